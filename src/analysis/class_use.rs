@@ -1,0 +1,65 @@
+//! What one class does for a node, and who includes it.
+
+use crate::model::{Kind, Snapshot, Survey};
+use crate::pillar::{Fate, Rendered, Subject};
+use crate::source::{Name, Span};
+use crate::yaml::{KeyPath, Shape, Step, Value};
+
+pub struct ClassUse {
+    pub class: Name,
+    pub file: Option<Name>,
+    pub settings: Vec<Setting>,
+    /// Anywhere in the model.
+    pub included_by: Vec<Name>,
+    /// `None` until the fleet has been surveyed.
+    pub nodes: Option<Vec<Name>>,
+}
+
+/// A key that the class sets.
+pub struct Setting {
+    pub path: KeyPath,
+    pub written: Value,
+    pub fate: Fate,
+    pub lost_to: Option<Span>,
+}
+
+pub fn class_use(model: &Snapshot, survey: Option<&Survey>, node: &Rendered, class: Subject) -> ClassUse {
+    let (file, name) = (model.file_of(class), class.name());
+    let mut settings = Vec::new();
+    if let Some(file) = file {
+        file.written(&model.config).walk(&mut |path, written| {
+            let is_leaf = written.shape() != Shape::Map || written.members().is_empty();
+            if !is_leaf || path.iter().any(|step| matches!(step, Step::Index(_))) {
+                return;
+            }
+            let all = node.contributions(path);
+            let own =
+                all.iter().rev().find(|item| item.written.span.is_some_and(|span| span.file == file.path));
+            let winner =
+                all.iter().rev().find(|item| item.fate.survives()).and_then(|item| item.written.span);
+            let fate = own.map_or(Fate::Lost, |own| own.fate);
+            let lost_to = own.and_then(|own| own.replaced_at).or(winner).filter(|_| !fate.survives());
+            let is_secret = node.parameters.descend(path).is_some_and(|value| value.secret)
+                && own.is_none_or(|own| own.links.is_empty());
+            settings.push(Setting {
+                path: path.into(),
+                written: if is_secret { written.concealed() } else { written.clone() },
+                fate,
+                lost_to,
+            });
+        });
+    }
+    let includers =
+        model.files().filter(|file| file.kind == Kind::Class && file.includes(&model.config).contains(&name));
+    let mut included_by: Vec<Name> = includers.map(|file| file.name).collect();
+    included_by.sort();
+    let nodes = survey.map(|survey| {
+        survey
+            .statuses
+            .iter()
+            .filter(|status| status.uses.classes.contains(&name))
+            .map(|status| status.name)
+            .collect()
+    });
+    ClassUse { class: name, file: file.map(|file| file.path), settings, included_by, nodes }
+}

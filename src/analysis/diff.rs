@@ -1,0 +1,137 @@
+//! The differences between two pillars, and the line behind each.
+
+use similar::{Algorithm, DiffTag};
+
+use crate::model::Snapshot;
+use crate::pillar::{Contribution, Rendered};
+use crate::source::{Span, limits};
+use crate::yaml::{Data, KeyPath, Step, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub path: KeyPath,
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    pub cause: Option<Cause>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cause {
+    pub span: Span,
+    /// The line is on the "before" side only.
+    pub removed: bool,
+}
+
+/// Sorted by path, and without causes.
+pub fn changes(before: &Value, after: &Value) -> Vec<Change> {
+    let mut found = Vec::new();
+    compare(Some(before), Some(after), &mut Vec::new(), &mut found);
+    found.sort_by(|a, b| a.path.cmp(&b.path));
+    found
+}
+
+fn compare(before: Option<&Value>, after: Option<&Value>, path: &mut Vec<Step>, found: &mut Vec<Change>) {
+    if before == after {
+        return;
+    }
+    let mut descend = |step, before, after| {
+        path.push(step);
+        compare(before, after, path, found);
+        path.pop();
+    };
+    match (before.map(|value| &value.data), after.map(|value| &value.data)) {
+        (Some(Data::Map(old)), Some(Data::Map(new))) => {
+            old.iter().for_each(|(key, value)| descend(Step::Key(key), Some(value), new.get(key)));
+            new.iter()
+                .filter(|(key, _)| old.get(*key).is_none())
+                .for_each(|(key, value)| descend(Step::Key(key), None, Some(value)));
+        }
+        (Some(Data::List(old)), Some(Data::List(new))) => {
+            let digests = |items: &[Value]| items.iter().map(Value::digest).collect::<Vec<_>>();
+            for operation in similar::capture_diff_slices(Algorithm::Myers, &digests(old), &digests(new)) {
+                match operation.as_tag_tuple() {
+                    (DiffTag::Equal, ..) => {}
+                    (_, gone, come) if gone.len() == come.len() => gone
+                        .zip(come)
+                        .for_each(|(was, is)| descend(Step::Index(is), old.get(was), new.get(is))),
+                    (_, gone, come) => {
+                        gone.for_each(|index| descend(Step::Index(index), old.get(index), None));
+                        come.for_each(|index| descend(Step::Index(index), None, new.get(index)));
+                    }
+                }
+            }
+        }
+        _ => {
+            // A value that was or becomes a secret is one on both sides.
+            let is_secret = before.into_iter().chain(after).any(|value| value.secret);
+            let side = |value: Option<&Value>| {
+                value.map(|value| if is_secret { value.concealed() } else { value.clone() })
+            };
+            found.push(Change {
+                path: path[..].into(),
+                before: side(before),
+                after: side(after),
+                cause: None,
+            });
+        }
+    }
+}
+
+impl Change {
+    /// Follows references that are the same on both sides, down to the line that is not.
+    pub fn find_cause(&self, before: &Rendered, after: &Rendered) -> Option<Cause> {
+        if self.path.starts_with(&KeyPath::of(&["__reclass__", "classes"])) {
+            let (side, class) = self
+                .after
+                .as_ref()
+                .map(|class| (after, class))
+                .or(self.before.as_ref().map(|class| (before, class)))?;
+            let include = side.tree.0.iter().find(|include| class.as_text() == Some(&include.name))?;
+            return Some(Cause { span: include.span?, removed: self.after.is_none() });
+        }
+        let side = |node: &Rendered, value: &Option<Value>| {
+            if value.is_some() { node.contributions(&self.path) } else { Vec::new() }
+        };
+        let (mut old, mut new) = (side(before, &self.before), side(after, &self.after));
+        for _ in 0..limits::REFERENCE_DEPTH {
+            let winner = |all: &[Contribution]| all.iter().rev().find(|item| item.fate.survives()).cloned();
+            let at = |item: &Contribution, removed| Some(Cause { span: item.written.span?, removed });
+            let (was, is) = match (winner(&old), winner(&new)) {
+                (Some(was), Some(is)) => (was, is),
+                (was, None) => {
+                    return new
+                        .iter()
+                        .find_map(|lost| Some(Cause { span: lost.replaced_at?, removed: false }))
+                        .or_else(|| at(&was?, true));
+                }
+                (None, Some(is)) => return at(&is, false),
+            };
+            if !same_line(&was, &is) {
+                let uncovered = old.iter().any(|item| same_line(item, &is))
+                    && !new.iter().any(|item| same_line(item, &was));
+                return if uncovered { at(&was, true) } else { at(&is, false) };
+            }
+            let mut targets = is.links.iter().rev().filter_map(|link| link.target.as_ref());
+            let Some(target) =
+                targets.find(|target| before.parameters.descend(target) != after.parameters.descend(target))
+            else {
+                return at(&is, false);
+            };
+            (old, new) = (before.contributions(target), after.contributions(target));
+        }
+        None
+    }
+}
+
+/// Line numbers shift with every edit, so a line is known by its file and content.
+fn same_line(a: &Contribution, b: &Contribution) -> bool {
+    a.written == b.written
+        && a.mode == b.mode
+        && a.written.span.map(|span| span.file) == b.written.span.map(|span| span.file)
+}
+
+/// How two nodes of one model differ.
+pub fn between_nodes(model: &Snapshot, before: &Rendered, after: &Rendered) -> Vec<Change> {
+    let found = changes(&model.pillar(before), &model.pillar(after));
+    found.into_iter().map(|change| Change { cause: change.find_cause(before, after), ..change }).collect()
+}

@@ -1,0 +1,135 @@
+//! Why a value is what it is, and what else depends on it.
+
+use rustc_hash::FxHashSet;
+
+use crate::model::{Author, Snapshot};
+use crate::pillar::{Contribution, Depth, Link, Rendered, Subject};
+use crate::source::{Diagnostic, Name};
+use crate::yaml::{KeyPath, Shape, Step, Value};
+
+pub struct Explanation {
+    pub subject: Subject,
+    pub path: KeyPath,
+    pub value: Value,
+    /// In merge order, weakest first.
+    pub sources: Vec<Source>,
+    /// For a list or mapping: each item, with those that gave it.
+    pub items: Vec<(Step, Value, Vec<Source>)>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub struct Source {
+    pub contribution: Contribution,
+    /// From the node down to the class that wrote it.
+    pub chain: Vec<Name>,
+    pub hops: Vec<Hop>,
+    /// In a simulated model, the event that wrote it.
+    pub author: Option<Author>,
+}
+
+/// One reference, followed.
+pub struct Hop {
+    pub subject: Subject,
+    pub link: Link,
+    pub value: Option<Value>,
+    /// What survives at the target. Empty if it was followed earlier in the same explanation.
+    pub sources: Vec<Source>,
+}
+
+pub fn explain(model: &Snapshot, node: &Rendered, path: &KeyPath) -> Explanation {
+    let value = node.parameters.descend(path).cloned().unwrap_or_default();
+    let mut tracer = Tracer { model, followed: FxHashSet::from_iter([(node.subject, path.clone())]) };
+    let item = |(step, item): (Step, &Value)| {
+        let survivors = node.contributions(&path.join(step)).into_iter().filter(|item| item.fate.survives());
+        (step, item.clone(), survivors.map(|contribution| source(node, contribution)).collect())
+    };
+    let key = path.to_string();
+    Explanation {
+        subject: node.subject,
+        path: path.clone(),
+        sources: tracer.sources(node, path, |_| true),
+        items: value.children().into_iter().map(item).collect(),
+        diagnostics: node
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.key.as_ref() == Some(&key))
+            .cloned()
+            .collect(),
+        value,
+    }
+}
+
+fn source(node: &Rendered, contribution: Contribution) -> Source {
+    let chain = contribution.written.span.map_or_else(Vec::new, |span| node.tree.chain_to(span.file));
+    Source { contribution, chain, hops: Vec::new(), author: None }
+}
+
+struct Tracer<'a> {
+    model: &'a Snapshot,
+    followed: FxHashSet<(Subject, KeyPath)>,
+}
+
+impl Tracer<'_> {
+    fn sources(
+        &mut self,
+        node: &Rendered,
+        path: &KeyPath,
+        wanted: impl Fn(&Contribution) -> bool,
+    ) -> Vec<Source> {
+        let is_secret = node.parameters.descend(path).is_some_and(|value| value.secret);
+        let mut sources = Vec::new();
+        for mut contribution in node.contributions(path).into_iter().filter(wanted) {
+            if is_secret && contribution.links.is_empty() {
+                contribution.written = contribution.written.concealed();
+            }
+            let author = match (&path[..], contribution.written.span) {
+                ([_, Step::Key(name), ..], Some(span)) if path[0] == Step::Key("_param".into()) => {
+                    self.model.author(span.file, name.name).cloned()
+                }
+                _ => None,
+            };
+            let mut hops: Vec<Hop> =
+                contribution.links.iter().map(|link| self.hop(node, link.clone())).collect();
+            if let Some((master, key)) = author.as_ref().and_then(|author| author.copied_from.clone()) {
+                let master = self.model.render(Subject::Node(master), Depth::Everything);
+                hops.push(self.hop(&master, Link { name: key.to_string(), target: Some(key) }));
+            }
+            sources.push(Source { hops, author, ..source(node, contribution) });
+        }
+        sources
+    }
+
+    fn hop(&mut self, node: &Rendered, link: Link) -> Hop {
+        let value = link.target.as_ref().and_then(|target| node.parameters.descend(target)).cloned();
+        let fresh =
+            link.target.as_ref().filter(|target| self.followed.insert((node.subject, (*target).clone())));
+        let sources =
+            fresh.map_or_else(Vec::new, |target| self.sources(node, target, |item| item.fate.survives()));
+        Hop { subject: node.subject, link, value, sources }
+    }
+}
+
+/// The keys whose surviving values refer to `path`, or to a mapping or list around it or inside it.
+pub fn users_of(node: &Rendered, path: &KeyPath) -> Vec<(KeyPath, Source)> {
+    let mut users = Vec::new();
+    node.parameters.walk(&mut |key, _| {
+        for contribution in node.contributions(key).into_iter().filter(|item| item.fate.survives()) {
+            let refers = |target: &KeyPath| {
+                if contribution.inherited { target == path } else { target.starts_with(path) }
+            };
+            let prints_whole = |target: &KeyPath| {
+                path.starts_with(target)
+                    && node.parameters.descend(key).is_some_and(|value| value.shape() == Shape::Scalar)
+            };
+            if contribution
+                .links
+                .iter()
+                .filter_map(|link| link.target.as_ref())
+                .any(|target| refers(target) || prints_whole(target))
+            {
+                users.push((key.into(), source(node, contribution)));
+            }
+        }
+    });
+    users
+}

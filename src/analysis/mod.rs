@@ -1,0 +1,14 @@
+//! The answers: explain, diff, search, lint and the effect of events. Knows no terminal.
+
+pub mod class_use;
+pub mod diff;
+pub mod effect;
+pub mod explain;
+pub mod fleet_diff;
+pub mod fuzzy;
+pub mod lint;
+pub mod problems;
+pub mod search;
+pub mod states;
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,99 @@
+//! One `left__operator__right` expression of a rule.
+
+use super::fill::{Filled, fill};
+use crate::source::{Code, Diagnostic, Name, words};
+use crate::yaml::Value;
+
+const OPERATORS: [&str; 2] = ["equals", "startswith"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    Fails,
+    /// Fails only by letter case, spaces, or `-` against `_`.
+    NearMiss,
+    /// Salt does not know the operator, and goes on as if the condition held.
+    Skipped,
+    Malformed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub written: Value,
+    pub filled: Filled,
+    pub verdict: Verdict,
+}
+
+impl Verdict {
+    pub fn lets_match(self) -> bool {
+        matches!(self, Self::Holds | Self::Skipped)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Fails => "fails",
+            Self::NearMiss => "near-miss",
+            Self::Skipped => "skipped",
+            Self::Malformed => "malformed",
+        }
+    }
+}
+
+impl Condition {
+    pub fn test(written: &Value, payload: &Value) -> Self {
+        let filled = fill(written.as_text().unwrap_or_default(), payload);
+        let loosely = |side: &str| side.to_lowercase().replace('-', "_").replace(char::is_whitespace, "");
+        let verdict = match sides(&filled.text) {
+            _ if written.as_text().is_none() => Verdict::Malformed,
+            None if matches!(filled.text.as_str(), "" | "all") => Verdict::Holds,
+            None => Verdict::Malformed,
+            Some([_, operator, _]) if !OPERATORS.contains(&operator) => Verdict::Skipped,
+            Some([left, operator, right]) => {
+                let holds = |left: &str, right: &str| {
+                    if operator == "equals" { left == right } else { left.starts_with(right) }
+                };
+                match () {
+                    () if holds(left, right) => Verdict::Holds,
+                    () if holds(&loosely(left), &loosely(right)) => Verdict::NearMiss,
+                    () => Verdict::Fails,
+                }
+            }
+        };
+        Self { written: written.clone(), filled, verdict }
+    }
+
+    /// Left side, operator and right side, filled in.
+    pub fn sides(&self) -> Option<[&str; 3]> {
+        sides(&self.filled.text)
+    }
+
+    pub fn fault(&self, rule: Name) -> Option<Diagnostic> {
+        let [left, operator, right] = self.sides().filter(|_| !self.filled.secret).unwrap_or(["..."; 3]);
+        let diagnostic = match self.verdict {
+            Verdict::Holds | Verdict::Fails => return None,
+            Verdict::NearMiss => Diagnostic::new(Code::NearMiss, format!("rule {rule} does not match, because {left:?} is not spelled like {right:?}"))
+                .hint("they differ only by letter case, spaces, or - against _; spell the rule and the payload alike"),
+            Verdict::Malformed => {
+                Diagnostic::new(Code::MalformedExpression, format!("rule {rule} has a malformed expression, so every classify event fails"))
+                    .hint("write `all`, or three parts such as <<node_hostname>>__startswith__cmp")
+            }
+            Verdict::Skipped => {
+                let written_operator = self.written.as_text().and_then(sides).map(|[_, operator, _]| operator);
+                let hint = match words::near(operator, OPERATORS) {
+                    _ if written_operator.is_some_and(|written| OPERATORS.contains(&written)) => "a payload value holds __, which shifts the parts".into(),
+                    Some(near) => format!("did you mean {near}?"),
+                    None => "the operators are equals and startswith".into(),
+                };
+                let message = format!("rule {rule} has the unknown operator {operator:?}, so Salt skips the condition and it holds for any node");
+                Diagnostic::new(Code::UnknownOperator, message).hint(hint)
+            }
+        };
+        Some(diagnostic.at(self.written.span))
+    }
+}
+
+pub fn sides(expression: &str) -> Option<[&str; 3]> {
+    let mut parts = expression.split("__");
+    Some([parts.next()?, parts.next()?, parts.next()?])
+}

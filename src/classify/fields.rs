@@ -1,0 +1,86 @@
+//! What a master's rules ask for and offer: payload keys, values to suggest for them, and classes.
+
+use indexmap::IndexMap;
+
+use super::condition::sides;
+use super::fill::placeholders;
+use super::rules;
+use crate::model::Snapshot;
+use crate::pillar::Rendered;
+use crate::reclass::Pattern;
+use crate::source::Name;
+use crate::yaml::{Value, python};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub key: Name,
+    /// The likeliest first.
+    pub suggestions: Vec<String>,
+}
+
+pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
+    let traces = super::storage(master, "class_mapping")
+        .map_or_else(Vec::new, |mapping| rules::trace(mapping, &Value::NULL));
+    let on_master = |name: &str| {
+        master
+            .parameters
+            .dig(&["_param", name])
+            .filter(|value| !value.secret && !value.is_hole())
+            .map(|value| python::str(&value.data).into_owned())
+    };
+    let mut fields: IndexMap<Name, Vec<String>> = IndexMap::new();
+    for condition in traces.iter().flat_map(|rule| &rule.conditions) {
+        let compared = sides(&condition.filled.text)
+            .map(|[_, _, right]| right.to_string())
+            .filter(|right| placeholders(right).is_empty());
+        condition
+            .filled
+            .missing
+            .iter()
+            .for_each(|key| fields.entry(*key).or_default().extend(compared.clone()));
+    }
+    for class in traces.iter().flat_map(|rule| &rule.classes) {
+        for key in &class.filled.missing {
+            fields.entry(*key).or_default().extend(completions(model, master, &class.filled.text, *key));
+        }
+    }
+    for param in traces.iter().flat_map(|rule| rule.node_params.iter().chain(&rule.cluster_params)) {
+        for key in &param.filled.missing {
+            let is_whole = param.filled.text == format!("${{{key}}}");
+            fields.entry(*key).or_default().extend(on_master(&param.name).filter(|_| is_whole));
+        }
+    }
+    let field = |(key, found): (Name, Vec<String>)| {
+        // What the master itself is called comes first, as a rule may misspell it.
+        let own = key
+            .strip_prefix("node_")
+            .and_then(|bare| on_master(&format!("{bare}_name")).or(on_master(&format!("cluster_{bare}"))));
+        let suggestions: indexmap::IndexSet<String> = own.into_iter().chain(found).collect();
+        Field { key, suggestions: suggestions.into_iter().collect() }
+    };
+    fields.into_iter().map(field).collect()
+}
+
+/// The values of `key` that make a class template name a class. Those that the master uses come first.
+fn completions(model: &Snapshot, master: &Rendered, template: &str, key: Name) -> Vec<String> {
+    let Some((before, after)) = template.split_once(&format!("${{{key}}}")) else { return Vec::new() };
+    let mut values: Vec<&str> = model
+        .class_names()
+        .iter()
+        .filter_map(|class| class.as_str().strip_prefix(before)?.strip_suffix(after))
+        .collect();
+    values.sort_by_cached_key(|value| {
+        let family = Pattern(vec![format!("{before}{value}."), String::new()]);
+        !master.classes.iter().any(|class| family.matches(class))
+    });
+    values.into_iter().map(String::from).collect()
+}
+
+/// The classes that a master's rules and node definitions can give to a node.
+pub fn classes_on_offer(master: &Rendered) -> Vec<Pattern> {
+    let entries = |key| super::storage(master, key).into_iter().flat_map(Value::members);
+    let of_rules =
+        entries("class_mapping").filter_map(|rule| rule.get("node_class")).flat_map(Value::members);
+    let lists = of_rules.chain(entries("node").filter_map(|definition| definition.get("classes")));
+    lists.flat_map(Value::items).filter_map(Value::as_text).map(Pattern::of_placeholders).collect()
+}

@@ -1,0 +1,52 @@
+//! Fills `<<name>>` from the payload, as Python's `string.Template.safe_substitute` does.
+
+use crate::source::Name;
+use crate::yaml::{Value, python};
+
+#[derive(Clone, Debug, Default)]
+pub struct Filled {
+    pub text: String,
+    /// The payload keys that went into it.
+    pub used: Vec<Name>,
+    /// Names that the payload lacks. They stay as `${name}`, which reclass reads as a reference.
+    pub missing: Vec<Name>,
+    pub secret: bool,
+}
+
+pub fn fill(template: &str, payload: &Value) -> Filled {
+    let template = template.replace("<<", "${").replace(">>", "}");
+    let (mut filled, mut rest) = (Filled::default(), template.as_str());
+    while let Some((before, after)) = rest.split_once('$') {
+        filled.text += before;
+        let braced = after
+            .strip_prefix('{')
+            .map(identifier)
+            .filter(|name| !name.is_empty() && after[1 + name.len()..].starts_with('}'));
+        let (name, length) =
+            braced.map_or((identifier(after), identifier(after).len()), |name| (name, name.len() + 2));
+        match payload.get(name).filter(|_| !name.is_empty() && !name.starts_with("__")) {
+            Some(value) => {
+                filled.text += &python::str(&value.data);
+                filled.used.push(Name::new(name));
+                filled.secret |= value.has_secret();
+            }
+            None => {
+                filled.text.extend(["$", &after[..length]]);
+                filled.missing.extend(braced.map(Name::new));
+            }
+        }
+        rest = after.strip_prefix('$').unwrap_or(&after[length..]);
+    }
+    filled.text += rest;
+    filled
+}
+
+/// The payload keys that a template asks for with `<<name>>`.
+pub fn placeholders(template: &str) -> Vec<Name> {
+    fill(template, &Value::NULL).missing
+}
+
+fn identifier(text: &str) -> &str {
+    let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    if text.starts_with(|c: char| c.is_ascii_digit()) { "" } else { &text[..length] }
+}

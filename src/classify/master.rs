@@ -1,0 +1,62 @@
+//! Which master handles an event.
+
+use crate::model::{Role, Snapshot};
+use crate::pillar::{Depth, Subject};
+use crate::source::{Code, Diagnostic, Fallible, Name, words};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Master {
+    pub name: Name,
+    /// Why this one, to show to the user.
+    pub reason: &'static str,
+}
+
+impl Master {
+    /// A node that fails is let through: its `salt:master` may be in the part that does not load.
+    pub fn named(model: &Snapshot, name: Name) -> Fallible<Self> {
+        let node = model.render(Subject::Node(name), Depth::Verdict);
+        if let Some(missing) = node.errors().find(|error| error.code == Code::NodeNotFound) {
+            return missing.clone().fail();
+        }
+        if !node.fails() && !Role::of(model, &node).master {
+            let error = Diagnostic::new(
+                Code::BadEvent,
+                format!("{name} has no salt:master in its pillar, so it handles no events"),
+            );
+            return error.hint("`reclass-explorer nodes` marks the masters").fail();
+        }
+        Ok(Self { name, reason: "as asked" })
+    }
+}
+
+/// The only master, or else the one whose domain is the closest to the minion's.
+pub fn choose_master(masters: &[Name], minion: Option<&str>) -> Fallible<Master> {
+    let shared_domain = |master: &Name| {
+        Some(&master[master.find('.')?..])
+            .filter(|domain| minion.is_some_and(|id| id.ends_with(domain)))
+            .map(str::len)
+    };
+    let closest = masters.iter().filter_map(shared_domain).max();
+    let candidates: Vec<Name> =
+        masters.iter().copied().filter(|master| shared_domain(master) == closest).collect();
+    let error = match (masters, &candidates[..]) {
+        ([only], _) => return Ok(Master { name: *only, reason: "the only master" }),
+        (_, [only]) => return Ok(Master { name: *only, reason: "by the minion's domain" }),
+        ([], _) => {
+            Diagnostic::new(Code::BadEvent, "no node has salt:master in its pillar, so none handles events")
+                .hint(
+                    "if the master's own files are broken, `check` shows why; --master NODE names it anyway",
+                )
+        }
+        _ => Diagnostic::new(
+            Code::BadEvent,
+            format!(
+                "{} could handle this: {}",
+                words::count(candidates.len(), "master"),
+                words::some_of(&candidates, 50)
+            ),
+        )
+        .hint("choose one with --master NODE"),
+    };
+    error.fail()
+}

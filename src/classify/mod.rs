@@ -1,0 +1,31 @@
+//! Events to an overlay of files and warnings, as salt-formula-reclass handles them. Knows no disk or terminal.
+
+mod condition;
+mod event;
+mod fields;
+mod fill;
+mod master;
+mod node_file;
+mod overrides;
+pub mod payload;
+mod ranges;
+mod regenerate;
+mod repeat;
+mod rules;
+mod simulation;
+#[cfg(test)]
+mod tests;
+
+pub use condition::{Condition, Verdict};
+pub use event::{Event, Tag};
+pub use fields::{Field, classes_on_offer, fields};
+pub use master::{Master, choose_master};
+pub use rules::{Assignment, RuleTrace, lint_rules};
+pub use simulation::{Care, FileChange, Outcome, Simulation};
+
+use crate::yaml::Value;
+
+/// One key of the master's `reclass:storage`.
+fn storage<'a>(master: &'a crate::pillar::Rendered, key: &str) -> Option<&'a Value> {
+    master.parameters.dig(&["reclass", "storage", key])
+}

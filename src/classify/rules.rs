@@ -1,0 +1,354 @@
+//! Applies the master's `class_mapping` rules to a payload.
+
+use super::condition::{Condition, Verdict};
+use super::fill::{Filled, fill};
+use crate::pillar::Rendered;
+use crate::source::secret::is_secret_key;
+use crate::source::{Code, Diagnostic, Name, Span, words};
+use crate::yaml::{Shape, Value, python};
+
+/// A class or parameter that a rule gives.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub rule: Name,
+    /// The parameter's name; `class` for a class.
+    pub name: Name,
+    /// With the place in the rule.
+    pub value: Value,
+    pub filled: Filled,
+}
+
+#[derive(Clone, Debug)]
+pub struct RuleTrace {
+    pub name: Name,
+    pub span: Option<Span>,
+    pub conditions: Vec<Condition>,
+    pub matched: bool,
+    /// These three are filled in whether or not the rule matched.
+    pub classes: Vec<Assignment>,
+    pub node_params: Vec<Assignment>,
+    pub cluster_params: Vec<Assignment>,
+    /// Faults that Salt meets only if the rule matches.
+    body_faults: Vec<Diagnostic>,
+    head_faults: Vec<Diagnostic>,
+}
+
+/// What the matching rules give together.
+#[derive(Default)]
+pub struct Collected {
+    pub classes: Vec<Assignment>,
+    pub node_params: Vec<Assignment>,
+    pub cluster_params: Vec<Assignment>,
+}
+
+pub fn trace(rules: &Value, payload: &Value) -> Vec<RuleTrace> {
+    rules.entries().map(|(name, rule)| RuleTrace::new(name.name, rule, payload)).collect()
+}
+
+/// The faults in a master's rules that need no event to see.
+pub fn lint_rules(master: &Rendered) -> Vec<Diagnostic> {
+    let traces =
+        super::storage(master, "class_mapping").map_or_else(Vec::new, |rules| trace(rules, &Value::NULL));
+    let mut faults = Vec::new();
+    for rule in traces {
+        // A payload could still supply the operator or the whole expression.
+        let is_certain = |condition: &&Condition| match condition.sides() {
+            Some([_, operator, _]) => !operator.contains('$'),
+            None => {
+                condition.filled.missing.iter().all(|name| condition.filled.text != format!("${{{name}}}"))
+            }
+        };
+        faults.extend(
+            rule.conditions.iter().filter(is_certain).filter_map(|condition| condition.fault(rule.name)),
+        );
+        faults.extend(
+            rule.node_params.iter().chain(&rule.cluster_params).filter_map(Assignment::mapping_fault),
+        );
+        faults.extend(rule.head_faults.into_iter().chain(rule.body_faults));
+    }
+    faults
+}
+
+/// Gathers the matching rules in file order, and reports every fault on the way.
+pub fn collect(traces: &[RuleTrace], payload: &Value, diagnostics: &mut Vec<Diagnostic>) -> Collected {
+    let mut collected = Collected::default();
+    for rule in traces {
+        diagnostics.extend_from_slice(&rule.head_faults);
+        for condition in &rule.conditions {
+            diagnostics.extend(condition.fault(rule.name));
+            let consequence = "the condition compares the placeholder itself";
+            diagnostics.extend(unfilled(
+                rule.name,
+                &condition.filled,
+                condition.written.span,
+                payload,
+                consequence,
+            ));
+            diagnostics.extend(empty_values(rule.name, &condition.filled, condition.written.span, payload));
+        }
+        if !rule.matched {
+            continue;
+        }
+        diagnostics.extend_from_slice(&rule.body_faults);
+        if let (Some(earlier), Some(later)) = (collected.classes.last(), rule.classes.first()) {
+            diagnostics.push(order_dependent(
+                earlier,
+                later,
+                "both add classes, and the later class wins every shared key",
+            ));
+        }
+        collected.classes.extend_from_slice(&rule.classes);
+        for (gathered, given) in [
+            (&mut collected.node_params, &rule.node_params),
+            (&mut collected.cluster_params, &rule.cluster_params),
+        ] {
+            for assignment in given {
+                if let Some(earlier) =
+                    gathered.extract_if(.., |earlier| earlier.name == assignment.name).last()
+                    && earlier.value != assignment.value
+                {
+                    diagnostics.push(order_dependent(
+                        &earlier,
+                        assignment,
+                        &format!("give {} different values", assignment.name),
+                    ));
+                }
+                gathered.push(assignment.clone());
+            }
+        }
+    }
+    let in_node_file = if collected.classes.is_empty() {
+        "it would break the node, if a rule gave it a node file"
+    } else {
+        "the node file gets a dangling reference, which breaks the node"
+    };
+    let in_overrides = "overrides.yml gets a dangling reference, which breaks every node that includes it";
+    let in_class = "the node file names a class that cannot be resolved";
+    for (assignments, consequence) in [
+        (&collected.cluster_params, in_overrides),
+        (&collected.classes, in_class),
+        (&collected.node_params, in_node_file),
+    ] {
+        for Assignment { rule, value, filled, .. } in assignments {
+            diagnostics.extend(unfilled(*rule, filled, value.span, payload, consequence));
+            diagnostics.extend(empty_values(*rule, filled, value.span, payload));
+        }
+    }
+    collected
+}
+
+fn order_dependent(earlier: &Assignment, later: &Assignment, clash: &str) -> Diagnostic {
+    Diagnostic::new(Code::OrderDependent, format!("rules {} and {} {clash}", earlier.rule, later.rule))
+        .at(later.value.span)
+        .also(earlier.value.span, "the other rule")
+        .hint("Salt takes rules in hash order, and this dry run in file order; let one rule decide")
+}
+
+fn unfilled(
+    rule: Name,
+    filled: &Filled,
+    span: Option<Span>,
+    payload: &Value,
+    consequence: &str,
+) -> Vec<Diagnostic> {
+    let warning = |name: &Name| {
+        // Payload keys share a prefix, so the nearest is judged by the last word first: node_control_ip for node_ip.
+        let last_word = |key: &str| key.rsplit('_').next().map(String::from);
+        let likeness = |key: &Name| {
+            (
+                words::near(name, [key.as_str()]).is_some(),
+                last_word(key) == last_word(name),
+                key.contains("control"),
+                (strsim::jaro(key, name) * 1e3) as u32,
+            )
+        };
+        let hint = match payload.entries().map(|(key, _)| key.name).max_by_key(likeness) {
+            Some(nearest) => {
+                format!("send {name}, or change the rule; the nearest key in the payload is {nearest}")
+            }
+            None => format!("send {name}"),
+        };
+        Diagnostic::new(
+            Code::UnfilledPlaceholder,
+            format!("rule {rule} reads {name}, which the payload lacks: {consequence}"),
+        )
+        .at(span)
+        .hint(hint)
+    };
+    filled.missing.iter().map(warning).collect()
+}
+
+fn empty_values(rule: Name, filled: &Filled, span: Option<Span>, payload: &Value) -> Vec<Diagnostic> {
+    let empty = filled.used.iter().filter(|name| payload.get(name).and_then(Value::as_text) == Some(""));
+    let warning = |name| {
+        Diagnostic::new(
+            Code::EmptyValue,
+            format!("the payload's {name} is empty, so rule {rule} fills in nothing for it"),
+        )
+        .at(span)
+    };
+    empty.map(warning).collect()
+}
+
+impl Assignment {
+    /// Salt cannot dump the ordered mappings that its own pillar is made of.
+    pub fn mapping_fault(&self) -> Option<Diagnostic> {
+        let message = format!(
+            "rule {} gives {} a mapping, which Salt cannot write: it leaves the file empty",
+            self.rule, self.name
+        );
+        let fault = Diagnostic::new(Code::MappingValue, message)
+            .at(self.value.span)
+            .hint("put the mapping in a class, and give the node that class");
+        self.value.any(&|value| value.shape() == Shape::Map).then_some(fault)
+    }
+
+    /// "rule compute, from the payload's node_control_ip"
+    pub fn describe(&self) -> String {
+        match (&self.filled.used[..], &self.filled.missing[..]) {
+            (_, missing @ [_, ..]) => {
+                format!("rule {}, with {} missing from the payload", self.rule, words::some_of(missing, 4))
+            }
+            (used @ [_, ..], _) => {
+                format!("rule {}, from the payload's {}", self.rule, words::some_of(used, 4))
+            }
+            _ => format!("rule {}", self.rule),
+        }
+    }
+}
+
+impl RuleTrace {
+    fn new(name: Name, rule: &Value, payload: &Value) -> Self {
+        let expression = rule.get("expression").unwrap_or(&Value::NULL);
+        let expressions = match expression.shape() {
+            Shape::Scalar => vec![expression.clone()],
+            _ => python::iterate(expression).unwrap_or_default(),
+        };
+        let conditions: Vec<_> = expressions
+            .iter()
+            .filter(|text| text.as_text() != Some(""))
+            .map(|text| Condition::test(text, payload))
+            .collect();
+        let mut trace = Self {
+            name,
+            span: expression.span.or(rule.span),
+            matched: rule.shape() == Shape::Map
+                && conditions.iter().all(|condition| condition.verdict.lets_match()),
+            conditions,
+            classes: Vec::new(),
+            node_params: Vec::new(),
+            cluster_params: Vec::new(),
+            body_faults: Vec::new(),
+            head_faults: Vec::new(),
+        };
+        if rule.shape() != Shape::Map {
+            trace.head_faults.push(trace.malformed(rule, "it must be a mapping"));
+        } else if trace
+            .conditions
+            .iter()
+            .all(|condition| condition.verdict == Verdict::Holds && condition.filled.text.is_empty())
+        {
+            let warning = Diagnostic::new(
+                Code::NoExpression,
+                format!("rule {name} has no expression, so it matches every node"),
+            );
+            trace.head_faults.push(warning.at(rule.span).hint("write `expression: all` if that is meant"));
+        }
+        trace.classes = trace.read_classes(rule, payload);
+        trace.node_params = trace.read_params(rule, "node_param", payload);
+        trace.cluster_params = trace.read_params(rule, "cluster_param", payload);
+        trace
+    }
+
+    fn malformed(&self, place: &Value, why: &str) -> Diagnostic {
+        Diagnostic::new(Code::MalformedRule, format!("rule {} fails the event: {why}", self.name))
+            .at(place.span)
+    }
+
+    fn section<'v>(&mut self, rule: &'v Value, key: &str) -> &'v Value {
+        let section = rule.get(key);
+        if let Some(wrong) = section.filter(|section| section.shape() != Shape::Map) {
+            self.body_faults.push(self.malformed(wrong, &format!("{key} must be a mapping")));
+        }
+        section.unwrap_or(&Value::NULL)
+    }
+
+    fn literal(&self, name: Name, value: &Value) -> Assignment {
+        Assignment { rule: self.name, name, value: value.clone(), filled: Filled::default() }
+    }
+
+    fn templated(&mut self, name: Name, template: &Value, payload: &Value) -> Option<Assignment> {
+        let Some(text) = template.as_text() else {
+            self.body_faults.push(self.malformed(template, "a value_template must be a string"));
+            return None;
+        };
+        let filled = fill(text, payload);
+        let value = Value {
+            secret: filled.secret || is_secret_key(&name),
+            ..Value::from(filled.text.as_str()).at(template.span)
+        };
+        Some(Assignment { rule: self.name, name, value, filled })
+    }
+
+    fn read_classes(&mut self, rule: &Value, payload: &Value) -> Vec<Assignment> {
+        let section = self.section(rule, "node_class");
+        let mut classes = Vec::new();
+        for key in ["value_template", "value"] {
+            let Some(list) = section.get(key) else { continue };
+            if list.as_text().is_some() {
+                let message = format!(
+                    "rule {} gives node_class:{key} as a string, so Salt takes each letter for a class",
+                    self.name
+                );
+                self.body_faults.push(
+                    Diagnostic::new(Code::SectionAsString, message)
+                        .at(list.span)
+                        .hint("write a list: `- name`"),
+                );
+            }
+            let Some(items) = python::iterate(list) else {
+                self.body_faults.push(self.malformed(list, &format!("node_class:{key} must be a list")));
+                continue;
+            };
+            for item in items {
+                classes.extend(if key == "value" {
+                    Some(self.literal("class".into(), &item))
+                } else {
+                    self.templated("class".into(), &item, payload)
+                });
+            }
+        }
+        classes
+    }
+
+    fn read_params(&mut self, rule: &Value, key: &str, payload: &Value) -> Vec<Assignment> {
+        let mut params = Vec::new();
+        for (key, param) in self.section(rule, key).entries() {
+            let name = key.name;
+            if param.shape() != Shape::Map {
+                self.body_faults.push(
+                    self.malformed(param, &format!("{name} must be a mapping with value or value_template")),
+                );
+            }
+            let template = param.get("value_template").filter(|template| python::is_truthy(template));
+            match param.get("value") {
+                Some(value) if python::is_truthy(value) => params.push(self.literal(name, value)),
+                dropped => {
+                    if let Some(value) = dropped {
+                        let message = format!(
+                            "rule {} gives {name} a false, zero or empty value, which Salt takes for absent",
+                            self.name
+                        );
+                        self.body_faults.push(
+                            Diagnostic::new(Code::ValueDropped, message)
+                                .at(value.span)
+                                .hint("set it in a class"),
+                        );
+                    }
+                    params.extend(template.and_then(|template| self.templated(name, template, payload)));
+                }
+            }
+        }
+        params
+    }
+}

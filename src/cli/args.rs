@@ -1,0 +1,288 @@
+//! The flags. Help, man pages and completions all come from here.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
+
+use crate::source::Code;
+use crate::system::samples;
+
+macro_rules! example {
+    ($($line:literal),+) => { concat!("Example:", $("\n  reclass-explorer ", $line),+) };
+}
+
+/// Explore a Salt reclass model: class trees, pillars, origins and classify dry runs.
+///
+/// Without a command it opens the explorer. The model is never written to, and no event is ever sent.
+///
+/// Exit status: 0 fine; 1 the model or the outcome has errors; 2 a wrong call or an unreadable model folder.
+#[derive(Parser)]
+#[command(name = "reclass-explorer", version, max_term_width = 110, after_help = example!("demo", "-b /srv/salt/reclass --node ctl01.lab.local"))]
+pub struct Args {
+    #[command(flatten)]
+    pub explorer: ExplorerArgs,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Common {
+    /// The model folder [default: the current folder, the Salt master's, reclass's, or /srv/salt/reclass]
+    #[arg(short = 'b', long = "inventory-base-uri", value_name = "DIR", global = true)]
+    pub base: Option<PathBuf>,
+    /// The nodes folder, from the model folder
+    #[arg(short = 'u', long = "nodes-uri", value_name = "DIR", global = true)]
+    pub nodes_folder: Option<PathBuf>,
+    /// The classes folder, from the model folder
+    #[arg(short = 'c', long = "classes-uri", value_name = "DIR", global = true)]
+    pub classes_folder: Option<PathBuf>,
+    /// Read a hierarchy_pillar tree instead of a reclass model
+    #[arg(long, value_name = "DIR", global = true, conflicts_with_all = ["base", "nodes_folder", "classes_folder"])]
+    pub hierarchy: Option<PathBuf>,
+    /// Work on the model as it would be after these events (- for stdin)
+    #[arg(long, value_name = "FILE", global = true)]
+    pub after: Option<PathBuf>,
+    /// The master that handles events, where the model has several
+    #[arg(long, value_name = "NODE", global = true)]
+    pub master: Option<String>,
+    /// Output format; data goes to stdout, diagnostics to stderr
+    #[arg(short, long, value_name = "FORMAT", default_value = "text", global = true)]
+    pub output: Format,
+    /// Hide secrets, as the explorer does
+    #[arg(long, global = true)]
+    pub mask: bool,
+    /// Exit with 1 on warnings too
+    #[arg(long, global = true)]
+    pub strict: bool,
+    /// Leave out the warnings with these codes
+    #[arg(long, value_name = "CODE", value_delimiter = ',', global = true)]
+    pub allow: Vec<Code>,
+    /// A folder of formulas for states; repeatable [default: the Salt master's file_roots]
+    #[arg(long, value_name = "DIR", global = true)]
+    pub file_root: Vec<PathBuf>,
+    /// Grains for states, as YAML or JSON [default: this host's]
+    #[arg(long, value_name = "FILE", global = true)]
+    pub grains: Option<PathBuf>,
+    /// How long salt-call may take to render states
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, global = true)]
+    pub state_timeout: u64,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Options for the explorer")]
+pub struct ExplorerArgs {
+    /// Open on this node or class
+    #[arg(long, value_name = "NAME")]
+    pub node: Option<String>,
+    /// terminal, dark, light, high-contrast, none, or a theme file [default: terminal; none under NO_COLOR]
+    #[arg(long, value_name = "THEME")]
+    pub theme: Option<String>,
+    /// Draw with ASCII only
+    #[arg(long)]
+    pub ascii: bool,
+    /// Leave the mouse to the terminal, for selecting text
+    #[arg(long)]
+    pub no_mouse: bool,
+    /// Look for changes every second, for file systems such as NFS that announce none
+    #[arg(long)]
+    pub poll: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Yaml,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Graph {
+    #[value(alias = "graphviz")]
+    Dot,
+    Mermaid,
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    /// The node's name
+    pub node: String,
+    /// Take NODE for a class, and preview it as if it were a node
+    #[arg(long)]
+    pub class: bool,
+    /// Stop after the first N files of the merge order
+    #[arg(long, value_name = "N")]
+    pub step: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open the explorer on a scratch copy of a built-in sample
+    #[command(after_help = example!("demo", "demo mistakes --copy ."))]
+    Demo(Demo),
+    /// List the nodes with their roles and health
+    #[command(after_help = example!("nodes"))]
+    Nodes,
+    /// Print reclass's --nodeinfo document
+    #[command(after_help = example!("nodeinfo cmp01.lab.local -o json"))]
+    Nodeinfo(Which),
+    /// Print the pillar as Salt gets it, or one part of it
+    #[command(after_help = example!("pillar cmp01.lab.local nova:compute:database"))]
+    Pillar {
+        #[command(flatten)]
+        which: Which,
+        /// A path such as a:b:c
+        key: Option<String>,
+    },
+    /// Print reclass's --inventory document, and the errors of the nodes that fail
+    #[command(after_help = example!("inventory -o json"))]
+    Inventory,
+    /// Print a node's class tree with the merge order
+    #[command(after_help = example!("tree cmp01.lab.local", "tree cmp01.lab.local --graph dot"))]
+    Tree {
+        #[command(flatten)]
+        which: Which,
+        /// Print a graph for Graphviz or Mermaid
+        #[arg(long, value_name = "LANGUAGE")]
+        graph: Option<Graph>,
+    },
+    /// Say where a value comes from, and what it overrides
+    #[command(after_help = example!("explain cmp01.lab.local nova:compute:database:host"))]
+    Explain {
+        #[command(flatten)]
+        which: Which,
+        /// A path such as a:b:c
+        key: String,
+        /// List the keys that use this one instead
+        #[arg(long)]
+        used_by: bool,
+    },
+    /// Say what a class sets and who includes it, or list all classes
+    #[command(after_help = example!("class cluster.lab --node cmp01.lab.local"))]
+    Class {
+        /// The class; without it, all are listed
+        name: Option<String>,
+        /// Show what survives in this node
+        #[arg(long, requires = "name")]
+        node: Option<String>,
+    },
+    /// Find keys and values, or compare one key across the fleet
+    #[command(after_help = example!("search 10.0.0.50", "search --key linux:system:domain"))]
+    Search(Search),
+    /// Compare two nodes, or the fleet with another folder, a git revision or itself before --after
+    #[command(after_help = example!("diff ctl01.lab.local ctl02.lab.local", "diff --rev origin/master --exit-code"))]
+    Diff(Diff),
+    /// Render every node, and warn about what reclass accepts silently
+    #[command(after_help = example!("check --strict --allow surprising-number"))]
+    Check {
+        /// Also list classes and _params that nothing uses
+        #[arg(long)]
+        unused: bool,
+        /// List every warning, and the errors that only follow from others
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print each setting in force and where it comes from
+    #[command(after_help = example!("config"))]
+    Config,
+    /// Dry-run reclass/minion/classify events
+    #[command(after_help = example!("classify cmp03.lab.local node_hostname=cmp03 node_cluster=lab", "classify --events events.yml"))]
+    Classify(Classify),
+    /// Dry-run a reclass/minion/declassify event
+    #[command(after_help = example!("declassify cmp02.lab.local"))]
+    Declassify {
+        /// The minion id
+        id: String,
+    },
+    /// Show what regenerating reclass:storage:node would write, and so which files have drifted
+    #[command(after_help = example!("generate --master cfg01.lab.local"))]
+    Generate,
+    /// List the Salt states that a node's pillar produces; with --after, how they change
+    ///
+    /// This runs salt-call --local, and the formulas' templates can run commands on this host.
+    #[command(after_help = example!("states ctl01.lab.local keystone --file-root formulas"))]
+    States {
+        /// The node's name
+        node: String,
+        /// What to render [default: the node's applications]
+        sls: Vec<String>,
+    },
+    /// Print the completion script for a shell
+    #[command(after_help = example!("completions bash > /etc/bash_completion.d/reclass-explorer"))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages into a folder
+    #[command(after_help = example!("man /usr/local/share/man/man1"))]
+    Man {
+        /// An existing folder
+        folder: PathBuf,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Demo {
+    /// The sample
+    #[arg(default_value = samples::NAMES[0], value_parser = samples::NAMES)]
+    pub name: String,
+    /// Write the sample to DIR/NAME, to try commands on it, and do not open it
+    #[arg(long, value_name = "DIR")]
+    pub copy: Option<PathBuf>,
+    #[command(flatten)]
+    pub explorer: ExplorerArgs,
+}
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("mode")))]
+pub struct Search {
+    /// What to find; letter case counts only if it has a capital
+    pub text: String,
+    /// Search this node, not the fleet
+    #[arg(long)]
+    pub node: Option<String>,
+    /// TEXT is a regular expression
+    #[arg(short = 'e', long, group = "mode")]
+    pub regex: bool,
+    /// TEXT is a key's path: group the nodes by its value
+    #[arg(long, group = "mode")]
+    pub key: bool,
+    /// Match TEXT loosely against the names of nodes and classes, and the keys of --node
+    #[arg(long, group = "mode")]
+    pub fuzzy: bool,
+}
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("other")))]
+pub struct Diff {
+    /// Two nodes to compare
+    #[arg(num_args = 2, value_names = ["NODE", "NODE"], group = "other")]
+    pub nodes: Vec<String>,
+    /// Compare the fleet with the model in this folder, taken as the older one
+    #[arg(long, value_name = "DIR", group = "other")]
+    pub against: Option<PathBuf>,
+    /// Compare the fleet with this git revision of it
+    #[arg(long, group = "other")]
+    pub rev: Option<String>,
+    /// Exit with 1 if anything differs
+    #[arg(long)]
+    pub exit_code: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Classify {
+    /// The minion id
+    #[arg(required_unless_present = "events")]
+    pub id: Option<String>,
+    /// The payload, with every value taken as text
+    #[arg(value_name = "KEY=VALUE")]
+    pub pairs: Vec<String>,
+    /// The payload as JSON, as YAML, or as a whole `salt-call event.send` line
+    #[arg(long, value_name = "TEXT")]
+    pub data: Option<String>,
+    /// Several events, each run on the result of the one before (- for stdin)
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "pairs", "data"])]
+    pub events: Option<PathBuf>,
+}

@@ -1,0 +1,70 @@
+//! Starts the explorer, on a model or on a sample.
+
+use std::io::IsTerminal;
+
+use anyhow::{Result, ensure};
+use clap::CommandFactory;
+
+use super::args::{Args, Common, Demo, ExplorerArgs};
+use super::output::Output;
+use super::session::{find_config, read_events, salt_options};
+use crate::classify::Master;
+use crate::model::Snapshot;
+use crate::source::words;
+use crate::system::{samples, scratch_folder};
+use crate::tui::{self, Start, Theme};
+
+fn require_terminal() -> Result<()> {
+    let commands: Vec<String> = Args::command()
+        .get_subcommands()
+        .map(|command| command.get_name().into())
+        .filter(|name| name != "demo")
+        .collect();
+    ensure!(
+        std::io::stdout().is_terminal() && std::io::stdin().is_terminal(),
+        "the explorer needs a terminal (over SSH, use ssh -t). These commands work without one:\n  {}",
+        commands.join(", ")
+    );
+    Ok(())
+}
+
+pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
+    let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
+    require_terminal()?;
+    let model = Snapshot::load(find_config(common)?);
+    let start = Start {
+        subject: args.node.map(|name| model.subject(&name)).transpose()?,
+        master: common
+            .master
+            .as_deref()
+            .map(|name| Master::named(&model, name.into()))
+            .transpose()?
+            .map(|master| master.name),
+        events: common.after.as_deref().map(read_events).transpose()?.unwrap_or_default(),
+        salt: salt_options(common),
+        theme,
+        model,
+    };
+    tui::run(start, !args.no_mouse, args.poll)
+}
+
+pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
+    if let Some(parent) = &demo.copy {
+        let folder = samples::unpack(&demo.name, parent)?;
+        return output.write(&format!("{}\n", words::printable(&folder.to_string_lossy())));
+    }
+    let scratch = scratch_folder()?;
+    let folder = samples::unpack(&demo.name, scratch.path())?;
+    common.file_root.extend(Some(folder.join("formulas")).filter(|formulas| formulas.is_dir()));
+    let wanted = samples::wanted(folder);
+    model(
+        &Common {
+            base: wanted.base,
+            hierarchy: wanted.hierarchy,
+            nodes_folder: None,
+            classes_folder: None,
+            ..common
+        },
+        demo.explorer,
+    )
+}

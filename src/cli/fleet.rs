@@ -1,0 +1,128 @@
+//! The commands about the model as a whole: `nodes`, `class`, `check` and `config`.
+
+use std::mem::ManuallyDrop;
+
+use anyhow::Result;
+
+use super::output::{Output, with_progress};
+use super::session::Session;
+use crate::analysis::{class_use, lint};
+use crate::model::{Config, Disk, Status};
+use crate::pillar::{Depth, Subject};
+use crate::report::{Room, Row, Tone, classes, diagnostics, problems};
+use crate::source::{Name, words};
+use crate::yaml::{Key, Value, record};
+
+pub fn nodes(session: &Session) -> Result<()> {
+    let survey = session.survey(Depth::Verdict)?;
+    session.output.fail_if(survey.failing() > 0);
+    if survey.statuses.is_empty() {
+        session.output.remark(
+            "the model has no nodes; `class` lists its classes, and `pillar --class NAME` previews one",
+        );
+    }
+    let width = survey.statuses.iter().map(|status| status.name.chars().count()).max().unwrap_or(0);
+    let row = |status: &Status| {
+        let (tone, health) = if status.fails() {
+            (Tone::Error, words::count(status.errors(), "error"))
+        } else {
+            (Tone::Good, "ok".into())
+        };
+        Row::new(Tone::Plain, format!("{:width$}  ", status.name))
+            .then(tone, health)
+            .aside(status.role.describe())
+    };
+    let data = |status: &Status| {
+        record! {
+            "name" => status.name,
+            "file" => session.model().file_of(Subject::Node(status.name)).map(|file| file.path),
+            "ok" => !status.fails(),
+            "errors" => status.errors(),
+            "roles" => Value::list(status.role.words()),
+            "upstream" => Value::list(status.role.upstream.iter().flatten()),
+        }
+    };
+    let all = || survey.statuses.iter().map(|status| &**status);
+    session.output.report(|| all().map(row).collect(), || Value::list(all().map(data)))
+}
+
+pub fn class(session: &Session, name: Option<&str>, node: Option<&str>) -> Result<()> {
+    let model = session.model();
+    let Some(name) = name.map(Name::new) else {
+        let names = model.class_names();
+        return session.output.report(
+            || names.iter().map(|name| Row::new(Tone::Plain, &**name)).collect(),
+            || Value::list(names),
+        );
+    };
+    let Some(class) = session.existing(Subject::Class(name)) else { return Ok(()) };
+    let Some(subject) = session.existing(node.map_or(class, |node| Subject::Node(node.into()))) else {
+        return Ok(());
+    };
+    let node = model.render(subject, Depth::Everything);
+    anyhow::ensure!(
+        node.tree.0.iter().any(|include| include.name == name),
+        "{} does not include {name}",
+        subject.name()
+    );
+    let found = class_use::class_use(model, Some(&session.survey(Depth::Verdict)?), &node, class);
+    session.output.report(|| classes::use_rows(&found, subject, Room::Page), || classes::use_data(&found))
+}
+
+pub fn check(session: &Session, with_unused: bool, all: bool) -> Result<()> {
+    const WARNINGS_OF_A_KIND: usize = 5;
+    let survey = ManuallyDrop::new(session.survey(Depth::Verdict)?);
+    let mut causes = with_progress(|progress| lint::check(&survey, with_unused, progress))?;
+    causes.retain(|cause| session.output.admit(&cause.diagnostic));
+    let count = |errors: bool| {
+        causes.iter().filter(|cause| !cause.follows && cause.diagnostic.is_error() == errors).count()
+    };
+    let (nodes, failing) = (survey.statuses.len(), survey.failing());
+    let rows = || {
+        let mut rows = problems::rows(
+            &causes,
+            Some(&**session.model()),
+            if all || with_unused { usize::MAX } else { WARNINGS_OF_A_KIND },
+        );
+        let (tone, health) = match failing {
+            0 => (Tone::Good, format!("{} checked, none fails", words::count(nodes, "node"))),
+            _ => (
+                Tone::Error,
+                format!(
+                    "{failing} of {} fail, from {}",
+                    words::count(nodes, "node"),
+                    words::count(count(true), "cause")
+                ),
+            ),
+        };
+        rows.push(Row::new(tone, format!("{health}; {}", words::count(count(false), "warning"))));
+        rows
+    };
+    let data = || record! {"nodes" => nodes, "failing" => failing, "errors" => count(true), "warnings" => count(false), "diagnostics" => problems::data(&causes)};
+    session.output.report(rows, data)
+}
+
+pub fn config(config: &Config, output: &Output) -> Result<()> {
+    output.diagnose(&config.warnings, &Disk);
+    let rows = || {
+        config
+            .settings
+            .iter()
+            .map(|setting| {
+                Row::new(Tone::Key, format!("{}: ", setting.name))
+                    .then_value(&setting.value)
+                    .aside(setting.origin.describe())
+            })
+            .collect()
+    };
+    let data = || {
+        let settings = config.settings.iter().map(|setting| {
+            (
+                Key::text(setting.name),
+                record! {"value" => &setting.value, "from" => setting.origin.describe()},
+            )
+        });
+        record! {"settings" => Value::from_iter(settings), "diagnostics" => Value::list(config.warnings.iter().map(diagnostics::data))}
+    };
+    output.report(rows, data)
+}

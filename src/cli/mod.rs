@@ -1,0 +1,74 @@
+//! Arguments and printing. Knows nothing of how values merge.
+
+mod args;
+mod compare;
+mod events;
+mod explore;
+mod fleet;
+mod inventory;
+mod manual;
+mod node;
+mod output;
+mod session;
+mod states;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use self::args::{Args, Command};
+use self::output::Output;
+use self::session::Session;
+use crate::model::Disk;
+use crate::source::{Diagnostic, words};
+
+/// Runs the program on the process's arguments.
+pub fn run() -> ExitCode {
+    let args = Args::parse();
+    let output = Output::new(&args.common);
+    match dispatch(args, &output) {
+        Ok(()) => output.exit_code(),
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            output.exit_code()
+        }
+        Err(error) => {
+            match error.downcast_ref::<Box<Diagnostic>>() {
+                Some(diagnostic) => output.diagnose([&**diagnostic], &Disk),
+                None => format!("error: {error:#}")
+                    .lines()
+                    .for_each(|line| output.remark(&words::printable(line))),
+            }
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(Args { common, explorer, command }: Args, output: &Output) -> Result<()> {
+    let open = || Session::open(&common, output);
+    match command {
+        None => explore::model(&common, explorer),
+        Some(Command::Demo(demo)) => explore::demo(common, demo, output),
+        Some(Command::Nodes) => fleet::nodes(&open()?),
+        Some(Command::Nodeinfo(which)) => node::nodeinfo(&open()?, &which),
+        Some(Command::Pillar { which, key }) => node::pillar(&open()?, &which, key.as_deref()),
+        Some(Command::Inventory) => inventory::inventory(&open()?),
+        Some(Command::Tree { which, graph }) => node::tree(&open()?, &which, graph),
+        Some(Command::Explain { which, key, used_by }) => node::explain(&open()?, &which, &key, used_by),
+        Some(Command::Class { name, node }) => fleet::class(&open()?, name.as_deref(), node.as_deref()),
+        Some(Command::Search(search)) => compare::search(&open()?, &search),
+        Some(Command::Diff(diff)) => compare::diff(&open()?, &diff),
+        Some(Command::Check { unused, all }) => fleet::check(&open()?, unused, all),
+        Some(Command::Config) => fleet::config(&session::find_config(&common)?, output),
+        Some(Command::Classify(classify)) => events::classify(&open()?, &classify),
+        Some(Command::Declassify { id }) => events::declassify(&open()?, &id),
+        Some(Command::Generate) => events::generate(&open()?),
+        Some(Command::States { node, sls }) => states::states(&open()?, &node, &sls),
+        Some(Command::Completions { shell }) => manual::completions(shell, output),
+        Some(Command::Man { folder }) => manual::man_pages(&folder),
+    }
+}

@@ -1,0 +1,162 @@
+//! Prints reports and diagnostics, and keeps count for the exit status.
+
+use std::cell::Cell;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use unicode_width::UnicodeWidthStr;
+
+use super::args::{Common, Format};
+use crate::model::Progress;
+use crate::report::{Row, Tone, diagnostics};
+use crate::source::{Code, Diagnostic, Severity, Sources};
+use crate::yaml::{self, Value, json};
+
+pub struct Output {
+    pub format: Format,
+    pub masked: bool,
+    strict: bool,
+    allowed: Vec<Code>,
+    failed: Cell<bool>,
+}
+
+impl Output {
+    pub fn new(common: &Common) -> Self {
+        Self {
+            format: common.output,
+            masked: common.mask,
+            strict: common.strict,
+            allowed: common.allow.clone(),
+            failed: Cell::new(false),
+        }
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        ExitCode::from(u8::from(self.failed.get()))
+    }
+
+    pub fn fail_if(&self, failed: bool) {
+        self.failed.set(self.failed.get() || failed);
+    }
+
+    /// Counts a diagnostic towards the exit status. False if `--allow` leaves it out.
+    pub fn admit(&self, diagnostic: &Diagnostic) -> bool {
+        let shown = diagnostic.is_error() || !self.allowed.contains(&diagnostic.code);
+        self.fail_if(
+            diagnostic.is_error() || shown && self.strict && diagnostic.severity == Severity::Warning,
+        );
+        shown
+    }
+
+    pub fn diagnose<'a>(&self, all: impl IntoIterator<Item = &'a Diagnostic>, sources: &dyn Sources) {
+        let shown = all.into_iter().filter(|diagnostic| self.admit(diagnostic));
+        let rows: Vec<Row> = shown
+            .flat_map(|diagnostic| diagnostics::rows(diagnostic, sources).into_iter().chain([Row::default()]))
+            .collect();
+        let _ = io::stderr().write_all(self.lay_out(&rows, io::stderr().is_terminal()).as_bytes());
+    }
+
+    pub fn remark(&self, line: &str) {
+        let _ = writeln!(io::stderr(), "{line}");
+    }
+
+    pub fn write(&self, text: &str) -> Result<()> {
+        Ok(io::stdout().write_all(text.as_bytes())?)
+    }
+
+    pub fn report(&self, rows: impl FnOnce() -> Vec<Row>, data: impl FnOnce() -> Value) -> Result<()> {
+        if self.format == Format::Text {
+            self.write(&self.lay_out(&rows(), io::stdout().is_terminal()))
+        } else {
+            self.data(&data())
+        }
+    }
+
+    /// As JSON, or else as YAML.
+    pub fn data(&self, value: &Value) -> Result<()> {
+        let value = self.visible(value);
+        self.write(&if self.format == Format::Json {
+            json::pretty(&value) + "\n"
+        } else {
+            yaml::dump(&value)
+        })
+    }
+
+    pub fn visible(&self, value: &Value) -> Value {
+        if self.masked { value.masked() } else { value.clone() }
+    }
+
+    fn lay_out(&self, rows: &[Row], on_terminal: bool) -> String {
+        const FURTHEST_ASIDE: usize = 64;
+        let coloured = on_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let paint =
+            |tone, text: &str| if coloured { format!("{0}{text}{0:#}", style(tone)) } else { text.into() };
+        let width = |row: &Row| row.indent + row.text(self.masked).width();
+        let column = rows
+            .iter()
+            .filter(|row| !row.aside.is_empty())
+            .map(width)
+            .filter(|width| *width <= FURTHEST_ASIDE)
+            .max()
+            .unwrap_or(0);
+        let mut out = String::new();
+        for row in rows {
+            out += &" ".repeat(row.indent);
+            out.extend(row.pieces(self.masked).map(|(tone, text)| paint(tone, text)));
+            if !row.aside.is_empty() {
+                out += &(" ".repeat(column.saturating_sub(width(row)) + 2) + &paint(Tone::Dim, &row.aside));
+            }
+            out.push('\n');
+        }
+        out
+    }
+}
+
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Plain | Tone::Text => Style::new(),
+        Tone::Dim => Style::new().dimmed(),
+        Tone::Heading => Style::new().bold(),
+        Tone::Key => AnsiColor::Cyan.on_default(),
+        Tone::Number | Tone::Reference => AnsiColor::Magenta.on_default(),
+        Tone::Good | Tone::Added => AnsiColor::Green.on_default(),
+        Tone::Warning => AnsiColor::Yellow.on_default(),
+        Tone::Error => AnsiColor::Red.on_default().bold(),
+        Tone::Removed => AnsiColor::Red.on_default(),
+    }
+}
+
+/// Shows a bar on a terminal once `work` has run long enough to wonder about.
+pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
+    let progress = Progress::default();
+    if !io::stderr().is_terminal() {
+        return work(&progress);
+    }
+    let (running, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let progress = &progress;
+        scope.spawn(move || {
+            let look = ProgressStyle::with_template("{bar:40} {pos}/{len}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
+            let mut bar = None;
+            while finished.recv_timeout(Duration::from_millis(if bar.is_some() { 80 } else { 400 }))
+                == Err(mpsc::RecvTimeoutError::Timeout)
+            {
+                let (bar, (done, total)) = (
+                    bar.get_or_insert_with(|| ProgressBar::new(0).with_style(look.clone())),
+                    progress.position(),
+                );
+                bar.set_length(total as u64);
+                bar.set_position(done as u64);
+            }
+            bar.inspect(ProgressBar::finish_and_clear);
+        });
+        let _running = running;
+        work(progress)
+    })
+}

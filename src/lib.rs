@@ -1,0 +1,27 @@
+//! A terminal explorer and command line for Salt's reclass models.
+//!
+//! The library exists for the `reclass-explorer` binary, and [`run`] is all that it offers. Programs
+//! should use the commands and their JSON output. `docs/architecture.md` maps the modules.
+
+mod analysis;
+mod classify;
+mod cli;
+mod hierarchy;
+mod model;
+mod pillar;
+mod reclass;
+mod report;
+mod source;
+mod system;
+mod tui;
+mod yaml;
+
+use std::process::ExitCode;
+
+/// Runs the program on the process's arguments, and returns its exit status.
+pub fn run() -> ExitCode {
+    // Deep includes and references recurse, and the default stacks are too small for the stated limits.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(source::limits::STACK_BYTES).build_global();
+    let main = std::thread::Builder::new().stack_size(source::limits::STACK_BYTES).spawn(cli::run);
+    main.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitCode::from(101))
+}

@@ -1,0 +1,209 @@
+//! One file of a model, read and parsed when it is first needed.
+
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use super::{Config, Dialect};
+use crate::hierarchy::Sheet;
+use crate::reclass::Entity;
+use crate::source::{Code, Diagnostic, Fallible, Name, Sources, Span, limits};
+use crate::yaml::{self, SyntaxError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Node,
+    /// Also every file of a hierarchy_pillar tree.
+    Class,
+}
+
+pub struct File {
+    pub path: Name,
+    pub kind: Kind,
+    pub name: Name,
+    content: OnceLock<Content>,
+}
+
+struct Content {
+    text: Fallible<Arc<str>>,
+    parsed: Parsed,
+    /// `None` if the text must be compared to know whether the file has changed.
+    stamp: Mutex<Option<Stamp>>,
+}
+
+enum Parsed {
+    Entity(Box<Entity>),
+    Sheet(Box<Sheet>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    inode: (u64, u64),
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    /// `None` for a file so fresh that another write could get the same time, as clocks tick coarsely.
+    fn of(path: &Path) -> Option<Self> {
+        const COARSEST_CLOCK: Duration = Duration::from_secs(3);
+        let meta = path.metadata().ok()?;
+        let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(meta.ctime().try_into().ok()?);
+        let settled = changed.elapsed().ok()? > COARSEST_CLOCK;
+        settled.then(|| Self {
+            inode: (meta.dev(), meta.ino()),
+            size: meta.len(),
+            changed: (meta.ctime(), meta.ctime_nsec()),
+        })
+    }
+}
+
+impl File {
+    /// `below` is the path below the nodes or classes folder.
+    pub fn new(config: &Config, kind: Kind, path: Name, below: &str) -> Self {
+        Self { path, kind, name: name_of(config, kind, below), content: OnceLock::new() }
+    }
+
+    /// A file that exists only in memory.
+    pub fn with_text(self, config: &Config, text: Arc<str>) -> Self {
+        self.content.get_or_init(|| self.parse(config, Ok(text), None));
+        self
+    }
+
+    fn content(&self, config: &Config) -> &Content {
+        self.content.get_or_init(|| {
+            let path = config.path_on_disk(self.path);
+            let stamp = Stamp::of(&path);
+            self.parse(config, read_text(&path, self.path), stamp)
+        })
+    }
+
+    fn parse(&self, config: &Config, text: Fallible<Arc<str>>, stamp: Option<Stamp>) -> Content {
+        let document = text
+            .as_ref()
+            .map_err(|error| SyntaxError::from((**error).clone()))
+            .and_then(|text| yaml::load(self.path, text));
+        let parsed = match &config.dialect {
+            Dialect::Reclass(settings) => {
+                Parsed::Entity(Box::new(Entity::read(self.name, self.path, document, settings)))
+            }
+            Dialect::Hierarchy(_) => Parsed::Sheet(Box::new(Sheet::read(self.path, document))),
+        };
+        Content { text, parsed, stamp: Mutex::new(stamp) }
+    }
+
+    pub fn text(&self, config: &Config) -> Option<Arc<str>> {
+        self.content(config).text.as_ref().ok().cloned()
+    }
+
+    pub fn entity(&self, config: &Config) -> Option<&Entity> {
+        if let Parsed::Entity(entity) = &self.content(config).parsed { Some(entity) } else { None }
+    }
+
+    pub fn sheet(&self, config: &Config) -> Option<&Sheet> {
+        if let Parsed::Sheet(sheet) = &self.content(config).parsed { Some(sheet) } else { None }
+    }
+
+    /// The names that it includes, as written.
+    pub fn includes(&self, config: &Config) -> Vec<Name> {
+        match (&self.content(config).parsed, &config.dialect) {
+            (Parsed::Sheet(sheet), Dialect::Hierarchy(settings)) => sheet.parents(settings),
+            _ => self
+                .entity(config)
+                .iter()
+                .flat_map(|entity| &entity.classes)
+                .map(|class| class.name)
+                .collect(),
+        }
+    }
+
+    /// Its own parameters, references unresolved.
+    pub fn written(&self, config: &Config) -> yaml::Value {
+        match &self.content(config).parsed {
+            Parsed::Entity(entity) => entity.written_parameters(),
+            Parsed::Sheet(sheet) => sheet.root.clone(),
+        }
+    }
+
+    /// The errors and the warnings that the file has on its own.
+    pub fn faults(&self, config: &Config) -> (&[Diagnostic], &[Diagnostic]) {
+        match &self.content(config).parsed {
+            Parsed::Entity(entity) => (&entity.errors, &entity.warnings),
+            Parsed::Sheet(sheet) => (&sheet.errors, &sheet.warnings),
+        }
+    }
+
+    /// Whether the disk still holds what was read. `None` if nothing was read yet.
+    pub(super) fn is_current(&self, config: &Config) -> Option<bool> {
+        let content = self.content.get()?;
+        let path = config.path_on_disk(self.path);
+        let (mut known, now) =
+            (content.stamp.lock().unwrap_or_else(PoisonError::into_inner), Stamp::of(&path));
+        let current = now.is_some() && now == *known || read_text(&path, self.path) == content.text;
+        if current {
+            *known = now;
+        }
+        Some(current)
+    }
+}
+
+fn name_of(config: &Config, kind: Kind, below: &str) -> Name {
+    let (folder, file_name) = below.rsplit_once('/').unwrap_or(("", below));
+    let stem = file_name
+        .rsplit_once('.')
+        .map(|(stem, _)| stem)
+        .filter(|stem| stem.contains(|c| c != '.'))
+        .unwrap_or(file_name);
+    let uses_folder = config.reclass().is_some_and(|settings| {
+        kind == Kind::Class || settings.compose_node_name && !folder.starts_with('_')
+    });
+    match stem {
+        _ if folder.is_empty() || !uses_folder => Name::new(stem),
+        "init" if kind == Kind::Class => Name::new(&folder.replace('/', ".")),
+        _ => Name::new(&format!("{}.{stem}", folder.replace('/', "."))),
+    }
+}
+
+/// The text of a regular file. `file` is its name in diagnostics.
+pub fn read_text(path: &Path, file: Name) -> Fallible<Arc<str>> {
+    let refuse = |code, message: String| Box::new(Diagnostic::new(code, message).at(Span::start_of(file)));
+    let unreadable = |error: std::io::Error| match path.read_link() {
+        Ok(target) => refuse(
+            Code::Unreadable,
+            format!("cannot read {}, which this link points to: {error}", target.display()),
+        ),
+        Err(_) => refuse(Code::Unreadable, format!("cannot read the file: {error}")),
+    };
+    // Opening a FIFO would wait for a writer.
+    let meta = path.metadata().map_err(unreadable)?;
+    if !meta.is_file() {
+        return Err(refuse(Code::Unreadable, "this is not a regular file".into()));
+    }
+    let mut bytes = Vec::with_capacity(meta.len().min(limits::FILE_BYTES) as usize + 1);
+    std::fs::File::open(path)
+        .and_then(|open| open.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        return Err(refuse(
+            Code::LimitExceeded,
+            format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20),
+        ));
+    }
+    std::str::from_utf8(&bytes).map(Arc::from).map_err(|error| {
+        let place = Span::after(file, &String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
+        Box::new(
+            Diagnostic::new(Code::NotUtf8, "the file is not UTF-8 text").at(place).hint("save it as UTF-8"),
+        )
+    })
+}
+
+/// Excerpts from files outside any model, by the path that their spans carry.
+pub struct Disk;
+
+impl Sources for Disk {
+    fn text(&self, file: Name) -> Option<Arc<str>> {
+        read_text(Path::new(&*file), file).ok()
+    }
+}

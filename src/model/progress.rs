@@ -1,0 +1,62 @@
+//! How far a long job has come, and the means to stop it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use rayon::prelude::*;
+
+#[derive(Debug, Default)]
+pub struct Progress {
+    done: AtomicUsize,
+    total: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+#[derive(Debug)]
+pub struct Cancelled;
+
+impl std::fmt::Display for Cancelled {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("cancelled")
+    }
+}
+
+impl std::error::Error for Cancelled {}
+
+impl Progress {
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn check(&self) -> Result<(), Cancelled> {
+        if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// Done, and total.
+    pub fn position(&self) -> (usize, usize) {
+        (self.done.load(Relaxed), self.total.load(Relaxed))
+    }
+
+    /// Runs `work` on all cores and keeps the order.
+    pub fn map<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+    ) -> Result<Vec<R>, Cancelled> {
+        // Jobs share one pool. Batches let a short job in between those of a long one.
+        let batch = 128 * rayon::current_num_threads();
+        self.done.store(0, Relaxed);
+        self.total.store(items.len(), Relaxed);
+        let mut results = Vec::with_capacity(items.len());
+        for items in items.chunks(batch) {
+            results.extend(
+                items
+                    .par_iter()
+                    .map(|item| self.check().map(|()| work(item)))
+                    .collect::<Result<Vec<_>, _>>()?,
+            );
+            self.done.fetch_add(items.len(), Relaxed);
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,133 @@
+//! What either engine hands over for one node, so that every view serves both. Knows no merge rule.
+
+mod includes;
+mod origin;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub use includes::{Include, IncludeState, IncludeTree};
+pub use origin::{Contribution, Fate, Link, Mode, Origins};
+
+use crate::source::{Diagnostic, Name, Span};
+use crate::yaml::{Step, Value};
+
+/// What to render.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Subject {
+    Node(Name),
+    /// A class, as if it were a node.
+    Class(Name),
+}
+
+impl Subject {
+    pub fn name(self) -> Name {
+        let (Self::Node(name) | Self::Class(name)) = self;
+        name
+    }
+}
+
+/// How much of the work a caller needs. Each level includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// Diagnostics, and of the parameters only `salt:master` and `salt:syndic`, which give a node's role.
+    Verdict,
+    Values,
+    /// Also the include tree, and hints and include chains on the diagnostics.
+    Everything,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub subject: Subject,
+    pub depth: Depth,
+    /// Stop after this many files of the merge order.
+    pub steps: Option<usize>,
+}
+
+impl Request {
+    pub fn new(subject: Subject, depth: Depth) -> Self {
+        Self { subject, depth, steps: None }
+    }
+}
+
+/// The names that a render looked up, found or not. A change to any other class cannot affect it.
+#[derive(Clone, Default)]
+pub struct Uses {
+    pub classes: Arc<FxHashSet<Name>>,
+    /// An inventory query reads every node.
+    pub fleet: bool,
+}
+
+/// A node as far as it can be computed. With errors, `parameters` is partial and may hold holes.
+#[derive(Clone)]
+pub struct Rendered {
+    pub subject: Subject,
+    pub file: Option<Name>,
+    pub environment: Value,
+    pub classes: Vec<Name>,
+    pub applications: Vec<Name>,
+    pub parameters: Value,
+    pub exports: Value,
+    pub tree: IncludeTree,
+    pub diagnostics: Vec<Diagnostic>,
+    pub uses: Uses,
+    pub origins: Option<Arc<dyn Origins>>,
+}
+
+impl Rendered {
+    pub fn empty(subject: Subject) -> Self {
+        Self {
+            subject,
+            file: None,
+            environment: Value::NULL,
+            classes: Vec::new(),
+            applications: Vec::new(),
+            parameters: Value::empty_map(),
+            exports: Value::empty_map(),
+            tree: IncludeTree::default(),
+            diagnostics: Vec::new(),
+            uses: Uses::default(),
+            origins: None,
+        }
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error())
+    }
+
+    pub fn fails(&self) -> bool {
+        self.errors().next().is_some()
+    }
+
+    /// The places of all secret values.
+    pub fn secret_spans(&self) -> FxHashSet<Span> {
+        fn collect(value: &Value, spans: &mut FxHashSet<Span>) {
+            spans.extend(value.span.filter(|_| value.secret));
+            value.members().iter().for_each(|member| collect(member, spans));
+        }
+        let mut spans = FxHashSet::default();
+        collect(&self.parameters, &mut spans);
+        spans
+    }
+
+    /// Also marks as secret the innocently named keys that a secret key refers to, known by their place.
+    pub fn with_secrets_spread(mut self) -> Self {
+        let spans = self.secret_spans();
+        let is_exposed =
+            |value: &Value| !value.secret && value.span.is_some_and(|span| spans.contains(&span));
+        for values in [&mut self.parameters, &mut self.exports] {
+            if values.any(&is_exposed) {
+                *values = values
+                    .map_scalars(&|value| if is_exposed(value) { value.concealed() } else { value.clone() });
+            }
+        }
+        self
+    }
+
+    /// Everything that was written for `path`, weakest first.
+    pub fn contributions(&self, path: &[Step]) -> Vec<Contribution> {
+        self.origins.as_ref().map_or_else(Vec::new, |origins| origins.contributions(&self.parameters, path))
+    }
+}

@@ -1,0 +1,201 @@
+//! One class or node file, read into its sections.
+
+use super::Settings;
+use super::merge::Merger;
+use super::template::Pattern;
+use super::term::Term;
+use crate::source::{Code, Diagnostic, Name, Span, words};
+use crate::yaml::{Document, Shape, SyntaxError, Value, python};
+
+const SECTIONS: [&str; 5] = ["classes", "applications", "parameters", "exports", "environment"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct ClassName {
+    /// Absolute, but with any references still in it.
+    pub name: Name,
+    pub span: Option<Span>,
+}
+
+/// A file with errors still holds all that could be read of it.
+#[derive(Debug, Default)]
+pub struct Entity {
+    pub file: Option<Name>,
+    pub classes: Vec<ClassName>,
+    pub(super) applications: Applications,
+    pub(super) parameters: Term,
+    pub(super) exports: Term,
+    pub(super) environment: Option<Value>,
+    pub(super) has_query: bool,
+    pub(super) failed_in_scanner: bool,
+    /// A `parameters:` key without a value. reclass accepts it, but the Salt formula does not.
+    pub null_parameters: Option<Span>,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Applications {
+    pub names: Vec<Name>,
+    /// `~name` entries. They act on what this file's own classes bring, and are not passed on.
+    removed: Vec<Name>,
+}
+
+impl Applications {
+    fn add(&mut self, name: Name) {
+        if let Some(removed) = name.strip_prefix('~').map(Name::new) {
+            self.names.retain(|name| *name != removed);
+            self.removed.push(removed);
+        } else if !self.names.contains(&name) {
+            self.names.push(name);
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.names.retain(|name| !other.removed.contains(name));
+        other.names.iter().for_each(|name| self.add(*name));
+    }
+}
+
+impl Entity {
+    /// `name` is the class or node name, from which relative class names start.
+    pub fn read(
+        name: Name,
+        file: Name,
+        document: Result<Document, SyntaxError>,
+        settings: &Settings,
+    ) -> Self {
+        let mut entity = Self { file: Some(file), ..Self::default() };
+        match document {
+            Ok(document) => {
+                entity.warnings = document.warnings;
+                entity.read_sections(name, &document.root, settings);
+            }
+            Err(error) => {
+                entity.failed_in_scanner = error.in_scanner;
+                entity.errors.push(*error.diagnostic);
+            }
+        }
+        entity
+    }
+
+    /// The file's own parameters, references unresolved.
+    pub fn written_parameters(&self) -> Value {
+        self.parameters.written()
+    }
+
+    /// The paths that its values and class names refer to.
+    pub fn references(&self, settings: &Settings) -> Vec<Pattern> {
+        let names = Term::compile(
+            &Value::list(self.classes.iter().map(|class| class.name)),
+            settings,
+            &mut Vec::new(),
+        );
+        let mut patterns = Vec::new();
+        for term in [&self.parameters, &self.exports, &names] {
+            term.for_each_template(&mut |template| patterns.extend(template.patterns(settings)));
+        }
+        patterns
+    }
+
+    fn read_sections(&mut self, name: Name, root: &Value, settings: &Settings) {
+        if !matches!(root.shape(), Shape::Map | Shape::Null) {
+            let message = format!(
+                "the file holds {}, where a mapping with classes and parameters belongs",
+                root.shape().noun()
+            );
+            return self.refuse(root.span, message);
+        }
+        for (key, section) in root.entries() {
+            match key.name.as_str() {
+                "parameters" if section.is_null() => self.null_parameters = section.span,
+                known if section.is_null() && SECTIONS.contains(&known) => {}
+                "classes" => {
+                    for class in self.names("classes", section) {
+                        self.add_class(ClassName { name: absolute_name(name, class.name), ..class });
+                    }
+                }
+                "applications" => self
+                    .names("applications", section)
+                    .iter()
+                    .for_each(|item| self.applications.add(item.name)),
+                "parameters" => self.parameters = self.terms("parameters", section, settings),
+                "exports" => self.exports = self.terms("exports", section, settings),
+                "environment" => self.environment = Some(section.clone()),
+                unknown => {
+                    let hint = match words::near(unknown, SECTIONS) {
+                        Some(near) => format!("did you mean {near}?"),
+                        None => "indent it under parameters, or delete it".into(),
+                    };
+                    let warning = Diagnostic::new(
+                        Code::UnknownSection,
+                        format!("reclass ignores the top-level key {unknown}"),
+                    );
+                    self.warnings.push(warning.at(section.span).hint(hint));
+                }
+            }
+        }
+    }
+
+    fn refuse(&mut self, span: Option<Span>, message: String) {
+        self.errors.push(Diagnostic::new(Code::BadSection, message).at(span));
+    }
+
+    pub(super) fn add_class(&mut self, class: ClassName) {
+        if class.name.is_empty() || class.name.contains([' ', '/']) {
+            let message = format!(
+                "{:?} is no class name: a name is not empty, and holds neither space nor slash",
+                class.name
+            );
+            self.refuse(class.span, message);
+        } else if !self.classes.iter().any(|known| known.name == class.name) {
+            self.classes.push(class);
+        }
+    }
+
+    fn names(&mut self, section_name: &str, section: &Value) -> Vec<ClassName> {
+        if section.as_text().is_some_and(|text| !text.is_empty()) {
+            let message = format!("{section_name} is a string, so reclass takes each letter for a name");
+            self.warnings.push(
+                Diagnostic::new(Code::SectionAsString, message)
+                    .at(section.span)
+                    .hint("write a list: `- name`"),
+            );
+        }
+        let Some(items) = python::iterate(section) else {
+            self.refuse(section.span, format!("{section_name} must be a list of names"));
+            return Vec::new();
+        };
+        let mut names = Vec::new();
+        for item in items {
+            match item.as_text() {
+                Some(text) => names.push(ClassName { name: Name::new(text), span: item.span }),
+                None => self.refuse(item.span, format!("this entry of {section_name} is not a string")),
+            }
+        }
+        names
+    }
+
+    fn terms(&mut self, section_name: &str, section: &Value, settings: &Settings) -> Term {
+        if section.shape() != Shape::Map {
+            self.refuse(
+                section.span,
+                format!("{section_name} must be a mapping, not {}", section.shape().noun()),
+            );
+            return Term::default();
+        }
+        let term = Term::compile(section, settings, &mut self.errors);
+        term.for_each_template(&mut |template| self.has_query |= template.lone_query().is_some());
+        Merger::new(settings, &mut self.errors).normalize(&term)
+    }
+}
+
+/// Each leading dot drops one part of the including name. `init.yml` gets no special treatment.
+fn absolute_name(includer: Name, class: Name) -> Name {
+    let bare = class.trim_start_matches('.');
+    let parts: Vec<&str> = includer.split('.').collect();
+    match parts[..parts.len().saturating_sub(class.len() - bare.len())].join(".") {
+        _ if bare.len() == class.len() => class,
+        parent if parent.is_empty() => Name::new(bare),
+        parent => Name::new(&format!("{parent}.{bare}")),
+    }
+}

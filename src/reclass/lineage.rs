@@ -1,0 +1,201 @@
+//! Walks a class list in reclass's order and merges what it finds.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::entity::{Applications, ClassName};
+use super::merge::Merger;
+use super::resolve::python_text;
+use super::template::{Parsed, Part, Template};
+use super::term::Term;
+use super::{Entity, Library, Settings};
+use crate::pillar::{Include, IncludeState};
+use crate::source::{Diagnostic, Name, limits};
+use crate::yaml::Key;
+
+/// The key of the automatic parameters, which differ for every node.
+pub const AUTOMATIC: &str = "_reclass_";
+
+/// Files merged so far.
+#[derive(Clone, Default)]
+pub struct Merged {
+    pub classes: Arc<IndexSet<Name, FxBuildHasher>>,
+    pub applications: Applications,
+    pub parameters: Term,
+    pub exports: Term,
+    pub has_query: bool,
+}
+
+/// All that a node gets before its own file is merged. Nodes with the same class list share one.
+pub struct Lineage {
+    pub merged: Merged,
+    /// The tree below the node.
+    pub includes: Vec<Include>,
+    pub errors: Vec<Diagnostic>,
+    pub looked_up: Arc<FxHashSet<Name>>,
+    pub files_merged: usize,
+    /// A class reads or writes the automatic parameters, so this holds for one node only.
+    pub personal: bool,
+}
+
+impl Merged {
+    pub fn absorb(&mut self, entity: &Entity, merger: &mut Merger) {
+        if !entity.classes.is_empty() {
+            Arc::make_mut(&mut self.classes).extend(entity.classes.iter().map(|class| class.name));
+        }
+        self.absorb_values(entity, merger);
+    }
+
+    pub fn absorb_values(&mut self, entity: &Entity, merger: &mut Merger) {
+        self.applications.merge(&entity.applications);
+        merger.merge(&mut self.parameters, &entity.parameters);
+        merger.merge(&mut self.exports, &entity.exports);
+        self.has_query |= entity.has_query;
+    }
+
+    fn absorb_branch(&mut self, branch: &Self, merger: &mut Merger) {
+        Arc::make_mut(&mut self.classes).extend(branch.classes.iter());
+        self.applications.merge(&branch.applications);
+        merger.merge(&mut self.parameters, &branch.parameters);
+        merger.merge(&mut self.exports, &branch.exports);
+        self.has_query |= branch.has_query;
+    }
+}
+
+/// `base` holds the classes from `class_mappings` and the automatic parameters.
+pub fn trace(
+    library: &dyn Library,
+    settings: &Settings,
+    base: &Entity,
+    classes: &[ClassName],
+    steps: Option<usize>,
+) -> Lineage {
+    let mut walk = Walk {
+        library,
+        settings,
+        steps_allowed: steps.unwrap_or(usize::MAX),
+        includes: Vec::new(),
+        errors: Vec::new(),
+        looked_up: FxHashSet::default(),
+        finished: FxHashSet::default(),
+        open: Vec::new(),
+        personal: false,
+    };
+    let mut merged = Merged::default();
+    for class in &base.classes {
+        walk.include(*class, &mut merged, None);
+    }
+    merged.absorb(base, &mut Merger::new(settings, &mut walk.errors));
+    for class in classes {
+        if let Some(branch) = walk.branch(*class, &merged, Some(&merged.parameters)) {
+            merged.absorb_branch(&branch, &mut Merger::new(settings, &mut walk.errors));
+        }
+    }
+    Arc::make_mut(&mut merged.classes).extend(classes.iter().map(|class| class.name));
+    let Walk { includes, errors, looked_up, finished, personal, .. } = walk;
+    Lineage {
+        merged,
+        includes,
+        errors,
+        looked_up: Arc::new(looked_up),
+        files_merged: finished.len(),
+        personal,
+    }
+}
+
+struct Walk<'a> {
+    library: &'a dyn Library,
+    settings: &'a Settings,
+    steps_allowed: usize,
+    includes: Vec<Include>,
+    errors: Vec<Diagnostic>,
+    looked_up: FxHashSet<Name>,
+    finished: FxHashSet<Name>,
+    open: Vec<Name>,
+    personal: bool,
+}
+
+impl Walk<'_> {
+    fn include(&mut self, class: ClassName, into: &mut Merged, context: Option<&Term>) {
+        if let Some(branch) = self.branch(class, into, context) {
+            into.absorb_branch(&branch, &mut Merger::new(self.settings, &mut self.errors));
+        }
+    }
+
+    /// A class merged with its own parents, which reclass does before it meets its siblings.
+    fn branch(&mut self, class: ClassName, siblings: &Merged, context: Option<&Term>) -> Option<Merged> {
+        let resolved = self.resolve_name(class.name, [Some(&siblings.parameters), context]);
+        let name = resolved.unwrap_or(class.name);
+        self.looked_up.insert(name);
+        let entity = resolved.and_then(|name| self.library.class(name));
+        let state = match entity {
+            None if resolved.is_none() => IncludeState::Unresolved,
+            None if self.settings.ignores_missing(&name) => IncludeState::Ignored,
+            None => IncludeState::Missing,
+            Some(_) if self.finished.contains(&name) => IncludeState::Again,
+            Some(_) if self.open.contains(&name) => IncludeState::Loop,
+            Some(_) if self.open.len() >= limits::INCLUDE_DEPTH => IncludeState::TooDeep,
+            Some(_) => IncludeState::Later,
+        };
+        let (index, file) = (self.includes.len(), entity.and_then(|entity| entity.file));
+        self.includes.push(Include { name, depth: self.open.len() + 1, state, file, span: class.span });
+        let entity = entity.filter(|_| state == IncludeState::Later)?;
+
+        let mut branch = Merged::default();
+        self.open.push(name);
+        for parent in &entity.classes {
+            self.include(*parent, &mut branch, context);
+        }
+        self.open.pop();
+        self.finished.insert(name);
+        let order = self.finished.len();
+        if order <= self.steps_allowed {
+            branch.absorb(entity, &mut Merger::new(self.settings, &mut self.errors));
+            self.personal |= entity.parameters.get(AUTOMATIC.into()).is_some();
+            self.includes[index].state = if entity.errors.is_empty() {
+                IncludeState::Merged(order)
+            } else {
+                IncludeState::Broken(order)
+            };
+        }
+        Some(branch)
+    }
+
+    /// References in a name see the earlier classes of the same list, or else the node's earlier classes.
+    fn resolve_name(&mut self, name: Name, scopes: [Option<&Term>; 2]) -> Option<Name> {
+        match Template::parse(&name.into(), self.settings).ok()? {
+            Parsed::Literal(value) => value.as_text().map(Name::new),
+            Parsed::Template(template) => scopes
+                .into_iter()
+                .flatten()
+                .find_map(|scope| self.fill(&template.parts, scope))
+                .map(|name| Name::new(&name)),
+        }
+    }
+
+    /// Nothing is resolved yet, so a value that is a reference, or is set twice, gives nonsense, as in reclass.
+    fn fill(&mut self, parts: &[Part], scope: &Term) -> Option<String> {
+        let mut text = String::new();
+        for part in parts {
+            match part {
+                Part::Text(literal) => text += literal,
+                Part::Query(_) => return None,
+                Part::Reference(reference) => {
+                    let path = self.fill(&reference.parts, scope)?;
+                    let keys = self.settings.split_path(&path);
+                    self.personal |= keys[0] == AUTOMATIC;
+                    let term = keys.iter().enumerate().try_fold(scope, |term, (index, key)| match term {
+                        Term::List(list) if index + 1 < keys.len() => {
+                            list.items.get(key.parse::<usize>().ok()?)
+                        }
+                        _ => term.get(Key::from(*key)),
+                    })?;
+                    text += &python_text(term, self.settings);
+                }
+            }
+        }
+        Some(text)
+    }
+}

@@ -1,0 +1,25 @@
+//! The reclass 1.7.0 engine: includes, merge, references and queries. Never touches the disk.
+//!
+//! A file becomes an [`Entity`] of `Term`s. `lineage` walks the includes and `merge` stacks the terms,
+//! once for each distinct class list. `resolve` then fills in the references for one node.
+
+mod class_mappings;
+mod engine;
+mod entity;
+mod faults;
+mod inventory;
+mod lineage;
+mod merge;
+mod origins;
+mod query;
+mod resolve;
+mod settings;
+mod template;
+mod term;
+#[cfg(test)]
+mod tests;
+
+pub use engine::{Engine, Library};
+pub use entity::Entity;
+pub use settings::Settings;
+pub use template::Pattern;

@@ -1,0 +1,242 @@
+//! Inventory queries: `$[ exports:ip if exports:role == self:wanted ]`.
+
+use super::Settings;
+use crate::source::Name;
+use crate::yaml::{Data, Key, Shape, Value, python};
+
+/// A path without its first part, `exports` or `self`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct QueryPath(pub Box<[Name]>);
+
+#[derive(Debug)]
+pub struct Query {
+    pub all_environments: bool,
+    pub ignores_errors: bool,
+    /// The export to collect by node name. Without it the answer is a list of names.
+    value: Option<QueryPath>,
+    tests: Vec<Test>,
+    /// The query as reclass prints it.
+    pub words: String,
+}
+
+#[derive(Debug)]
+struct Test {
+    /// Joined to the tests before it by `or`. reclass goes left to right, without precedence.
+    alternative: bool,
+    export: QueryPath,
+    wants_equal: bool,
+    against: Option<Operand>,
+}
+
+#[derive(Debug)]
+enum Operand {
+    Literal(Value),
+    Own(QueryPath),
+}
+
+/// What one node offers to queries.
+pub struct Exported {
+    pub node: Name,
+    pub same_environment: bool,
+    pub exports: Value,
+}
+
+pub enum QueryError {
+    Undefined(String),
+    NothingToCompare,
+}
+
+impl QueryPath {
+    fn parse(word: &str, settings: &Settings) -> Self {
+        Self(settings.split_path(word).into_iter().skip(1).map(Name::new).collect())
+    }
+
+    pub fn text(&self, settings: &Settings) -> String {
+        self.0.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(&settings.delimiter)
+    }
+
+    fn find<'v>(&self, exports: &'v Value) -> Result<Option<&'v Value>, QueryError> {
+        if self.0.is_empty() {
+            return Err(QueryError::Undefined("exports".into()));
+        }
+        Ok(self.0.iter().try_fold(exports, |value, name| value.as_map()?.get(Key::text(*name))))
+    }
+}
+
+impl Query {
+    /// The error completes the sentence "an inventory query ...".
+    pub fn parse(text: &str, settings: &Settings) -> Result<Self, &'static str> {
+        let mut scanner = Scanner { rest: text };
+        let (mut all_environments, mut ignores_errors) = (false, false);
+        while let Some(option) = scanner.keyword(&["+AllEnvs", "+IgnoreErrors"]) {
+            *(if option == "+AllEnvs" { &mut all_environments } else { &mut ignores_errors }) = true;
+        }
+        let mut after_value = scanner;
+        let first = after_value.word().ok_or("is empty")?;
+        let (value, tokens) = match after_value.condition() {
+            _ if after_value.at_end() => (Some(first), Vec::new()),
+            Some(tokens) => (Some(first), tokens),
+            None => (None, scanner.condition().ok_or("is malformed")?),
+        };
+        let words = value
+            .map(String::from)
+            .into_iter()
+            .chain(tokens.iter().map(|token| python::str(&token.data).into()));
+        Ok(Self {
+            all_environments,
+            ignores_errors,
+            value: value.map(|word| QueryPath::parse(word, settings)),
+            tests: tokens
+                .as_chunks()
+                .0
+                .iter()
+                .map(|tokens| Test::new(tokens, settings))
+                .collect::<Result<_, _>>()?,
+            words: words.collect::<Vec<_>>().join(" "),
+        })
+    }
+
+    pub fn shape(&self) -> Shape {
+        if self.value.is_some() { Shape::Map } else { Shape::List }
+    }
+
+    pub fn export_paths(&self) -> impl Iterator<Item = &QueryPath> {
+        self.tests.iter().map(|test| &test.export).chain(&self.value)
+    }
+
+    /// The parameters of the asking node that it compares with.
+    pub fn own_paths(&self) -> impl Iterator<Item = &QueryPath> {
+        self.tests
+            .iter()
+            .filter_map(|test| if let Some(Operand::Own(path)) = &test.against { Some(path) } else { None })
+    }
+
+    pub fn answer(
+        &self,
+        inventory: &[Exported],
+        own: &dyn Fn(&QueryPath) -> Result<Value, QueryError>,
+    ) -> Result<Value, QueryError> {
+        let mut chosen = Vec::new();
+        for node in inventory.iter().filter(|node| self.all_environments || node.same_environment) {
+            let mut holds = true;
+            for test in &self.tests {
+                let passes = test.passes(&node.exports, own)?;
+                holds = if test.alternative { holds || passes } else { holds && passes };
+            }
+            chosen.extend(holds.then_some(node));
+        }
+        let Some(path) = &self.value else { return Ok(Value::list(chosen.iter().map(|node| node.node))) };
+        let entry = |node: &Exported| {
+            Ok(path.find(&node.exports)?.map(|value| (Key::text(node.node), value.clone())))
+        };
+        chosen.into_iter().filter_map(|node| entry(node).transpose()).collect()
+    }
+}
+
+impl Test {
+    fn new([joint, left, operator, right]: &[Value; 4], settings: &Settings) -> Result<Self, &'static str> {
+        let (mut export, mut own, mut literal) = (None, None, None);
+        for side in [left, right] {
+            let word = side.as_text().unwrap_or_default();
+            match settings.split_path(word)[0].to_lowercase().as_str() {
+                "exports" => export = Some(QueryPath::parse(word, settings)),
+                "self" => own = Some(Operand::Own(QueryPath::parse(word, settings))),
+                "true" => literal = Some(true.into()),
+                "false" => literal = Some(false.into()),
+                _ => literal = Some(side.clone()),
+            }
+        }
+        Ok(Self {
+            alternative: joint.as_text() == Some("OR"),
+            export: export.ok_or("has a test that names no export")?,
+            wants_equal: operator.as_text() == Some("=="),
+            against: own.or(literal.map(Operand::Literal)),
+        })
+    }
+
+    fn passes(
+        &self,
+        exports: &Value,
+        own: &dyn Fn(&QueryPath) -> Result<Value, QueryError>,
+    ) -> Result<bool, QueryError> {
+        let against = match &self.against {
+            Some(Operand::Literal(value)) => value.clone(),
+            Some(Operand::Own(path)) => own(path)?,
+            None => Value::NULL,
+        };
+        if against.is_null() {
+            return Err(QueryError::NothingToCompare);
+        }
+        Ok(self.export.find(exports)?.is_some_and(|value| python::equal(value, &against) == self.wants_equal))
+    }
+}
+
+/// Reads as reclass's grammar does: keywords need no blank after them, and nothing is taken back.
+#[derive(Clone, Copy)]
+struct Scanner<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Scanner<'a> {
+    fn upcoming(self) -> &'a str {
+        self.rest.trim_start_matches([' ', '\n', '\r', '\t'])
+    }
+
+    fn at_end(self) -> bool {
+        self.upcoming().is_empty()
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.upcoming().split_at(length);
+        self.rest = rest;
+        taken
+    }
+
+    fn keyword(&mut self, choices: &[&'static str]) -> Option<&'static str> {
+        let starts_with = |choice: &&&str| {
+            self.upcoming().get(..choice.len()).is_some_and(|start| start.eq_ignore_ascii_case(choice))
+        };
+        let found = *choices.iter().find(starts_with)?;
+        self.take(found.len());
+        Some(found)
+    }
+
+    fn word(&mut self) -> Option<&'a str> {
+        Some(self.take(self.upcoming().bytes().take_while(u8::is_ascii_graphic).count()))
+            .filter(|word| !word.is_empty())
+    }
+
+    fn operand(&mut self) -> Option<Value> {
+        let mut ahead = *self;
+        let word = ahead.word()?;
+        let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+        let unsigned = word.strip_prefix('-').unwrap_or(word);
+        let whole = digits(unsigned);
+        if let Some(fraction) =
+            unsigned[whole..].strip_prefix('.').map(digits).filter(|fraction| whole + fraction > 0)
+        {
+            let number = self.take(word.len() - unsigned.len() + whole + 1 + fraction);
+            return number.parse().ok().map(|number| Data::Float(number).into());
+        }
+        *self = ahead;
+        Some(match word.parse() {
+            Ok(number) if whole == unsigned.len() => Data::Int(number).into(),
+            _ => word.into(),
+        })
+    }
+
+    /// `if a == b and c != d`, to the end of the text, as groups of four tokens.
+    fn condition(mut self) -> Option<Vec<Value>> {
+        let mut tokens = Vec::new();
+        while tokens.is_empty() || !self.at_end() {
+            let joint = self.keyword(if tokens.is_empty() { &["IF"] } else { &["AND", "OR"] })?;
+            tokens.extend([
+                joint.into(),
+                self.operand()?,
+                self.keyword(&["==", "!="])?.into(),
+                self.operand()?,
+            ]);
+        }
+        Some(tokens)
+    }
+}

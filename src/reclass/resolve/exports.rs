@@ -1,0 +1,55 @@
+//! Resolves a node's exports against its parameters.
+
+use super::cells::{Cell, Trail};
+use super::report::Gravity;
+use super::{Resolver, SlotId, State};
+use crate::reclass::query::QueryPath;
+use crate::reclass::term::Term;
+use crate::source::Fallible;
+use crate::yaml::{Key, Step, Value};
+
+impl<'a> Resolver<'a> {
+    /// All exports. The parameters are resolved already.
+    pub fn resolve_exports(&mut self, exports: &'a Term) -> Value {
+        let first = self.slots.len();
+        let root = self.expand(exports, Trail::root(true));
+        self.resolve_from(first);
+        self.value_of(root)
+    }
+
+    /// Only the exports on the way to or below the `wanted` paths, and the parameters that those need.
+    pub fn resolve_wanted_exports(
+        &mut self,
+        exports: &'a Term,
+        wanted: &[(QueryPath, bool)],
+    ) -> Fallible<Value> {
+        let first = self.slots.len();
+        let root = self.expand(exports, Trail::root(true));
+        for (path, ignores_errors) in wanted {
+            let mut next = first;
+            while let Some(slot) = self.slots.get(next) {
+                let on_path = |(step, name): (&Step, &_)| *step == Step::Key(Key::text(*name));
+                if slot.trail.in_exports && slot.trail.path()[1..].iter().zip(&path.0).all(on_path) {
+                    self.resolve_export(SlotId(next), *ignores_errors)?;
+                }
+                next += 1;
+            }
+        }
+        Ok(self.value_of(root))
+    }
+
+    fn resolve_export(&mut self, id: SlotId, ignores_errors: bool) -> Fallible<()> {
+        self.resolve(id);
+        for (diagnostic, gravity) in std::mem::take(&mut self.diagnostics) {
+            match gravity {
+                Gravity::Warning => {}
+                Gravity::UndefinedInParameter if self.settings.group_errors => {}
+                Gravity::UndefinedInParameter | Gravity::UndefinedInExport if ignores_errors => {
+                    self.slots[id.0].state = State::Done(Cell::Deleted);
+                }
+                _ => return diagnostic.fail(),
+            }
+        }
+        Ok(())
+    }
+}

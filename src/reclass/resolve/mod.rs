@@ -1,0 +1,226 @@
+//! Fills in one node's references.
+//!
+//! reclass's results depend on the order in which it visits keys, so this follows the same order: every
+//! unresolved key is a slot, slots are taken in file order, and a slot first resolves those it names.
+//! Subtrees without references are never visited, and are shared with the result.
+
+mod cells;
+mod exports;
+mod layers;
+mod references;
+mod report;
+mod spelling;
+
+use std::sync::Arc;
+
+pub use cells::python_index;
+pub use spelling::{UNMERGED, python_text};
+
+use self::cells::{Cell, Trail};
+use self::report::Gravity;
+use super::Settings;
+use super::inventory::Inventory;
+use super::merge::Growth;
+use super::term::Term;
+use crate::source::{Diagnostic, Name, limits};
+use crate::yaml::{Data, Key, Value};
+
+/// Owns what one render makes, so that cells can be plain references.
+#[derive(Default)]
+pub struct Arenas {
+    cells: bumpalo::Bump,
+    values: typed_arena::Arena<Value>,
+    terms: typed_arena::Arena<Term>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Node {
+        with_hints: bool,
+    },
+    /// For another node's query. reclass then takes a parameter that does not resolve for null.
+    Inventory,
+}
+
+#[derive(Clone, Copy)]
+struct SlotId(usize);
+
+#[derive(Clone, Copy)]
+struct Slot<'a> {
+    term: &'a Term,
+    trail: &'a Trail<'a>,
+    state: State<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum State<'a> {
+    Waiting,
+    Active,
+    Done(Cell<'a>),
+}
+
+/// A slot's result before it takes its place in the tree.
+#[derive(Clone, Copy)]
+enum Piece<'a> {
+    Cell(Cell<'a>),
+    Term(&'a Term),
+}
+
+pub struct Resolver<'a> {
+    arenas: &'a Arenas,
+    settings: &'a Settings,
+    purpose: Purpose,
+    root: Cell<'a>,
+    slots: Vec<Slot<'a>>,
+    active: Vec<SlotId>,
+    growth: Growth,
+    inventory: Option<Arc<Inventory>>,
+    /// Values added by references, against [`limits::VALUES`].
+    size: usize,
+    diagnostics: Vec<(Diagnostic, Gravity)>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(arenas: &'a Arenas, settings: &'a Settings, parameters: &'a Term, purpose: Purpose) -> Self {
+        let mut resolver = Self {
+            arenas,
+            settings,
+            purpose,
+            root: Cell::NULL,
+            slots: Vec::with_capacity(1024),
+            active: Vec::new(),
+            growth: Growth::default(),
+            inventory: None,
+            size: 0,
+            diagnostics: Vec::new(),
+        };
+        resolver.root = resolver.expand(parameters, Trail::root(false));
+        resolver
+    }
+
+    pub fn waiting_terms(&self) -> impl Iterator<Item = &'a Term> {
+        self.slots.iter().map(|slot| slot.term)
+    }
+
+    pub fn offer(&mut self, inventory: Arc<Inventory>) {
+        self.inventory = Some(inventory);
+    }
+
+    pub fn resolve_parameters(&mut self) {
+        self.resolve_from(0);
+    }
+
+    pub fn parameters(&self) -> Value {
+        self.value_of(self.root)
+    }
+
+    /// Parameters that hold only the `wanted` keys of `section`.
+    pub fn extract(&self, section: &str, wanted: &[&str]) -> Value {
+        let entry = |key: &&str| {
+            Some((Key::from(*key), self.value_of(self.lookup(&[section.into(), Name::new(key)]).ok()?)))
+        };
+        Value::from_iter([(section.into(), wanted.iter().filter_map(entry).collect())])
+    }
+
+    pub fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> + use<> {
+        self.diagnostics.into_iter().map(|(diagnostic, _)| diagnostic)
+    }
+
+    /// Resolving a slot can add slots, which take their turn after all others.
+    fn resolve_from(&mut self, mut next: usize) {
+        while next < self.slots.len() {
+            self.resolve(SlotId(next));
+            next += 1;
+        }
+    }
+
+    fn resolve(&mut self, id: SlotId) {
+        let Slot { term, trail, state: State::Waiting } = self.slots[id.0] else { return };
+        self.slots[id.0].state = State::Active;
+        self.active.push(id);
+        let cell = match self.evaluate(term, trail) {
+            Some(piece) => self.place(piece, term, trail),
+            None => self.hole(term),
+        };
+        self.active.pop();
+        self.slots[id.0].state = State::Done(cell);
+    }
+
+    /// `None` after an error.
+    fn evaluate(&mut self, term: &'a Term, trail: &'a Trail<'a>) -> Option<Piece<'a>> {
+        if self.size > limits::VALUES {
+            return None;
+        }
+        if self.active.len() > limits::REFERENCE_DEPTH {
+            self.report_limit(
+                term,
+                trail,
+                format!("references lead through more than {} keys", limits::REFERENCE_DEPTH),
+            );
+            return None;
+        }
+        self.prepare(self.latest(term), trail)?;
+        match self.latest(term) {
+            Term::Layers(layers) => {
+                if !matches!(term, Term::Layers(original) if Arc::ptr_eq(original, layers)) {
+                    self.report_merge_leak(term, layers, trail);
+                }
+                self.fold(layers, trail)
+            }
+            Term::Template(template) => match self.render(template, trail) {
+                Ok(cell) => Some(Piece::Cell(cell)),
+                Err(failure) => {
+                    self.report_failure(failure, trail);
+                    None
+                }
+            },
+            settled => Some(Piece::Term(settled)),
+        }
+    }
+
+    fn latest(&self, term: &'a Term) -> &'a Term {
+        self.growth.latest(term).map_or(term, |grown| self.arenas.terms.alloc(grown))
+    }
+
+    /// Copies a result to its key. What is unresolved inside it gets slots of its own there.
+    fn place(&mut self, piece: Piece<'a>, term: &'a Term, trail: &'a Trail<'a>) -> Cell<'a> {
+        let inside = Trail {
+            copied: true,
+            secret: trail.secret || term.own_templates().any(|template| template.written.secret),
+            ..*trail
+        };
+        let was_within_limit = self.size <= limits::VALUES;
+        let cell = match piece {
+            Piece::Cell(Cell::Value(value)) => self.share(value, &inside),
+            Piece::Cell(cell @ (Cell::Map(_) | Cell::List(_))) => {
+                self.expand(self.arenas.terms.alloc(self.term_of(cell)), inside)
+            }
+            Piece::Cell(Cell::Slot(source)) => Cell::Unresolved(self.slots[source.0].term),
+            Piece::Cell(cell @ (Cell::Unresolved(_) | Cell::Deleted)) => cell,
+            Piece::Term(result) => self.expand(result, inside),
+        };
+        if let Cell::Unresolved(source) = cell {
+            self.report_reference_leak(term.span(), source, trail);
+        }
+        if was_within_limit && self.size > limits::VALUES {
+            self.report_too_large(term, trail);
+            return self.hole(term);
+        }
+        cell
+    }
+
+    fn hole(&self, term: &Term) -> Cell<'a> {
+        if self.purpose == Purpose::Inventory {
+            return Cell::NULL;
+        }
+        let written = term
+            .own_templates()
+            .last()
+            .map_or(Value::NULL.at(term.span()), |template| template.written.clone());
+        self.keep(Value { data: Data::Hole(written.as_text().unwrap_or_default().into()), ..written })
+    }
+
+    fn keep(&self, value: Value) -> Cell<'a> {
+        Cell::Value(self.arenas.values.alloc(value))
+    }
+}

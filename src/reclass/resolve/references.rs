@@ -1,0 +1,271 @@
+//! Resolves what a template names, and then renders it.
+
+use std::borrow::Cow;
+
+use super::cells::{Cell, Miss, Trail};
+use super::{Resolver, State};
+use crate::reclass::query::{Query, QueryError, QueryPath};
+use crate::reclass::template::{Part, Reference, Template};
+use crate::reclass::term::Term;
+use crate::source::{Code, Diagnostic, Name, limits};
+use crate::yaml::{Data, Value};
+
+type Path<'a> = Cow<'a, [Name]>;
+
+pub struct Undefined<'a> {
+    pub path: Path<'a>,
+    pub miss: Miss,
+}
+
+pub enum Failure<'a> {
+    /// The one kind of error that reclass forgives in a value that is overwritten later.
+    Undefined(&'a Template, Vec<Undefined<'a>>),
+    Other(Box<Diagnostic>),
+}
+
+/// Text under construction, with what its parts bring along.
+#[derive(Default)]
+pub struct Spelled<'a> {
+    pub text: String,
+    pub secret: bool,
+    pub has_hole: bool,
+    pub unresolved: Option<&'a Term>,
+    undefined: Vec<Undefined<'a>>,
+    error: Option<Box<Diagnostic>>,
+}
+
+/// The paths that a term is known to need so far.
+#[derive(Default)]
+struct Needed<'a> {
+    paths: Vec<Path<'a>>,
+    /// Set while an inner reference keeps an outer one from being known.
+    blocked: Option<(&'a Template, Vec<Undefined<'a>>)>,
+}
+
+impl<'a> Resolver<'a> {
+    /// Resolves the keys that `term` refers to, inner references first. `None` after an error.
+    pub(super) fn prepare(&mut self, term: &'a Term, trail: &'a Trail<'a>) -> Option<()> {
+        let parts = || term.own_templates().flat_map(|template| &template.parts);
+        if parts()
+            .all(|part| matches!(part, Part::Text(_) | Part::Reference(Reference { fixed: Some(_), .. })))
+        {
+            return parts().try_for_each(|part| match part {
+                Part::Reference(Reference { fixed: Some(path), .. }) => self.settle(path),
+                _ => Some(()),
+            });
+        }
+        let mut needed = self.needed(term, false);
+        loop {
+            needed.paths.iter().try_for_each(|path| self.settle(path))?;
+            if needed.blocked.is_none() {
+                return Some(());
+            }
+            let known = needed.paths.len();
+            needed = self.needed(term, true);
+            if let Some((template, undefined)) = needed.blocked.take_if(|_| needed.paths.len() == known) {
+                self.report_undefined_inner(template, &undefined, trail);
+                return None;
+            }
+        }
+    }
+
+    fn needed(&self, term: &'a Term, may_look: bool) -> Needed<'a> {
+        let mut needed = Needed::default();
+        for template in term.own_templates() {
+            self.collect_needed(template, &template.parts, may_look, &mut needed);
+        }
+        needed
+    }
+
+    fn collect_needed(
+        &self,
+        template: &'a Template,
+        parts: &'a [Part],
+        may_look: bool,
+        needed: &mut Needed<'a>,
+    ) {
+        for part in parts {
+            match part {
+                Part::Text(_) => {}
+                Part::Query(query) => {
+                    needed.paths.extend(query.own_paths().map(|path| Cow::Borrowed(&*path.0)))
+                }
+                Part::Reference(reference) => {
+                    self.collect_needed(template, &reference.parts, may_look, needed);
+                    let mut inner = Spelled::default();
+                    match (may_look || reference.fixed.is_some())
+                        .then(|| self.path_of(reference, &mut inner))
+                        .flatten()
+                    {
+                        Some(path) => needed.paths.push(path),
+                        None => _ = needed.blocked.get_or_insert((template, inner.undefined)),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Resolves the slots on `path`. reclass does not look inside lists, nor again at the end of a path
+    /// that it has just opened up, and what it then reads is still unresolved.
+    fn settle(&mut self, path: &[Name]) -> Option<()> {
+        let (mut cell, mut opened) = (self.root, false);
+        for (index, name) in path.iter().enumerate() {
+            let Some(child) = matches!(cell, Cell::Map(_)).then(|| cell.get(*name)).flatten() else { break };
+            if let Cell::Slot(id) = child {
+                match self.slots[id.0].state {
+                    State::Done(_) => {}
+                    State::Waiting if opened && index + 1 == path.len() => {}
+                    State::Waiting => {
+                        self.resolve(id);
+                        opened = true;
+                    }
+                    State::Active => {
+                        self.report_loop(id);
+                        return None;
+                    }
+                }
+            }
+            cell = self.peek(child);
+        }
+        Some(())
+    }
+
+    pub(super) fn render(
+        &mut self,
+        template: &'a Template,
+        trail: &'a Trail<'a>,
+    ) -> Result<Cell<'a>, Failure<'a>> {
+        let mut spelled = Spelled::default();
+        let whole = match &template.parts[..] {
+            [Part::Reference(reference)] => self.follow(reference, &mut spelled),
+            [Part::Query(query)] => self.answer(query, &mut spelled),
+            // reclass renders such a string before it has gathered any inventory.
+            parts
+                if parts.iter().all(|part| !matches!(part, Part::Reference(_)))
+                    && self.needed_nothing(trail) =>
+            {
+                spelled.error = Some(Box::new(no_inventory()));
+                None
+            }
+            parts => {
+                self.spell_parts(parts, &mut spelled);
+                None
+            }
+        };
+        if let Some(error) = spelled.error {
+            return Err(Failure::Other(Box::new(error.at(template.written.span))));
+        }
+        if !spelled.undefined.is_empty() {
+            return Err(Failure::Undefined(template, spelled.undefined));
+        }
+        if let Some(source) = spelled.unresolved {
+            self.report_reference_leak(template.written.span, source, trail);
+        }
+        Ok(whole.unwrap_or_else(|| {
+            let data = if spelled.has_hole {
+                Data::Hole(spelled.text.into())
+            } else {
+                Data::Text(spelled.text.into())
+            };
+            self.keep(Value {
+                data,
+                span: template.written.span,
+                secret: spelled.secret || template.written.secret,
+            })
+        }))
+    }
+
+    fn needed_nothing(&self, trail: &'a Trail<'a>) -> bool {
+        trail
+            .slot_term
+            .is_some_and(|term| term.lone_template().is_some() && self.needed(term, false).paths.is_empty())
+    }
+
+    fn spell_parts(&self, parts: &'a [Part], out: &mut Spelled<'a>) {
+        for part in parts {
+            let cell = match part {
+                Part::Text(text) => {
+                    out.text += text;
+                    continue;
+                }
+                Part::Reference(reference) => self.follow(reference, out),
+                Part::Query(query) => self.answer(query, out),
+            };
+            if out.text.len() > limits::VALUES * limits::BYTES_PER_VALUE {
+                out.error = Some(Box::new(super::report::too_large()));
+                return;
+            }
+            if let Some(cell) = cell {
+                self.spell(cell, out);
+            }
+        }
+    }
+
+    fn follow(&self, reference: &'a Reference, out: &mut Spelled<'a>) -> Option<Cell<'a>> {
+        let had_hole = std::mem::take(&mut out.has_hole);
+        let path = self.path_of(reference, out);
+        let inner_hole = out.has_hole;
+        out.has_hole |= had_hole;
+        let path = path?;
+        match self.lookup(&path) {
+            Ok(cell) => Some(cell),
+            Err(_) if inner_hole => Some(self.keep(Data::Hole(self.spell_path(&path).into()).into())),
+            Err(miss) => {
+                out.undefined.push(Undefined { path, miss });
+                None
+            }
+        }
+    }
+
+    fn path_of(&self, reference: &'a Reference, out: &mut Spelled<'a>) -> Option<Path<'a>> {
+        // No key is this long, and interning such a path would keep it for good.
+        const LONGEST_PATH: usize = 1 << 16;
+        if let Some(path) = &reference.fixed {
+            return Some(Cow::Borrowed(path));
+        }
+        let mut inner = Spelled::default();
+        self.spell_parts(&reference.parts, &mut inner);
+        inner.text.truncate(inner.text.floor_char_boundary(LONGEST_PATH));
+        let complete = inner.undefined.is_empty() && inner.error.is_none();
+        out.has_hole |= inner.has_hole;
+        out.undefined.append(&mut inner.undefined);
+        out.error = out.error.take().or(inner.error);
+        complete.then(|| self.settings.split_path(&inner.text).into_iter().map(Name::new).collect())
+    }
+
+    fn answer(&self, query: &'a Query, out: &mut Spelled<'a>) -> Option<Cell<'a>> {
+        let in_exports = self.active.last().is_some_and(|id| self.slots[id.0].trail.in_exports);
+        let own = |path: &QueryPath| match self.lookup(&path.0) {
+            Ok(cell) if !path.0.is_empty() => Ok(self.value_of(cell)),
+            _ => Err(QueryError::Undefined(path.text(self.settings))),
+        };
+        let error = match self.inventory.as_deref().filter(|_| !in_exports) {
+            None => no_inventory(),
+            Some(Err((node, cause))) => Diagnostic::new(
+                Code::QueryFailed,
+                format!("the query reads the exports of {node}, which fail"),
+            )
+            .also(cause.span, &cause.message)
+            .hint("+IgnoreErrors skips an export with an undefined reference, but no other fault"),
+            Some(Ok(inventory)) => match query.answer(inventory, &own) {
+                Ok(value) => return Some(self.keep(value)),
+                Err(QueryError::NothingToCompare) => Diagnostic::new(
+                    Code::QueryFailed,
+                    "the query compares an export with null or with another export",
+                ),
+                Err(QueryError::Undefined(path)) => {
+                    let path = self.settings.split_path(&path).into_iter().map(Name::new).collect();
+                    out.undefined.push(Undefined { path, miss: Miss::NoKey(0) });
+                    return None;
+                }
+            },
+        };
+        out.error = Some(Box::new(error));
+        None
+    }
+}
+
+fn no_inventory() -> Diagnostic {
+    Diagnostic::new(Code::QueryFailed, "reclass has no inventory at hand for this query")
+        .hint("a query must be a parameter's whole value, and no export may depend on one")
+}

@@ -1,0 +1,234 @@
+//! The wording of all that can go wrong while references are resolved.
+
+use super::cells::{Cell, Miss, Trail};
+use super::references::{Failure, Undefined};
+use super::{Purpose, Resolver, SlotId};
+use crate::reclass::template::Template;
+use crate::reclass::term::{Layer, Layers, Term};
+use crate::source::{Code, Diagnostic, Name, Span, limits, words};
+use crate::yaml::Shape;
+
+/// Every error fails a node. They differ in what they do to another node's query.
+#[derive(Clone, Copy)]
+pub enum Gravity {
+    Warning,
+    UndefinedInParameter,
+    UndefinedInExport,
+    Fatal,
+}
+
+pub fn too_large() -> Diagnostic {
+    let message =
+        format!("references grow the pillar past {} values or {} levels", limits::VALUES, limits::NESTING);
+    Diagnostic::new(Code::LimitExceeded, message)
+}
+
+impl<'a> Resolver<'a> {
+    fn push(&mut self, diagnostic: Diagnostic, trail: &Trail, gravity: Gravity) {
+        self.diagnostics.push((diagnostic.key(trail.path().to_string()), gravity));
+    }
+
+    pub(super) fn report_error(&mut self, error: Diagnostic, trail: &Trail) {
+        self.push(error, trail, Gravity::Fatal);
+    }
+
+    pub(super) fn report_limit(&mut self, term: &Term, trail: &Trail, message: String) {
+        self.report_error(Diagnostic::new(Code::LimitExceeded, message).at(term.span()), trail);
+    }
+
+    pub(super) fn report_too_large(&mut self, term: &Term, trail: &Trail) {
+        self.report_error(too_large().at(term.span()), trail);
+    }
+
+    pub(super) fn report_failure(&mut self, failure: Failure, trail: &Trail) {
+        match failure {
+            Failure::Other(error) => {
+                if error.code == Code::LimitExceeded {
+                    self.size += limits::VALUES + 1;
+                }
+                self.report_error(*error, trail);
+            }
+            Failure::Undefined(template, undefined) => {
+                let gravity = match undefined[0].miss {
+                    Miss::BadIndex => Gravity::Fatal,
+                    _ if trail.in_exports => Gravity::UndefinedInExport,
+                    _ => Gravity::UndefinedInParameter,
+                };
+                undefined
+                    .iter()
+                    .for_each(|reference| self.push(self.undefined(template, reference), trail, gravity));
+            }
+        }
+    }
+
+    /// reclass forgives an undefined inner reference nowhere, not even in an overwritten value.
+    pub(super) fn report_undefined_inner(
+        &mut self,
+        template: &Template,
+        undefined: &[Undefined],
+        trail: &Trail,
+    ) {
+        if undefined.is_empty() {
+            self.report_error(too_large().at(template.written.span), trail);
+        }
+        undefined.iter().for_each(|reference| self.report_error(self.undefined(template, reference), trail));
+    }
+
+    pub(super) fn report_overwritten(
+        &mut self,
+        template: &Template,
+        undefined: &[Undefined],
+        winner: Option<&Layer>,
+        trail: &Trail,
+    ) {
+        let message =
+            format!("{} is not defined, in a value that is overwritten", self.spell_path(&undefined[0].path));
+        let warning = Diagnostic::new(Code::OverwrittenReference, message).at(template.written.span);
+        self.push(
+            warning.also(winner.and_then(|layer| layer.term.span()), "overwritten here"),
+            trail,
+            Gravity::Warning,
+        );
+    }
+
+    fn undefined(&self, template: &Template, reference: &Undefined) -> Diagnostic {
+        let message = format!("{} is not defined", self.spell_path(&reference.path));
+        let hint = (self.purpose == Purpose::Node { with_hints: true })
+            .then(|| self.undefined_hint(reference))
+            .flatten();
+        Diagnostic::new(Code::UndefinedReference, message).at(template.written.span).maybe_hint(hint)
+    }
+
+    fn undefined_hint(&self, Undefined { path, miss }: &Undefined) -> Option<String> {
+        let found = match *miss {
+            Miss::NoKey(found) => found,
+            Miss::EndsInList => {
+                return Some("reclass takes a list index only in the middle of a path, not at its end".into());
+            }
+            Miss::BadIndex => return Some("the path leads through a list, which has no such index".into()),
+        };
+        if path.iter().any(|name| name.ends_with(':') || name.contains("\\:")) {
+            return Some(
+                "reclass keeps the backslash, so no reference can reach a key that holds a colon".into(),
+            );
+        }
+        let parent = self.lookup(&path[..found]).ok()?;
+        let keys = match parent {
+            Cell::Map(map) => map.shape.entries.keys(),
+            Cell::Value(value) if let Some(mapping) = value.as_map() => mapping.keys(),
+            _ => {
+                return Some(format!(
+                    "{} is {}, which has no keys",
+                    self.spell_path(&path[..found]),
+                    parent.shape().noun()
+                ));
+            }
+        };
+        let as_parameter = [&[Name::new("_param")], &path[..]].concat();
+        if let Some(near) = words::near(&path[found], keys.iter().map(|key| key.name.as_str())) {
+            let meant = [&path[..found], &[Name::new(near)], &path[found + 1..]].concat();
+            Some(format!("did you mean {}?", self.spell_path(&meant)))
+        } else if self.lookup(&as_parameter).is_ok() {
+            Some(format!("did you mean {}?", self.spell_path(&as_parameter)))
+        } else if found == 0
+            && (path.len() == 1
+                || path[1].starts_with(['-', '=', '+', '?'])
+                || !path[0].contains(char::is_lowercase))
+        {
+            Some(format!(
+                "if this is a shell or template variable, escape it: {}{}",
+                self.settings.escape,
+                self.spell_path(path)
+            ))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn report_loop(&mut self, start: SlotId) {
+        let ring: Vec<_> =
+            self.active.iter().skip_while(|id| id.0 != start.0).map(|id| self.slots[id.0]).collect();
+        let keys: Vec<String> =
+            ring.iter().chain(&ring[..1]).map(|slot| slot.trail.path().to_string()).collect();
+        let place = |term: &Term| term.own_templates().last().and_then(|template| template.written.span);
+        let mut error =
+            Diagnostic::new(Code::ReferenceLoop, format!("references form a loop: {}", keys.join(" > ")))
+                .at(place(ring[0].term));
+        for (slot, pair) in ring.iter().zip(keys.windows(2)).skip(1) {
+            error = error.also(place(slot.term), format!("{} needs {}", pair[0], pair[1]));
+        }
+        self.report_error(error, ring[0].trail);
+    }
+
+    pub(super) fn report_self_containment(&mut self, term: &Term) {
+        let error = Diagnostic::new(
+            Code::ReferenceLoop,
+            "this value refers to a mapping or list that holds it, so it contains itself",
+        );
+        if let Some(id) = self.active.last() {
+            self.report_error(error.at(term.span()), self.slots[id.0].trail);
+        }
+    }
+
+    pub(super) fn report_constant(&mut self, constant: &Layer, change: &Layer, trail: &Trail) {
+        let error = Diagnostic::new(
+            Code::ConstantChanged,
+            format!("{} is a constant, and is set again", trail.path()),
+        );
+        self.report_error(
+            error.at(change.term.span()).also(constant.term.span(), "made a constant here"),
+            trail,
+        );
+    }
+
+    pub(super) fn report_clash(
+        &mut self,
+        (below, lower): (Option<&Layer>, Shape),
+        (above, upper): (&Layer, Shape),
+        trail: &Trail,
+    ) {
+        let path = trail.path();
+        let prefixed = format!(
+            "{}{}",
+            self.settings.override_prefix.unwrap_or('~'),
+            path.last().map(ToString::to_string).unwrap_or_default()
+        );
+        let hint = match upper {
+            Shape::Null => format!(
+                "a key without a value is null: delete it, or write {prefixed} to clear it on purpose"
+            ),
+            _ => format!("give both the same type, or write {prefixed} to replace the earlier value"),
+        };
+        let error = Diagnostic::new(
+            Code::TypeClash,
+            format!("cannot merge {} over {} at {path}", upper.noun(), lower.noun()),
+        );
+        let earlier = below.and_then(|layer| layer.term.span());
+        self.report_error(
+            error.at(above.term.span()).also(earlier, format!("set to {} here", lower.noun())).hint(hint),
+            trail,
+        );
+    }
+
+    pub(super) fn report_reference_leak(&mut self, span: Option<Span>, source: &Term, trail: &Trail) {
+        let warning = Diagnostic::new(
+            Code::ReferenceLeak,
+            "reclass reads a value here before it is resolved, and keeps its raw form",
+        )
+        .at(span)
+        .also(source.span(), "not resolved yet")
+        .hint("refer to the key that holds the literal value, not through a list or another reference");
+        self.push(warning, trail, Gravity::Warning);
+    }
+
+    pub(super) fn report_merge_leak(&mut self, term: &Term, grown: &Layers, trail: &Trail) {
+        let warning = Diagnostic::new(
+            Code::MergeLeak,
+            "a merge over a reference to this mapping also changes the mapping itself",
+        )
+        .at(term.span())
+        .also(grown.layers.last().and_then(|layer| layer.term.span()), "reclass adds this value to both")
+        .hint("define the referenced mapping before the key that refers to it");
+        self.push(warning, trail, Gravity::Warning);
+    }
+}

@@ -1,0 +1,245 @@
+//! Parameters before their references are known.
+
+use std::sync::{Arc, OnceLock};
+
+use super::Settings;
+use super::template::{Parsed, Template};
+use crate::pillar::Mode;
+use crate::source::{Diagnostic, Span};
+use crate::yaml::{Data, Key, Mapping, Shape, Value};
+
+#[derive(Clone, Debug)]
+pub enum Term {
+    Scalar(Value),
+    Template(Arc<Template>),
+    List(Arc<List>),
+    Map(Arc<Map>),
+    Layers(Arc<Layers>),
+}
+
+/// A result that is worked out once and shared by every node. A copy is about to change, so it starts empty.
+#[derive(Debug)]
+pub struct Memo<T>(OnceLock<T>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl<T> Clone for Memo<T> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+#[derive(Debug)]
+pub struct List {
+    pub items: Vec<Term>,
+    pub span: Option<Span>,
+    settled: Memo<Option<Value>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Map {
+    pub entries: Mapping<Term>,
+    /// The last place that added to it.
+    pub span: Option<Span>,
+    pub earlier_spans: Vec<Span>,
+    /// A merge would change none of its keys, however deep, so it can be shared as it is.
+    pub normal: bool,
+    pub settled: Memo<Option<Value>>,
+}
+
+/// The values that meet at one key, weakest first. A lone layer is a value with a `~` or `=` prefix.
+#[derive(Clone, Debug)]
+pub struct Layers {
+    pub layers: Vec<Layer>,
+    pub collapsed: Memo<Option<Term>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Layer {
+    pub term: Term,
+    pub mode: Mode,
+}
+
+impl Default for Term {
+    fn default() -> Self {
+        Self::Map(Arc::new(Map { normal: true, ..Map::default() }))
+    }
+}
+
+impl Term {
+    /// Reads the references in `value`. A string that does not parse becomes a hole and an error.
+    pub fn compile(value: &Value, settings: &Settings, errors: &mut Vec<Diagnostic>) -> Self {
+        Self::build(value, settings, &mut |scalar| match Template::parse(scalar, settings) {
+            Ok(Parsed::Literal(value)) => Self::Scalar(value),
+            Ok(Parsed::Template(template)) => Self::Template(Arc::new(template)),
+            Err(error) => {
+                errors.push(*error);
+                Self::Scalar(Value {
+                    data: Data::Hole(scalar.as_text().unwrap_or_default().into()),
+                    ..scalar.clone()
+                })
+            }
+        })
+    }
+
+    /// For a value that is already rendered: its strings are only text.
+    pub fn literal(value: &Value, settings: &Settings) -> Self {
+        Self::build(value, settings, &mut |scalar| Self::Scalar(scalar.clone()))
+    }
+
+    fn build(value: &Value, settings: &Settings, scalar: &mut dyn FnMut(&Value) -> Self) -> Self {
+        match &value.data {
+            Data::List(items) => {
+                Self::list(items.iter().map(|item| Self::build(item, settings, scalar)).collect(), value.span)
+            }
+            Data::Map(mapping) => {
+                Self::map(mapping.map(|item| Self::build(item, settings, scalar)), value.span, settings)
+            }
+            _ => scalar(value),
+        }
+    }
+
+    pub fn list(items: Vec<Term>, span: Option<Span>) -> Self {
+        Self::List(Arc::new(List { items, span, settled: Memo::default() }))
+    }
+
+    pub fn map(entries: Mapping<Term>, span: Option<Span>, settings: &Settings) -> Self {
+        let normal = entries.iter().all(|(key, term)| is_normal_entry(key, term, settings));
+        Self::Map(Arc::new(Map { entries, span, normal, ..Map::default() }))
+    }
+
+    pub fn layers(layers: Vec<Layer>) -> Self {
+        Self::Layers(Arc::new(Layers { layers, collapsed: Memo::default() }))
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Term> {
+        if let Self::Map(map) = self { map.entries.get(key) } else { None }
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        match self {
+            Self::Scalar(value) => value.span,
+            Self::Template(template) => template.written.span,
+            Self::List(list) => list.span,
+            Self::Map(map) => map.span,
+            Self::Layers(layers) => layers.layers.last()?.term.span(),
+        }
+    }
+
+    /// `None` if references decide it.
+    pub fn shape(&self) -> Option<Shape> {
+        match self {
+            Self::Scalar(value) => Some(value.shape()),
+            Self::List(_) => Some(Shape::List),
+            Self::Map(_) => Some(Shape::Map),
+            Self::Template(_) | Self::Layers(_) => None,
+        }
+    }
+
+    /// The value, if it needs no reference and so is the same for every node.
+    pub fn settled(&self) -> Option<&Value> {
+        let settle = |terms: &[Term]| {
+            let all_settled = terms.iter().all(|term| term.settled().is_some());
+            all_settled.then(|| terms.iter().filter_map(Term::settled).cloned().collect::<Vec<_>>())
+        };
+        match self {
+            Self::Scalar(value) => Some(value),
+            Self::Template(_) => None,
+            Self::Layers(layers) => layers.collapsed()?.settled(),
+            Self::List(list) => {
+                list.settled.0.get_or_init(|| Some(Value::list(settle(&list.items)?).at(list.span))).as_ref()
+            }
+            Self::Map(map) => {
+                let value = |values| {
+                    Value::from(Mapping::from_parts(map.entries.keys().clone(), values)).at(map.span)
+                };
+                map.settled.0.get_or_init(|| settle(map.entries.values()).map(value)).as_ref()
+            }
+        }
+    }
+
+    /// As it stands in the files, references unresolved. Of several layers, the strongest.
+    pub fn written(&self) -> Value {
+        match self {
+            Self::Scalar(value) => value.clone(),
+            Self::Template(template) => template.written.clone(),
+            Self::List(list) => Value::list(list.items.iter().map(Self::written)).at(list.span),
+            Self::Map(map) => Value::from(map.entries.map(Self::written)).at(map.span),
+            Self::Layers(layers) => layers.layers.last().map_or(Value::NULL, |layer| layer.term.written()),
+        }
+    }
+
+    /// The template, if there is no other layer.
+    pub fn lone_template(&self) -> Option<&Template> {
+        match self {
+            Self::Template(template) => Some(template),
+            Self::Layers(layers) if layers.layers.len() == 1 => layers.layers[0].term.lone_template(),
+            _ => None,
+        }
+    }
+
+    /// The templates that are rendered to give this very key.
+    pub fn own_templates(&self) -> impl Iterator<Item = &Template> {
+        let layers = if let Self::Layers(layers) = self { &layers.layers[..] } else { &[] };
+        let terms = std::iter::once(self).chain(layers.iter().map(|layer| &layer.term));
+        terms.filter_map(|term| if let Self::Template(template) = term { Some(&**template) } else { None })
+    }
+
+    pub fn for_each_template(&self, visit: &mut dyn FnMut(&Template)) {
+        match self {
+            Self::Scalar(_) => {}
+            Self::Template(template) => visit(template),
+            Self::List(list) => list.items.iter().for_each(|item| item.for_each_template(visit)),
+            Self::Map(map) => map.entries.values().iter().for_each(|item| item.for_each_template(visit)),
+            Self::Layers(layers) => {
+                layers.layers.iter().for_each(|layer| layer.term.for_each_template(visit))
+            }
+        }
+    }
+
+    /// Tells shared templates and layers apart from equal ones.
+    pub fn identity(&self) -> Option<usize> {
+        match self {
+            Self::Template(template) => Some(Arc::as_ptr(template).addr()),
+            Self::Layers(layers) => Some(Arc::as_ptr(layers).addr()),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_normal_entry(key: Key, term: &Term, settings: &Settings) -> bool {
+    key.is_text
+        && !key.name.is_empty()
+        && settings.split_prefix(&key.name).0 == Mode::Merge
+        && !matches!(term, Term::Map(map) if !map.normal)
+}
+
+impl Layers {
+    /// What the layers amount to, if reclass settles that before it resolves any reference.
+    pub fn collapsed(&self) -> Option<&Term> {
+        self.collapsed.0.get_or_init(|| self.collapse()).as_ref()
+    }
+
+    fn collapse(&self) -> Option<Term> {
+        let last = &self.layers.last()?.term;
+        if self.layers.len() == 1 {
+            return last.shape().map(|_| last.clone());
+        }
+        if self.layers.iter().any(|layer| layer.mode != Mode::Merge) {
+            return None;
+        }
+        if self.layers.iter().all(|layer| matches!(layer.term, Term::Scalar(_))) {
+            return Some(last.clone());
+        }
+        let mut items = Vec::new();
+        for layer in &self.layers {
+            let Term::List(list) = &layer.term else { return None };
+            items.extend_from_slice(&list.items);
+        }
+        Some(Term::list(items, last.span()))
+    }
+}

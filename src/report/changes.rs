@@ -1,0 +1,185 @@
+//! Differences between pillars, fleets and files.
+
+use std::collections::BTreeMap;
+
+use similar::{ChangeTag, TextDiff};
+
+use super::{Row, Tone, placed, problems};
+use crate::analysis::diff::Change;
+use crate::analysis::fleet_diff::{FleetDiff, Shift};
+use crate::classify::FileChange;
+use crate::pillar::Subject;
+use crate::source::{Name, Span, secret, words};
+use crate::yaml::{self, Key, Value, record};
+
+pub fn shift_tone(shift: Shift) -> Tone {
+    match shift {
+        Shift::Broken | Shift::AddedBroken => Tone::Error,
+        Shift::Added | Shift::Repaired => Tone::Added,
+        Shift::Removed => Tone::Removed,
+        Shift::Changed => Tone::Warning,
+    }
+}
+
+pub fn row(change: &Change) -> Row {
+    let start = |tone, sign| Row::new(tone, sign).then(Tone::Key, format!("{}: ", change.path));
+    let row = match (&change.before, &change.after) {
+        (Some(before), Some(after)) => {
+            start(Tone::Warning, "~ ").then_value(before).then(Tone::Dim, " -> ").then_value(after)
+        }
+        (Some(before), None) => start(Tone::Removed, "- ").then_value(before),
+        (None, after) => start(Tone::Added, "+ ").then_value(after.as_ref().unwrap_or(&Value::NULL)),
+    };
+    row.place(change.cause.map(|cause| cause.span))
+}
+
+fn cause(change: &Change) -> String {
+    change.cause.map_or_else(String::new, |cause| {
+        format!("{}{}", if cause.removed { "was " } else { "" }, cause.span)
+    })
+}
+
+pub fn data(change: &Change) -> Value {
+    let kind = match (&change.before, &change.after) {
+        (None, _) => "added",
+        (_, None) => "removed",
+        _ => "changed",
+    };
+    let cause = change.cause.map(|cause| placed(record! {"removed" => cause.removed}, Some(cause.span)));
+    record! {"key" => change.path.to_string(), "change" => kind, "before" => change.before.as_ref(), "after" => change.after.as_ref(), "cause" => cause}
+}
+
+pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row> {
+    let title = format!(
+        "{} from {} (-) to {} (+)",
+        words::count(changes.len(), "difference"),
+        before.name(),
+        after.name()
+    );
+    let rows = changes.iter().map(|change| {
+        row(change)
+            .aside(cause(change))
+            .leads_to_key(if change.after.is_some() { after } else { before }, &change.path)
+    });
+    std::iter::once(Row::heading(title)).chain(rows).collect()
+}
+
+/// Changes stand under the line that causes them and the nodes that they hit.
+pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
+    const MOST_GROUPS: usize = 200;
+    let mut rows = Vec::new();
+    for (shift, nodes) in diff.impact.by_shift() {
+        let row = Row::new(shift_tone(shift), format!("{} {}: ", nodes.len(), shift.as_str()))
+            .then(Tone::Plain, words::some_of(&nodes, 6));
+        rows.push(row.leads_to_node(nodes.first().filter(|_| shift != Shift::Removed)));
+    }
+    rows.extend((!rows.is_empty()).then(Row::default));
+    rows.extend(problems::rows(&diff.breakage, None, 0));
+    let mut groups: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
+    for (change, nodes) in &diff.changes {
+        groups.entry((std::cmp::Reverse(nodes.len()), cause(change), nodes)).or_default().push(change);
+    }
+    for ((_, cause, nodes), changes) in groups.iter().take(MOST_GROUPS) {
+        let hit = if let [only] = &nodes[..] {
+            only.to_string()
+        } else {
+            format!("{} nodes: {}", nodes.len(), words::some_of(nodes, 2))
+        };
+        rows.push(
+            Row::heading(hit)
+                .aside(cause)
+                .place(changes[0].cause.map(|cause| cause.span))
+                .leads_to_node(nodes.first()),
+        );
+        rows.extend(
+            changes
+                .iter()
+                .map(|change| row(change).indent(2).leads_to_key(Subject::Node(nodes[0]), &change.path)),
+        );
+    }
+    if groups.len() > MOST_GROUPS {
+        rows.push(Row::new(
+            Tone::Dim,
+            format!("and {} more groups of changes, which -o json lists", groups.len() - MOST_GROUPS),
+        ));
+    }
+    rows
+}
+
+pub fn fleet_data(diff: &FleetDiff) -> Value {
+    record! {
+        "nodes" => diff.impact.nodes.iter().map(|(name, shift)| (Key::text(*name), shift.as_str().into())).collect::<Value>(),
+        "changes" => Value::list(diff.changes.iter().map(|(change, nodes)| data(change).with("nodes", Value::list(nodes)))),
+        "diagnostics" => problems::data(&diff.breakage),
+    }
+}
+
+/// The same facts, by node.
+pub fn node_data(diff: &FleetDiff) -> Value {
+    let mut by_node: BTreeMap<Name, Vec<Value>> = BTreeMap::new();
+    for (change, nodes) in &diff.changes {
+        let change = data(change);
+        nodes.iter().for_each(|node| by_node.entry(*node).or_default().push(change.clone()));
+    }
+    let entry = |(name, shift): &(Name, Shift)| {
+        (
+            Key::text(*name),
+            record! {"status" => shift.as_str(), "changes" => Value::list(by_node.remove(name).unwrap_or_default())},
+        )
+    };
+    diff.impact.nodes.iter().map(entry).collect()
+}
+
+pub fn file_rows(file: &FileChange) -> Vec<Row> {
+    let verb = match (&file.before, &file.after) {
+        (None, _) => "create",
+        (_, None) => "delete",
+        _ => "change",
+    };
+    let sides = [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
+    let masked = sides.map(|text| secret::mask_lines(text, &|_| false));
+    let mut rows = vec![Row::heading(format!("{verb} {}", file.path)).place(Span::start_of(file.path))];
+    let diff = TextDiff::from_lines(sides[0], sides[1]);
+    for (index, hunk) in diff.grouped_ops(2).iter().enumerate() {
+        rows.extend((index > 0).then(|| Row::new(Tone::Dim, "...").indent(2)));
+        for line in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
+            let (tone, sign) = match line.tag() {
+                ChangeTag::Equal => (Tone::Dim, "  "),
+                ChangeTag::Delete => (Tone::Removed, "- "),
+                ChangeTag::Insert => (Tone::Added, "+ "),
+            };
+            let hidden = line
+                .new_index()
+                .map_or_else(|| masked[0].get(line.old_index()?), |index| masked[1].get(index));
+            rows.push(
+                Row::new(tone, sign)
+                    .then_maskable(tone, line.value().trim_end(), hidden.map_or("", |line| line.trim_end()))
+                    .indent(2),
+            );
+        }
+    }
+    rows
+}
+
+/// A value in full, as YAML or as the text that it is.
+pub fn value_rows(value: &Value) -> Vec<Row> {
+    let text = value.as_text().map_or_else(|| yaml::dump(&value.sorted()), |text| text.replace('\t', "    "));
+    if !value.has_secret() {
+        return text.lines().map(|line| Row::new(Tone::Plain, line)).collect();
+    }
+    // The two forms differ in length where a secret has many lines.
+    let masked = if value.secret { secret::MASK.into() } else { yaml::dump(&value.sorted().masked()) };
+    let length = text.lines().count().max(masked.lines().count());
+    let padded = |text: &str| {
+        text.lines()
+            .map(String::from)
+            .chain(std::iter::repeat(String::new()))
+            .take(length)
+            .collect::<Vec<_>>()
+    };
+    padded(&text)
+        .iter()
+        .zip(padded(&masked))
+        .map(|(line, masked)| Row::default().then_maskable(Tone::Plain, line, &masked))
+        .collect()
+}

@@ -1,0 +1,149 @@
+//! The include tree in its several forms, and what one class does.
+
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+
+use super::{Room, Row, Tone, explain, placed};
+use crate::analysis::class_use::ClassUse;
+use crate::pillar::{Include, IncludeState, IncludeTree, Subject};
+use crate::source::{Name, Span, words};
+use crate::yaml::{Value, record};
+
+/// The class's name, with its place in the merge order or what is special about it.
+pub fn include_row(include: &Include) -> Row {
+    let (tone, remark) = match include.state {
+        IncludeState::Merged(_) => (Tone::Plain, None),
+        IncludeState::Again | IncludeState::Later => (Tone::Dim, Some(include.state.as_str())),
+        IncludeState::Ignored => (Tone::Warning, Some("missing, ignored")),
+        fault => (Tone::Error, Some(fault.as_str())),
+    };
+    let order = include.state.order().map(|order| format!("#{order}"));
+    let aside = remark.map(String::from).into_iter().chain(order).collect::<Vec<_>>().join(" ");
+    Row::new(tone, &*include.name).aside(aside).place(include.span.or(include.file.map(Span::start_of)))
+}
+
+pub fn tree_rows(tree: &IncludeTree) -> Vec<Row> {
+    tree.0.iter().map(|include| include_row(include).indent(2 * include.depth)).collect()
+}
+
+pub fn tree_data(tree: &IncludeTree) -> Value {
+    fn subtree(includes: &[Include]) -> Value {
+        let Some((own, below)) = includes.split_first() else { return Value::NULL };
+        let children = below.chunk_by(|_, next| next.depth > own.depth + 1).map(subtree);
+        record! {
+            "name" => own.name,
+            "state" => own.state.as_str(),
+            "order" => own.state.order(),
+            "file" => own.file,
+            "included_at" => own.span.map(|span| placed(Value::empty_map(), Some(span))),
+            "classes" => Value::list(children),
+        }
+    }
+    record! {"tree" => subtree(&tree.0), "merge_order" => Value::list(tree.merge_order().iter().map(|include| include.name))}
+}
+
+/// Labels by number, and edges between the numbers with whether they are dashed. Numbers serve as
+/// identifiers, so that a name is never syntax.
+fn graph(tree: &IncludeTree) -> (Vec<String>, Vec<(usize, usize, bool)>) {
+    let (mut labels, mut edges) = (IndexMap::<(bool, Name), String>::new(), Vec::new());
+    let mut ancestors: Vec<usize> = Vec::new();
+    for include in &tree.0 {
+        let entry = labels.entry((include.depth == 0, include.name));
+        let number = entry.index();
+        entry.or_insert_with(|| {
+            format!("{} ({})", words::printable(&include.name), include_row(include).aside)
+        });
+        ancestors.truncate(include.depth);
+        edges.extend(ancestors.last().map(|parent| (*parent, number, include.state.order().is_none())));
+        ancestors.push(number);
+    }
+    (labels.into_values().collect(), edges)
+}
+
+pub fn graphviz(tree: &IncludeTree) -> String {
+    let (labels, edges) = graph(tree);
+    let mut out = String::from("digraph classes {\n  rankdir=LR;\n  node [shape=box];\n");
+    for (number, label) in labels.iter().enumerate() {
+        let _ = writeln!(
+            out,
+            "  n{number} [label=\"{}\"];",
+            label.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+        );
+    }
+    for (from, to, dashed) in edges {
+        let _ = writeln!(out, "  n{from} -> n{to}{};", if dashed { " [style=dashed]" } else { "" });
+    }
+    out + "}\n"
+}
+
+pub fn mermaid(tree: &IncludeTree) -> String {
+    let (labels, edges) = graph(tree);
+    let escape = |c: char| {
+        if c.is_alphanumeric() || " ._-()".contains(c) {
+            c.to_string()
+        } else {
+            format!("#{};", u32::from(c))
+        }
+    };
+    let mut out = String::from("flowchart LR\n");
+    for (number, label) in labels.iter().enumerate() {
+        let _ = writeln!(out, "  n{number}[\"{}\"]", label.chars().map(escape).collect::<String>());
+    }
+    for (from, to, dashed) in edges {
+        let _ = writeln!(out, "  n{from} {} n{to}", if dashed { "-.->" } else { "-->" });
+    }
+    out
+}
+
+pub fn use_rows(class: &ClassUse, subject: Subject, room: Room) -> Vec<Row> {
+    let surviving = class.settings.iter().filter(|setting| setting.fate.survives()).count();
+    let title = match class.settings.len() {
+        _ if class.file.is_none() => "has no file".into(),
+        0 => "sets no key itself".into(),
+        all if all == surviving => format!("sets {}, none overridden", words::count(all, "key")),
+        all => format!("sets {}, {} overridden", words::count(all, "key"), all - surviving),
+    };
+    let mut rows =
+        vec![Row::heading(format!("{} {title}", class.class)).place(class.file.map(Span::start_of))];
+    for setting in &class.settings {
+        let row = explain::fate(setting.fate)
+            .then(Tone::Key, format!("{}: ", setting.path))
+            .then_value(&setting.written);
+        let winner = setting.lost_to.filter(|_| room == Room::Page).map(|span| format!("to {span}"));
+        rows.push(
+            row.aside(winner.unwrap_or_default())
+                .place(setting.written.span)
+                .leads_to_key(subject, &setting.path),
+        );
+    }
+    let lists = [
+        ("class", Some(&class.included_by), Subject::Class as fn(Name) -> Subject),
+        ("node", class.nodes.as_ref(), Subject::Node),
+    ];
+    for (noun, names, subject) in lists {
+        let Some(names) = names.filter(|names| !names.is_empty()) else { continue };
+        rows.push(Row::heading(format!("included by {}", words::count(names.len(), noun))));
+        rows.extend(
+            names.iter().map(|name| Row::new(Tone::Plain, &**name).indent(2).leads_to(subject(*name))),
+        );
+    }
+    rows
+}
+
+pub fn use_data(class: &ClassUse) -> Value {
+    let setting = |setting: &crate::analysis::class_use::Setting| {
+        let lost_to = setting.lost_to.map(|span| placed(Value::empty_map(), Some(span)));
+        placed(
+            record! {"key" => setting.path.to_string(), "written" => &setting.written, "fate" => setting.fate.as_str(), "lost_to" => lost_to},
+            setting.written.span,
+        )
+    };
+    record! {
+        "class" => class.class,
+        "file" => class.file,
+        "sets" => Value::list(class.settings.iter().map(setting)),
+        "included_by" => Value::list(&class.included_by),
+        "nodes" => Value::list(class.nodes.iter().flatten()),
+    }
+}

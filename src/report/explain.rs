@@ -1,0 +1,189 @@
+//! Shows why a value is what it is.
+
+use super::{Room, Row, Tone, diagnostics, placed};
+use crate::analysis::explain::{Explanation, Hop, Source};
+use crate::pillar::{Fate, Mode, Subject};
+use crate::source::{Name, words};
+use crate::yaml::{KeyPath, Value, record};
+
+pub fn chain(names: &[Name]) -> String {
+    names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(" > ")
+}
+
+pub fn fate(fate: Fate) -> Row {
+    let tone = match fate {
+        Fate::Wins | Fate::Merged => Tone::Good,
+        Fate::Lost => Tone::Dim,
+        Fate::Clashes => Tone::Error,
+    };
+    Row::new(tone, format!("{:7}", fate.as_str()))
+}
+
+/// The strongest value first, each with its references followed.
+pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
+    let Explanation { subject, path, value, sources, items, .. } = explanation;
+    let mut rows = Vec::new();
+    if room == Room::Page {
+        rows.extend([
+            Row::new(Tone::Key, path.to_string())
+                .then(Tone::Plain, " = ")
+                .then_value(value)
+                .leads_to_key(*subject, path),
+            Row::default(),
+        ]);
+    }
+    rows.extend(explanation.diagnostics.iter().flat_map(diagnostics::brief));
+    for source in sources.iter().rev() {
+        let row = written(fate(source.contribution.fate), source, room);
+        rows.push(match source.hops.first() {
+            Some(hop) => linked(row, hop),
+            None => row,
+        });
+        if let Some(span) = source.contribution.replaced_at {
+            rows.push(Row::new(Tone::Dim, "a key around it is replaced").indent(7).located(Some(span)));
+        }
+        if room == Room::Page && source.chain.len() > 1 {
+            rows.push(
+                Row::new(Tone::Dim, format!("included by {}", chain(&source.chain)))
+                    .indent(7)
+                    .place(source.contribution.written.span),
+            );
+        }
+        // In a pane, the hops of a value that lost would push the next value out of sight.
+        if room == Room::Page || source.contribution.fate.survives() {
+            follow(source, *subject, 7, room, &mut rows);
+        }
+    }
+    if !items.is_empty() {
+        rows.push(Row::heading(format!("{}:", words::count(items.len(), "item"))));
+    }
+    for (step, item, givers) in items {
+        let row = Row::new(Tone::Key, format!("{step}: "))
+            .then_value(item)
+            .indent(2)
+            .leads_to_key(*subject, &path.join(*step));
+        rows.push(match &givers[..] {
+            [only] => whence(row, only, room),
+            [.., last] => {
+                whence(row.then(Tone::Dim, format!("  from {} files, last", givers.len())), last, room)
+            }
+            [] => row,
+        });
+    }
+    rows
+}
+
+fn follow(source: &Source, subject: Subject, indent: usize, room: Room, rows: &mut Vec<Row>) {
+    const DEEPEST_INDENT: usize = 25;
+    if let Some(author) = &source.author {
+        rows.push(
+            Row::new(Tone::Warning, format!("simulated: {}", author.description))
+                .indent(indent)
+                .located(author.span),
+        );
+    }
+    for hop in &source.hops {
+        let elsewhere =
+            if hop.subject == subject { String::new() } else { format!(" on {}", hop.subject.name()) };
+        let start = || {
+            linked(
+                Row::new(Tone::Key, &hop.link.name).then(Tone::Dim, format!("{elsewhere} = ")).indent(indent),
+                hop,
+            )
+        };
+        if hop.sources.is_empty() {
+            rows.push(
+                hop.value.as_ref().map_or_else(
+                    || start().then(Tone::Error, "not defined"),
+                    |value| start().then_value(value),
+                ),
+            );
+        }
+        for inner in hop.sources.iter().rev() {
+            rows.push(written(start(), inner, room));
+            follow(inner, hop.subject, (indent + 1).min(DEEPEST_INDENT), room, rows);
+        }
+    }
+}
+
+fn linked(row: Row, hop: &Hop) -> Row {
+    match &hop.link.target {
+        Some(target) => row.leads_to_key(hop.subject, target),
+        None => row,
+    }
+}
+
+fn written(row: Row, source: &Source, room: Room) -> Row {
+    let contribution = &source.contribution;
+    let row = if contribution.written.as_map().is_some() {
+        row.then(Tone::Dim, "a mapping")
+    } else {
+        row.then_value(&contribution.written)
+    };
+    let row = match contribution.mode {
+        _ if contribution.inherited => row.then(Tone::Dim, "  (at a key around it)"),
+        Mode::Merge => row,
+        Mode::Override => row.then(Tone::Warning, "  ~ replaces"),
+        Mode::Constant => row.then(Tone::Warning, "  = constant"),
+    };
+    whence(row, source, room)
+}
+
+fn whence(row: Row, source: &Source, room: Room) -> Row {
+    let Some(span) = source.contribution.written.span else { return row.aside("automatic") };
+    match (room, source.chain.last()) {
+        (Room::Pane, Some(class)) => row.place(span).aside(format!("{class}:{}", span.line)),
+        _ => row.located(Some(span)),
+    }
+}
+
+pub fn data(explanation: &Explanation) -> Value {
+    let item = |(step, value, givers): &(crate::yaml::Step, Value, Vec<Source>)| {
+        record! {"key" => step.to_string(), "value" => value, "sources" => Value::list(givers.iter().map(source_data))}
+    };
+    record! {
+        "node" => explanation.subject.name(),
+        "key" => explanation.path.to_string(),
+        "value" => &explanation.value,
+        "sources" => Value::list(explanation.sources.iter().map(source_data)),
+        "items" => Value::list(explanation.items.iter().map(item)),
+    }
+}
+
+fn source_data(source: &Source) -> Value {
+    let contribution = &source.contribution;
+    let hop = |hop: &Hop| {
+        record! {
+            "node" => hop.subject.name(),
+            "key" => hop.link.name.as_str(),
+            "defined" => hop.value.is_some(),
+            "value" => hop.value.as_ref(),
+            "sources" => Value::list(hop.sources.iter().map(source_data)),
+        }
+    };
+    let data = record! {
+        "fate" => contribution.fate.as_str(),
+        "written" => &contribution.written,
+        "mode" => match contribution.mode { Mode::Merge => "merge", Mode::Override => "override", Mode::Constant => "constant" },
+        "class" => source.chain.last(),
+        "chain" => Value::list(&source.chain),
+        "references" => Value::list(source.hops.iter().map(hop)),
+        "simulated" => source.author.as_ref().map(|author| placed(record! {"message" => author.description.as_str()}, author.span)),
+    };
+    placed(data, contribution.written.span)
+}
+
+pub fn user_rows(subject: Subject, path: &KeyPath, users: &[(KeyPath, Source)]) -> Vec<Row> {
+    let user = |(key, source): &(KeyPath, Source)| {
+        written(Row::new(Tone::Key, format!("{key}: ")), source, Room::Page)
+            .indent(2)
+            .leads_to_key(subject, key)
+    };
+    std::iter::once(Row::heading(format!("{path} is used by {}", words::count(users.len(), "key"))))
+        .chain(users.iter().map(user))
+        .collect()
+}
+
+pub fn user_data(users: &[(KeyPath, Source)]) -> Value {
+    Value::list(users.iter().map(|(key, source)| source_data(source).with("key", key.to_string())))
+}

@@ -1,0 +1,82 @@
+//! Salt states, and the changes to them.
+
+use super::{Row, Tone, changes};
+use crate::analysis::states::{State, StateChange};
+use crate::source::words;
+use crate::yaml::{Value, record};
+
+fn title(start: Row, state: &State) -> Row {
+    let tone = if state.removes() { Tone::Removed } else { Tone::Reference };
+    start
+        .then(Tone::Heading, &state.id)
+        .then(tone, format!("  {}.{}", state.module, state.function))
+        .aside(&state.sls)
+}
+
+fn details(state: &State) -> impl Iterator<Item = Row> {
+    let entries = state
+        .arguments
+        .entries()
+        .map(|entry| (Tone::Key, entry))
+        .chain(state.requisites.entries().map(|entry| (Tone::Dim, entry)));
+    entries.map(|(tone, (key, value))| Row::new(tone, format!("{}: ", key.name)).then_value(value).indent(4))
+}
+
+pub fn rows(states: &[State]) -> Vec<Row> {
+    let listed =
+        states.iter().flat_map(|state| std::iter::once(title(Row::default(), state)).chain(details(state)));
+    std::iter::once(Row::heading(words::count(states.len(), "state"))).chain(listed).collect()
+}
+
+pub fn change_rows(found: &[StateChange]) -> Vec<Row> {
+    let mut rows =
+        vec![Row::heading(format!("{} added, removed or changed", words::count(found.len(), "state")))];
+    let removals = found.iter().filter(|change| change.is_removal()).count();
+    if removals > 0 {
+        rows.push(Row::new(
+            Tone::Error,
+            format!("Applying them REMOVES {}.", words::count(removals, "resource")),
+        ));
+    }
+    for change in found {
+        let start = match change {
+            _ if change.is_removal() => Row::new(Tone::Error, "! REMOVES "),
+            StateChange::Added(_) => Row::new(Tone::Added, "+ "),
+            StateChange::Removed(_) => Row::new(Tone::Removed, "- "),
+            StateChange::Changed { .. } => Row::new(Tone::Warning, "~ "),
+        };
+        let row = title(start, change.state());
+        match change {
+            StateChange::Added(state) => rows.extend(std::iter::once(row).chain(details(state))),
+            StateChange::Removed(_) => rows.push(row.then(Tone::Dim, "  no longer managed")),
+            StateChange::Changed { before, after, changes } => {
+                rows.push(if before.function == after.function {
+                    row
+                } else {
+                    row.then(Tone::Dim, format!("  was {}", before.function))
+                });
+                rows.extend(changes.iter().map(|change| changes::row(change).indent(4)));
+            }
+        }
+    }
+    rows
+}
+
+pub fn data(state: &State) -> Value {
+    record! {
+        "id" => state.id.as_str(),
+        "function" => format!("{}.{}", state.module, state.function),
+        "sls" => state.sls.as_str(),
+        "arguments" => &state.arguments,
+        "requisites" => &state.requisites,
+    }
+}
+
+pub fn change_data(change: &StateChange) -> Value {
+    let (kind, before, after) = match change {
+        StateChange::Added(state) => ("added", None, Some(state)),
+        StateChange::Removed(state) => ("removed", Some(state), None),
+        StateChange::Changed { before, after, .. } => ("changed", Some(before), Some(after)),
+    };
+    record! {"id" => change.state().id.as_str(), "change" => kind, "removes_resource" => change.is_removal(), "before" => before.map(data), "after" => after.map(data)}
+}

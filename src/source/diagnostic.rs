@@ -1,0 +1,88 @@
+//! One error, warning or note, with its places.
+
+use std::fmt;
+
+use super::{Code, Name, Severity, Span};
+
+/// Boxed, because the error is far larger than most results.
+pub type Fallible<T> = Result<T, Box<Diagnostic>>;
+
+/// Messages and hints name keys and places but quote no value that may be a secret.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    pub node: Option<Name>,
+    pub key: Option<String>,
+    pub span: Option<Span>,
+    pub hint: Option<String>,
+    pub related: Vec<(Span, String)>,
+    /// The classes through which the node reaches the file of `span`, outermost first.
+    pub chain: Vec<Name>,
+}
+
+impl Diagnostic {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity: code.severity(),
+            message: message.into(),
+            node: None,
+            key: None,
+            span: None,
+            hint: None,
+            related: Vec::new(),
+            chain: Vec::new(),
+        }
+    }
+
+    pub fn at(self, span: impl Into<Option<Span>>) -> Self {
+        Self { span: span.into(), ..self }
+    }
+
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    pub fn node(self, node: Name) -> Self {
+        Self { node: Some(node), ..self }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn maybe_hint(self, hint: Option<String>) -> Self {
+        Self { hint: hint.or(self.hint), ..self }
+    }
+
+    pub fn also(mut self, span: impl Into<Option<Span>>, label: impl Into<String>) -> Self {
+        self.related.extend(span.into().map(|span| (span, label.into())));
+        self
+    }
+
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn fail<T>(self) -> Fallible<T> {
+        Err(Box::new(self))
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(span) = self.span {
+            write!(f, "{span}: ")?;
+        }
+        write!(f, "{}", self.message)?;
+        self.hint.iter().try_for_each(|hint| write!(f, " ({hint})"))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

@@ -1,0 +1,70 @@
+//! Phrases that messages share.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// "1 node", "2 nodes", "3 classes".
+pub fn count(number: usize, noun: &str) -> String {
+    match number {
+        1 => format!("1 {noun}"),
+        _ if noun.ends_with('s') => format!("{number} {noun}es"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// The first `most` items, and how many are left out.
+pub fn some_of<T: Display>(items: &[T], most: usize) -> String {
+    let shown: Vec<String> = items.iter().take(most).map(T::to_string).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+/// The candidate that `wanted` most likely misspells, if any is close enough to be worth saying.
+pub fn near<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 200;
+    if wanted.len() > LONGEST_NAME {
+        return None;
+    }
+    let allowed = (wanted.len() / 4).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|candidate| *candidate != wanted && candidate.len().abs_diff(wanted.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(wanted, candidate), candidate))
+        .filter(|(distance, _)| *distance <= allowed && *distance < wanted.len())
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Characters that a terminal would obey, or that reorder the text around them.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// `text` with every unprintable character spelled out, so that it stays text in a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_unprintable) {
+        return text.into();
+    }
+    let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn near_names_are_close_ones_only() {
+        assert_eq!(near("system.nvoa", ["system.nova", "system.ntp"]), Some("system.nova"));
+        assert_eq!(near("system.ceph", ["system.nova", "system.ntp"]), None);
+        assert_eq!(near("a", ["b"]), None);
+    }
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\u{9b}\n欢"), "a\\u{1b}[2J\\u{9b}\\n欢");
+    }
+}

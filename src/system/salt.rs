@@ -1,0 +1,260 @@
+//! Has a real, local `salt-call` render the states for a pillar. It contacts no master and applies nothing.
+
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use regex::Regex;
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::analysis::states::{self, State, StateChange};
+use crate::model::{Progress, Snapshot, read_text};
+use crate::pillar::{Depth, Rendered};
+use crate::source::{Code, Diagnostic, Name, Span, words};
+use crate::yaml::{self, Data, Value, json, python, record};
+
+#[derive(Clone, Debug, Default)]
+pub struct SaltOptions {
+    pub file_roots: Vec<PathBuf>,
+    pub grains: Option<PathBuf>,
+    pub time_limit: Duration,
+}
+
+/// Salt's own complaints about a formula are an answer, not a failure to ask.
+pub type Answer<T> = Result<T, Vec<Diagnostic>>;
+
+pub struct Preview {
+    pub states: Vec<State>,
+    /// Against an earlier model, if there is one.
+    pub changes: Option<Vec<StateChange>>,
+}
+
+impl SaltOptions {
+    pub fn grains_source(&self) -> String {
+        self.grains
+            .as_ref()
+            .map_or_else(|| "this host's grains".into(), |file| format!("the grains in {}", file.display()))
+    }
+
+    /// Renders `sls`, or else the node's applications. A node that had no pillar earlier had no states.
+    pub fn preview(
+        &self,
+        model: &Snapshot,
+        earlier: Option<&Snapshot>,
+        node: &Rendered,
+        sls: &[String],
+        progress: &Progress,
+    ) -> Result<Answer<Preview>> {
+        let states = self.render(model, node, sls, progress)?;
+        let before = match earlier.map(|earlier| (earlier, earlier.render(node.subject, Depth::Everything))) {
+            Some((_, node)) if node.fails() || sls.is_empty() && node.applications.is_empty() => {
+                Some(Ok(Vec::new()))
+            }
+            Some((earlier, node)) if states.is_ok() => Some(self.render(earlier, &node, sls, progress)?),
+            _ => None,
+        };
+        Ok(states.and_then(|states| {
+            Ok(Preview {
+                changes: before.transpose()?.map(|before| states::compare(before, states.clone())),
+                states,
+            })
+        }))
+    }
+
+    fn render(
+        &self,
+        model: &Snapshot,
+        node: &Rendered,
+        sls: &[String],
+        progress: &Progress,
+    ) -> Result<Answer<Vec<State>>> {
+        let name = node.subject.name();
+        ensure!(!node.fails(), "the pillar of {name} does not render, so Salt would render no states");
+        let sls: Vec<String> = if sls.is_empty() {
+            node.applications.iter().map(Name::to_string).collect()
+        } else {
+            sls.to_vec()
+        };
+        ensure!(!sls.is_empty(), "{name} has no applications; name the SLS to render");
+        if let Some(odd) = sls.iter().find(|name| {
+            name.starts_with('-') || !name.chars().all(|c| c.is_alphanumeric() || "._-/".contains(c))
+        }) {
+            bail!("{odd:?} is no SLS name");
+        }
+        let (roots, pillar, scratch) =
+            (self.roots(model, node)?, model.pillar(node), super::scratch_folder()?);
+        let folder = scratch.path();
+        std::fs::create_dir(folder.join("pillar"))?;
+        create(&folder.join("pillar/top.sls"))?.write_all(b"base:\n  '*': [node]\n")?;
+        write!(create(&folder.join("pillar/node.sls"))?, "#!json\n{}", json::compact(&pillar))?;
+        create(&folder.join("minion"))?
+            .write_all(yaml::dump(&self.minion_config(name, folder, &roots)?).as_bytes())?;
+        self.run(folder, &sls.join(","), progress)?;
+
+        let read = |file: &str| std::fs::read_to_string(folder.join(file));
+        let Ok(answer) = serde_json::from_str::<serde_json::Value>(&read("out")?) else {
+            bail!(
+                "salt-call gave no result: {}",
+                read("err")?.trim().lines().last().unwrap_or("it printed nothing")
+            );
+        };
+        let answer = from_json(&answer["local"]);
+        if answer.as_map().is_some() {
+            return Ok(Ok(states::read(&answer, &pillar)));
+        }
+        let messages = answer.as_list().unwrap_or(std::slice::from_ref(&answer));
+        Ok(Err(messages
+            .iter()
+            .map(|message| state_error(&python::str(&message.data), &roots).node(name))
+            .collect()))
+    }
+
+    fn roots(&self, model: &Snapshot, node: &Rendered) -> Result<Vec<PathBuf>> {
+        let by_environment = &model.config.file_roots;
+        let of_master = by_environment
+            .get(&python::str(&node.environment.data))
+            .or(by_environment.get("base"))
+            .or(by_environment.members().first());
+        let of_master = of_master
+            .map_or(&[][..], Value::items)
+            .iter()
+            .filter_map(Value::as_text)
+            .map(PathBuf::from)
+            .collect();
+        let roots = if self.file_roots.is_empty() { of_master } else { self.file_roots.clone() };
+        ensure!(
+            !roots.is_empty(),
+            "no Salt master configuration names file_roots; give the formulas' folder with --file-root DIR"
+        );
+        if let Some(missing) = self.file_roots.iter().find(|root| !root.is_dir()) {
+            bail!("the file root {} is no folder", missing.display());
+        }
+        Ok(roots.iter().map(std::path::absolute).collect::<Result<_, _>>()?)
+    }
+
+    fn minion_config(&self, id: Name, folder: &Path, roots: &[PathBuf]) -> Result<Value> {
+        let text = |path: PathBuf| Value::from(path.to_string_lossy().as_ref());
+        let below_roots = |name: &str| {
+            Value::list(roots.iter().map(|root| root.join(name)).filter(|path| path.is_dir()).map(text))
+        };
+        let grains = match &self.grains {
+            Some(path) => {
+                let file = Name::new(&path.to_string_lossy());
+                let grains = yaml::load(file, &read_text(path, file)?).map_err(Box::<Diagnostic>::from)?.root;
+                ensure!(grains.as_map().is_some(), "{file} holds no mapping of grains");
+                // `salt-call grains.items` wraps them in `local`.
+                grains
+                    .get("local")
+                    .filter(|inner| inner.as_map().is_some() && grains.members().len() == 1)
+                    .unwrap_or(&grains)
+                    .clone()
+            }
+            None => Value::empty_map(),
+        };
+        Ok(record! {
+            "id" => id,
+            "file_client" => "local",
+            "root_dir" => text(folder.into()),
+            "file_roots" => record! {"base" => Value::list(roots.iter().cloned().map(text))},
+            "pillar_roots" => record! {"base" => Value::list([text(folder.join("pillar"))])},
+            "module_dirs" => below_roots("_modules"),
+            "states_dirs" => below_roots("_states"),
+            "utils_dirs" => below_roots("_utils"),
+            "render_dirs" => below_roots("_renderers"),
+            "grains_dirs" => below_roots("_grains"),
+            "grains" => grains,
+        })
+    }
+
+    fn run(&self, folder: &Path, sls: &str, progress: &Progress) -> Result<()> {
+        let mut command = Command::new("salt-call");
+        command
+            .args(["--local", "--out=json", "--log-level=quiet", "--config-dir"])
+            .arg(folder)
+            .args(["state.show_sls", sls]);
+        // Python would otherwise write caches beside the formulas' modules, which may lie in the model.
+        command
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+            .env("TMPDIR", folder)
+            .current_dir(folder)
+            .process_group(0);
+        let mut child = match command
+            .stdin(Stdio::null())
+            .stdout(create(&folder.join("out"))?)
+            .stderr(create(&folder.join("err"))?)
+            .spawn()
+        {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                bail!(
+                    "states need salt-call on the PATH: install Salt's salt-common package, or `pip install salt`"
+                )
+            }
+            started => started.context("cannot start salt-call")?,
+        };
+        let started = Instant::now();
+        while child.try_wait()?.is_none() {
+            if progress.check().is_err() || started.elapsed() > self.time_limit {
+                // The whole group, as a template may have started commands.
+                kill_process_group(Pid::from_child(&child), Signal::KILL)?;
+                child.wait()?;
+                progress.check()?;
+                bail!(
+                    "salt-call took longer than {}; --state-timeout allows more",
+                    words::count(self.time_limit.as_secs() as usize, "second")
+                );
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Ok(())
+    }
+}
+
+fn create(path: &Path) -> std::io::Result<std::fs::File> {
+    std::fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)
+}
+
+fn from_json(value: &serde_json::Value) -> Value {
+    use serde_json::Value as Json;
+    match value {
+        Json::Null => Value::NULL,
+        Json::Bool(flag) => flag.into(),
+        Json::Number(number) => {
+            number.as_i64().map_or_else(|| Data::Float(number.as_f64().unwrap_or_default()), Data::Int).into()
+        }
+        Json::String(text) => text.into(),
+        Json::Array(items) => Value::list(items.iter().map(from_json)),
+        Json::Object(entries) => {
+            entries.iter().map(|(key, item)| (key.as_str().into(), from_json(item))).collect()
+        }
+    }
+}
+
+/// Only the first line is kept: the rest quotes the rendered template, secrets included.
+fn state_error(message: &str, roots: &[PathBuf]) -> Diagnostic {
+    static SLS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"SLS '?\w+:([\w./-]+)").expect("a valid pattern"));
+    static LINE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"; line (\d+)|"<template>", line (\d+)"#).expect("a valid pattern"));
+    let stem = SLS.captures(message).map(|found| found[1].replace('.', "/"));
+    let candidates = stem.iter().flat_map(|stem| {
+        roots
+            .iter()
+            .flat_map(move |root| [root.join(format!("{stem}.sls")), root.join(stem).join("init.sls")])
+    });
+    let line = LINE
+        .captures_iter(message)
+        .last()
+        .and_then(|found| found.extract::<1>().1[0].parse().ok())
+        .unwrap_or(1)
+        .max(1);
+    let span = candidates
+        .into_iter()
+        .find(|path| path.is_file())
+        .map(|path| Span::new(Name::new(&path.to_string_lossy()), line, 1, 0));
+    Diagnostic::new(Code::StateError, message.lines().next().unwrap_or_default()).at(span)
+}

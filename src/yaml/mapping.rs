@@ -1,0 +1,123 @@
+//! Ordered mappings whose keys can be shared between copies.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::{Data, python};
+use crate::source::Name;
+
+/// A mapping key. `80` and `"80"` are different keys until reclass turns both into text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key {
+    /// As Python's `str` spells it.
+    pub name: Name,
+    pub is_text: bool,
+}
+
+impl Key {
+    pub fn text(name: Name) -> Self {
+        Self { name, is_text: true }
+    }
+
+    pub fn of(data: &Data) -> Self {
+        Self { name: Name::new(&python::str(data)), is_text: matches!(data, Data::Text(_)) }
+    }
+
+    /// As JSON and YAML spell it.
+    pub fn spelling(self) -> &'static str {
+        match (self.is_text, self.name.as_str()) {
+            (false, "True") => "true",
+            (false, "False") => "false",
+            (false, "None") => "null",
+            (_, text) => text,
+        }
+    }
+}
+
+impl From<&str> for Key {
+    fn from(text: &str) -> Self {
+        Self::text(Name::new(text))
+    }
+}
+
+pub type Keys = Arc<IndexSet<Key, FxBuildHasher>>;
+
+/// Keys stand apart from values, so that rendering a mapping for another node copies only the values.
+#[derive(Clone, Debug)]
+pub struct Mapping<V> {
+    keys: Keys,
+    values: Vec<V>,
+}
+
+impl<V> Default for Mapping<V> {
+    fn default() -> Self {
+        Self { keys: Keys::default(), values: Vec::new() }
+    }
+}
+
+impl<V> Mapping<V> {
+    pub fn from_parts(keys: Keys, values: Vec<V>) -> Self {
+        debug_assert_eq!(keys.len(), values.len());
+        Self { keys, values }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    pub fn values(&self) -> &[V] {
+        &self.values
+    }
+
+    pub fn get(&self, key: Key) -> Option<&V> {
+        self.keys.get_index_of(&key).map(|index| &self.values[index])
+    }
+
+    pub fn get_mut(&mut self, key: Key) -> Option<&mut V> {
+        self.keys.get_index_of(&key).map(|index| &mut self.values[index])
+    }
+
+    /// Like a Python dict, an existing key keeps its position. Returns the value that was there.
+    pub fn insert(&mut self, key: Key, value: V) -> Option<V> {
+        if let Some(slot) = self.get_mut(key) {
+            return Some(std::mem::replace(slot, value));
+        }
+        Arc::make_mut(&mut self.keys).insert(key);
+        self.values.push(value);
+        None
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Key, &V)> + ExactSizeIterator {
+        self.keys.iter().copied().zip(&self.values)
+    }
+
+    pub fn sorted(&self) -> Vec<(Key, &V)> {
+        let mut entries: Vec<_> = self.iter().collect();
+        entries.sort_unstable_by_key(|(key, _)| *key);
+        entries
+    }
+
+    pub fn map<W>(&self, change: impl FnMut(&V) -> W) -> Mapping<W> {
+        Mapping { keys: self.keys.clone(), values: self.values.iter().map(change).collect() }
+    }
+}
+
+impl<V> FromIterator<(Key, V)> for Mapping<V> {
+    fn from_iter<I: IntoIterator<Item = (Key, V)>>(entries: I) -> Self {
+        let mut mapping = Self::default();
+        for (key, value) in entries {
+            mapping.insert(key, value);
+        }
+        mapping
+    }
+}

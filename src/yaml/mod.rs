@@ -1,0 +1,20 @@
+//! Text to positioned values as PyYAML reads them, and back. Knows nothing of reclass.
+
+mod emit;
+mod events;
+pub mod json;
+mod load;
+mod mapping;
+mod path;
+pub mod python;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod value;
+
+pub use emit::{dump, inline, is_plain};
+pub use load::{Document, SyntaxError, load};
+pub use mapping::{Key, Mapping};
+pub use path::{KeyPath, Step};
+pub(crate) use value::record;
+pub use value::{Data, Shape, Value};

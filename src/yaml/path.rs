@@ -1,0 +1,89 @@
+//! Paths into a value, written `a:b:0`.
+
+use std::fmt;
+use std::ops::Deref;
+
+use super::{Key, Value};
+use crate::source::{Code, Diagnostic, Fallible, words};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Step {
+    Key(Key),
+    Index(usize),
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Key(key) => key.name.fmt(f),
+            Self::Index(index) => index.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct KeyPath(pub Vec<Step>);
+
+impl KeyPath {
+    pub fn of(keys: &[&str]) -> Self {
+        Self(keys.iter().map(|key| Step::Key((*key).into())).collect())
+    }
+
+    pub fn join(&self, step: Step) -> Self {
+        Self([&self.0[..], &[step]].concat())
+    }
+
+    /// Finds what `text` names in `root`. Matching against the real keys lets a key hold a colon.
+    pub fn find(root: &Value, text: &str) -> Fallible<Self> {
+        let (mut value, mut path, mut rest) = (root, Self::default(), text);
+        while !rest.is_empty() {
+            let children = value.children();
+            let remainder = |step: Step| {
+                let after = rest.strip_prefix(&step.to_string())?;
+                if after.is_empty() { Some(after) } else { after.strip_prefix(':') }
+            };
+            let matches = children.iter().filter_map(|&(step, child)| Some((step, child, remainder(step)?)));
+            let Some((step, child, after)) = matches.min_by_key(|(_, _, after)| after.len()) else {
+                return path.not_found(value, text, rest).fail();
+            };
+            path.0.push(step);
+            (value, rest) = (child, after);
+        }
+        Ok(path)
+    }
+
+    fn not_found(&self, reached: &Value, text: &str, rest: &str) -> Diagnostic {
+        let wanted = rest.split(':').next().unwrap_or(rest);
+        let keys: Vec<&str> =
+            reached.as_map().iter().flat_map(|map| map.sorted()).map(|(key, _)| key.name.as_str()).collect();
+        let owner = if self.is_empty() { "the pillar".to_string() } else { self.to_string() };
+        let hint = match words::near(wanted, keys.iter().copied()) {
+            Some(near) => format!("did you mean {}?", self.join(Step::Key(near.into()))),
+            None if keys.is_empty() => format!("{owner} is {}", reached.shape().noun()),
+            None => format!("{owner} has {}", words::some_of(&keys, 12)),
+        };
+        Diagnostic::new(Code::KeyNotFound, format!("there is no key {text}")).hint(hint)
+    }
+}
+
+impl Deref for KeyPath {
+    type Target = [Step];
+
+    fn deref(&self) -> &[Step] {
+        &self.0
+    }
+}
+
+impl From<&[Step]> for KeyPath {
+    fn from(steps: &[Step]) -> Self {
+        Self(steps.to_vec())
+    }
+}
+
+impl fmt::Display for KeyPath {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.iter()
+            .enumerate()
+            .try_for_each(|(index, step)| write!(f, "{}{step}", if index == 0 { "" } else { ":" }))
+    }
+}
