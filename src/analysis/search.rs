@@ -40,6 +40,10 @@ impl Needle {
         self.pattern.is_match(text)
     }
 
+    pub fn find_in(&self, text: &str) -> Vec<std::ops::Range<usize>> {
+        self.pattern.find_iter(text).map(|found| found.range()).collect()
+    }
+
     pub fn matches_entry(&self, path: &[Step], value: &Value) -> bool {
         let in_key = match path.last() {
             // A match must reach the last key, or all that lies below a match would match too.

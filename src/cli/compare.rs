@@ -11,7 +11,7 @@ use crate::analysis::search::{self, Needle};
 use crate::analysis::{diff, fuzzy};
 use crate::model::{Snapshot, Survey};
 use crate::pillar::{Depth, Subject};
-use crate::report::{self, Row, changes};
+use crate::report::{self, changes};
 use crate::system::git;
 use crate::yaml::{Value, record};
 
@@ -68,8 +68,5 @@ pub fn diff(session: &Session, args: &Diff) -> Result<()> {
         FleetDiff::between(&before, &Survey::take(model, Depth::Values, Some(&before), progress)?, progress)
     })?;
     output.fail_if(found.impact.is_harmful() || args.exit_code && !found.impact.nodes.is_empty());
-    output.report(
-        || [vec![Row::heading(found.impact.summary())], changes::fleet_rows(&found)].concat(),
-        || changes::fleet_data(&found),
-    )
+    output.report(|| changes::fleet_page(&found), || changes::fleet_data(&found))
 }

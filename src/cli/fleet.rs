@@ -74,9 +74,7 @@ pub fn check(session: &Session, with_unused: bool, all: bool) -> Result<()> {
     let survey = ManuallyDrop::new(session.survey(Depth::Verdict)?);
     let mut causes = with_progress(|progress| lint::check(&survey, with_unused, progress))?;
     causes.retain(|cause| session.output.admit(&cause.diagnostic));
-    let count = |errors: bool| {
-        causes.iter().filter(|cause| !cause.follows && cause.diagnostic.is_error() == errors).count()
-    };
+    let count = |errors| problems::count(&causes, errors);
     let (nodes, failing) = (survey.statuses.len(), survey.failing());
     let rows = || {
         let mut rows = problems::rows(
@@ -84,18 +82,7 @@ pub fn check(session: &Session, with_unused: bool, all: bool) -> Result<()> {
             Some(&**session.model()),
             if all || with_unused { usize::MAX } else { WARNINGS_OF_A_KIND },
         );
-        let (tone, health) = match failing {
-            0 => (Tone::Good, format!("{} checked, none fails", words::count(nodes, "node"))),
-            _ => (
-                Tone::Error,
-                format!(
-                    "{failing} of {} fail, from {}",
-                    words::count(nodes, "node"),
-                    words::count(count(true), "cause")
-                ),
-            ),
-        };
-        rows.push(Row::new(tone, format!("{health}; {}", words::count(count(false), "warning"))));
+        rows.push(problems::summary(&survey, &causes));
         rows
     };
     let data = || record! {"nodes" => nodes, "failing" => failing, "errors" => count(true), "warnings" => count(false), "diagnostics" => problems::data(&causes)};

@@ -79,8 +79,10 @@ pub fn pillar(session: &Session, which: &Which, key: Option<&str>) -> Result<()>
     }
     match value.as_text() {
         // Bare, for use in a shell's $(...).
-        Some(_) if output.format == Format::Text => {
-            output.report(|| report::changes::value_rows(&output.visible(value)), Value::default)
+        Some(text) if output.format == Format::Text && !(output.masked && value.secret) => {
+            let line =
+                |line: &str| line.split('\t').map(words::printable).collect::<Vec<_>>().join("\t") + "\n";
+            output.write(&text.strip_suffix('\n').unwrap_or(text).split('\n').map(line).collect::<String>())
         }
         _ => output.data(&value.sorted()),
     }

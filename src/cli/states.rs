@@ -34,17 +34,7 @@ pub fn states(session: &Session, name: &str, sls: &[String]) -> Result<()> {
     let rows = || {
         let listed =
             preview.changes.as_deref().map_or_else(|| states::rows(&preview.states), states::change_rows);
-        [
-            listed,
-            vec![
-                Row::default(),
-                Row::new(
-                    Tone::Dim,
-                    format!("Rendered by salt-call with {}. Nothing was applied.", options.grains_source()),
-                ),
-            ],
-        ]
-        .concat()
+        [listed, vec![Row::default(), Row::new(Tone::Dim, options.footnote())]].concat()
     };
     let data = || {
         record! {

@@ -94,6 +94,10 @@ impl File {
         Content { text, parsed, stamp: Mutex::new(stamp) }
     }
 
+    pub(super) fn is_read(&self) -> bool {
+        self.content.get().is_some()
+    }
+
     pub fn text(&self, config: &Config) -> Option<Arc<str>> {
         self.content(config).text.as_ref().ok().cloned()
     }

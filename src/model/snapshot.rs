@@ -123,6 +123,29 @@ impl Snapshot {
         comparable.then(|| self.index.changed_since(&earlier.index))
     }
 
+    /// The files that were added, removed, or read by `earlier` with another text. Sorted.
+    pub fn edited_since(&self, earlier: &Self) -> Vec<Name> {
+        let differs = |file: &&File| match earlier.file(file.path) {
+            Some(old) => {
+                !std::ptr::eq(old, *file)
+                    && old.is_read()
+                    && old.text(&earlier.config) != file.text(&self.config)
+            }
+            None => true,
+        };
+        sorted(
+            self.files()
+                .filter(differs)
+                .chain(earlier.files().filter(|old| self.file(old.path).is_none()))
+                .map(|file| &file.path),
+        )
+    }
+
+    /// Frees the caches of a snapshot that is kept only for comparison.
+    pub fn forget(&self) {
+        self.engine.iter().for_each(Engine::forget);
+    }
+
     /// What is wrong with the folders themselves.
     pub fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
         self.listing.faults.iter().chain(&self.index.duplicates)

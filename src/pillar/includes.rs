@@ -78,10 +78,6 @@ impl IncludeTree {
         self.0.iter().position(|include| include.file == Some(file) && include.state.order().is_some())
     }
 
-    pub fn class_of(&self, file: Name) -> Option<Name> {
-        self.position(file).map(|index| self.0[index].name)
-    }
-
     /// The names from the node down to the class in `file`.
     pub fn chain_to(&self, file: Name) -> Vec<Name> {
         self.position(file)

@@ -81,6 +81,12 @@ impl Engine {
         Self { lineages, ..Self::new(self.settings.clone()) }
     }
 
+    /// Frees the shared merges. They are worked out again if they are needed.
+    pub fn forget(&self) {
+        self.lineages.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.inventories.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     /// `entity` is the file of the request's subject.
     pub fn render(&self, library: &dyn Library, entity: &Entity, request: Request) -> Rendered {
         let Assembled { merged, environment, tree, mut diagnostics, looked_up } =

@@ -64,6 +64,11 @@ pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row
     std::iter::once(Row::heading(title)).chain(rows).collect()
 }
 
+/// [`fleet_rows`] under a line that sums them up.
+pub fn fleet_page(diff: &FleetDiff) -> Vec<Row> {
+    [vec![Row::heading(diff.impact.summary())], fleet_rows(diff)].concat()
+}
+
 /// Changes stand under the line that causes them and the nodes that they hit.
 pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
     const MOST_GROUPS: usize = 200;
@@ -161,25 +166,22 @@ pub fn file_rows(file: &FileChange) -> Vec<Row> {
     rows
 }
 
-/// A value in full, as YAML or as the text that it is.
-pub fn value_rows(value: &Value) -> Vec<Row> {
-    let text = value.as_text().map_or_else(|| yaml::dump(&value.sorted()), |text| text.replace('\t', "    "));
-    if !value.has_secret() {
-        return text.lines().map(|line| Row::new(Tone::Plain, line)).collect();
-    }
-    // The two forms differ in length where a secret has many lines.
-    let masked = if value.secret { secret::MASK.into() } else { yaml::dump(&value.sorted().masked()) };
-    let length = text.lines().count().max(masked.lines().count());
-    let padded = |text: &str| {
-        text.lines()
-            .map(String::from)
-            .chain(std::iter::repeat(String::new()))
-            .take(length)
-            .collect::<Vec<_>>()
+/// A value in full, as YAML or as the text that it is, cut into rows of at most `width` characters.
+pub fn value_rows(value: &Value, width: usize) -> Vec<Row> {
+    let lines = |value: &Value| {
+        let text =
+            value.as_text().map_or_else(|| yaml::dump(&value.sorted()), |text| text.replace('\t', "    "));
+        let cut = |line: &str| match &line.chars().collect::<Vec<_>>()[..] {
+            [] => vec![String::new()],
+            characters => characters.chunks(width.max(1)).map(String::from_iter).collect(),
+        };
+        text.lines().flat_map(cut).collect::<Vec<_>>()
     };
-    padded(&text)
-        .iter()
-        .zip(padded(&masked))
-        .map(|(line, masked)| Row::default().then_maskable(Tone::Plain, line, &masked))
-        .collect()
+    // The two forms differ in length where a secret has many lines.
+    let (plain, masked) = (lines(value), lines(&value.masked()));
+    let row = |index: usize| {
+        let [plain, masked] = [&plain, &masked].map(|lines| lines.get(index).map_or("", String::as_str));
+        Row::default().then_maskable(Tone::Plain, plain, masked)
+    };
+    (0..plain.len().max(masked.len())).map(row).collect()
 }

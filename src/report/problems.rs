@@ -2,6 +2,7 @@
 
 use super::{Row, Tone, diagnostics};
 use crate::analysis::problems::Cause;
+use crate::model::Survey;
 use crate::source::{Sources, words};
 use crate::yaml::Value;
 
@@ -11,6 +12,26 @@ pub fn data(causes: &[Cause]) -> Value {
             .with("nodes", Value::list(&cause.nodes))
             .with("follows", cause.follows)
     }))
+}
+
+/// The errors, or else the warnings, that do not merely follow from others.
+pub fn count(causes: &[Cause], errors: bool) -> usize {
+    causes.iter().filter(|cause| !cause.follows && cause.diagnostic.is_error() == errors).count()
+}
+
+pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
+    let (nodes, warnings) =
+        (words::count(survey.statuses.len(), "node"), words::count(count(causes, false), "warning"));
+    match survey.failing() {
+        0 => Row::new(Tone::Good, format!("{nodes} checked, none fails; {warnings}")),
+        failing => Row::new(
+            Tone::Error,
+            format!(
+                "{failing} of {nodes} failing, from {}; {warnings}",
+                words::count(count(causes, true), "cause")
+            ),
+        ),
+    }
 }
 
 /// Errors get an excerpt if there are `sources`. Of each kind of warning only `most_warnings` are listed.

@@ -35,10 +35,13 @@ pub struct Preview {
 }
 
 impl SaltOptions {
-    pub fn grains_source(&self) -> String {
-        self.grains
-            .as_ref()
-            .map_or_else(|| "this host's grains".into(), |file| format!("the grains in {}", file.display()))
+    /// Says which grains are used.
+    pub fn footnote(&self) -> String {
+        let grains = self.grains.as_ref().map_or_else(
+            || "this host's grains".into(),
+            |file| format!("the grains in {}, over this host's", file.display()),
+        );
+        format!("Rendered by salt-call with {grains}. Nothing was applied.")
     }
 
     /// Renders `sls`, or else the node's applications. A node that had no pillar earlier had no states.
@@ -159,6 +162,8 @@ impl SaltOptions {
         Ok(record! {
             "id" => id,
             "file_client" => "local",
+            // It looks up every address in DNS, which can take most of a minute.
+            "enable_fqdns_grains" => false,
             "root_dir" => text(folder.into()),
             "file_roots" => record! {"base" => Value::list(roots.iter().cloned().map(text))},
             "pillar_roots" => record! {"base" => Value::list([text(folder.join("pillar"))])},

@@ -38,13 +38,24 @@ impl<'a> Resolver<'a> {
         Ok(self.value_of(root))
     }
 
+    /// Dropping a list item moves the later ones, and reclass then looks for them at their old places.
+    fn shifts_others(&self, id: SlotId) -> bool {
+        let path = self.slots[id.0].trail.path();
+        let Some((Step::Index(_), list)) = path.split_last() else { return false };
+        let waiting =
+            self.slots.iter().filter(|slot| matches!(slot.state, State::Waiting) && slot.trail.in_exports);
+        waiting.map(|slot| slot.trail.path()).any(|other| other.starts_with(list) && other > path)
+    }
+
     fn resolve_export(&mut self, id: SlotId, ignores_errors: bool) -> Fallible<()> {
         self.resolve(id);
         for (diagnostic, gravity) in std::mem::take(&mut self.diagnostics) {
             match gravity {
                 Gravity::Warning => {}
                 Gravity::UndefinedInParameter if self.settings.group_errors => {}
-                Gravity::UndefinedInParameter | Gravity::UndefinedInExport if ignores_errors => {
+                Gravity::UndefinedInParameter | Gravity::UndefinedInExport
+                    if ignores_errors && !self.shifts_others(id) =>
+                {
                     self.slots[id.0].state = State::Done(Cell::Deleted);
                 }
                 _ => return diagnostic.fail(),

@@ -103,7 +103,9 @@ impl<'a> Resolver<'a> {
         let found = match *miss {
             Miss::NoKey(found) => found,
             Miss::EndsInList => {
-                return Some("reclass takes a list index only in the middle of a path, not at its end".into());
+                return Some(
+                    "reclass takes a list index only in the middle of a path, not at its end".into(),
+                );
             }
             Miss::BadIndex => return Some("the path leads through a list, which has no such index".into()),
         };

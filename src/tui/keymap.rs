@@ -1,0 +1,310 @@
+//! The one table of keys. Dispatch, the footer, the help page and `docs/keys.md` all follow it.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::list::Motion;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Anywhere,
+    /// Panes and pages, where letters are not text.
+    Browsing,
+    Panes,
+    Nodes,
+    Classes,
+    Pillar,
+    Why,
+    Page,
+    Form,
+    Prompt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move(Motion),
+    Scroll(Motion),
+    Fold,
+    Unfold,
+    ToggleFold,
+    FoldAll,
+    UnfoldAll,
+    Enter,
+    Escape,
+    NextPane,
+    PreviousPane,
+    Pane(usize),
+    Zoom,
+    Search,
+    NextMatch,
+    PreviousMatch,
+    GoTo,
+    Back,
+    Forward,
+    AllClasses,
+    StepBack,
+    StepForward,
+    MergeOrder,
+    Why,
+    UsedBy,
+    FullValue,
+    AcrossFleet,
+    Find,
+    DiffNode,
+    DiffModel,
+    Problems,
+    Changes,
+    States,
+    StateChanges,
+    Copy,
+    CopyPath,
+    CopyReference,
+    Edit,
+    Reveal,
+    Reload,
+    Classify,
+    Events,
+    Undo,
+    SaveEvents,
+    LoadEvents,
+    Suggest,
+    ToggleTag,
+    NextView,
+    Help,
+    Suspend,
+    Quit,
+}
+
+pub struct Binding {
+    pub keys: &'static [&'static str],
+    pub action: Action,
+    pub help: &'static str,
+}
+
+pub struct Section {
+    pub title: &'static str,
+    pub scope: Scope,
+    pub bindings: &'static [Binding],
+}
+
+macro_rules! section {
+    ($title:literal, $scope:ident: $($($key:literal)+ => $action:expr, $help:literal;)*) => {
+        Section { title: $title, scope: Scope::$scope, bindings: &[$(Binding { keys: &[$($key),+], action: $action, help: $help }),*] }
+    };
+}
+
+use Action::*;
+
+pub const KEYMAP: &[Section] = &[
+    section! {"The value under the cursor", Panes:
+        "w" => Why, "why it is what it is, in full";
+        "u" => UsedBy, "the keys that use it";
+        "v" => FullValue, "read it in full";
+        "=" => AcrossFleet, "compare it across the fleet";
+        "Y" => CopyPath, "copy its path";
+        "$" => CopyReference, "copy a ${reference} to it";
+    },
+    section! {"Finding and editing", Browsing:
+        "/" => Search, "filter the nodes, or search the pane or page; /text/ is a regular expression";
+        "n" => NextMatch, "next match";
+        "N" => PreviousMatch, "previous match";
+        "@" => GoTo, "go to a node, class or key, by fuzzy name";
+        "f" => Find, "find text in the keys and values of every node";
+        "Enter" => Enter, "open the row, or follow its reference";
+        "[" "Backspace" => Back, "back";
+        "]" => Forward, "forward";
+        "Esc" => Escape, "close, clear or go back; never quits";
+        "e" => Edit, "edit the line shown under Source in $VISUAL or $EDITOR";
+        "y" => Copy, "copy the value, name or row";
+        "x" => Reveal, "reveal or mask secrets";
+    },
+    section! {"The model", Browsing:
+        "p" => Problems, "problems, grouped by cause";
+        "i" => Changes, "impact: which nodes each edit since the start has changed";
+        "d" => DiffNode, "diff this node with another";
+        "D" => DiffModel, "diff the fleet with a git revision or a folder";
+        "s" => States, "render this node's Salt states (runs salt-call)";
+        "S" => StateChanges, "how its states differ from before the events or the last edit (runs salt-call)";
+        "r" => Reload, "reload now";
+    },
+    section! {"Dry runs", Browsing:
+        "c" => Classify, "try a classify or declassify event";
+        "E" => Events, "the simulated events and their effect";
+        "U" => Undo, "undo the last event";
+        "W" => SaveEvents, "write the events to a file";
+        "O" => LoadEvents, "open an events file, and add its events";
+    },
+    section! {"Classes", Panes:
+        "a" => AllClasses, "list all classes in place of the nodes, each previewed as a node";
+        "<" => StepBack, "step back through the merge";
+        ">" => StepForward, "step on through the merge, starting from its first class";
+        "o" => MergeOrder, "list the merge order";
+    },
+    section! {"Panes and folds", Panes:
+        "Tab" => NextPane, "next pane";
+        "Shift-Tab" => PreviousPane, "previous pane";
+        "1" => Pane(0), "nodes";
+        "2" => Pane(1), "classes";
+        "3" => Pane(2), "pillar";
+        "4" => Pane(3), "why";
+        "+" => Zoom, "zoom the pane";
+        "h" "Left" => Fold, "fold, or go to the parent";
+        "l" "Right" => Unfold, "unfold";
+        "Space" => ToggleFold, "fold or unfold";
+        "H" => FoldAll, "fold all below";
+        "L" => UnfoldAll, "unfold all below";
+    },
+    section! {"Moving", Browsing:
+        "j" "Down" => Move(Motion::Down), "down";
+        "k" "Up" => Move(Motion::Up), "up";
+        "g" "Home" => Move(Motion::Top), "top";
+        "G" "End" => Move(Motion::Bottom), "bottom";
+        "Ctrl-d" => Move(Motion::HalfDown), "half a page down";
+        "Ctrl-u" => Move(Motion::HalfUp), "half a page up";
+        "PageDown" => Move(Motion::PageDown), "a page down";
+        "PageUp" => Move(Motion::PageUp), "a page up";
+        "?" => Help, "this help";
+        "q" => Quit, "quit";
+    },
+    section! {"In the classify form", Form:
+        "Tab" "Down" => Move(Motion::Down), "next field";
+        "Shift-Tab" "Up" => Move(Motion::Up), "previous field";
+        "Ctrl-n" => Suggest, "take the next suggestion";
+        "Ctrl-t" => ToggleTag, "switch between classify and declassify";
+        "Ctrl-o" => NextView, "show the effect, the node's classes or its pillar";
+        "PageDown" => Scroll(Motion::PageDown), "scroll down";
+        "PageUp" => Scroll(Motion::PageUp), "scroll up";
+        "Ctrl-y" => Copy, "copy the salt-call line";
+        "Ctrl-x" => Reveal, "reveal or mask secrets";
+        "Enter" => Enter, "add the event to the simulation, and browse the result";
+        "Esc" => Escape, "leave the form; it keeps what was typed";
+    },
+    section! {"In a prompt", Prompt:
+        "Down" "Ctrl-n" => Move(Motion::Down), "next choice";
+        "Up" "Ctrl-p" => Move(Motion::Up), "previous choice";
+        "Enter" => Enter, "accept";
+        "Esc" => Escape, "cancel";
+    },
+    section! {"Anywhere", Anywhere:
+        "F1" => Help, "this help";
+        "Ctrl-z" => Suspend, "suspend";
+        "Ctrl-c" => Quit, "quit";
+    },
+];
+
+impl Scope {
+    fn includes(self, other: Self) -> bool {
+        let is_pane = matches!(self, Self::Nodes | Self::Classes | Self::Pillar | Self::Why);
+        match other {
+            Self::Anywhere => true,
+            Self::Browsing => is_pane || self == Self::Page,
+            Self::Panes => is_pane,
+            _ => self == other,
+        }
+    }
+
+    fn bindings(self) -> impl Iterator<Item = &'static Binding> {
+        KEYMAP.iter().filter(move |section| self.includes(section.scope)).flat_map(|section| section.bindings)
+    }
+
+    pub fn action(self, key: KeyEvent) -> Option<Action> {
+        let name = key_name(key);
+        self.bindings().find(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.action)
+    }
+
+    pub fn key(self, action: Action) -> &'static str {
+        self.bindings().find(|binding| binding.action == action).map_or("", |binding| binding.keys[0])
+    }
+
+    /// The most useful first, as a narrow screen drops those before the last two.
+    pub fn footer(self) -> &'static [(Action, &'static str)] {
+        match self {
+            Self::Nodes => &[
+                (Search, "filter"),
+                (Enter, "open"),
+                (GoTo, "go to"),
+                (Classify, "classify"),
+                (Problems, "problems"),
+                (NextPane, "pane"),
+                (Changes, "impact"),
+                (DiffNode, "diff"),
+                (AllClasses, "all classes"),
+                (States, "states"),
+                (Help, "help"),
+                (Quit, "quit"),
+            ],
+            Self::Classes => &[
+                (StepForward, "step"),
+                (Enter, "what it sets"),
+                (Search, "search"),
+                (Edit, "edit"),
+                (MergeOrder, "order"),
+                (NextPane, "pane"),
+                (ToggleFold, "fold"),
+                (Zoom, "zoom"),
+                (Help, "help"),
+                (Quit, "quit"),
+            ],
+            Self::Pillar => &[
+                (Enter, "follow"),
+                (Search, "search"),
+                (GoTo, "go to"),
+                (Why, "why"),
+                (Edit, "edit"),
+                (Copy, "copy"),
+                (Classify, "classify"),
+                (Back, "back"),
+                (UsedBy, "used by"),
+                (AcrossFleet, "across fleet"),
+                (FullValue, "view"),
+                (Reveal, "secrets"),
+                (Help, "help"),
+                (Quit, "quit"),
+            ],
+            Self::Why => &[
+                (Enter, "follow"),
+                (Edit, "edit this line"),
+                (Escape, "back"),
+                (Why, "in full"),
+                (NextPane, "pane"),
+                (Zoom, "zoom"),
+                (Help, "help"),
+                (Quit, "quit"),
+            ],
+            Self::Form => &[
+                (Enter, "simulate"),
+                (Suggest, "suggest"),
+                (Copy, "copy line"),
+                (Scroll(Motion::PageDown), "scroll"),
+                (NextView, "view"),
+                (ToggleTag, "declassify"),
+                (Move(Motion::Down), "field"),
+                (Help, "help"),
+                (Escape, "leave"),
+            ],
+            Self::Prompt => &[(Enter, "accept"), (Escape, "cancel")],
+            _ => &[
+                (Enter, "open"),
+                (Escape, "close"),
+                (Search, "search"),
+                (Edit, "edit"),
+                (Copy, "copy row"),
+                (Help, "help"),
+                (Quit, "quit"),
+            ],
+        }
+    }
+}
+
+fn key_name(key: KeyEvent) -> String {
+    let name = match key.code {
+        KeyCode::Char(' ') => "Space".into(),
+        KeyCode::Char(c) => c.to_string(),
+        KeyCode::BackTab => "Shift-Tab".into(),
+        KeyCode::F(number) => format!("F{number}"),
+        other => format!("{other:?}"),
+    };
+    let held = [(KeyModifiers::CONTROL, "Ctrl-"), (KeyModifiers::ALT, "Alt-")]
+        .into_iter()
+        .filter(|(modifier, _)| key.modifiers.contains(*modifier));
+    held.map(|(_, prefix)| prefix).chain([name.as_str()]).collect()
+}
