@@ -78,7 +78,8 @@ impl Tracer<'_> {
     ) -> Vec<Source> {
         let is_secret = node.parameters.descend(path).is_some_and(|value| value.secret);
         let mut sources = Vec::new();
-        for mut contribution in node.contributions(path).into_iter().filter(wanted) {
+        // The strongest first, so that a key that several refer to is followed for the winner.
+        for mut contribution in node.contributions(path).into_iter().filter(wanted).rev() {
             if is_secret && contribution.links.is_empty() {
                 contribution.written = contribution.written.concealed();
             }
@@ -96,6 +97,7 @@ impl Tracer<'_> {
             }
             sources.push(Source { hops, author, ..source(node, contribution) });
         }
+        sources.reverse();
         sources
     }
 

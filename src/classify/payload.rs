@@ -83,7 +83,8 @@ fn command(words: &[String]) -> Fallible<Payload> {
                 arguments.next();
                 continue;
             }
-            _ if word.starts_with('-') => continue,
+            // A continued line leaves an empty word.
+            _ if word.is_empty() || word.starts_with('-') => continue,
             Some(("data", text)) => document(text)?,
             Some((key, value)) if key != "tag" => Value::from_iter([text_entry(key, value)]),
             None if tag.is_some() => document(word)?,

@@ -4,7 +4,7 @@ use super::condition::{Condition, Verdict};
 use super::fill::{Filled, fill};
 use crate::pillar::Rendered;
 use crate::source::secret::is_secret_key;
-use crate::source::{Code, Diagnostic, Name, Span, words};
+use crate::source::{Code, Diagnostic, Name, Severity, Span, words};
 use crate::yaml::{Shape, Value, python};
 
 /// A class or parameter that a rule gives.
@@ -75,7 +75,14 @@ pub fn collect(traces: &[RuleTrace], payload: &Value, diagnostics: &mut Vec<Diag
     for rule in traces {
         diagnostics.extend_from_slice(&rule.head_faults);
         for condition in &rule.conditions {
-            diagnostics.extend(condition.fault(rule.name));
+            // A near miss costs nothing in a rule that is for other nodes anyway.
+            let is_moot = condition.verdict == Verdict::NearMiss
+                && rule.conditions.iter().any(|other| other.verdict == Verdict::Fails);
+            diagnostics.extend(
+                condition
+                    .fault(rule.name)
+                    .map(|fault| if is_moot { fault.with_severity(Severity::Note) } else { fault }),
+            );
             let consequence = "the condition compares the placeholder itself";
             diagnostics.extend(unfilled(
                 rule.name,
@@ -162,7 +169,12 @@ fn unfilled(
                 (strsim::jaro(key, name) * 1e3) as u32,
             )
         };
-        let hint = match payload.entries().map(|(key, _)| key.name).max_by_key(likeness) {
+        let hint = match payload
+            .entries()
+            .map(|(key, _)| key.name)
+            .filter(|key| matches!(likeness(key), (true, ..) | (_, true, ..)))
+            .max_by_key(likeness)
+        {
             Some(nearest) => {
                 format!("send {name}, or change the rule; the nearest key in the payload is {nearest}")
             }

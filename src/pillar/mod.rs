@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 pub use includes::{Include, IncludeState, IncludeTree};
 pub use origin::{Contribution, Fate, Link, Mode, Origins};
 
+use crate::source::secret::is_secret_key;
 use crate::source::{Diagnostic, Name, Span};
 use crate::yaml::{Step, Value};
 
@@ -101,11 +102,16 @@ impl Rendered {
         self.errors().next().is_some()
     }
 
-    /// The places of all secret values.
+    /// Where the values of secret keys are written. A host that merely lies below such a key is left out.
     pub fn secret_spans(&self) -> FxHashSet<Span> {
         fn collect(value: &Value, spans: &mut FxHashSet<Span>) {
-            spans.extend(value.span.filter(|_| value.secret));
-            value.members().iter().for_each(|member| collect(member, spans));
+            let secrets = value.entries().filter(|(key, item)| item.secret && is_secret_key(&key.name));
+            spans.extend(secrets.filter_map(|(_, item)| item.span));
+            value
+                .members()
+                .iter()
+                .filter(|member| member.shape().is_collection())
+                .for_each(|member| collect(member, spans));
         }
         let mut spans = FxHashSet::default();
         collect(&self.parameters, &mut spans);

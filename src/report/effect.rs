@@ -3,8 +3,8 @@
 use super::{Row, Tone, changes, diagnostics, placed};
 use crate::analysis::effect::Effect;
 use crate::classify::{Assignment, Condition, Outcome, RuleTrace, Verdict};
-use crate::source::Sources;
 use crate::source::secret::{self, MASK};
+use crate::source::{Sources, words};
 use crate::yaml::{self, Key, Value, record};
 
 pub fn verdict(effect: &Effect) -> Row {
@@ -24,6 +24,12 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
             Row::heading(outcome.title())
                 .then(Tone::Dim, format!(" on {} ({})", outcome.master.name, outcome.master.reason)),
         );
+        let matching: Vec<_> =
+            outcome.rules.iter().filter(|rule| rule.matched).map(|rule| rule.name).collect();
+        if !outcome.rules.is_empty() {
+            let names = if matching.is_empty() { "none".into() } else { words::some_of(&matching, 8) };
+            rows.push(Row::new(Tone::Dim, "matching rules: ").then(Tone::Plain, names));
+        }
         for diagnostic in &outcome.diagnostics {
             rows.extend(sources.map_or_else(
                 || diagnostics::brief(diagnostic),
@@ -31,10 +37,9 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
             ));
         }
         if !outcome.rules.is_empty() {
-            let matching = outcome.rules.iter().filter(|rule| rule.matched).count();
             rows.extend([
                 Row::default(),
-                Row::heading(format!("Rules: {matching} of {} match", outcome.rules.len())),
+                Row::heading(format!("Rules: {} of {} match", matching.len(), outcome.rules.len())),
             ]);
         }
         rows.extend(outcome.rules.iter().flat_map(rule_rows));

@@ -85,9 +85,17 @@ fn follow(source: &Source, subject: Subject, indent: usize, room: Room, rows: &m
     for hop in &source.hops {
         let elsewhere =
             if hop.subject == subject { String::new() } else { format!(" on {}", hop.subject.name()) };
+        // Where room is short, a name that stands whole in the row above is not repeated.
+        let is_above = source
+            .contribution
+            .written
+            .as_text()
+            .is_some_and(|text| text == format!("${{{}}}", hop.link.name));
+        let (name, sign) =
+            if room == Room::Pane && is_above { ("", "= ") } else { (hop.link.name.as_str(), " = ") };
         let start = || {
             linked(
-                Row::new(Tone::Key, &hop.link.name).then(Tone::Dim, format!("{elsewhere} = ")).indent(indent),
+                Row::new(Tone::Key, name).then(Tone::Dim, format!("{elsewhere}{sign}")).indent(indent),
                 hop,
             )
         };

@@ -132,6 +132,8 @@ impl<'a> Resolver<'a> {
             Some(format!("did you mean {}?", self.spell_path(&meant)))
         } else if self.lookup(&as_parameter).is_ok() {
             Some(format!("did you mean {}?", self.spell_path(&as_parameter)))
+        } else if path.len() == 1 && path[0].starts_with("node_") {
+            Some("this looks like a rule's placeholder that a classify event left unfilled; put in the real value".into())
         } else if found == 0
             && (path.len() == 1
                 || path[1].starts_with(['-', '=', '+', '?'])

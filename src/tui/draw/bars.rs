@@ -19,6 +19,8 @@ pub fn header(app: &App, painter: &mut Painter, area: Rect) {
     let activity = match app.jobs.position() {
         Some((done, total)) => format!("{done}/{total}"),
         None if live.is_polling => "polling".into(),
+        // The names of the panes are worth more than the usual state.
+        None if area.width < TWO_COLUMNS && (failing > 0 || !live.events.is_empty()) => String::new(),
         None => "watching".into(),
     };
     let parts = [
@@ -31,6 +33,7 @@ pub fn header(app: &App, painter: &mut Painter, area: Rect) {
     let state: Line = parts
         .into_iter()
         .flatten()
+        .filter(|(_, text)| !text.is_empty())
         .flat_map(|(role, text)| {
             [Span::raw(" "), Span::styled(text, painter.theme.style(role)), Span::raw(" ")]
         })

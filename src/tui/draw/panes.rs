@@ -82,11 +82,11 @@ fn node_row(live: &Live, subject: Subject, width: usize) -> Row {
         None => (Tone::Plain, " "),
     };
     let role = status.map(|status| {
-        let brief = status.role.words().join(" ").replace("generated", "gen");
-        [status.role.describe(), brief]
-            .into_iter()
-            .find(|text| name.len() + text.len() + 3 <= width)
-            .unwrap_or_else(|| status.role.words().iter().map(|word| &word[..1]).collect())
+        if width < 60 {
+            status.role.words().join(" ").replace("generated", "gen")
+        } else {
+            status.role.describe()
+        }
     });
     Row::new(tone, format!("{mark} {name}")).aside(role.unwrap_or_default())
 }

@@ -1,0 +1,8 @@
+//! Tests of the real binary. They are one crate, so that they link once and share their helpers.
+
+mod commands;
+mod manual;
+mod states;
+mod structure;
+mod support;
+mod terminal;
