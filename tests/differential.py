@@ -98,6 +98,8 @@ class Generator(random.Random):
         return self.mapping(self.some(INNER_KEYS, 3), owner, depth + 1)
 
     def mapping(self, keys, owner=None, depth=0):
+        # One file with both `key` and `~key` makes queries depend on directory order: a known difference.
+        keys = list(dict.fromkeys(keys))
         prefixes = self.choices(["", "~", "="], [90, 7, 3], k=len(keys))
         result = {prefix + key: self.value(KINDS[key], owner or key, depth)
                   for prefix, key in zip(prefixes, keys)}

@@ -121,7 +121,7 @@ impl FleetDiff {
             .map(|(name, _)| *name)
             .collect();
         let groups: Mutex<FxHashMap<Identity, (Change, Vec<Name>)>> = Mutex::default();
-        progress.map(&changed, |&name| {
+        progress.map(&after.snapshot.in_render_order(&changed, progress)?, |&name| {
             let [old, new] = [before, after]
                 .map(|side| side.snapshot.render(Subject::Node(name), Depth::Values).with_secrets_spread());
             let changes = diff::changes(&before.snapshot.pillar(&old), &after.snapshot.pillar(&new));

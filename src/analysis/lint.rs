@@ -1,6 +1,9 @@
 //! Everything that `check` reports: the nodes' own faults, and what reclass accepts silently.
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::problems::{self, Cause};
 use crate::classify;
@@ -12,10 +15,10 @@ use crate::yaml::Value;
 
 pub fn check(survey: &Survey, with_unused: bool, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
     let model = &*survey.snapshot;
-    let class_sets: rustc_hash::FxHashMap<_, _> = survey
+    let class_sets: FxHashMap<_, _> = survey
         .statuses
         .iter()
-        .map(|status| (std::sync::Arc::as_ptr(&status.uses.classes), &status.uses.classes))
+        .map(|status| (Arc::as_ptr(&status.uses.classes), &status.uses.classes))
         .collect();
     let mut used: FxHashSet<Name> = class_sets.values().flat_map(|classes| classes.iter().copied()).collect();
     used.extend(model.nodes().iter().filter(|_| model.config.reclass().is_none()));
@@ -42,9 +45,11 @@ pub fn check(survey: &Survey, with_unused: bool, progress: &Progress) -> Result<
             .map(Cause::of_file),
     );
 
-    let (rule_faults, master_classes) = lint_masters(survey, progress)?;
-    causes.extend(rule_faults);
+    causes.extend(rule_faults(survey, progress)?);
     if with_unused {
+        let on_offer =
+            |name: &Name| classify::classes_on_offer(&model.render(Subject::Node(*name), Depth::Values));
+        let master_classes = progress.map(&survey.masters(), on_offer)?.into_iter().flatten().collect();
         causes.extend(
             unused_classes(model, used, master_classes)
                 .into_iter()
@@ -56,25 +61,26 @@ pub fn check(survey: &Survey, with_unused: bool, progress: &Progress) -> Result<
     Ok(causes)
 }
 
-/// The faults in the masters' rules, and the classes that rules and definitions can hand out.
-fn lint_masters(survey: &Survey, progress: &Progress) -> Result<(Vec<Cause>, FxHashSet<Pattern>), Cancelled> {
-    let masters = survey.masters();
-    let found = progress.map(&masters, |&name| {
-        let master = survey.snapshot.render(Subject::Node(name), Depth::Values);
-        (classify::lint_rules(&master), classify::classes_on_offer(&master))
-    })?;
-    let (mut faults, mut classes) =
-        (indexmap::IndexMap::<Diagnostic, Vec<Name>>::new(), FxHashSet::default());
-    for (name, (diagnostics, patterns)) in masters.into_iter().zip(found) {
-        diagnostics
-            .into_iter()
-            .for_each(|fault| faults.entry(fault.with_severity(Severity::Warning)).or_default().push(name));
-        classes.extend(patterns);
+/// Masters with the same classes and the same digest have the same rules, so one speaks for them all.
+fn rule_faults(survey: &Survey, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
+    let mut alike = IndexMap::<_, Vec<Name>>::new();
+    for master in survey.statuses.iter().filter(|status| status.role.master) {
+        alike.entry((Arc::as_ptr(&master.uses.classes), master.digest)).or_default().push(master.name);
     }
-    Ok((
-        faults.into_iter().map(|(diagnostic, nodes)| Cause { diagnostic, nodes, follows: false }).collect(),
-        classes,
-    ))
+    let groups: Vec<Vec<Name>> = alike.into_values().collect();
+    let lint = |masters: &Vec<Name>| {
+        classify::lint_rules(
+            &survey.snapshot,
+            &survey.snapshot.render(Subject::Node(masters[0]), Depth::Values),
+        )
+    };
+    let mut faults = IndexMap::<Diagnostic, Vec<Name>>::new();
+    for (masters, found) in groups.iter().zip(progress.map(&groups, lint)?) {
+        found.into_iter().for_each(|fault| {
+            faults.entry(fault.with_severity(Severity::Warning)).or_default().extend(masters)
+        });
+    }
+    Ok(faults.into_iter().map(|(diagnostic, nodes)| Cause { diagnostic, nodes, follows: false }).collect())
 }
 
 /// Classes that no node reaches, nor could through a name with a reference or a master's rule.

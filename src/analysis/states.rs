@@ -23,7 +23,7 @@ pub struct State {
 pub enum StateChange {
     Added(State),
     Removed(State),
-    Changed { before: State, after: State, changes: Vec<Change> },
+    Changed { before: Box<State>, after: State, changes: Vec<Change> },
 }
 
 impl State {
@@ -134,7 +134,7 @@ pub fn compare(before: Vec<State>, after: Vec<State>) -> Vec<StateChange> {
         };
         let changes = diff::changes(&before.comparable(), &after.comparable());
         if before.function != after.function || !changes.is_empty() {
-            found.push(StateChange::Changed { before, after, changes });
+            found.push(StateChange::Changed { before: Box::new(before), after, changes });
         }
     }
     found.extend(earlier.into_values().map(StateChange::Removed));

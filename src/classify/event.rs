@@ -100,7 +100,7 @@ impl Event {
         )?;
         let master = entry
             .get("master")
-            .map(|name| name.as_text().ok_or_else(|| bad(name.span, "master is a node's name")));
+            .map(|name| name.as_text().ok_or_else(|| Box::new(bad(name.span, "master is a node's name"))));
         Ok(Self { master: master.transpose()?.map(Name::new), ..event })
     }
 

@@ -1,9 +1,11 @@
 //! Events to an overlay of files and warnings, as salt-formula-reclass handles them. Knows no disk or terminal.
 
+mod collect;
 mod condition;
 mod event;
 mod fields;
 mod fill;
+mod lint;
 mod master;
 mod node_file;
 mod overrides;
@@ -19,8 +21,9 @@ mod tests;
 pub use condition::{Condition, Verdict};
 pub use event::{Event, Tag};
 pub use fields::{Field, classes_on_offer, fields};
+pub use lint::lint_rules;
 pub use master::{Master, choose_master};
-pub use rules::{Assignment, RuleTrace, lint_rules};
+pub use rules::{Assignment, RuleTrace};
 pub use simulation::{Care, FileChange, Outcome, Simulation};
 
 use crate::yaml::Value;

@@ -1,6 +1,6 @@
 //! The node file that a classify event writes and a declassify event deletes.
 
-use super::rules::Collected;
+use super::collect::Collected;
 use crate::model::{Author, Edits, File, Kind, Snapshot};
 use crate::source::{Code, Diagnostic, Fallible, Name, Span};
 use crate::yaml::{self, Key, Value, record};

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::collect::collect;
 use super::rules::{self, Assignment, RuleTrace};
 use super::{Event, Master, Tag, node_file, overrides, payload, regenerate, storage};
 use crate::model::{Edits, Snapshot};
@@ -170,7 +171,7 @@ impl Simulation {
             return Diagnostic::new(Code::MalformedRule, message).at(mapping.span).fail();
         }
         outcome.rules = rules::trace(mapping, &event.data);
-        let collected = rules::collect(&outcome.rules, &event.data, &mut outcome.diagnostics);
+        let collected = collect(&outcome.rules, &event.data, &mut outcome.diagnostics);
         if !outcome.ok() {
             return Ok(());
         }

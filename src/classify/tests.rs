@@ -234,8 +234,22 @@ proptest! {
         let rules = record! {"r" => record! {"expression" => &expression, "node_class" => record! {"value_template" => Value::list([&expression])}}};
         let payload = record! {"a" => sent};
         let (traces, mut diagnostics) = (rules::trace(&rules, &payload), Vec::new());
-        let collected = rules::collect(&traces, &payload, &mut diagnostics);
+        let collected = collect::collect(&traces, &payload, &mut diagnostics);
         prop_assert_eq!(collected.classes.len(), usize::from(traces[0].matched));
         prop_assert!(!(traces[0].matched && diagnostics.iter().any(|fault| fault.is_error())));
     }
+}
+
+#[test]
+fn rules_are_checked_without_an_event() {
+    let fixture = master(
+        "class_mapping: {a: {expression: <<node_cluster>>__equals__my_lab}, b: {expression: <<x>>__is__y}, c: {expression: <<whole>>}, \
+        d: {expression: all, node_class: {value_template: [r<<x>>, cluster.<<x>>.gone]}}}",
+    );
+    fixture.write("classes/role.yml", "parameters: {_param: {cluster_name: my-lab}}");
+    let faults = lint_rules(&fixture.load(), &fixture.node("cfg.lab"));
+    assert_eq!(
+        faults.iter().map(|fault| fault.code.as_str()).collect::<Vec<_>>(),
+        ["near-miss", "unknown-operator", "rule-class-missing"]
+    );
 }

@@ -71,7 +71,7 @@ pub struct Common {
     pub state_timeout: u64,
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Options for the explorer")]
 pub struct ExplorerArgs {
     /// Open on this node or class

@@ -10,6 +10,7 @@ use super::output::Output;
 use super::session::{find_config, read_events, salt_options};
 use crate::classify::Master;
 use crate::model::Snapshot;
+use crate::pillar::Subject;
 use crate::source::words;
 use crate::system::{samples, scratch_folder};
 use crate::tui::{self, Start, Theme};
@@ -32,8 +33,14 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
     let model = Snapshot::load(find_config(common)?);
+    // An event may be about to create the node.
+    let subject = |name: String| {
+        model
+            .subject(&name)
+            .or_else(|error| common.after.as_ref().map(|_| Subject::Node(name.as_str().into())).ok_or(error))
+    };
     let start = Start {
-        subject: args.node.map(|name| model.subject(&name)).transpose()?,
+        subject: args.node.map(subject).transpose()?,
         master: common
             .master
             .as_deref()

@@ -23,12 +23,14 @@ pub fn inventory(session: &Session) -> Result<()> {
         let document = node::document(model, &node, &timestamp);
         let document = if masked { document.masked() } else { document };
         let text = if is_json {
-            format!("{}:{}", json::compact(&name.into()), json::compact(&document))
+            [&json::compact(&name.into()), ":", &json::compact(&document)].concat()
         } else {
             yaml::dump(&record! {"nodes" => record! {&*name => document.sorted()}})
                 .split_off("nodes:\n".len())
         };
-        (Rendered { parameters: Value::NULL, origins: None, ..node }, Some(text))
+        // Freed here, on all cores, and not by the one thread that prints.
+        let Rendered { subject, classes, applications, diagnostics, .. } = node;
+        (Rendered { classes, applications, diagnostics, ..Rendered::empty(subject) }, Some(text))
     };
 
     let about = record! {"timestamp" => timestamp.as_str()};
@@ -39,7 +41,7 @@ pub fn inventory(session: &Session) -> Result<()> {
     })?;
     let (mut classes, mut applications, mut errors, mut written) =
         (Members::default(), Members::default(), Vec::new(), 0);
-    for batch in model.nodes().chunks(32 * rayon::current_num_threads()) {
+    for batch in model.nodes().chunks(64 * rayon::current_num_threads()) {
         for (node, text) in batch.par_iter().map(entry).collect::<Vec<_>>() {
             let name = node.subject.name();
             node.diagnostics.iter().for_each(|diagnostic| _ = output.admit(diagnostic));

@@ -14,10 +14,10 @@ mod states;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Parser;
 
-use self::args::{Args, Command};
+use self::args::{Args, Command, Demo, ExplorerArgs};
 use self::output::Output;
 use self::session::Session;
 use crate::model::Disk;
@@ -52,7 +52,16 @@ fn dispatch(Args { common, explorer, command }: Args, output: &Output) -> Result
     let open = || Session::open(&common, output);
     match command {
         None => explore::model(&common, explorer),
-        Some(Command::Demo(demo)) => explore::demo(common, demo, output),
+        Some(Command::Demo(demo)) if explorer == ExplorerArgs::default() => {
+            explore::demo(common, demo, output)
+        }
+        Some(Command::Demo(demo)) if demo.explorer == ExplorerArgs::default() => {
+            explore::demo(common, Demo { explorer, ..demo }, output)
+        }
+        Some(Command::Demo(_)) => bail!("give the explorer's options either before or after demo"),
+        Some(_) if explorer != ExplorerArgs::default() => bail!(
+            "before a command, --node, --theme, --ascii, --no-mouse and --poll mean nothing: they are the explorer's"
+        ),
         Some(Command::Nodes) => fleet::nodes(&open()?),
         Some(Command::Nodeinfo(which)) => node::nodeinfo(&open()?, &which),
         Some(Command::Pillar { which, key }) => node::pillar(&open()?, &which, key.as_deref()),

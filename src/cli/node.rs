@@ -13,6 +13,7 @@ use crate::yaml::{KeyPath, Value, record};
 
 /// Prints the node's diagnostics. `None` if there is no such node.
 pub fn render(session: &Session, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
+    session.model().read_ahead(subject);
     let mut node = session
         .model()
         .answer(Request { steps, ..Request::new(session.existing(subject)?, Depth::Everything) });

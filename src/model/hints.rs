@@ -1,7 +1,7 @@
-//! The usual reasons why a class is missing.
+//! Hints that need the files themselves: why a class is missing, and where in a long text a reference stands.
 
 use super::Snapshot;
-use crate::source::{Name, words};
+use crate::source::{Code, Diagnostic, Name, Sources, Span, words};
 
 pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
     let config = &snapshot.config;
@@ -42,4 +42,23 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
             .or(name.strip_suffix(".init"))
             .map(|bare| format!("write it as {bare}")),
     }
+}
+
+/// A text of many lines is placed at its key, which can be far from the reference that fails.
+pub fn line_of_reference(snapshot: &Snapshot, error: &Diagnostic) -> Option<Span> {
+    let span = error.span.filter(|_| error.code == Code::UndefinedReference)?;
+    let (reference, text) = (error.message.strip_suffix(" is not defined")?, snapshot.text(span.file)?);
+    let mut lines = text.lines().enumerate().skip(span.line as usize - 1);
+    let (_, first) = lines.next().filter(|(_, first)| !first.contains(reference))?;
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    lines.take_while(|(_, line)| line.trim().is_empty() || indent(line) > indent(first)).find_map(
+        |(index, line)| {
+            Some(Span::new(
+                span.file,
+                index + 1,
+                line[..line.find(reference)?].chars().count() + 1,
+                reference.chars().count(),
+            ))
+        },
+    )
 }

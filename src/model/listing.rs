@@ -1,11 +1,13 @@
-//! Walks a model's folders, as reclass does.
+//! Walks a model's folders as reclass does, on all cores: the walk is half the cost of rendering one node.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use walkdir::{DirEntry, WalkDir};
+use rayon::prelude::*;
 
 use super::{Config, File, Kind};
-use crate::source::{Code, Diagnostic, Span};
+use crate::source::{Code, Diagnostic, Span, limits};
 
 /// What the walk found besides files.
 #[derive(Clone, Default, PartialEq)]
@@ -18,91 +20,137 @@ pub struct Listing {
     pub faults: Vec<Diagnostic>,
 }
 
-pub fn scan(config: &Config) -> (Vec<File>, Listing) {
-    if config.reclass().is_none() {
-        return scan_folder(config, Kind::Class);
-    }
-    let ((mut files, mut listing), (nodes, more)) =
-        rayon::join(|| scan_folder(config, Kind::Class), || scan_folder(config, Kind::Node));
-    files.extend(nodes);
+type Found = (Vec<File>, Listing);
+
+pub fn scan(config: &Config) -> Found {
+    let walk = |kind: Kind| {
+        let top = Folder { path: config.folder(kind).into(), below: String::new(), links_above: Vec::new() };
+        Walk {
+            config,
+            kind,
+            prefix: config.path_in_model(&top.path).as_str(),
+            folders_seen: AtomicUsize::new(0),
+        }
+        .read(top)
+    };
+    // A fresh checkout often has no nodes, and is still worth opening.
+    let has_nodes = config.reclass().is_some() && config.nodes.exists();
+    let (classes, nodes) =
+        rayon::join(|| walk(Kind::Class), || if has_nodes { walk(Kind::Node) } else { Found::default() });
+    joined(classes, nodes)
+}
+
+fn joined((mut files, mut listing): Found, (more_files, more): Found) -> Found {
+    files.extend(more_files);
     listing.folders.extend(more.folders);
     listing.links.extend(more.links);
     listing.faults.extend(more.faults);
     (files, listing)
 }
 
-fn scan_folder(config: &Config, kind: Kind) -> (Vec<File>, Listing) {
-    let (folder, is_reclass) = (config.folder(kind), config.reclass().is_some());
-    let (mut files, mut listing) = (Vec::new(), Listing::default());
-    // A fresh checkout often has no nodes, and is still worth opening.
-    if kind == Kind::Node && !folder.exists() {
-        return (files, listing);
-    }
-    let is_skipped = |entry: &DirEntry| {
-        let name = entry.file_name().as_encoded_bytes();
-        let hidden = if is_reclass {
-            name.starts_with(b".") || name == b"CVS" || name == b"SCCS"
-        } else {
-            name == b".git"
-        };
-        entry.depth() > 0 && hidden && entry.file_type().is_dir()
-    };
-    let prefix = config.path_in_model(folder);
-    let mut add_file = |path: &Path| {
-        let below = String::from_utf8_lossy(
-            path.as_os_str().as_encoded_bytes().get(folder.as_os_str().len()..).unwrap_or_default(),
-        );
-        let below = below.trim_start_matches('/');
-        let is_yaml = below.ends_with(".yaml") || is_reclass && below.ends_with(".yml");
-        if is_yaml {
-            let path = if prefix.is_empty() { below.into() } else { [&prefix, below].join("/") };
-            files.push(File::new(config, kind, path.as_str().into(), below));
-        }
-        is_yaml
-    };
-    for entry in
-        WalkDir::new(folder).follow_links(is_reclass).into_iter().filter_entry(|entry| !is_skipped(entry))
-    {
-        match entry {
-            Ok(entry) => {
-                listing.links.extend(entry.path_is_symlink().then(|| entry.path().into()));
-                if entry.file_type().is_dir() {
-                    listing.folders.push(entry.into_path());
-                } else {
-                    add_file(entry.path());
-                }
-            }
-            Err(error) => {
-                let path = error.path().unwrap_or(folder);
-                let is_link = path.is_symlink();
-                listing.links.extend(is_link.then(|| path.into()));
-                // A dangling link with a file's name is a file to reclass, and fails those that use it.
-                if !(is_link && error.loop_ancestor().is_none() && add_file(path)) {
-                    listing.faults.extend(fault(config, path, &error));
-                }
-            }
-        }
-    }
-    (files, listing)
+struct Walk<'a> {
+    config: &'a Config,
+    kind: Kind,
+    /// The top folder's path in the model.
+    prefix: &'a str,
+    folders_seen: AtomicUsize,
 }
 
-fn fault(config: &Config, path: &Path, error: &walkdir::Error) -> Option<Diagnostic> {
-    let name = config.path_in_model(path);
-    let diagnostic = match (error.io_error(), path.read_link()) {
-        (None, _) => Diagnostic::new(
-            Code::SymlinkLoop,
-            format!("the link {name} leads to a folder that holds it, and is not followed"),
-        ),
-        (Some(_), Ok(target)) if !path.exists() && error.depth() > 0 => Diagnostic::new(
-            Code::DanglingLink,
-            format!("the link {name} points to {}, which cannot be reached", target.display()),
-        ),
-        // It vanished during the walk.
-        (Some(cause), _) if cause.kind() == std::io::ErrorKind::NotFound && error.depth() > 0 => return None,
-        (Some(cause), _) => Diagnostic::new(
-            Code::Unreadable,
-            format!("cannot read the folder {name}, and then reclass renders no node: {cause}"),
-        ),
-    };
-    Some(diagnostic.at(Span::start_of(name)))
+struct Folder {
+    path: PathBuf,
+    /// From the top folder, with a final slash unless it is empty.
+    below: String,
+    /// The real folders that hold the links on the way here. A link to any folder around one of them is a loop.
+    links_above: Vec<PathBuf>,
+}
+
+impl Walk<'_> {
+    fn read(&self, folder: Folder) -> Found {
+        let (mut found, mut inner) = (Found::default(), Vec::new());
+        let seen = self.folders_seen.fetch_add(1, Ordering::Relaxed);
+        if seen >= limits::FOLDERS {
+            let message = format!("links multiply the folders past {}", limits::FOLDERS);
+            found.1.faults.extend(
+                (seen == limits::FOLDERS).then(|| self.fault(Code::LimitExceeded, &folder.path, message)),
+            );
+            return found;
+        }
+        match folder.path.read_dir() {
+            Ok(entries) => inner
+                .extend(entries.flatten().filter_map(|entry| self.sort_entry(&folder, &entry, &mut found))),
+            // It vanished during the walk.
+            Err(error) if error.kind() == ErrorKind::NotFound && !folder.below.is_empty() => return found,
+            Err(error) => {
+                let message = format!("cannot read this folder, and then no node renders: {error}");
+                found.1.faults.push(self.fault(Code::Unreadable, &folder.path, message));
+            }
+        }
+        found.1.folders.push(folder.path);
+        inner
+            .into_par_iter()
+            .map(|inner| self.read(inner))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .fold(found, joined)
+    }
+
+    /// Notes a file or a link, and returns a folder that is to be entered.
+    fn sort_entry(
+        &self,
+        folder: &Folder,
+        entry: &std::fs::DirEntry,
+        (files, listing): &mut Found,
+    ) -> Option<Folder> {
+        let (name, file_type, is_reclass) =
+            (entry.file_name(), entry.file_type().ok()?, self.config.reclass().is_some());
+        let name = name.to_string_lossy();
+        let link = file_type.is_symlink().then(|| entry.path());
+        listing.links.extend(link.clone());
+        if !file_type.is_dir() && !link.as_ref().is_some_and(|link| link.is_dir()) {
+            // A dangling link with a file's name is a file to reclass, and fails those that use it.
+            if name.ends_with(".yaml") || is_reclass && name.ends_with(".yml") {
+                let path = [self.prefix, if self.prefix.is_empty() { "" } else { "/" }, &folder.below, &name]
+                    .concat();
+                files.push(File::new(
+                    self.config,
+                    self.kind,
+                    path.as_str().into(),
+                    &path[path.len() - folder.below.len() - name.len()..],
+                ));
+            } else if let Some(link) = link.filter(|link| !link.exists()) {
+                let message = format!(
+                    "this link points to {}, which cannot be reached",
+                    link.read_link().ok()?.display()
+                );
+                listing.faults.push(self.fault(Code::DanglingLink, &link, message));
+            }
+            return None;
+        }
+        let is_skipped = if is_reclass {
+            name.starts_with('.') || name == "CVS" || name == "SCCS"
+        } else {
+            name == ".git" || link.is_some()
+        };
+        if is_skipped {
+            return None;
+        }
+        let mut links_above = folder.links_above.clone();
+        if let Some(link) = link {
+            links_above.push(folder.path.canonicalize().ok()?);
+            let target = link.canonicalize().ok()?;
+            if links_above.iter().any(|above| above.starts_with(&target)) {
+                listing.faults.push(self.fault(
+                    Code::SymlinkLoop,
+                    &link,
+                    "this link leads to a folder that holds it, and is not followed".into(),
+                ));
+                return None;
+            }
+        }
+        Some(Folder { path: entry.path(), below: [&folder.below, &*name, "/"].concat(), links_above })
+    }
+
+    fn fault(&self, code: Code, path: &Path, message: String) -> Diagnostic {
+        Diagnostic::new(code, message).at(Span::start_of(self.config.path_in_model(path)))
+    }
 }

@@ -44,7 +44,7 @@ impl Progress {
         work: impl Fn(&T) -> R + Sync,
     ) -> Result<Vec<R>, Cancelled> {
         // Jobs share one pool. Batches let a short job in between those of a long one.
-        let batch = 128 * rayon::current_num_threads();
+        let batch = 192 * rayon::current_num_threads();
         self.done.store(0, Relaxed);
         self.total.store(items.len(), Relaxed);
         let mut results = Vec::with_capacity(items.len());

@@ -1,14 +1,16 @@
 //! A model at one moment. A reload or a simulation makes a new snapshot that shares what has not changed.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::index::{Changed, Index};
-use super::{Config, Dialect, Disk, File, Kind, Listing, hints, listing};
+use super::{Cancelled, Config, Dialect, Disk, File, Kind, Listing, Progress, hints, listing};
 use crate::hierarchy::{self, Sheet, Shelf};
 use crate::pillar::{Depth, Rendered, Request, Subject};
 use crate::reclass::{Engine, Entity, Library};
@@ -218,6 +220,31 @@ impl Snapshot {
         Diagnostic::new(Code::NodeNotFound, format!("there is no node {name}")).hint(hint)
     }
 
+    /// Nodes with one class list together, so that their shared merge stays in the processor's cache.
+    pub fn in_render_order(&self, nodes: &[Name], progress: &Progress) -> Result<Vec<Name>, Cancelled> {
+        let class_list = |name: &Name| {
+            let classes = self.file_of(Subject::Node(*name)).map(|file| file.includes(&self.config));
+            (FxBuildHasher.hash_one(classes), *name)
+        };
+        let mut keyed = progress.map(nodes, class_list)?;
+        keyed.sort_by_key(|(class_list, _)| *class_list);
+        Ok(keyed.into_iter().map(|(_, name)| name).collect())
+    }
+
+    /// Parses on all cores the files that one subject is about to need.
+    pub fn read_ahead(&self, subject: Subject) {
+        let (mut level, mut seen) = (Vec::from_iter(self.file_of(subject)), FxHashSet::default());
+        while !level.is_empty() {
+            let included: Vec<Name> =
+                level.par_iter().flat_map_iter(|file| file.includes(&self.config)).collect();
+            level = included
+                .into_iter()
+                .filter(|name| seen.insert(*name))
+                .filter_map(|name| self.file_of(Subject::Class(name)))
+                .collect();
+        }
+    }
+
     pub fn render(&self, subject: Subject, depth: Depth) -> Rendered {
         self.answer(Request::new(subject, depth))
     }
@@ -242,6 +269,9 @@ impl Snapshot {
         rendered.diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code));
         for diagnostic in &mut rendered.diagnostics {
             diagnostic.node = Some(request.subject.name());
+            diagnostic.related.extend(
+                hints::line_of_reference(self, diagnostic).map(|span| (span, "the reference".into())),
+            );
             diagnostic.chain =
                 diagnostic.span.map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
         }

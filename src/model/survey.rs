@@ -100,7 +100,7 @@ impl Survey {
                 shared
             })
         };
-        let statuses = progress.map(snapshot.nodes(), |&name| {
+        let mut statuses = progress.map(&snapshot.in_render_order(snapshot.nodes(), progress)?, |&name| {
             unaffected(name).unwrap_or_else(|| {
                 let node = snapshot.render(Subject::Node(name), depth);
                 let digest = FxBuildHasher.hash_one((
@@ -118,6 +118,7 @@ impl Survey {
                 })
             })
         })?;
+        statuses.sort_unstable_by_key(|status| status.name);
         Ok(Self { snapshot: snapshot.clone(), statuses })
     }
 

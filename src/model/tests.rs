@@ -150,3 +150,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_reference_in_a_script_is_pointed_at() {
+    let node = Fixture::new("--- nodes/n.yml\nparameters:\n  run: |\n    set -e\n\n    cd ${HOME}").node("n");
+    assert_eq!(node.diagnostics[0].related[0].0.to_string(), "nodes/n.yml:5:8");
+}

@@ -32,7 +32,7 @@ impl Subject {
 /// How much of the work a caller needs. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// Diagnostics, and of the parameters only `salt:master` and `salt:syndic`, which give a node's role.
+    /// Diagnostics, and of the parameters only those that give a node's role and a master's rules.
     Verdict,
     Values,
     /// Also the include tree, and hints and include chains on the diagnostics.

@@ -104,7 +104,7 @@ impl Engine {
         resolver.resolve_parameters();
         let exports = resolver.resolve_exports(&merged.exports);
         let parameters = match request.depth {
-            Depth::Verdict => resolver.extract("salt", &["master", "syndic"]),
+            Depth::Verdict => resolver.role_parameters(),
             _ => resolver.parameters(),
         };
         diagnostics.extend(resolver.into_diagnostics());

@@ -56,7 +56,11 @@ impl Merged {
     }
 
     fn absorb_branch(&mut self, branch: &Self, merger: &mut Merger) {
-        Arc::make_mut(&mut self.classes).extend(branch.classes.iter());
+        if self.classes.is_empty() {
+            self.classes = branch.classes.clone();
+        } else if !branch.classes.is_empty() {
+            Arc::make_mut(&mut self.classes).extend(branch.classes.iter());
+        }
         self.applications.merge(&branch.applications);
         merger.merge(&mut self.parameters, &branch.parameters);
         merger.merge(&mut self.exports, &branch.exports);
@@ -75,6 +79,7 @@ pub fn trace(
     let mut walk = Walk {
         library,
         settings,
+        automatic_key: AUTOMATIC.into(),
         steps_allowed: steps.unwrap_or(usize::MAX),
         includes: Vec::new(),
         errors: Vec::new(),
@@ -108,6 +113,7 @@ pub fn trace(
 struct Walk<'a> {
     library: &'a dyn Library,
     settings: &'a Settings,
+    automatic_key: Key,
     steps_allowed: usize,
     includes: Vec<Include>,
     errors: Vec<Diagnostic>,
@@ -153,7 +159,7 @@ impl Walk<'_> {
         let order = self.finished.len();
         if order <= self.steps_allowed {
             branch.absorb(entity, &mut Merger::new(self.settings, &mut self.errors));
-            self.personal |= entity.parameters.get(AUTOMATIC.into()).is_some();
+            self.personal |= entity.parameters.get(self.automatic_key).is_some();
             self.includes[index].state = if entity.errors.is_empty() {
                 IncludeState::Merged(order)
             } else {
@@ -166,7 +172,9 @@ impl Walk<'_> {
     /// References in a name see the earlier classes of the same list, or else the node's earlier classes.
     fn resolve_name(&mut self, name: Name, scopes: [Option<&Term>; 2]) -> Option<Name> {
         match Template::parse(&name.into(), self.settings).ok()? {
-            Parsed::Literal(value) => value.as_text().map(Name::new),
+            Parsed::Literal(value) => {
+                value.as_text().map(|text| if text == &*name { name } else { Name::new(text) })
+            }
             Parsed::Template(template) => scopes
                 .into_iter()
                 .flatten()

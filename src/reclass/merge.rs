@@ -49,7 +49,7 @@ pub struct Growth {
 impl Growth {
     /// What `term` has become, if it has changed.
     pub fn latest(&self, term: &Term) -> Option<Term> {
-        let Term::Layers(layers) = term else { return None };
+        let (Term::Layers(layers), false) = (term, self.successors.is_empty()) else { return None };
         let successor =
             |layers: &Arc<Layers>| self.successors.get(&Arc::as_ptr(layers).addr()).map(|(_, grown)| grown);
         std::iter::successors(successor(layers), |layers| successor(layers)).last().cloned().map(Term::Layers)
@@ -99,7 +99,7 @@ impl<'a> Merger<'a> {
             below.span = above.span;
         }
         for (key, term) in above.entries.iter() {
-            if key.name.is_empty() {
+            if !above.normal && key.name.is_empty() {
                 let error = Diagnostic::new(Code::EmptyKey, "a key is empty, and reclass crashes on that");
                 self.errors.push(
                     error
@@ -108,7 +108,8 @@ impl<'a> Merger<'a> {
                 );
                 continue;
             }
-            let (mode, bare) = self.settings.split_prefix(&key.name);
+            let (mode, bare) =
+                if above.normal { (Mode::Merge, "") } else { self.settings.split_prefix(&key.name) };
             let (key, prefixed) = match mode {
                 Mode::Merge => (Key::text(key.name), None),
                 _ => (Key::text(Name::new(bare)), Some(with_mode(term, mode))),
@@ -131,7 +132,11 @@ impl<'a> Merger<'a> {
             self.growth.as_ref().and_then(|growth| growth.latest(term)).unwrap_or_else(|| term.clone())
         };
         let lower = latest(below);
-        let layers = [layers_of(&lower), layers_of(&latest(above))].concat();
+        let mut layers = layers_of(&lower);
+        match latest(above) {
+            Term::Layers(upper) => layers.extend_from_slice(&upper.layers),
+            term => layers.push(Layer { term, mode: Mode::Merge }),
+        }
         *below = Term::layers(layers);
         if let (Some(growth), Term::Layers(old), Term::Layers(new)) = (&mut self.growth, lower, &*below)
             && old.layers.len() > 1

@@ -76,7 +76,7 @@ pub fn change_data(change: &StateChange) -> Value {
     let (kind, before, after) = match change {
         StateChange::Added(state) => ("added", None, Some(state)),
         StateChange::Removed(state) => ("removed", Some(state), None),
-        StateChange::Changed { before, after, .. } => ("changed", Some(before), Some(after)),
+        StateChange::Changed { before, after, .. } => ("changed", Some(&**before), Some(after)),
     };
     record! {"id" => change.state().id.as_str(), "change" => kind, "removes_resource" => change.is_removal(), "before" => before.map(data), "after" => after.map(data)}
 }

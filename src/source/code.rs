@@ -95,6 +95,7 @@ codes! {
     UnfilledPlaceholder "unfilled-placeholder" Warning,
     NearMiss "near-miss" Warning,
     UnknownOperator "unknown-operator" Warning,
+    RuleClassMissing "rule-class-missing" Warning,
     NoExpression "no-expression" Warning,
     EmptyValue "empty-value" Warning,
     ValueDropped "value-dropped" Warning,

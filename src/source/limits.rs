@@ -2,6 +2,8 @@
 
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 8 << 20;
+/// Folders in one walk. Links to links can multiply them without forming a loop.
+pub const FOLDERS: usize = 50_000;
 /// Levels of nesting in one file, or in one rendered value.
 pub const NESTING: usize = 200;
 /// Classes on one include chain.

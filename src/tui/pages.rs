@@ -37,6 +37,8 @@ pub struct Page {
 
 impl App {
     fn push_page(&mut self, title: impl Into<String>, topic: Topic, rows: Vec<Row>) {
+        // A page that is still being worked out would never be filled.
+        self.pages.pop_if(|page| page.topic == Topic::Other && self.jobs.is_running(Lane::Page));
         self.jobs.cancel(Lane::Page);
         self.pages.retain(|page| topic == Topic::Other || page.topic != topic);
         self.pages.push(Page { title: title.into(), topic, list: RowList::new(rows) });

@@ -6,7 +6,6 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use smol_str::SmolStr;
-use unsafe_libyaml as sys;
 
 /// A position, from 0.
 #[derive(Clone, Copy)]
@@ -59,32 +58,32 @@ pub enum Location {
 
 pub struct Parser<'text> {
     /// Boxed, because libyaml keeps a pointer to the parser inside it.
-    raw: Box<MaybeUninit<sys::yaml_parser_t>>,
+    raw: Box<MaybeUninit<unsafe_libyaml::yaml_parser_t>>,
     text: PhantomData<&'text str>,
 }
 
 impl<'text> Parser<'text> {
     pub fn new(text: &'text str) -> Self {
-        let mut raw = Box::new(MaybeUninit::<sys::yaml_parser_t>::uninit());
+        let mut raw = Box::new(MaybeUninit::<unsafe_libyaml::yaml_parser_t>::uninit());
         // SAFETY: `initialize` fills the whole struct and cannot fail (allocation failure aborts). The
         // input outlives the parser, as the lifetime holds.
         unsafe {
-            let _ = sys::yaml_parser_initialize(raw.as_mut_ptr());
-            sys::yaml_parser_set_input_string(raw.as_mut_ptr(), text.as_ptr(), text.len() as u64);
+            let _ = unsafe_libyaml::yaml_parser_initialize(raw.as_mut_ptr());
+            unsafe_libyaml::yaml_parser_set_input_string(raw.as_mut_ptr(), text.as_ptr(), text.len() as u64);
         }
         Self { raw, text: PhantomData }
     }
 
     pub fn next(&mut self) -> Result<Event, Problem> {
-        let mut event = MaybeUninit::<sys::yaml_event_t>::uninit();
+        let mut event = MaybeUninit::<unsafe_libyaml::yaml_event_t>::uninit();
         // SAFETY: the parser is initialised. A successful parse fills the event, which is copied from
         // before it is deleted, once.
         unsafe {
-            if sys::yaml_parser_parse(self.raw.as_mut_ptr(), event.as_mut_ptr()).fail {
+            if unsafe_libyaml::yaml_parser_parse(self.raw.as_mut_ptr(), event.as_mut_ptr()).fail {
                 return Err(problem(self.raw.assume_init_ref()));
             }
             let copy = copy_event(event.assume_init_ref());
-            sys::yaml_event_delete(event.as_mut_ptr());
+            unsafe_libyaml::yaml_event_delete(event.as_mut_ptr());
             Ok(copy)
         }
     }
@@ -93,11 +92,11 @@ impl<'text> Parser<'text> {
 impl Drop for Parser<'_> {
     fn drop(&mut self) {
         // SAFETY: initialised in `new`, and never used again.
-        unsafe { sys::yaml_parser_delete(self.raw.as_mut_ptr()) }
+        unsafe { unsafe_libyaml::yaml_parser_delete(self.raw.as_mut_ptr()) }
     }
 }
 
-fn mark(mark: sys::yaml_mark_t) -> Mark {
+fn mark(mark: unsafe_libyaml::yaml_mark_t) -> Mark {
     Mark { line: mark.line as usize, column: mark.column as usize }
 }
 
@@ -110,23 +109,23 @@ unsafe fn c_text(pointer: *const c_char) -> Option<SmolStr> {
 
 /// # Safety
 /// The parser has just failed.
-unsafe fn problem(parser: &sys::yaml_parser_t) -> Problem {
+unsafe fn problem(parser: &unsafe_libyaml::yaml_parser_t) -> Problem {
     // SAFETY: libyaml's messages are null or static strings.
     let (message, context) = unsafe { (c_text(parser.problem.cast()), c_text(parser.context.cast())) };
     Problem {
         message: message.map_or_else(|| "invalid YAML".into(), String::from),
         location: match parser.error {
-            sys::YAML_READER_ERROR => Location::Byte(parser.problem_offset as usize),
+            unsafe_libyaml::YAML_READER_ERROR => Location::Byte(parser.problem_offset as usize),
             _ => Location::Mark(mark(parser.problem_mark)),
         },
         context: context.map(|context| (context.into(), mark(parser.context_mark))),
-        in_scanner: parser.error == sys::YAML_SCANNER_ERROR,
+        in_scanner: parser.error == unsafe_libyaml::YAML_SCANNER_ERROR,
     }
 }
 
 /// # Safety
 /// `event` comes from a successful parse and has not been deleted.
-unsafe fn copy_event(event: &sys::yaml_event_t) -> Event {
+unsafe fn copy_event(event: &unsafe_libyaml::yaml_event_t) -> Event {
     // SAFETY: the type says which member of the union is live, and its pointers are null or valid.
     let kind = unsafe {
         let properties = |anchor: *mut u8, tag: *mut u8| Properties {
@@ -135,11 +134,13 @@ unsafe fn copy_event(event: &sys::yaml_event_t) -> Event {
         };
         let data = &event.data;
         match event.type_ {
-            sys::YAML_STREAM_START_EVENT => Kind::StreamStart,
-            sys::YAML_DOCUMENT_START_EVENT => Kind::DocumentStart,
-            sys::YAML_DOCUMENT_END_EVENT => Kind::DocumentEnd,
-            sys::YAML_ALIAS_EVENT => Kind::Alias(c_text(data.alias.anchor.cast()).unwrap_or_default()),
-            sys::YAML_SCALAR_EVENT => {
+            unsafe_libyaml::YAML_STREAM_START_EVENT => Kind::StreamStart,
+            unsafe_libyaml::YAML_DOCUMENT_START_EVENT => Kind::DocumentStart,
+            unsafe_libyaml::YAML_DOCUMENT_END_EVENT => Kind::DocumentEnd,
+            unsafe_libyaml::YAML_ALIAS_EVENT => {
+                Kind::Alias(c_text(data.alias.anchor.cast()).unwrap_or_default())
+            }
+            unsafe_libyaml::YAML_SCALAR_EVENT => {
                 let bytes = std::slice::from_raw_parts(data.scalar.value, data.scalar.length as usize);
                 Kind::Scalar {
                     text: String::from_utf8_lossy(bytes).into(),
@@ -147,13 +148,15 @@ unsafe fn copy_event(event: &sys::yaml_event_t) -> Event {
                     properties: properties(data.scalar.anchor, data.scalar.tag),
                 }
             }
-            sys::YAML_SEQUENCE_START_EVENT => {
+            unsafe_libyaml::YAML_SEQUENCE_START_EVENT => {
                 Kind::ListStart(properties(data.sequence_start.anchor, data.sequence_start.tag))
             }
-            sys::YAML_MAPPING_START_EVENT => {
+            unsafe_libyaml::YAML_MAPPING_START_EVENT => {
                 Kind::MapStart(properties(data.mapping_start.anchor, data.mapping_start.tag))
             }
-            sys::YAML_SEQUENCE_END_EVENT | sys::YAML_MAPPING_END_EVENT => Kind::CollectionEnd,
+            unsafe_libyaml::YAML_SEQUENCE_END_EVENT | unsafe_libyaml::YAML_MAPPING_END_EVENT => {
+                Kind::CollectionEnd
+            }
             _ => Kind::StreamEnd,
         }
     };

@@ -71,7 +71,8 @@ impl<F: Formatter> Formatter for PythonFormatter<F> {
 
     /// JSON lets DEL and the C1 controls through, and terminals obey them.
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
-        if text.bytes().all(|byte| byte < 0x7f) {
+        // No early exit, so that it compiles to vector instructions.
+        if text.bytes().fold(0, u8::max) < 0x7f {
             return out.write_all(text.as_bytes());
         }
         text.chars().try_for_each(|c| {

@@ -79,12 +79,23 @@ impl<V> Mapping<V> {
         &self.values
     }
 
+    #[inline]
+    pub fn position(&self, key: Key) -> Option<usize> {
+        // Most mappings are tiny, and comparing a few pointers beats hashing.
+        const FEW: usize = 8;
+        if self.len() <= FEW {
+            self.keys.iter().position(|known| *known == key)
+        } else {
+            self.keys.get_index_of(&key)
+        }
+    }
+
     pub fn get(&self, key: Key) -> Option<&V> {
-        self.keys.get_index_of(&key).map(|index| &self.values[index])
+        self.position(key).map(|index| &self.values[index])
     }
 
     pub fn get_mut(&mut self, key: Key) -> Option<&mut V> {
-        self.keys.get_index_of(&key).map(|index| &mut self.values[index])
+        self.position(key).map(|index| &mut self.values[index])
     }
 
     /// Like a Python dict, an existing key keeps its position. Returns the value that was there.

@@ -69,9 +69,7 @@ impl<'a> Cell<'a> {
 
     pub fn get(self, name: Name) -> Option<Self> {
         match self {
-            Self::Map(map) => {
-                map.shape.entries.keys().get_index_of(&Key::text(name)).map(|index| map.cells[index])
-            }
+            Self::Map(map) => map.shape.entries.position(Key::text(name)).map(|index| map.cells[index]),
             Self::Value(value) => value.as_map()?.get(Key::text(name)).map(Self::Value),
             _ => None,
         }
@@ -151,6 +149,7 @@ impl<'a> Resolver<'a> {
     fn expand_child(&mut self, term: &'a Term, parent: &'a Trail<'a>, step: Step) -> Cell<'a> {
         match term {
             Term::Scalar(value) if !parent.copied => Cell::Value(value),
+            Term::Template(_) if !parent.copied => self.add_slot(term, parent.child(step)),
             _ => self.expand(term, parent.child(step)),
         }
     }

@@ -21,16 +21,27 @@ use self::report::Gravity;
 use super::Settings;
 use super::inventory::Inventory;
 use super::merge::Growth;
+use super::template::{Part, Reference};
 use super::term::Term;
 use crate::source::{Diagnostic, Name, limits};
-use crate::yaml::{Data, Key, Value};
+use crate::yaml::{Data, Key, Value, record};
 
 /// Owns what one render makes, so that cells can be plain references.
-#[derive(Default)]
 pub struct Arenas {
     cells: bumpalo::Bump,
     values: typed_arena::Arena<Value>,
     terms: typed_arena::Arena<Term>,
+}
+
+impl Default for Arenas {
+    /// Room for a large real node, which saves growing step by step.
+    fn default() -> Self {
+        Self {
+            cells: bumpalo::Bump::with_capacity(1 << 17),
+            values: typed_arena::Arena::with_capacity(256),
+            terms: typed_arena::Arena::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,12 +125,20 @@ impl<'a> Resolver<'a> {
         self.value_of(self.root)
     }
 
-    /// Parameters that hold only the `wanted` keys of `section`.
-    pub fn extract(&self, section: &str, wanted: &[&str]) -> Value {
-        let entry = |key: &&str| {
-            Some((Key::from(*key), self.value_of(self.lookup(&[section.into(), Name::new(key)]).ok()?)))
-        };
-        Value::from_iter([(section.into(), wanted.iter().filter_map(entry).collect())])
+    /// Only the parameters that give a node's role: whether it is a master, its rules, and its upstream.
+    pub fn role_parameters(&self) -> Value {
+        let find =
+            |path: &[&str]| self.lookup(&path.iter().map(|key| Name::new(key)).collect::<Vec<_>>()).ok();
+        let only = |key: &str, value: Option<Value>| value.map(|value| (Key::from(key), value));
+        let master = find(&["salt", "master"]);
+        let rules = master
+            .and_then(|_| find(&["reclass", "storage", "class_mapping"]))
+            .map(|rules| self.value_of(rules));
+        let salt = [
+            only("master", master.map(|_| Value::NULL)),
+            only("syndic", find(&["salt", "syndic"]).map(|syndic| self.value_of(syndic))),
+        ];
+        record! {"salt" => Value::from_iter(salt.into_iter().flatten()), "reclass" => record! {"storage" => Value::from_iter(only("class_mapping", rules))}}
     }
 
     pub fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> + use<> {
@@ -159,7 +178,16 @@ impl<'a> Resolver<'a> {
             );
             return None;
         }
-        self.prepare(self.latest(term), trail)?;
+        // Most slots are one whole reference, and settling it has found the answer already.
+        if let Term::Template(template) = term
+            && let [Part::Reference(Reference { fixed: Some(path), .. })] = &template.parts[..]
+        {
+            if let Some(cell) = self.settle(path)? {
+                return Some(Piece::Cell(cell));
+            }
+        } else {
+            self.prepare(self.latest(term), trail)?;
+        }
         match self.latest(term) {
             Term::Layers(layers) => {
                 if !matches!(term, Term::Layers(original) if Arc::ptr_eq(original, layers)) {

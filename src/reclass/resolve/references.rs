@@ -50,13 +50,13 @@ impl<'a> Resolver<'a> {
             .all(|part| matches!(part, Part::Text(_) | Part::Reference(Reference { fixed: Some(_), .. })))
         {
             return parts().try_for_each(|part| match part {
-                Part::Reference(Reference { fixed: Some(path), .. }) => self.settle(path),
+                Part::Reference(Reference { fixed: Some(path), .. }) => self.settle(path).map(drop),
                 _ => Some(()),
             });
         }
         let mut needed = self.needed(term, false);
         loop {
-            needed.paths.iter().try_for_each(|path| self.settle(path))?;
+            needed.paths.iter().try_for_each(|path| self.settle(path).map(drop))?;
             if needed.blocked.is_none() {
                 return Some(());
             }
@@ -107,10 +107,12 @@ impl<'a> Resolver<'a> {
 
     /// Resolves the slots on `path`. reclass does not look inside lists, nor again at the end of a path
     /// that it has just opened up, and what it then reads is still unresolved.
-    fn settle(&mut self, path: &[Name]) -> Option<()> {
+    ///
+    /// `None` after an error; otherwise what is at the end, if only mappings lead there.
+    pub(super) fn settle(&mut self, path: &[Name]) -> Option<Option<Cell<'a>>> {
         let (mut cell, mut opened) = (self.root, false);
         for (index, name) in path.iter().enumerate() {
-            let Some(child) = matches!(cell, Cell::Map(_)).then(|| cell.get(*name)).flatten() else { break };
+            let Some(child) = cell.get(*name) else { return Some(None) };
             if let Cell::Slot(id) = child {
                 match self.slots[id.0].state {
                     State::Done(_) => {}
@@ -127,7 +129,7 @@ impl<'a> Resolver<'a> {
             }
             cell = self.peek(child);
         }
-        Some(())
+        Some(Some(cell))
     }
 
     pub(super) fn render(
