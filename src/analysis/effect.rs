@@ -1,21 +1,31 @@
 //! What simulated events do to the fleet.
 
+use indexmap::IndexMap;
+
 use super::fleet_diff::FleetDiff;
-use crate::classify::{FileChange, Outcome, Simulation};
+use crate::classify::{FileChange, Outcome, Simulation, Tag};
 use crate::model::{Cancelled, Progress, Survey};
-use crate::pillar::Depth;
-use crate::source::{Severity, words};
+use crate::pillar::{Depth, Subject};
+use crate::source::{Name, Severity, words};
 
 pub struct Effect {
     pub outcomes: Vec<Outcome>,
     pub files: Vec<FileChange>,
+    /// Minions that are classified and still have no node file, and so get no pillar.
+    left_out: Vec<Name>,
     /// `None` in a first look, before the fleet has been rendered.
     pub fleet: Option<FleetDiff>,
 }
 
 impl Effect {
     pub fn first_look(simulation: &Simulation) -> Self {
-        Self { outcomes: simulation.outcomes.clone(), files: simulation.files(), fleet: None }
+        let events = simulation.outcomes.iter().filter_map(|outcome| outcome.event.as_ref());
+        let last_tags: IndexMap<Name, Tag> = events.map(|event| (event.id, event.tag)).collect();
+        let is_left_out = |(id, tag): &(Name, Tag)| {
+            *tag == Tag::Classify && simulation.model.file_of(Subject::Node(*id)).is_none()
+        };
+        let left_out = last_tags.into_iter().filter(is_left_out).map(|(id, _)| id).collect();
+        Self { outcomes: simulation.outcomes.clone(), files: simulation.files(), left_out, fleet: None }
     }
 
     /// `before` is the survey of the simulation's base.
@@ -32,7 +42,7 @@ impl Effect {
             || self.fleet.as_ref().is_some_and(|fleet| fleet.impact.is_harmful())
     }
 
-    pub fn warnings(&self) -> usize {
+    fn warnings(&self) -> usize {
         self.outcomes
             .iter()
             .flat_map(|outcome| &outcome.diagnostics)
@@ -40,15 +50,24 @@ impl Effect {
             .count()
     }
 
+    pub fn is_doubtful(&self) -> bool {
+        self.warnings() > 0 || !self.left_out.is_empty() || self.outcomes.is_empty()
+    }
+
     /// One line that says whether to send it.
     pub fn verdict(&self) -> String {
         let failed = self.outcomes.iter().filter(|outcome| !outcome.ok()).count();
         let mut facts = Vec::new();
         match (failed, self.outcomes.len()) {
+            (_, 0) => facts.push("there are no events".into()),
             (0, _) => {}
             (_, 1) => facts.push("Salt fails".into()),
             (_, all) => facts.push(format!("{failed} of {all} events fail")),
         }
+        facts.extend(
+            (!self.left_out.is_empty())
+                .then(|| format!("no node file for {}", words::some_of(&self.left_out, 2))),
+        );
         facts.extend(self.fleet.as_ref().map(|fleet| fleet.impact.summary()));
         facts.push(if self.files.is_empty() {
             "no file changes".into()
@@ -59,7 +78,7 @@ impl Effect {
         let headline = match () {
             () if self.is_harmful() => "HARMFUL",
             () if self.fleet.is_none() => "Checking the fleet",
-            () if self.warnings() > 0 => "Look first",
+            () if self.is_doubtful() => "Look first",
             () => "Fine",
         };
         format!("{headline}: {}", facts.join(", "))

@@ -282,7 +282,11 @@ impl Definition {
             let (entry, path) =
                 paths.into_iter().find(|(_, path)| master.parameters.descend(path).is_some())?;
             let description = format!("regenerated from the node definition {entry}");
-            Some((name, Author { description, span: None, copied_from: Some((master.subject.name(), path)) }))
+            let secret = master.parameters.descend(&path).is_some_and(Value::has_secret);
+            Some((
+                name,
+                Author { description, secret, span: None, copied_from: Some((master.subject.name(), path)) },
+            ))
         };
         let params = self
             .section("params")

@@ -130,7 +130,7 @@ impl RuleTrace {
         };
         let filled = fill(text, payload);
         let value = Value {
-            secret: filled.secret || is_secret_key(&name),
+            secret: filled.secret || template.secret || is_secret_key(&name),
             ..Value::from(filled.text.as_str()).at(template.span)
         };
         Some(Assignment { rule: self.name, name, value, filled })

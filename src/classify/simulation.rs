@@ -8,7 +8,7 @@ use super::rules::{self, Assignment, RuleTrace};
 use super::{Event, Master, Tag, node_file, overrides, payload, regenerate, storage};
 use crate::model::{Edits, Snapshot};
 use crate::pillar::{Depth, Rendered, Subject};
-use crate::source::{Code, Diagnostic, Fallible, Name, Sources, words};
+use crate::source::{Code, Diagnostic, Fallible, Name, Sources, secret, words};
 use crate::yaml::{Shape, Value, python};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +31,20 @@ pub struct FileChange {
     pub path: Name,
     pub before: Option<Arc<str>>,
     pub after: Option<Arc<str>>,
+    secret_parameters: Vec<Name>,
+}
+
+impl FileChange {
+    /// The lines of `text`, which is either side, without their secrets.
+    pub fn masked(&self, text: &str) -> Vec<String> {
+        let lines: Vec<&str> = text.lines().collect();
+        let sets_secret = |line: usize| {
+            self.secret_parameters
+                .iter()
+                .any(|name| lines[line - 1].trim_start().starts_with(&format!("{name}:")))
+        };
+        secret::mask_lines(text, &sets_secret)
+    }
 }
 
 #[derive(Clone)]
@@ -92,6 +106,7 @@ impl Simulation {
             path,
             before: text(&self.base, path),
             after: text(&self.model, path),
+            secret_parameters: self.model.secret_parameters(path),
         });
         changes.filter(|change| change.before != change.after).collect()
     }

@@ -253,3 +253,12 @@ fn rules_are_checked_without_an_event() {
         ["near-miss", "unknown-operator", "rule-class-missing"]
     );
 }
+
+#[test]
+fn a_secret_stays_one_under_another_name() {
+    let fixture = master(&rule("all", "node_param: {url: {value_template: 'x:<<password>>@h'}}"));
+    let simulation = run(&fixture, &[(Tag::Classify, "n.lab", "{password: hunter2}")]);
+    let file = &simulation.files()[0];
+    assert!(file.masked(file.after.as_ref().unwrap()).contains(&"    url: ********".into()));
+    assert!(params(&simulation, "n.lab").has_secret());
+}

@@ -24,6 +24,8 @@ pub struct Author {
     pub span: Option<Span>,
     /// The node and key that it was copied from.
     pub copied_from: Option<(Name, KeyPath)>,
+    /// Its value is or holds a secret, whatever the parameter is called.
+    pub secret: bool,
 }
 
 /// Changes to lay over a snapshot, in memory.
@@ -41,6 +43,7 @@ pub struct Snapshot {
     index: Index,
     engine: Option<Engine>,
     authors: FxHashMap<(Name, Name), Author>,
+    secret_parameters: FxHashMap<Name, Vec<Name>>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
 }
@@ -64,6 +67,7 @@ impl Snapshot {
             index,
             engine,
             authors: FxHashMap::default(),
+            secret_parameters: FxHashMap::default(),
             node_names: OnceLock::new(),
             class_names: OnceLock::new(),
         }
@@ -116,6 +120,9 @@ impl Snapshot {
         let mut edited = self.successor(self.listing.clone(), kept.chain(written));
         edited.authors = self.authors.clone();
         edited.authors.extend(edits.authors);
+        for ((file, parameter), _) in edited.authors.iter().filter(|(_, author)| author.secret) {
+            edited.secret_parameters.entry(*file).or_default().push(*parameter);
+        }
         Arc::new(edited)
     }
 
@@ -193,6 +200,11 @@ impl Snapshot {
         self.authors.get(&(file, parameter))
     }
 
+    /// The parameters of a simulated file that were built from secrets.
+    pub fn secret_parameters(&self, file: Name) -> Vec<Name> {
+        self.secret_parameters.get(&file).cloned().unwrap_or_default()
+    }
+
     /// The node of this name, or else the class.
     pub fn subject(&self, name: &str) -> Result<Subject, Box<Diagnostic>> {
         let name = Name::new(name);
@@ -263,6 +275,7 @@ impl Snapshot {
             ..Rendered::empty(request.subject)
         });
         rendered.diagnostics.splice(..0, self.errors().cloned());
+        self.conceal_simulated(&mut rendered);
         if request.depth < Depth::Everything {
             return rendered;
         }
@@ -276,6 +289,20 @@ impl Snapshot {
                 diagnostic.span.map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
         }
         rendered.with_secrets_spread()
+    }
+
+    /// A file keeps no trace of what its values were built from, so the marks are put back.
+    fn conceal_simulated(&self, node: &mut Rendered) {
+        let files = self.secret_parameters.iter();
+        let values = files.flat_map(|(file, names)| {
+            names
+                .iter()
+                .filter_map(|name| self.file(*file)?.written(&self.config).dig(&["_param", name])?.span)
+        });
+        let spans: FxHashSet<Span> = values.collect();
+        if !spans.is_empty() {
+            node.conceal_written_at(&spans);
+        }
     }
 
     /// The pillar as Salt gets it.

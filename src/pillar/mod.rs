@@ -120,7 +120,11 @@ impl Rendered {
 
     /// Also marks as secret the innocently named keys that a secret key refers to, known by their place.
     pub fn with_secrets_spread(mut self) -> Self {
-        let spans = self.secret_spans();
+        self.conceal_written_at(&self.secret_spans());
+        self
+    }
+
+    pub fn conceal_written_at(&mut self, spans: &FxHashSet<Span>) {
         let is_exposed =
             |value: &Value| !value.secret && value.span.is_some_and(|span| spans.contains(&span));
         for values in [&mut self.parameters, &mut self.exports] {
@@ -129,7 +133,6 @@ impl Rendered {
                     .map_scalars(&|value| if is_exposed(value) { value.concealed() } else { value.clone() });
             }
         }
-        self
     }
 
     /// Everything that was written for `path`, weakest first.

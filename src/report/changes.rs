@@ -9,7 +9,7 @@ use crate::analysis::diff::Change;
 use crate::analysis::fleet_diff::{FleetDiff, Shift};
 use crate::classify::FileChange;
 use crate::pillar::Subject;
-use crate::source::{Name, Span, secret, words};
+use crate::source::{Name, Span, words};
 use crate::yaml::{self, Key, Value, record};
 
 pub fn shift_tone(shift: Shift) -> Tone {
@@ -142,7 +142,7 @@ pub fn file_rows(file: &FileChange) -> Vec<Row> {
         _ => "change",
     };
     let sides = [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
-    let masked = sides.map(|text| secret::mask_lines(text, &|_| false));
+    let masked = sides.map(|text| file.masked(text));
     let mut rows = vec![Row::heading(format!("{verb} {}", file.path)).place(Span::start_of(file.path))];
     let diff = TextDiff::from_lines(sides[0], sides[1]);
     for (index, hunk) in diff.grouped_ops(2).iter().enumerate() {

@@ -2,15 +2,15 @@
 
 use super::{Row, Tone, changes, diagnostics, placed};
 use crate::analysis::effect::Effect;
-use crate::classify::{Assignment, Condition, Outcome, RuleTrace, Verdict};
-use crate::source::secret::{self, MASK};
+use crate::classify::{Assignment, Condition, FileChange, Outcome, RuleTrace, Verdict};
+use crate::source::secret::MASK;
 use crate::source::{Sources, words};
 use crate::yaml::{self, Key, Value, record};
 
 pub fn verdict(effect: &Effect) -> Row {
     let tone = match () {
         () if effect.is_harmful() => Tone::Error,
-        () if effect.warnings() > 0 => Tone::Warning,
+        () if effect.is_doubtful() => Tone::Warning,
         () => Tone::Good,
     };
     Row::new(tone, effect.verdict())
@@ -101,9 +101,9 @@ fn condition(row: Row, condition: &Condition) -> Row {
 }
 
 pub fn data(effect: &Effect, masked: bool) -> Value {
-    let text = |text: &str| {
+    let text = |file: &FileChange, text: &str| {
         if masked {
-            secret::mask_lines(text, &|_| false).iter().map(|line| format!("{line}\n")).collect()
+            file.masked(text).iter().map(|line| format!("{line}\n")).collect()
         } else {
             text.to_string()
         }
@@ -113,7 +113,7 @@ pub fn data(effect: &Effect, masked: bool) -> Value {
     record! {
         "verdict" => effect.verdict(),
         "events" => Value::list(effect.outcomes.iter().map(|outcome| outcome_data(outcome, masked))),
-        "files" => effect.files.iter().map(|file| (Key::text(file.path), file.after.as_deref().map(text).into())).collect::<Value>(),
+        "files" => effect.files.iter().map(|file| (Key::text(file.path), file.after.as_deref().map(|after| text(file, after)).into())).collect::<Value>(),
         "nodes" => effect.fleet.as_ref().map(changes::node_data),
         "diagnostics" => Value::list(of_events.chain(breakage.items().iter().cloned())),
     }

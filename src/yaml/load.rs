@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::causes::{conflict_marker, usual_cause};
 use super::events::{Event, Kind, Location, Mark, Parser, Problem, Properties};
 use super::scalar::{self, Type};
 use super::value::Object;
@@ -298,7 +299,7 @@ impl Loader<'_> {
             {
                 error = error.also(self.span_at(mark, 1), context);
             }
-            error.maybe_hint(usual_cause(line, &problem.message).map(String::from))
+            error.maybe_hint(usual_cause(self.text, line, &problem.message).map(String::from))
         });
         SyntaxError { diagnostic: Box::new(diagnostic), in_scanner: problem.in_scanner }
     }
@@ -335,34 +336,5 @@ fn retag(data: Data, tag: Option<&str>, span: Span) -> Loaded<Data> {
             Ok(Data::Object(Arc::new(Object { str: repr.clone(), repr, yaml })))
         }
         _ => unknown_tag(span),
-    }
-}
-
-fn conflict_marker(file: Name, text: &str) -> Option<Diagnostic> {
-    let line = text.lines().position(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))?;
-    let error = Diagnostic::new(Code::ConflictMarker, "the file holds git conflict markers");
-    Some(
-        error
-            .at(Span::new(file, line + 1, 1, 7))
-            .hint("finish the merge: keep one side and delete the marker lines"),
-    )
-}
-
-fn usual_cause(line: &str, message: &str) -> Option<&'static str> {
-    let indentation = &line[..line.len() - line.trim_start().len()];
-    if message.contains("control characters") {
-        Some("this is a binary or UTF-16 file, or a control character was pasted in; save it as UTF-8 text")
-    } else if indentation.contains('\t') {
-        Some("YAML is indented with spaces, and this line has a tab")
-    } else if indentation.contains('\u{a0}') {
-        Some("this line is indented with no-break spaces, as pasted from a web page")
-    } else if line.contains("{%") {
-        Some("reclass does not run Jinja")
-    } else if message.contains("mapping values are not allowed") {
-        Some("check the indentation, or quote a value that holds `: `")
-    } else if message.contains("expected ',' or") && line.contains("${") {
-        Some("inside [ ] or { }, a reference must be quoted")
-    } else {
-        None
     }
 }

@@ -1,5 +1,6 @@
 //! Text to positioned values as PyYAML reads them, and back. Knows nothing of reclass.
 
+mod causes;
 mod emit;
 mod events;
 pub mod json;
