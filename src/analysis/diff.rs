@@ -132,6 +132,8 @@ fn same_line(a: &Contribution, b: &Contribution) -> bool {
 
 /// How two nodes of one model differ.
 pub fn between_nodes(model: &Snapshot, before: &Rendered, after: &Rendered) -> Vec<Change> {
-    let found = changes(&model.pillar(before), &model.pillar(after));
+    let mut found = changes(&model.pillar(before), &model.pillar(after));
+    // The class lists are long, and say less than the values.
+    found.sort_by_key(|change| change.path.starts_with(&KeyPath::of(&["__reclass__"])));
     found.into_iter().map(|change| Change { cause: change.find_cause(before, after), ..change }).collect()
 }

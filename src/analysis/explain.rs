@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::model::{Author, Snapshot};
 use crate::pillar::{Contribution, Depth, Link, Rendered, Subject};
-use crate::source::{Diagnostic, Name};
+use crate::source::{Diagnostic, Name, Span};
 use crate::yaml::{KeyPath, Shape, Step, Value};
 
 pub struct Explanation {
@@ -34,6 +34,27 @@ pub struct Hop {
     pub value: Option<Value>,
     /// What survives at the target. Empty if it was followed earlier in the same explanation.
     pub sources: Vec<Source>,
+}
+
+impl Explanation {
+    /// Where the winning value is written out, at the end of any references that are all of it.
+    pub fn origin(&self) -> Option<Span> {
+        fn winner(sources: &[Source]) -> Option<&Source> {
+            sources.iter().rev().find(|source| source.contribution.fate.survives())
+        }
+        let chain =
+            std::iter::successors(winner(&self.sources), |source| winner(&source.whole_hop()?.sources));
+        chain.filter_map(|source| source.contribution.written.span).last()
+    }
+}
+
+impl Source {
+    /// The reference, if the value is nothing else.
+    pub fn whole_hop(&self) -> Option<&Hop> {
+        self.hops
+            .first()
+            .filter(|hop| self.contribution.written.as_text() == Some(&format!("${{{}}}", hop.link.name)))
+    }
 }
 
 pub fn explain(model: &Snapshot, node: &Rendered, path: &KeyPath) -> Explanation {

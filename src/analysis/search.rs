@@ -25,6 +25,8 @@ pub struct Hit {
     /// `None` for the nodes that lack the key.
     pub value: Option<Value>,
     pub nodes: Vec<Subject>,
+    /// The nodes get the value from more places than the one that it carries.
+    pub several_places: bool,
 }
 
 impl Needle {
@@ -125,7 +127,10 @@ fn gather(
                 path,
                 value: None,
                 nodes: Vec::new(),
+                several_places: false,
             });
+            hit.several_places |=
+                hit.value.as_ref().zip(value.as_ref()).is_some_and(|(known, new)| known.span != new.span);
             // Threads finish in any order, so the place to show is chosen by a rule.
             let rank = |value: &Value| (!value.has_secret(), value.span);
             hit.value = hit.value.take().into_iter().chain(value).min_by_key(rank);

@@ -47,7 +47,10 @@ pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
     for param in traces.iter().flat_map(|rule| rule.node_params.iter().chain(&rule.cluster_params)) {
         for key in &param.filled.missing {
             let is_whole = param.filled.text == format!("${{{key}}}");
-            fields.entry(*key).or_default().extend(on_master(&param.name).filter(|_| is_whole));
+            fields
+                .entry(*key)
+                .or_default()
+                .extend(on_master(&param.name).filter(|value| is_whole && is_shared(*key, value)));
         }
     }
     let field = |(key, found): (Name, Vec<String>)| {
@@ -59,6 +62,14 @@ pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
         Field { key, suggestions: suggestions.into_iter().collect() }
     };
     fields.into_iter().map(field).collect()
+}
+
+/// An address in the model is taken, unless the minion is asked for its master's.
+fn is_shared(key: Name, value: &str) -> bool {
+    value
+        .parse::<std::net::IpAddr>()
+        .ok()
+        .is_none_or(|address| key.contains("master") && !address.is_loopback())
 }
 
 /// The values of `key` that make a class template name a class. Those that the master uses come first.

@@ -2,6 +2,7 @@
 
 mod collect;
 mod condition;
+mod definition;
 mod event;
 mod fields;
 mod fill;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::collect::collect;
+use super::definition::definitions;
 use super::rules::{self, Assignment, RuleTrace};
 use super::{Event, Master, Tag, node_file, overrides, payload, regenerate, storage};
 use crate::model::{Edits, Snapshot};
@@ -191,6 +192,7 @@ impl Simulation {
             return Ok(());
         }
 
+        let drifted = regenerate::drifted(&self.model, &master);
         let mut edits = Edits::default();
         let written =
             node_file::create(&self.model, event.id, &collected, self.has_generated_folder, &mut edits)
@@ -209,6 +211,7 @@ impl Simulation {
         self.write(edits);
         let written = written?;
         let regenerated = self.second_step(fresh, outcome);
+        outcome.diagnostics.extend(drifted.filter(|_| regenerated.is_ok()));
         if care == Care::Thorough {
             outcome.diagnostics.extend(overrides::without_effect(&self.model, outcome.master.name, written));
         }
@@ -236,7 +239,7 @@ impl Simulation {
                 format!("{id} has no node file, so nothing is deleted"),
             )),
         }
-        let definitions = regenerate::definitions(&master, &mut Vec::new()).unwrap_or_default();
+        let definitions = definitions(&master, &mut Vec::new()).unwrap_or_default();
         if let Some(definition) =
             definitions.iter().find(|definition| definition.id().is_ok_and(|defined| defined == *id))
         {

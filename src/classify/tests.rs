@@ -262,3 +262,10 @@ fn a_secret_stays_one_under_another_name() {
     assert!(file.masked(file.after.as_ref().unwrap()).contains(&"    url: ********".into()));
     assert!(params(&simulation, "n.lab").has_secret());
 }
+
+#[test]
+fn a_drifted_file_is_named() {
+    let fixture = master("class_mapping: {}, node: {d: {name: other, domain: lab, params: {a: 1}}}");
+    fixture.write("nodes/_generated/other.lab.yml", "parameters: {_param: {a: 2}}");
+    assert_eq!(codes(&run(&fixture, &[(Tag::Classify, "n.lab", "{}")])), ["generated-drift"]);
+}

@@ -84,6 +84,14 @@ impl IncludeTree {
             .map_or_else(Vec::new, |index| self.ancestry(index).iter().map(|include| include.name).collect())
     }
 
+    /// The files in the merge order, with those that a stopped merge has not reached.
+    pub fn steps(&self) -> usize {
+        self.0
+            .iter()
+            .filter(|include| include.state.order().is_some() || include.state == IncludeState::Later)
+            .count()
+    }
+
     pub fn merge_order(&self) -> Vec<&Include> {
         let mut merged: Vec<_> = self.0.iter().filter(|include| include.state.order().is_some()).collect();
         merged.sort_by_key(|include| include.state.order());

@@ -12,6 +12,8 @@ use crate::pillar::Subject;
 use crate::source::{Name, Span, words};
 use crate::yaml::{self, Key, Value, record};
 
+const NAMED_IN_A_LINE: usize = 6;
+
 pub fn shift_tone(shift: Shift) -> Tone {
     match shift {
         Shift::Broken | Shift::AddedBroken => Tone::Error,
@@ -66,7 +68,19 @@ pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row
 
 /// [`fleet_rows`] under a line that sums them up.
 pub fn fleet_page(diff: &FleetDiff) -> Vec<Row> {
-    [vec![Row::heading(diff.impact.summary())], fleet_rows(diff)].concat()
+    const MOST_LISTED: usize = 1000;
+    let nodes = &diff.impact.nodes;
+    let mut rows = [vec![Row::heading(diff.impact.summary())], fleet_rows(diff)].concat();
+    if (NAMED_IN_A_LINE + 1..=MOST_LISTED).contains(&nodes.len()) {
+        rows.extend([Row::default(), Row::heading(format!("All {} nodes", nodes.len()))]);
+        rows.extend(nodes.iter().map(|(name, shift)| {
+            Row::new(shift_tone(*shift), format!("{:8} ", shift.as_str()))
+                .then(Tone::Plain, &**name)
+                .indent(2)
+                .leads_to_node((*shift != Shift::Removed).then_some(name))
+        }));
+    }
+    rows
 }
 
 /// Changes stand under the line that causes them and the nodes that they hit.
@@ -75,7 +89,7 @@ pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
     let mut rows = Vec::new();
     for (shift, nodes) in diff.impact.by_shift() {
         let row = Row::new(shift_tone(shift), format!("{} {}: ", nodes.len(), shift.as_str()))
-            .then(Tone::Plain, words::some_of(&nodes, 6));
+            .then(Tone::Plain, words::some_of(&nodes, NAMED_IN_A_LINE));
         rows.push(row.leads_to_node(nodes.first().filter(|_| shift != Shift::Removed)));
     }
     rows.extend((!rows.is_empty()).then(Row::default));

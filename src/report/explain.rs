@@ -86,11 +86,7 @@ fn follow(source: &Source, subject: Subject, indent: usize, room: Room, rows: &m
         let elsewhere =
             if hop.subject == subject { String::new() } else { format!(" on {}", hop.subject.name()) };
         // Where room is short, a name that stands whole in the row above is not repeated.
-        let is_above = source
-            .contribution
-            .written
-            .as_text()
-            .is_some_and(|text| text == format!("${{{}}}", hop.link.name));
+        let is_above = source.whole_hop().is_some_and(|whole| std::ptr::eq(whole, hop));
         let (name, sign) =
             if room == Room::Pane && is_above { ("", "= ") } else { (hop.link.name.as_str(), " = ") };
         let start = || {

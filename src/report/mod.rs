@@ -5,6 +5,7 @@ pub mod classes;
 pub mod diagnostics;
 pub mod effect;
 pub mod explain;
+pub mod node;
 pub mod problems;
 mod row;
 pub mod search;

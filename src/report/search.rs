@@ -32,11 +32,14 @@ pub fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
     let values = hits.iter().filter(|hit| hit.value.is_some()).count();
     let mut rows = vec![Row::heading(format!("{key} has {}", words::count(values, "value")))];
     for hit in hits {
+        let located = |row: Row, value: &Value| {
+            if hit.several_places { row.aside("set in several places") } else { row.located(value.span) }
+        };
         let start = Row::heading(format!("{}: ", words::count(hit.nodes.len(), "node")))
             .leads_to_key(hit.nodes[0], &hit.path);
         rows.push(hit.value.as_ref().map_or_else(
             || start.clone().then(Tone::Dim, "not set"),
-            |value| start.clone().then_value(value).located(value.span),
+            |value| located(start.clone().then_value(value), value),
         ));
         let node = |text: String, node| Row::new(Tone::Plain, text).indent(2).leads_to_key(node, &hit.path);
         if hit.nodes.len() <= FEW {
@@ -52,7 +55,7 @@ pub fn data(hits: &[Hit]) -> Value {
     Value::list(hits.iter().map(|hit| {
         let nodes = Value::list(hit.nodes.iter().map(|node| node.name()));
         let data = record! {"key" => hit.path.to_string(), "set" => hit.value.is_some(), "value" => hit.value.as_ref(), "nodes" => nodes};
-        placed(data, hit.value.as_ref().and_then(|value| value.span))
+        placed(data, hit.value.as_ref().filter(|_| !hit.several_places).and_then(|value| value.span))
     }))
 }
 

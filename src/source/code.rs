@@ -105,6 +105,7 @@ codes! {
     OverrideNoEffect "override-no-effect" Warning,
     OverrideLeft "override-left" Warning,
     NodeOverwritten "node-overwritten" Warning,
+    GeneratedDrift "generated-drift" Warning,
     ValueRetyped "value-retyped" Warning,
     NoReactor "no-reactor" Warning,
     StorageDisabled "storage-disabled" Warning,

@@ -138,6 +138,17 @@ impl App {
         }
     }
 
+    /// A terminal does not say whether it took the text, so the message promises no more than that it was sent.
+    pub fn send_to_clipboard(&mut self, what: &str, text: String) {
+        let advice =
+            if std::env::var_os("TMUX").is_some() { " tmux needs `set -g set-clipboard on`." } else { "" };
+        self.message = Some(
+            Row::new(Tone::Good, format!("Sent the {what} to the terminal's clipboard."))
+                .then(Tone::Dim, advice),
+        );
+        self.requests.push(Request::Copy(text));
+    }
+
     pub fn say(&mut self, tone: Tone, text: impl AsRef<str>) {
         self.message = Some(Row::new(tone, text));
     }

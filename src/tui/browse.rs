@@ -1,4 +1,4 @@
-//! The four panes: which node is shown, what the Why pane says about the cursor, and jumps between keys.
+//! Which node is shown, and jumps between nodes and keys.
 
 use std::sync::Arc;
 
@@ -6,16 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::app::{App, Pane};
 use super::jobs::Lane;
-use super::list::{Cursor, Motion, RowList};
+use super::list::{Cursor, Motion};
 use super::outline::{Items, Outline, PillarOutline};
 use super::pages::Page;
+use crate::analysis::diff;
 use crate::analysis::fuzzy::{self, Destination};
-use crate::analysis::{class_use, diff, explain};
-use crate::model::{Role, Snapshot};
 use crate::pillar::{Depth, Include, Rendered, Request, Subject};
-use crate::report::{self, Room, Row, Tone, diagnostics};
-use crate::source::{Span, words};
-use crate::yaml::{KeyPath, python};
+use crate::source::Span;
+use crate::yaml::{KeyPath, Step};
 
 #[derive(Default)]
 pub struct NodeList {
@@ -40,6 +38,8 @@ pub struct View {
     pub wanted_key: Option<KeyPath>,
     /// What the Why pane's rows are about, so that a refresh can keep its cursor.
     pub topic: String,
+    /// Where the value under the pillar's cursor is written out.
+    pub origin: Option<Span>,
 }
 
 /// A place to come back to.
@@ -116,13 +116,19 @@ impl App {
             });
             let changes =
                 step_before.or(earlier).map(|earlier| diff::changes(&earlier.parameters, &node.parameters));
-            let changed: Option<FxHashSet<KeyPath>> = changes.map(|changes| {
+            let changed: Option<FxHashSet<KeyPath>> = changes.as_ref().map(|changes| {
                 changes
                     .iter()
                     .flat_map(|change| (1..=change.path.len()).map(|length| change.path[..length].into()))
                     .collect()
             });
-            let (classes, pillar) = (Items::of_tree(&node.tree), Items::of_value(&node.parameters));
+            // What a step brings is unfolded, to be seen without a key.
+            let brought: Vec<KeyPath> =
+                changes.filter(|_| steps.is_some()).into_iter().flatten().map(|change| change.path).collect();
+            let is_brought =
+                |path: &[Step]| brought.iter().any(|new| path.starts_with(new) || new.starts_with(path));
+            let (classes, pillar) =
+                (Items::of_tree(&node.tree), Items::of_value(&node.parameters, is_brought));
             Ok(move |app: &mut App| {
                 let view = &mut app.view;
                 if steps.is_some() || changed.as_ref().is_none_or(|changed| !changed.is_empty()) {
@@ -131,7 +137,10 @@ impl App {
                 view.node = Some(node);
                 view.classes.replace(classes);
                 view.pillar.replace(pillar);
-                view.wanted_key.take().inspect(|key| view.pillar.select_path(key));
+                view.wanted_key
+                    .take()
+                    .or(brought.into_iter().next())
+                    .inspect(|key| view.pillar.select_path(key));
                 if steps.is_some() {
                     view.classes
                         .find(true, true, |outline, index| outline.items[index].data.state.order() == steps);
@@ -144,12 +153,11 @@ impl App {
     /// Stepping past the last file ends the stepping.
     pub fn step(&mut self, forwards: bool) {
         let Some(node) = &self.view.node else { return };
-        let total = node.tree.merge_order().len();
-        let is_whole = node.tree.0.iter().all(|include| include.state != crate::pillar::IncludeState::Later);
+        let total = node.tree.steps();
         self.view.steps = match (self.view.steps, forwards) {
             (None, true) => Some(1),
             (None, false) => Some(total.saturating_sub(1).max(1)),
-            (Some(step), true) => (!is_whole || step < total).then_some(step + 1),
+            (Some(step), true) => (step < total).then_some(step + 1),
             (Some(step), false) => Some((step - 1).max(1)),
         };
         if self.focus != Pane::Pillar {
@@ -163,70 +171,6 @@ impl App {
         if pane != Pane::Why && pane != self.leader {
             self.leader = pane;
             self.refresh_why();
-        }
-    }
-
-    pub fn refresh_why(&mut self) {
-        let Some(report) = self.why_report(self.leader, Room::Pane) else {
-            self.jobs.cancel(Lane::Detail);
-            self.why = RowList::default();
-            return;
-        };
-        self.jobs.start(Lane::Detail, move |_| {
-            let (topic, rows) = report();
-            Ok(move |app: &mut App| {
-                if topic != app.view.topic {
-                    app.why.cursor = Cursor::default();
-                }
-                app.view.topic = topic;
-                app.why.replace(rows);
-            })
-        });
-    }
-
-    /// The work that tells about the cursor of `pane`: a title and rows.
-    pub fn why_report(
-        &self,
-        pane: Pane,
-        room: Room,
-    ) -> Option<impl FnOnce() -> (String, Vec<Row>) + Send + use<>> {
-        let (model, node, survey) = (self.model().clone(), self.view.node.clone()?, self.live.survey.clone());
-        let (key, class) = (self.view.pillar.current_path(), self.view.classes.current().copied());
-        Some(move || match (pane, key, class) {
-            (Pane::Pillar, Some(key), _) => {
-                (key.to_string(), report::explain::rows(&explain::explain(&model, &node, &key), room))
-            }
-            (Pane::Classes, _, Some(class)) => {
-                let subject = if class.depth == 0 { node.subject } else { Subject::Class(class.name) };
-                let is_about = |span: Span| {
-                    class.state.is_fault() && (Some(span) == class.span || Some(span.file) == class.file)
-                };
-                let faults = node
-                    .diagnostics
-                    .iter()
-                    .filter(|fault| fault.span.is_some_and(is_about))
-                    .flat_map(diagnostics::brief);
-                let uses = report::classes::use_rows(
-                    &class_use::class_use(&model, survey.as_deref(), &node, subject),
-                    node.subject,
-                    room,
-                );
-                (class.name.to_string(), faults.chain(uses).collect())
-            }
-            _ => (node.subject.name().to_string(), summary(&model, &node, room)),
-        })
-    }
-
-    /// What the Source pane shows and `e` opens.
-    pub fn place(&self) -> Option<Span> {
-        match self.pages.last() {
-            Some(page) => page.list.current()?.place,
-            None => self
-                .why
-                .rows
-                .iter()
-                .skip(if self.focus == Pane::Why { self.why.cursor.index } else { 0 })
-                .find_map(|row| row.place),
         }
     }
 
@@ -260,6 +204,17 @@ impl App {
         self.visit(there);
     }
 
+    /// Shows the node that was on screen before this one.
+    pub fn leave_subject(&mut self) {
+        let earlier = self
+            .back
+            .iter()
+            .rev()
+            .map(|location| location.subject)
+            .find(|subject| *subject != self.view.subject);
+        earlier.inspect(|subject| self.show(*subject));
+    }
+
     fn visit(&mut self, Location { subject, key, focus, pages }: Location) {
         (self.pages, self.form.is_open) = (pages, false);
         self.show(subject);
@@ -275,38 +230,4 @@ impl App {
         self.focus_on(focus);
         self.refresh_why();
     }
-}
-
-/// A node's health, with every diagnostic.
-fn summary(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
-    let health = match node.errors().count() {
-        0 => Row::new(Tone::Good, "renders"),
-        errors => Row::new(Tone::Error, words::count(errors, "error"))
-            .then(Tone::Plain, ": Salt serves no pillar, and what is shown is partial"),
-    };
-    let facts = [
-        ("role", Role::of(model, node).describe()),
-        (
-            "environment",
-            if node.environment.is_null() {
-                String::new()
-            } else {
-                python::str(&node.environment.data).into()
-            },
-        ),
-        ("merges", words::count(node.tree.merge_order().len(), "file")),
-        ("applications", words::some_of(&node.applications, 30)),
-    ];
-    let place = node.file.map(Span::start_of);
-    let facts = facts
-        .into_iter()
-        .filter(|(_, fact)| !fact.is_empty())
-        .map(|(name, fact)| Row::new(Tone::Dim, format!("{name}: ")).then(Tone::Plain, fact).place(place));
-    let listed = |errors: bool| {
-        let wanted = node.diagnostics.iter().filter(move |fault| fault.is_error() == errors);
-        wanted.flat_map(move |fault| {
-            if room == Room::Page { diagnostics::rows(fault, model) } else { diagnostics::brief(fault) }
-        })
-    };
-    std::iter::once(health).chain(listed(true)).chain(facts).chain(listed(false)).collect()
 }

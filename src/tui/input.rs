@@ -13,7 +13,7 @@ use super::outline::Outline;
 use super::pages::Topic;
 use super::prompt::Question;
 use crate::report::Tone;
-use crate::source::{Sources, words};
+use crate::source::Sources;
 use crate::yaml;
 
 impl App {
@@ -79,6 +79,9 @@ impl App {
             Action::Search => {
                 self.ask(if self.scope() == Scope::Nodes { Question::Filter } else { Question::Search })
             }
+            Action::NextMatch | Action::PreviousMatch if self.needle.is_none() => {
+                self.say(Tone::Plain, format!("{} starts a search.", Scope::Page.key(Action::Search)))
+            }
             Action::NextMatch | Action::PreviousMatch => self.find_match(action == Action::NextMatch, false),
             Action::GoTo => self.ask(Question::GoTo),
             Action::Find => self.ask(Question::Find),
@@ -110,7 +113,10 @@ impl App {
             Action::Copy | Action::CopyPath | Action::CopyReference => self.copy(action),
             Action::Edit => self.edit_source(),
             Action::Reveal => (self.masked, self.needle) = (!self.masked, None),
-            Action::Reload => self.reload(),
+            Action::Reload => {
+                self.say(Tone::Plain, "Comparing the files anew. Any change will be named here.");
+                self.reload();
+            }
             Action::Classify => self.open_form(),
             Action::Undo => self.undo_event(),
             Action::Suggest => {
@@ -236,18 +242,18 @@ impl App {
                         .as_text()
                         .map_or_else(|| yaml::dump(&value.sorted()).trim_end().into(), String::from)
                 };
-                ("value", self.view.pillar.current().map(|(_, value)| spell(value)))
+                let value = self.view.pillar.current().map(|(_, value)| value);
+                (
+                    if value.is_some_and(|value| value.has_secret()) {
+                        "real, unmasked value"
+                    } else {
+                        "value"
+                    },
+                    value.map(spell),
+                )
             }
         };
-        let Some(text) = text else { return };
-        self.say(
-            Tone::Good,
-            format!(
-                "Sent the {what} to the terminal's clipboard: {}.",
-                words::count(text.chars().count(), "character")
-            ),
-        );
-        self.requests.push(Request::Copy(text));
+        text.into_iter().for_each(|text| self.send_to_clipboard(what, text));
     }
 
     fn edit_source(&mut self) {

@@ -104,7 +104,7 @@ pub const KEYMAP: &[Section] = &[
         "$" => CopyReference, "copy a ${reference} to it";
     },
     section! {"Finding and editing", Browsing:
-        "/" => Search, "filter the nodes, or search the pane or page; /text/ is a regular expression";
+        "/" => Search, "filter the nodes; elsewhere search, with /text/ as a regular expression";
         "n" => NextMatch, "next match";
         "N" => PreviousMatch, "previous match";
         "@" => GoTo, "go to a node, class or key, by fuzzy name";
@@ -113,7 +113,7 @@ pub const KEYMAP: &[Section] = &[
         "[" "Backspace" => Back, "back";
         "]" => Forward, "forward";
         "Esc" => Escape, "close, clear or go back; never quits";
-        "e" => Edit, "edit the line shown under Source in $VISUAL or $EDITOR";
+        "e" => Edit, "edit the line in $VISUAL or $EDITOR; for a value, where its references end";
         "y" => Copy, "copy the value, name or row";
         "x" => Reveal, "reveal or mask secrets";
     },
@@ -271,10 +271,10 @@ impl Scope {
                 (Quit, "quit"),
             ],
             Self::Form => &[
-                (Enter, "simulate"),
-                (Suggest, "suggest"),
-                (Copy, "copy line"),
+                (Enter, "add"),
                 (Scroll(Motion::PageDown), "scroll"),
+                (Copy, "copy"),
+                (Suggest, "hint"),
                 (NextView, "view"),
                 (ToggleTag, "declassify"),
                 (Move(Motion::Down), "field"),

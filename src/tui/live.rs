@@ -9,7 +9,7 @@ use super::keymap::{Action, Scope};
 use crate::analysis::fleet_diff::Impact;
 use crate::classify::{Care, Event, Master, Simulation, choose_master};
 use crate::model::{Progress, Snapshot, Survey};
-use crate::pillar::Depth;
+use crate::pillar::{Depth, Subject};
 use crate::report::{Row, Tone};
 use crate::source::{Name, words};
 use crate::system::watcher::Notice;
@@ -129,7 +129,15 @@ impl App {
 
     pub fn undo_event(&mut self) {
         match self.live.events.pop() {
-            Some(_) => self.replay_events(),
+            Some((event, _)) => {
+                // The node on screen may be about to go.
+                if self.view.subject == Some(Subject::Node(event.id))
+                    && self.live.simulation.base.file_of(Subject::Node(event.id)).is_none()
+                {
+                    self.leave_subject();
+                }
+                self.replay_events();
+            }
             None => self.say(Tone::Plain, "No event is simulated."),
         }
     }

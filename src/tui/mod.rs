@@ -21,6 +21,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod why;
 
 pub use app::Start;
 pub use event_loop::run;

@@ -62,11 +62,11 @@ impl Items<Include> {
 }
 
 impl Items<(Step, Value)> {
-    pub fn of_value(root: &Value) -> Self {
+    pub fn of_value(root: &Value, starts_open: impl Fn(&[Step]) -> bool) -> Self {
         let mut items = Self(Vec::new());
         root.walk(&mut |path, value| {
             let step = path[path.len() - 1];
-            items.push(path.len() - 1, step, false, (step, value.clone()));
+            items.push(path.len() - 1, step, starts_open(path), (step, value.clone()));
         });
         items
     }

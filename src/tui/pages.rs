@@ -169,7 +169,7 @@ impl App {
                 let Some(report) = self.why_report(self.leader, Room::Page) else { return };
                 self.open_page(
                     if self.leader == Pane::Pillar { format!("Why, on {name}") } else { name.to_string() },
-                    move |_| Ok(report().1),
+                    move |_| Ok(report().rows),
                 );
             }
             (Action::MergeOrder, _) => {

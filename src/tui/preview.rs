@@ -1,6 +1,6 @@
 //! Runs the form's event on every keystroke: the node first, and then the fleet.
 
-use super::app::{App, Request};
+use super::app::App;
 use super::form::Slot;
 use super::jobs::Lane;
 use super::keymap::{Action, Scope};
@@ -129,8 +129,7 @@ impl App {
 
     pub fn copy_command(&mut self) {
         let Some((event, _)) = self.form_event() else { return };
-        self.requests.push(Request::Copy(event.command_line(false)));
-        self.say(Tone::Good, format!("Copied the salt-call line. Run it on {}.", event.id));
+        self.send_to_clipboard(&format!("line to run on {}", event.id), event.command_line(false));
     }
 }
 

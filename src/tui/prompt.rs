@@ -44,7 +44,7 @@ impl Question {
             Self::GoTo => "go to node, class or key",
             Self::Find => "find in every node",
             Self::DiffNode => "diff with node",
-            Self::DiffModel => "diff with git revision or folder",
+            Self::DiffModel => "diff with folder or git revision [HEAD]",
             Self::SaveEvents => "write events to file",
             Self::LoadEvents => "open events file",
         }
@@ -57,10 +57,9 @@ impl Question {
 
 impl App {
     pub fn ask(&mut self, question: Question) {
-        let text = if question == Question::DiffModel { "HEAD" } else { "" };
         self.prompt = Some(Prompt {
             question,
-            input: Input::new(text.into()),
+            input: Input::default(),
             choices: RowList::default(),
             accept_when_ready: false,
         });
@@ -138,6 +137,9 @@ impl App {
         match (prompt.question, prompt.choices.current().and_then(|row| row.target.clone())) {
             (Question::GoTo, Some(destination)) => self.go_to(destination),
             (Question::DiffNode, Some(Destination::Subject(other))) => self.open_node_diff(other),
+            (Question::DiffModel, _) => {
+                self.open_model_diff(if text.is_empty() { "HEAD" } else { text }.into())
+            }
             _ if text.is_empty() => {}
             (Question::Filter, _) => {}
             (Question::GoTo | Question::DiffNode, _) => self.say(Tone::Warning, "Nothing matches."),
@@ -146,7 +148,6 @@ impl App {
                 self.find_match(true, true);
             }
             (Question::Find, _) => self.open_search(text, self.needle_of(text)?),
-            (Question::DiffModel, _) => self.open_model_diff(text.into()),
             (Question::SaveEvents, _) => {
                 // The master is written down only where it cannot be found again.
                 let is_obvious = self.live.survey.as_ref().is_some_and(|survey| survey.masters().len() == 1);

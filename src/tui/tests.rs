@@ -195,9 +195,9 @@ fn stepping_builds_the_pillar_up() {
         ),
         Some("n"),
     );
-    shows(&explorer.keys(">"), &["after #1", "x: 1"]);
-    shows(&explorer.keys(">"), &["after #2", "x: 2"]);
-    assert!(!explorer.keys("Esc").contains("after #"));
+    shows(&explorer.keys(">"), &["step 1 of 3", "x: 1"]);
+    shows(&explorer.keys(">"), &["step 2 of 3", "x: 2"]);
+    assert!(!explorer.keys("Esc").contains(" of 3"));
 }
 
 #[test]

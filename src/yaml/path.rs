@@ -59,6 +59,9 @@ impl KeyPath {
         let owner = if self.is_empty() { "the pillar".to_string() } else { self.to_string() };
         let hint = match words::near(wanted, keys.iter().copied()) {
             Some(near) => format!("did you mean {}?", self.join(Step::Key(near.into()))),
+            None if wanted.split_once('.').is_some_and(|(first, _)| keys.contains(&first)) => {
+                format!("keys are joined by colons: did you mean {}?", text.replace('.', ":"))
+            }
             None if keys.is_empty() => format!("{owner} is {}", reached.shape().noun()),
             None => format!("{owner} has {}", words::some_of(&keys, 12)),
         };

@@ -105,6 +105,8 @@ fn draw_panes(app: &mut App, painter: &mut Painter, body: Rect) {
         let ([nodes, classes], [upper, lower]) = (stack(left, 40), stack(right, 62));
         placed = vec![(Pane::Nodes, nodes), (Pane::Classes, classes)];
         place_pair(app.focus, Pane::Pillar, [upper, lower], &mut placed, &mut excerpt);
+    } else if app.view.steps.is_some() && matches!(app.focus, Pane::Classes | Pane::Pillar) {
+        placed.extend([Pane::Classes, Pane::Pillar].into_iter().zip(stack(body, 32)));
     } else {
         place_pair(app.focus, app.leader, stack(body, 60), &mut placed, &mut excerpt);
     }

@@ -11,7 +11,7 @@ use crate::tui::browse::View;
 use crate::tui::list::Cursor;
 use crate::tui::live::Live;
 use crate::tui::outline::Outline;
-use crate::yaml::{Step, Value};
+use crate::yaml::{Data, Step, Value};
 
 /// Returns the row on each line.
 pub fn draw(app: &mut App, painter: &mut Painter, pane: Pane, area: Rect) -> Vec<usize> {
@@ -43,7 +43,9 @@ pub fn draw(app: &mut App, painter: &mut Painter, pane: Pane, area: Rect) -> Vec
         Pane::Pillar => {
             let (mut cursor, length) = (view.pillar.cursor, view.pillar.visible.len());
             let state = match (view.steps, view.node.as_ref().is_some_and(|node| node.fails())) {
-                (Some(steps), _) => format!("after #{steps}  "),
+                (Some(steps), _) => {
+                    format!("step {steps} of {}  ", view.node.as_ref().map_or(0, |node| node.tree.steps()))
+                }
                 (None, true) => "PARTIAL  ".into(),
                 (None, false) => String::new(),
             };
@@ -63,7 +65,8 @@ pub fn draw(app: &mut App, painter: &mut Painter, pane: Pane, area: Rect) -> Vec
                 Pane::Classes => "4 Class",
                 _ => "4 Why",
             };
-            let inner = painter.frame(area, title, &position(&why.cursor, why.rows.len()), focused);
+            let title = format!("{title}{}", if view.steps.is_some() { ", so far" } else { "" });
+            let inner = painter.frame(area, &title, &position(&why.cursor, why.rows.len()), focused);
             painter.rows(inner, why, focused)
         }
     }
@@ -121,13 +124,18 @@ fn pillar_row(view: &View, index: usize) -> Row {
         } else {
             format!("  [{}]", value.members().len())
         };
-        let has_hole =
-            !item.open && view.node.as_ref().is_some_and(|node| node.fails()) && value.any(&Value::is_hole);
+        let has_hole = !item.open
+            && view.steps.is_none()
+            && view.node.as_ref().is_some_and(|node| node.fails())
+            && value.any(&Value::is_hole);
         return if item.open {
             row
         } else {
             row.then(Tone::Dim, size).then(Tone::Error, if has_hole { " ✗" } else { "" })
         };
+    }
+    if let (Data::Hole(written), Some(_), false) = (&value.data, view.steps, value.secret) {
+        return row.then(Tone::Dim, ": ").then(Tone::Reference, written).aside("not yet");
     }
     let written = view.node.as_ref().map_or_else(Vec::new, |node| node.contributions(&path));
     let is_reference = written.iter().any(|item| item.fate.survives() && !item.links.is_empty());

@@ -1,0 +1,44 @@
+//! A node's health, with every diagnostic.
+
+use super::{Room, Row, Tone, diagnostics};
+use crate::model::{Role, Snapshot};
+use crate::pillar::{Rendered, Subject};
+use crate::source::{Span, words};
+use crate::yaml::python;
+
+pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
+    let health = match node.errors().count() {
+        0 => Row::new(Tone::Good, "renders"),
+        errors if matches!(node.subject, Subject::Class(_)) => {
+            Row::new(Tone::Warning, format!("{} on its own", words::count(errors, "error")))
+                .then(Tone::Plain, ": a class often leaves values to the node, or to other classes")
+        }
+        errors => Row::new(Tone::Error, words::count(errors, "error"))
+            .then(Tone::Plain, ": Salt serves no pillar, and what is shown is partial"),
+    };
+    let facts = [
+        ("role", Role::of(model, node).describe()),
+        (
+            "environment",
+            if node.environment.is_null() {
+                String::new()
+            } else {
+                python::str(&node.environment.data).into()
+            },
+        ),
+        ("merges", words::count(node.tree.merge_order().len(), "file")),
+        ("applications", words::some_of(&node.applications, 30)),
+    ];
+    let place = node.file.map(Span::start_of);
+    let facts = facts
+        .into_iter()
+        .filter(|(_, fact)| !fact.is_empty())
+        .map(|(name, fact)| Row::new(Tone::Dim, format!("{name}: ")).then(Tone::Plain, fact).place(place));
+    let listed = |errors: bool| {
+        let wanted = node.diagnostics.iter().filter(move |fault| fault.is_error() == errors);
+        wanted.flat_map(move |fault| {
+            if room == Room::Page { diagnostics::rows(fault, model) } else { diagnostics::brief(fault) }
+        })
+    };
+    std::iter::once(health).chain(listed(true)).chain(facts).chain(listed(false)).collect()
+}
