@@ -55,9 +55,17 @@ impl Output {
 
     pub fn diagnose<'a>(&self, all: impl IntoIterator<Item = &'a Diagnostic>, sources: &dyn Sources) {
         let shown = all.into_iter().filter(|diagnostic| self.admit(diagnostic));
-        let rows: Vec<Row> = shown
-            .flat_map(|diagnostic| diagnostics::rows(diagnostic, sources).into_iter().chain([Row::default()]))
-            .collect();
+        // An excerpt reads its file from the top, which thousands of errors would do thousands of times.
+        const MOST_EXCERPTS: usize = 100;
+        let show = |(index, diagnostic)| {
+            if index < MOST_EXCERPTS {
+                diagnostics::rows(diagnostic, sources)
+            } else {
+                diagnostics::brief(diagnostic)
+            }
+        };
+        let rows: Vec<Row> =
+            shown.enumerate().flat_map(|entry| show(entry).into_iter().chain([Row::default()])).collect();
         let _ = io::stderr().write_all(self.lay_out(&rows, io::stderr().is_terminal()).as_bytes());
     }
 

@@ -29,7 +29,7 @@ pub fn scan(config: &Config) -> Found {
             config,
             kind,
             prefix: config.path_in_model(&top.path).as_str(),
-            folders_seen: AtomicUsize::new(0),
+            links_seen: AtomicUsize::new(0),
         }
         .read(top)
     };
@@ -53,7 +53,7 @@ struct Walk<'a> {
     kind: Kind,
     /// The top folder's path in the model.
     prefix: &'a str,
-    folders_seen: AtomicUsize,
+    links_seen: AtomicUsize,
 }
 
 struct Folder {
@@ -67,14 +67,6 @@ struct Folder {
 impl Walk<'_> {
     fn read(&self, folder: Folder) -> Found {
         let (mut found, mut inner) = (Found::default(), Vec::new());
-        let seen = self.folders_seen.fetch_add(1, Ordering::Relaxed);
-        if seen >= limits::FOLDERS {
-            let message = format!("links multiply the folders past {}", limits::FOLDERS);
-            found.1.faults.extend(
-                (seen == limits::FOLDERS).then(|| self.fault(Code::LimitExceeded, &folder.path, message)),
-            );
-            return found;
-        }
         match folder.path.read_dir() {
             Ok(entries) => inner
                 .extend(entries.flatten().filter_map(|entry| self.sort_entry(&folder, &entry, &mut found))),
@@ -136,6 +128,14 @@ impl Walk<'_> {
         }
         let mut links_above = folder.links_above.clone();
         if let Some(link) = link {
+            let seen = self.links_seen.fetch_add(1, Ordering::Relaxed);
+            if seen >= limits::FOLDER_LINKS {
+                let message = format!("more than {} links to folders are reached", limits::FOLDER_LINKS);
+                listing.faults.extend(
+                    (seen == limits::FOLDER_LINKS).then(|| self.fault(Code::LimitExceeded, &link, message)),
+                );
+                return None;
+            }
             links_above.push(folder.path.canonicalize().ok()?);
             let target = link.canonicalize().ok()?;
             if links_above.iter().any(|above| above.starts_with(&target)) {

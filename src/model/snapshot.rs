@@ -14,7 +14,7 @@ use super::{Cancelled, Config, Dialect, Disk, File, Kind, Listing, Progress, hin
 use crate::hierarchy::{self, Sheet, Shelf};
 use crate::pillar::{Depth, Rendered, Request, Subject};
 use crate::reclass::{Engine, Entity, Library};
-use crate::source::{Code, Diagnostic, Name, Sources, Span, words};
+use crate::source::{Code, Diagnostic, Name, Sources, Span, limits, words};
 use crate::yaml::{KeyPath, Value, record};
 
 /// Who put a parameter into a simulated file.
@@ -280,11 +280,10 @@ impl Snapshot {
             return rendered;
         }
         rendered.diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code));
-        for diagnostic in &mut rendered.diagnostics {
+        for (index, diagnostic) in rendered.diagnostics.iter_mut().enumerate() {
             diagnostic.node = Some(request.subject.name());
-            diagnostic.related.extend(
-                hints::line_of_reference(self, diagnostic).map(|span| (span, "the reference".into())),
-            );
+            let exact = (index < limits::HINTS).then(|| hints::line_of_reference(self, diagnostic)).flatten();
+            diagnostic.related.extend(exact.map(|span| (span, "the reference".into())));
             diagnostic.chain =
                 diagnostic.span.map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
         }

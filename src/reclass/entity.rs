@@ -1,5 +1,7 @@
 //! One class or node file, read into its sections.
 
+use rustc_hash::FxHashSet;
+
 use super::Settings;
 use super::merge::Merger;
 use super::template::Pattern;
@@ -21,6 +23,7 @@ pub struct ClassName {
 pub struct Entity {
     pub file: Option<Name>,
     pub classes: Vec<ClassName>,
+    class_set: FxHashSet<Name>,
     pub(super) applications: Applications,
     pub(super) parameters: Term,
     pub(super) exports: Term,
@@ -147,7 +150,7 @@ impl Entity {
                 class.name
             );
             self.refuse(class.span, message);
-        } else if !self.classes.iter().any(|known| known.name == class.name) {
+        } else if self.class_set.insert(class.name) {
             self.classes.push(class);
         }
     }

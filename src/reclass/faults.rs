@@ -26,7 +26,9 @@ pub fn of_includes(
                 found.push(at(Code::ClassIgnored, format!("class {name} is not found, and is skipped")))
             }
             IncludeState::Missing => {
-                let hint = with_hints.then(|| missing_class_hint(tree, index, library, settings)).flatten();
+                let hint = (with_hints && found.len() < limits::HINTS)
+                    .then(|| missing_class_hint(tree, index, library, settings))
+                    .flatten();
                 found.push(at(Code::ClassNotFound, format!("class {name} is not found")).maybe_hint(hint));
             }
             IncludeState::Unresolved => found.push(

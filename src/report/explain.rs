@@ -33,7 +33,15 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
         ]);
     }
     rows.extend(explanation.diagnostics.iter().flat_map(diagnostics::brief));
-    for source in sources.iter().rev() {
+    // In a pane, a mapping's items say more than the list of files that merely add to it.
+    let is_telling = |source: &&Source| {
+        let own = &source.contribution;
+        room == Room::Page
+            || own.fate != Fate::Merged
+            || own.written.as_map().is_none()
+            || own.mode != Mode::Merge
+    };
+    for source in sources.iter().rev().filter(is_telling) {
         let row = written(fate(source.contribution.fate), source, room);
         rows.push(match source.hops.first() {
             Some(hop) => linked(row, hop),

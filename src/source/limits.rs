@@ -2,8 +2,10 @@
 
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 8 << 20;
-/// Folders in one walk. Links to links can multiply them without forming a loop.
-pub const FOLDERS: usize = 50_000;
+/// Links to folders in one walk. Links to links can multiply without forming a loop.
+pub const FOLDER_LINKS: usize = 5_000;
+/// Errors of one node that get a hint. Looking for a near name reads every name.
+pub const HINTS: usize = 30;
 /// Levels of nesting in one file, or in one rendered value.
 pub const NESTING: usize = 200;
 /// Classes on one include chain.

@@ -93,7 +93,8 @@ impl<'a> Resolver<'a> {
 
     fn undefined(&self, template: &Template, reference: &Undefined) -> Diagnostic {
         let message = format!("{} is not defined", self.spell_path(&reference.path));
-        let hint = (self.purpose == Purpose::Node { with_hints: true })
+        let hint = (self.purpose == Purpose::Node { with_hints: true }
+            && self.diagnostics.len() < limits::HINTS)
             .then(|| self.undefined_hint(reference))
             .flatten();
         Diagnostic::new(Code::UndefinedReference, message).at(template.written.span).maybe_hint(hint)
