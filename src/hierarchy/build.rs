@@ -40,11 +40,16 @@ pub fn render(shelf: &dyn Shelf, settings: &Settings, sheet: &Sheet, request: Re
             );
         }
     });
+    let is_mapping = built.value.shape() == Shape::Map;
+    if !is_mapping {
+        let message = format!("a pillar is a mapping, and the file holds {}", built.value.shape().noun());
+        diagnostics.push(Diagnostic::new(Code::BadSection, message).at(Span::start_of(sheet.file)));
+    }
     let tree = IncludeTree(includes);
     Rendered {
         file: Some(sheet.file),
         classes: tree.merge_order().iter().skip(1).map(|include| include.name).collect(),
-        parameters: built.value.clone(),
+        parameters: if is_mapping { built.value.clone() } else { Value::empty_map() },
         tree,
         diagnostics,
         uses: Uses { classes: Arc::new(looked_up), fleet: false },

@@ -10,7 +10,7 @@ pub use build::render;
 use rustc_hash::FxHashSet;
 
 use crate::source::{Code, Diagnostic, Fallible, Name};
-use crate::yaml::{Document, Key, Shape, SyntaxError, Value, record};
+use crate::yaml::{Document, Key, SyntaxError, Value, record};
 
 /// The files of a tree, by name without `.yaml`.
 pub trait Shelf {
@@ -55,7 +55,7 @@ impl Settings {
 #[derive(Debug)]
 pub struct Sheet {
     pub file: Name,
-    /// Always a mapping; empty if the file has errors.
+    /// An empty mapping if the file has errors.
     pub root: Value,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -66,7 +66,8 @@ impl Sheet {
         let broken =
             |error| Self { file, root: Value::empty_map(), errors: vec![error], warnings: Vec::new() };
         match document {
-            Ok(Document { root, warnings }) if root.shape() == Shape::Map => {
+            // The module can look for its keys in a list or a string too, and such a parent only loses a type clash.
+            Ok(Document { root, warnings }) if root.shape().is_collection() || root.as_text().is_some() => {
                 Self { file, root, errors: Vec::new(), warnings }
             }
             Ok(Document { root, .. }) => {

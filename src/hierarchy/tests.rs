@@ -30,6 +30,12 @@ fn inherited_keys_and_added_names_are_followed_again() {
 
 #[test]
 fn faults_name_their_place() {
+    check("--- n.yaml\n[a]", "{}", &["bad-section n.yaml:1"]);
+    check(
+        "--- n.yaml\n{_merge: l, _neighbours: [l]}\n--- l.yaml\n[a]",
+        "{_merge: l, _neighbours: [l], l: [a]}",
+        &[],
+    );
     check("--- n.yaml\na: 1\n_merge: gone", "{a: 1, _merge: gone}", &["class-not-found n.yaml:2"]);
     check("--- n.yaml\n_merge: e\n--- e.yaml", "{_merge: e}", &["bad-section e.yaml:1"]);
     check("--- n.yaml\nl: [_replace]", "{l: [_replace]}", &["replace-left n.yaml:1"]);
