@@ -146,6 +146,7 @@ class Generator(random.Random):
         if self.chance(0.6 if queries else 0.1):
             data["exports"] = self.mapping(self.some(INNER_KEYS, 3), "d")
             if self.chance(0.5):
+                data["exports"] = {key: item for key, item in data["exports"].items() if key not in ("~a", "=a")}
                 data["exports"]["a"] = self.choice(["a", "b", 1, "${a}", "${p}"])
         if self.chance(0.05 if includer else 0.25):
             data["environment"] = self.choice(["base", "prod"])
