@@ -94,15 +94,7 @@ fn excerpt(span: Span, label: &str, severity: Severity, sources: &dyn Sources) -
     let text = text.trim_start_matches('\u{feff}');
     let index = span.line as usize - 1;
     let plain = draw(span, text.lines().nth(index), label, severity);
-    let masked = draw(
-        span,
-        secret::mask_lines(&text.lines().take(index + 1).collect::<Vec<_>>().join("\n"), &|_| false)
-            .get(index)
-            .map(String::as_str)
-            .or(text.lines().nth(index)),
-        label,
-        severity,
-    );
+    let masked = draw(span, secret::mask_line(text, index).as_deref(), label, severity);
     let row = |(line, masked): (&str, &str)| {
         let is_source = line.trim_start().starts_with(|c: char| c.is_ascii_digit());
         let tone = if is_source {

@@ -15,7 +15,7 @@ pub const REFERENCE_DEPTH: usize = 490;
 /// References inside one another, as in `${a:${b}}`.
 pub const REFERENCE_NESTING: usize = 32;
 /// Values in one file with its aliases expanded, or added to one node by references.
-pub const VALUES: usize = 1_000_000;
+pub const VALUES: usize = 500_000;
 /// Text counts towards [`VALUES`] at this many bytes a value.
 pub const BYTES_PER_VALUE: usize = 32;
 /// Digits in one integer. Python refuses to print more.

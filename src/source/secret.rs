@@ -76,6 +76,23 @@ pub fn mask_lines(text: &str, also: &dyn Fn(usize) -> bool) -> Vec<String> {
     masked
 }
 
+/// The line at `index` of [`mask_lines`]. Only the lines that enclose it matter, so only they are read.
+pub fn mask_line(text: &str, index: usize) -> Option<String> {
+    let lines: Vec<&str> = text.lines().take(index + 1).collect();
+    // A list item may stand at the indentation of its key.
+    let depth = |line: &str| {
+        2 * (line.len() - line.trim_start().len()) + usize::from(line.trim_start().starts_with('-'))
+    };
+    let mut enclosing = vec![*lines.get(index)?];
+    for line in lines[..index].iter().rev().filter(|line| !line.trim().is_empty()) {
+        if depth(line) < depth(enclosing[enclosing.len() - 1]) && !line.trim_start().starts_with('#') {
+            enclosing.push(line);
+        }
+    }
+    enclosing.reverse();
+    mask_lines(&(enclosing.join("\n") + "\n"), &|_| false).pop()
+}
+
 /// A lone reference only names a secret, and showing it is how one finds the source.
 pub fn is_harmless(value: &str) -> bool {
     let bare = value.trim_matches(['"', '\'']);
@@ -106,5 +123,8 @@ mod tests {
         let want = "db:\n  password: ********\n  user: nova\n  token: ${_param:t}\n  private_key: |\n    ********\n\n    ********\n  \
                     x: {a: 1, secret: ********\n  tokens:\n  - ********\n  - name: ********\n  port: 1\n  plain: ********";
         assert_eq!(mask_lines(text, &|line| line == 14).join("\n"), want);
+        for (index, line) in mask_lines(text, &|_| false).into_iter().enumerate() {
+            assert_eq!(mask_line(text, index), Some(line));
+        }
     }
 }
