@@ -102,7 +102,7 @@ pub fn across(
     key: &str,
     progress: &Progress,
 ) -> Result<Vec<Hit>, Cancelled> {
-    let written = KeyPath::of(&key.split(':').collect::<Vec<_>>());
+    let written = KeyPath::split(key);
     gather(model, nodes, progress, |parameters| {
         let path = parameters
             .descend(&written)

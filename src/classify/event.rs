@@ -127,3 +127,8 @@ impl Event {
         format!("salt-call event.send '{}'{payload}", self.tag.as_str())
     }
 }
+
+/// A minion id up to its first dot, and the rest.
+pub fn host_and_domain(id: &str) -> (&str, &str) {
+    id.split_once('.').unwrap_or((id, ""))
+}

@@ -20,7 +20,7 @@ mod simulation;
 mod tests;
 
 pub use condition::{Condition, Verdict};
-pub use event::{Event, Tag};
+pub use event::{Event, Tag, host_and_domain};
 pub use fields::{Field, classes_on_offer, fields};
 pub use lint::lint_rules;
 pub use master::{Master, choose_master};

@@ -70,7 +70,7 @@ pub fn create(
         edits.files.insert(path, Some("".into()));
         return fault.fail();
     }
-    let (host, domain) = id.split_once('.').unwrap_or((&id, ""));
+    let (host, domain) = super::host_and_domain(&id);
     let params: Value =
         collected.node_params.iter().map(|param| (Key::text(param.name), param.value.clone())).collect();
     let system = record! {"name" => host, "domain" => domain, "cluster" => "default", "environment" => "prd"};

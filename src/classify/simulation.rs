@@ -268,7 +268,7 @@ impl Simulation {
 
     /// What the node's classify event set. If that was not simulated here, its payload is guessed from its id.
     fn cluster_params_of(&self, id: Name, master: &Rendered) -> Vec<Assignment> {
-        let (host, domain) = id.split_once('.').unwrap_or((&id, ""));
+        let (host, domain) = super::host_and_domain(&id);
         let cluster = master
             .parameters
             .dig(&["_param", "cluster_name"])

@@ -35,7 +35,7 @@ pub fn data(diagnostic: &Diagnostic) -> Value {
 /// Where Enter leads from a diagnostic.
 pub fn destination(diagnostic: &Diagnostic) -> Option<Destination> {
     let node = Subject::Node(diagnostic.node?);
-    let key = diagnostic.key.as_ref().map(|key| KeyPath::of(&key.split(':').collect::<Vec<_>>()));
+    let key = diagnostic.key.as_ref().map(|key| KeyPath::split(key));
     Some(key.map_or(Destination::Subject(node), |key| Destination::Key(node, key)))
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tui_input::Input;
 
 use super::list::{Cursor, RowList};
-use crate::classify::{Event, Field, Master, Tag, payload};
+use crate::classify::{Event, Field, Master, Tag, host_and_domain, payload};
 use crate::report::Row;
 use crate::source::{Fallible, Name};
 use crate::yaml::{self, Value};
@@ -82,7 +82,7 @@ impl Form {
     fn implied(&self, slot: Slot) -> Option<String> {
         let Slot::Payload(key) = slot else { return None };
         let id = self.text(Slot::Id);
-        let (host, domain) = id.split_once('.').unwrap_or((&id, ""));
+        let (host, domain) = host_and_domain(&id);
         match key.rsplit('_').next()? {
             "hostname" => Some(host.into()),
             "domain" => Some(domain.into()),

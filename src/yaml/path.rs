@@ -29,6 +29,11 @@ impl KeyPath {
         Self(keys.iter().map(|key| Step::Key((*key).into())).collect())
     }
 
+    /// Takes every part of `a:b:c` for a key. [`Self::find`] also knows indexes, and keys with a colon.
+    pub fn split(text: &str) -> Self {
+        Self::of(&text.split(':').collect::<Vec<_>>())
+    }
+
     pub fn join(&self, step: Step) -> Self {
         Self([&self.0[..], &[step]].concat())
     }
