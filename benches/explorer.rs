@@ -14,9 +14,15 @@ use portable_pty::CommandBuilder;
 use pty::Pty;
 
 fn time(label: &str, runs: usize, mut run: impl FnMut(usize) -> Duration) {
-    let mut times: Vec<f64> = (0..runs).map(|index| run(index).as_secs_f64() * 1e3).collect();
+    let mut times: Vec<f64> = (0..runs)
+        .map(|index| run(index).as_secs_f64() * 1e3)
+        .collect();
     times.sort_by(f64::total_cmp);
-    println!("{label}: median {:.1} ms, worst {:.1} ms, of {runs}", times[runs / 2], times[runs - 1]);
+    println!(
+        "{label}: median {:.1} ms, worst {:.1} ms, of {runs}",
+        times[runs / 2],
+        times[runs - 1]
+    );
 }
 
 fn timed(work: impl FnOnce()) -> Duration {
@@ -33,13 +39,24 @@ fn megabytes(pty: &Pty, field: &str) -> u64 {
     let status = process_file(pty, "status");
     status
         .lines()
-        .find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<u64>().ok())
+        .find_map(|line| {
+            line.strip_prefix(field)?
+                .split_whitespace()
+                .nth(1)?
+                .parse::<u64>()
+                .ok()
+        })
         .unwrap()
         / 1024
 }
 
 fn cpu_ticks(pty: &Pty) -> u64 {
-    process_file(pty, "stat").split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+    process_file(pty, "stat")
+        .split(' ')
+        .skip(13)
+        .take(2)
+        .map(|ticks| ticks.parse::<u64>().unwrap())
+        .sum()
 }
 
 fn wait_until_idle(pty: &Pty) {
@@ -50,14 +67,22 @@ fn wait_until_idle(pty: &Pty) {
 }
 
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let arguments: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
     let [fleet, master, rest @ ..] = &arguments[..] else {
         return eprintln!("usage: cargo bench --bench explorer -- FLEET MASTER [RELOADS]");
     };
     let write = |path: &str, text: &str| std::fs::write(Path::new(fleet).join(path), text).unwrap();
-    let keys: String = (0..30_000).map(|key| format!("    key{key:05}: {key}\n")).collect();
+    let keys: String = (0..30_000)
+        .map(|key| format!("    key{key:05}: {key}\n"))
+        .collect();
     let own_file = |mark: &str| {
-        write("nodes/own.yml", &format!("classes: [system.linux.system.single]\nparameters: {{_0: {mark}}}"))
+        write(
+            "nodes/own.yml",
+            &format!("classes: [system.linux.system.single]\nparameters: {{_0: {mark}}}"),
+        )
     };
     std::fs::create_dir_all(Path::new(fleet).join("nodes/_generated")).unwrap();
     write("reclass-config.yml", "class_mappings: ['* everyone']");
@@ -90,22 +115,36 @@ fn main() {
     });
 
     pty = open(master);
-    time("class that every node includes, to the visible node", 5, |index| {
-        wait_until_idle(&pty);
-        timed(|| {
-            write("classes/everyone.yml", &format!("parameters: {{_0: visible{index}}}"));
-            pty.wait_for(&format!("_0: visible{index}"));
-        })
-    });
-    time("class that every node includes, to the fleet's impact", 5, |index| {
-        wait_until_idle(&pty);
-        pty.send("g");
-        pty.wait_until(|screen| !screen.contents().contains("nodes changed"));
-        timed(|| {
-            write("classes/everyone.yml", &format!("parameters: {{_0: fleet{index}}}"));
-            pty.wait_for("nodes changed");
-        })
-    });
+    time(
+        "class that every node includes, to the visible node",
+        5,
+        |index| {
+            wait_until_idle(&pty);
+            timed(|| {
+                write(
+                    "classes/everyone.yml",
+                    &format!("parameters: {{_0: visible{index}}}"),
+                );
+                pty.wait_for(&format!("_0: visible{index}"));
+            })
+        },
+    );
+    time(
+        "class that every node includes, to the fleet's impact",
+        5,
+        |index| {
+            wait_until_idle(&pty);
+            pty.send("g");
+            pty.wait_until(|screen| !screen.contents().contains("nodes changed"));
+            timed(|| {
+                write(
+                    "classes/everyone.yml",
+                    &format!("parameters: {{_0: fleet{index}}}"),
+                );
+                pty.wait_for("nodes changed");
+            })
+        },
+    );
 
     let mut id = String::from("cmp");
     pty.send(&format!("c{id}"));
@@ -128,7 +167,11 @@ fn main() {
     let reloads = rest.first().map_or(1000, |count| count.parse().unwrap());
     time("node file, to the visible node", reloads, |index| {
         if (index + 1) % (reloads / 5).max(1) == 0 {
-            println!("memory at reload {}: {} MB", index + 1, megabytes(&pty, "VmRSS"));
+            println!(
+                "memory at reload {}: {} MB",
+                index + 1,
+                megabytes(&pty, "VmRSS")
+            );
         }
         timed(|| {
             own_file(&format!("saved{index}x"));

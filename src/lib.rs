@@ -21,7 +21,13 @@ use std::process::ExitCode;
 /// Runs the program on the process's arguments, and returns its exit status.
 pub fn run() -> ExitCode {
     // Deep includes and references recurse, and the default stacks are too small for the stated limits.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(source::limits::STACK_BYTES).build_global();
-    let main = std::thread::Builder::new().stack_size(source::limits::STACK_BYTES).spawn(cli::run);
-    main.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitCode::from(101))
+    let _ = rayon::ThreadPoolBuilder::new()
+        .stack_size(source::limits::STACK_BYTES)
+        .build_global();
+    let main = std::thread::Builder::new()
+        .stack_size(source::limits::STACK_BYTES)
+        .spawn(cli::run);
+    main.ok()
+        .and_then(|thread| thread.join().ok())
+        .unwrap_or(ExitCode::from(101))
 }

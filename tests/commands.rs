@@ -22,13 +22,25 @@ fn exit_statuses() {
         ("-b openstack-lab pillar nobody", 1),
         ("-b openstack-lab pillar cmp01.lab.local no:key", 1),
         ("-b openstack-lab diff ctl01.lab.local ctl02.lab.local", 0),
-        ("-b openstack-lab diff ctl01.lab.local ctl02.lab.local --exit-code", 1),
-        ("-b openstack-lab diff --against openstack-lab --exit-code", 0),
+        (
+            "-b openstack-lab diff ctl01.lab.local ctl02.lab.local --exit-code",
+            1,
+        ),
+        (
+            "-b openstack-lab diff --against openstack-lab --exit-code",
+            0,
+        ),
         ("-b openstack-lab classify ../x", 2),
         ("-b openstack-lab classify x --data '[1]'", 2),
         ("-b edge-syndic classify n.elsewhere", 2),
-        ("-b mistakes classify --events mistakes/events/wrong-payload-key.yml", 1),
-        ("-b mistakes classify --events - < mistakes/events/misspelled-cluster.yml", 0),
+        (
+            "-b mistakes classify --events mistakes/events/wrong-payload-key.yml",
+            1,
+        ),
+        (
+            "-b mistakes classify --events - < mistakes/events/misspelled-cluster.yml",
+            0,
+        ),
         ("-b openstack-lab", 2),
     ] {
         let run = scratch.run(arguments);
@@ -39,13 +51,26 @@ fn exit_statuses() {
 #[test]
 fn a_failing_node_is_partial_and_its_errors_go_to_stderr() {
     let scratch = Scratch::new();
-    scratch.write("classes/c.yml", "parameters:\n  a: 1\n  b: ${gone}\n  db_password: hunter2 ${gone}\n");
+    scratch.write(
+        "classes/c.yml",
+        "parameters:\n  a: 1\n  b: ${gone}\n  db_password: hunter2 ${gone}\n",
+    );
     scratch.write("nodes/n.yml", "classes: [c]");
     let run = scratch.run("nodeinfo n -o json --mask");
     let info = run.json();
     assert_eq!(
-        (run.status, &info["partial"], &info["parameters"]["a"], &info["parameters"]["b"]),
-        (1, &json!(true), &json!(1), &json!({"!unresolved": "${gone}"}))
+        (
+            run.status,
+            &info["partial"],
+            &info["parameters"]["a"],
+            &info["parameters"]["b"]
+        ),
+        (
+            1,
+            &json!(true),
+            &json!(1),
+            &json!({"!unresolved": "${gone}"})
+        )
     );
     assert!(
         run.err.contains("classes/c.yml:3:6")
@@ -54,8 +79,18 @@ fn a_failing_node_is_partial_and_its_errors_go_to_stderr() {
     );
     let error = &scratch.run("inventory -o json").json()["errors"]["n"][0];
     assert_eq!(
-        [&error["code"], &error["key"], &error["line"], &error["chain"]],
-        [&json!("undefined-reference"), &json!("b"), &json!(3), &json!(["n", "c"])]
+        [
+            &error["code"],
+            &error["key"],
+            &error["line"],
+            &error["chain"]
+        ],
+        [
+            &json!("undefined-reference"),
+            &json!("b"),
+            &json!(3),
+            &json!(["n", "c"])
+        ]
     );
 }
 
@@ -84,16 +119,27 @@ fn yaml_and_json_say_the_same() {
 #[test]
 fn a_dry_run_writes_nothing_and_after_sees_its_result() {
     let scratch = Scratch::with_samples();
-    let listing = || scratch.shell("find openstack-lab -type f -exec cksum {} + | sort").out;
+    let listing = || {
+        scratch
+            .shell("find openstack-lab -type f -exec cksum {} + | sort")
+            .out
+    };
     let before = listing();
-    let result =
-        scratch.run("-b openstack-lab classify --events openstack-lab/events/add-compute.yml -o json").json();
+    let result = scratch
+        .run("-b openstack-lab classify --events openstack-lab/events/add-compute.yml -o json")
+        .json();
     assert_eq!(
-        (&result["events"][0]["ok"], &result["nodes"]["cmp03.lab.local"]["status"]),
+        (
+            &result["events"][0]["ok"],
+            &result["nodes"]["cmp03.lab.local"]["status"]
+        ),
         (&json!(true), &json!("added"))
     );
     assert!(
-        result["files"]["nodes/_generated/cmp03.lab.local.yml"].as_str().unwrap().contains("name: cmp03")
+        result["files"]["nodes/_generated/cmp03.lab.local.yml"]
+            .as_str()
+            .unwrap()
+            .contains("name: cmp03")
     );
     assert_eq!(scratch.run("-b openstack-lab --after openstack-lab/events/add-compute.yml pillar cmp03.lab.local linux:system:name").out, "cmp03\n");
     assert_eq!(listing(), before);
@@ -101,8 +147,8 @@ fn a_dry_run_writes_nothing_and_after_sees_its_result() {
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    let run =
-        Scratch::with_samples().shell("(reclass-explorer -b openstack-lab inventory; echo $? >&2) | true");
+    let run = Scratch::with_samples()
+        .shell("(reclass-explorer -b openstack-lab inventory; echo $? >&2) | true");
     assert_eq!(run.err, "0\n");
 }
 
@@ -110,8 +156,14 @@ fn a_closed_pipe_ends_quietly() {
 fn files_as_people_save_them() {
     let scratch = Scratch::new();
     scratch.write("my model/nodes/rack 1/né.yml", "\u{feff}classes:\r\n- c");
-    scratch.write("my model/classes/c.yml", "\u{feff}parameters:\r\n  motd: |\r\n    Vítejte\r\n    欢迎");
-    assert_eq!(scratch.run("-b 'my model' pillar né motd -o json").json(), json!("Vítejte\n欢迎"));
+    scratch.write(
+        "my model/classes/c.yml",
+        "\u{feff}parameters:\r\n  motd: |\r\n    Vítejte\r\n    欢迎",
+    );
+    assert_eq!(
+        scratch.run("-b 'my model' pillar né motd -o json").json(),
+        json!("Vítejte\n欢迎")
+    );
 }
 
 #[test]
@@ -119,7 +171,12 @@ fn names_stay_text_in_graphs_and_on_the_terminal() {
     let scratch = Scratch::new();
     scratch.write("classes/c.yml", "");
     scratch.write("nodes/n.yml", r#"classes: ["a\"];x\e[2J<b>"]"#);
-    assert!(scratch.run("tree n --graph dot").out.contains(r#"n1 [label="a\"];x\\u{1b}[2J<b> (missing)"];"#));
+    assert!(
+        scratch
+            .run("tree n --graph dot")
+            .out
+            .contains(r#"n1 [label="a\"];x\\u{1b}[2J<b> (missing)"];"#)
+    );
     assert!(
         scratch
             .run("tree n --graph mermaid")
@@ -148,9 +205,15 @@ fn diff_against_a_revision_includes_submodules_and_links() {
     );
     assert_eq!(setup.status, 0, "{}", setup.err);
     let diff = scratch.run("-b model diff --rev HEAD -o json").json();
-    assert_eq!((&diff["nodes"], diff["changes"].as_array().unwrap().len()), (&json!({"n": "changed"}), 1));
     assert_eq!(
-        [&diff["changes"][0]["before"], &diff["changes"][0]["cause"]["file"]],
+        (&diff["nodes"], diff["changes"].as_array().unwrap().len()),
+        (&json!({"n": "changed"}), 1)
+    );
+    assert_eq!(
+        [
+            &diff["changes"][0]["before"],
+            &diff["changes"][0]["cause"]["file"]
+        ],
         [&json!("old"), &json!("classes/system/init.yml")]
     );
     assert_eq!(scratch.run("-b model diff --rev nonsense").status, 2);

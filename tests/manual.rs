@@ -11,26 +11,43 @@ fn page(name: &str) -> String {
 /// Runs every `console` block on the samples. A line `...` stands for any lines.
 fn check_examples(name: &str) {
     let (scratch, text) = (Scratch::with_samples(), page(name));
-    let blocks = text.split("```console").skip(1).map(|block| block.split("```").next().unwrap());
-    let examples: Vec<&str> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
+    let blocks = text
+        .split("```console")
+        .skip(1)
+        .map(|block| block.split("```").next().unwrap());
+    let examples: Vec<&str> = blocks
+        .flat_map(|block| block.split("\n$ ").skip(1))
+        .collect();
     assert!(!examples.is_empty(), "{name} has no example");
     for example in examples {
         let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
         let printed = scratch.shell(&format!("({command}) 2>&1")).out;
-        let lines = shown
-            .trim_end()
-            .lines()
-            .map(|line| if line == "..." { "(?s:.*?)".into() } else { regex::escape(line) + "\n" });
+        let lines = shown.trim_end().lines().map(|line| {
+            if line == "..." {
+                "(?s:.*?)".into()
+            } else {
+                regex::escape(line) + "\n"
+            }
+        });
         let pattern = regex::Regex::new(&format!("^{}\n*$", lines.collect::<String>())).unwrap();
-        assert!(pattern.is_match(&printed), "{name}: `{command}` prints\n{printed}");
+        assert!(
+            pattern.is_match(&printed),
+            "{name}: `{command}` prints\n{printed}"
+        );
     }
 }
 
 #[test]
 fn examples_are_real_output() {
-    ["README.md", "docs/commands.md", "docs/classification.md", "docs/diagnostics.md", "docs/hierarchy.md"]
-        .into_iter()
-        .for_each(check_examples);
+    [
+        "README.md",
+        "docs/commands.md",
+        "docs/classification.md",
+        "docs/diagnostics.md",
+        "docs/hierarchy.md",
+    ]
+    .into_iter()
+    .for_each(check_examples);
 }
 
 #[test]
@@ -44,15 +61,26 @@ fn every_code_and_setting_is_explained() {
     let (codes, manual) = (page("src/source/code.rs"), page("docs/diagnostics.md"));
     let declared: Vec<&str> = codes
         .lines()
-        .filter(|line| ["Error,", "Warning,", "Note,"].iter().any(|end| line.ends_with(end)))
+        .filter(|line| {
+            ["Error,", "Warning,", "Note,"]
+                .iter()
+                .any(|end| line.ends_with(end))
+        })
         .filter_map(|line| line.split('"').nth(1))
         .collect();
-    let explained: Vec<&str> =
-        manual.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    let explained: Vec<&str> = manual
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .collect();
     assert_eq!(explained, declared);
-    let settings = Scratch::with_samples().run("-b openstack-lab config -o json").json();
+    let settings = Scratch::with_samples()
+        .run("-b openstack-lab config -o json")
+        .json();
     for name in settings["settings"].as_object().unwrap().keys() {
-        assert!(page("docs/compatibility.md").contains(&format!("`{name}`")), "{name}");
+        assert!(
+            page("docs/compatibility.md").contains(&format!("`{name}`")),
+            "{name}"
+        );
     }
 }
 
@@ -60,8 +88,11 @@ fn every_code_and_setting_is_explained() {
 fn every_command_has_an_example_and_a_place_in_the_manual() {
     let scratch = Scratch::new();
     let help = scratch.run("--help").out;
-    let listed =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
     let commands: Vec<&str> = listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
@@ -75,6 +106,9 @@ fn every_command_has_an_example_and_a_place_in_the_manual() {
                 .contains(&format!("Example:\n  reclass-explorer {command}")),
             "{command}"
         );
-        assert!(page("docs/commands.md").contains(&format!("| `{command}")), "{command}");
+        assert!(
+            page("docs/commands.md").contains(&format!("| `{command}")),
+            "{command}"
+        );
     }
 }

@@ -9,7 +9,10 @@ fn open(options: &[&str]) -> (Scratch, Pty) {
     let scratch = Scratch::new();
     scratch.write("model/classes/c.yml", "parameters:\n  word: first\n");
     scratch.write("model/nodes/n.yml", "classes: [c]");
-    scratch.write("editor", "echo \"editing at $1\"; read word; sed -i \"s/first/$word/\" \"$2\"");
+    scratch.write(
+        "editor",
+        "echo \"editing at $1\"; read word; sed -i \"s/first/$word/\" \"$2\"",
+    );
     let mut command = CommandBuilder::new(BINARY);
     command.args([&["-b", "model", "--node", "n"], options].concat());
     command.cwd(scratch.path(""));
@@ -55,13 +58,28 @@ fn watching_survives_what_happens_on_a_master() {
     let (scratch, pty) = open(&[]);
     for (word, line) in [
         ("saved", "put model/classes/c.yml"),
-        ("renamed", "put model/classes/.tmp; mv model/classes/.tmp model/classes/c.yml"),
-        ("folder", "rm model/classes/c.yml; put model/classes/c/init.yml"),
+        (
+            "renamed",
+            "put model/classes/.tmp; mv model/classes/.tmp model/classes/c.yml",
+        ),
+        (
+            "folder",
+            "rm model/classes/c.yml; put model/classes/c/init.yml",
+        ),
         ("inside", "put model/classes/c/init.yml"),
-        ("linked", "put one/init.yml; rm -r model/classes/c; ln -s ../../one model/classes/c"),
+        (
+            "linked",
+            "put one/init.yml; rm -r model/classes/c; ln -s ../../one model/classes/c",
+        ),
         ("behind", "put one/init.yml"),
-        ("retargeted", "put two/init.yml; ln -sfn ../../two model/classes/c"),
-        ("replaced", "put new/classes/c.yml; cp -r model/nodes new; mv model old; mv new model"),
+        (
+            "retargeted",
+            "put two/init.yml; ln -sfn ../../two model/classes/c",
+        ),
+        (
+            "replaced",
+            "put new/classes/c.yml; cp -r model/nodes new; mv model old; mv new model",
+        ),
         ("afterwards", "put model/classes/c.yml"),
         (
             "many",

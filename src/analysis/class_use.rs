@@ -23,7 +23,12 @@ pub struct Setting {
     pub lost_to: Option<Span>,
 }
 
-pub fn class_use(model: &Snapshot, survey: Option<&Survey>, node: &Rendered, class: Subject) -> ClassUse {
+pub fn class_use(
+    model: &Snapshot,
+    survey: Option<&Survey>,
+    node: &Rendered,
+    class: Subject,
+) -> ClassUse {
     let (file, name) = (model.file_of(class), class.name());
     let mut settings = Vec::new();
     if let Some(file) = file {
@@ -33,24 +38,40 @@ pub fn class_use(model: &Snapshot, survey: Option<&Survey>, node: &Rendered, cla
                 return;
             }
             let all = node.contributions(path);
-            let own =
-                all.iter().rev().find(|item| item.written.span.is_some_and(|span| span.file == file.path));
-            let winner =
-                all.iter().rev().find(|item| item.fate.survives()).and_then(|item| item.written.span);
+            let own = all
+                .iter()
+                .rev()
+                .find(|item| item.written.span.is_some_and(|span| span.file == file.path));
+            let winner = all
+                .iter()
+                .rev()
+                .find(|item| item.fate.survives())
+                .and_then(|item| item.written.span);
             let fate = own.map_or(Fate::Lost, |own| own.fate);
-            let lost_to = own.and_then(|own| own.replaced_at).or(winner).filter(|_| !fate.survives());
-            let is_secret = node.parameters.descend(path).is_some_and(|value| value.secret)
+            let lost_to = own
+                .and_then(|own| own.replaced_at)
+                .or(winner)
+                .filter(|_| !fate.survives());
+            let is_secret = node
+                .parameters
+                .descend(path)
+                .is_some_and(|value| value.secret)
                 && own.is_none_or(|own| own.links.is_empty());
             settings.push(Setting {
                 path: path.into(),
-                written: if is_secret { written.concealed() } else { written.clone() },
+                written: if is_secret {
+                    written.concealed()
+                } else {
+                    written.clone()
+                },
                 fate,
                 lost_to,
             });
         });
     }
-    let includers =
-        model.files().filter(|file| file.kind == Kind::Class && file.includes(&model.config).contains(&name));
+    let includers = model
+        .files()
+        .filter(|file| file.kind == Kind::Class && file.includes(&model.config).contains(&name));
     let mut included_by: Vec<Name> = includers.map(|file| file.name).collect();
     included_by.sort();
     let nodes = survey.map(|survey| {
@@ -61,5 +82,11 @@ pub fn class_use(model: &Snapshot, survey: Option<&Survey>, node: &Rendered, cla
             .map(|status| status.name)
             .collect()
     });
-    ClassUse { class: name, file: file.map(|file| file.path), settings, included_by, nodes }
+    ClassUse {
+        class: name,
+        file: file.map(|file| file.path),
+        settings,
+        included_by,
+        nodes,
+    }
 }

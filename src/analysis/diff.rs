@@ -30,7 +30,12 @@ pub fn changes(before: &Value, after: &Value) -> Vec<Change> {
     found
 }
 
-fn compare(before: Option<&Value>, after: Option<&Value>, path: &mut Vec<Step>, found: &mut Vec<Change>) {
+fn compare(
+    before: Option<&Value>,
+    after: Option<&Value>,
+    path: &mut Vec<Step>,
+    found: &mut Vec<Change>,
+) {
     if before == after {
         return;
     }
@@ -39,16 +44,22 @@ fn compare(before: Option<&Value>, after: Option<&Value>, path: &mut Vec<Step>, 
         compare(before, after, path, found);
         path.pop();
     };
-    match (before.map(|value| &value.data), after.map(|value| &value.data)) {
+    match (
+        before.map(|value| &value.data),
+        after.map(|value| &value.data),
+    ) {
         (Some(Data::Map(old)), Some(Data::Map(new))) => {
-            old.iter().for_each(|(key, value)| descend(Step::Key(key), Some(value), new.get(key)));
+            old.iter()
+                .for_each(|(key, value)| descend(Step::Key(key), Some(value), new.get(key)));
             new.iter()
                 .filter(|(key, _)| old.get(*key).is_none())
                 .for_each(|(key, value)| descend(Step::Key(key), None, Some(value)));
         }
         (Some(Data::List(old)), Some(Data::List(new))) => {
             let digests = |items: &[Value]| items.iter().map(Value::digest).collect::<Vec<_>>();
-            for operation in similar::capture_diff_slices(Algorithm::Myers, &digests(old), &digests(new)) {
+            for operation in
+                similar::capture_diff_slices(Algorithm::Myers, &digests(old), &digests(new))
+            {
                 match operation.as_tag_tuple() {
                     (DiffTag::Equal, ..) => {}
                     (_, gone, come) if gone.len() == come.len() => gone
@@ -65,7 +76,13 @@ fn compare(before: Option<&Value>, after: Option<&Value>, path: &mut Vec<Step>, 
             // A value that was or becomes a secret is one on both sides.
             let is_secret = before.into_iter().chain(after).any(|value| value.secret);
             let side = |value: Option<&Value>| {
-                value.map(|value| if is_secret { value.concealed() } else { value.clone() })
+                value.map(|value| {
+                    if is_secret {
+                        value.concealed()
+                    } else {
+                        value.clone()
+                    }
+                })
             };
             found.push(Change {
                 path: path[..].into(),
@@ -80,28 +97,53 @@ fn compare(before: Option<&Value>, after: Option<&Value>, path: &mut Vec<Step>, 
 impl Change {
     /// Follows references that are the same on both sides, down to the line that is not.
     pub fn find_cause(&self, before: &Rendered, after: &Rendered) -> Option<Cause> {
-        if self.path.starts_with(&KeyPath::of(&["__reclass__", "classes"])) {
+        if self
+            .path
+            .starts_with(&KeyPath::of(&["__reclass__", "classes"]))
+        {
             let (side, class) = self
                 .after
                 .as_ref()
                 .map(|class| (after, class))
                 .or(self.before.as_ref().map(|class| (before, class)))?;
-            let include = side.tree.0.iter().find(|include| class.as_text() == Some(&include.name))?;
-            return Some(Cause { span: include.span?, removed: self.after.is_none() });
+            let include = side
+                .tree
+                .0
+                .iter()
+                .find(|include| class.as_text() == Some(&include.name))?;
+            return Some(Cause {
+                span: include.span?,
+                removed: self.after.is_none(),
+            });
         }
         let side = |node: &Rendered, value: &Option<Value>| {
-            if value.is_some() { node.contributions(&self.path) } else { Vec::new() }
+            if value.is_some() {
+                node.contributions(&self.path)
+            } else {
+                Vec::new()
+            }
         };
         let (mut old, mut new) = (side(before, &self.before), side(after, &self.after));
         for _ in 0..limits::REFERENCE_DEPTH {
-            let winner = |all: &[Contribution]| all.iter().rev().find(|item| item.fate.survives()).cloned();
-            let at = |item: &Contribution, removed| Some(Cause { span: item.written.span?, removed });
+            let winner =
+                |all: &[Contribution]| all.iter().rev().find(|item| item.fate.survives()).cloned();
+            let at = |item: &Contribution, removed| {
+                Some(Cause {
+                    span: item.written.span?,
+                    removed,
+                })
+            };
             let (was, is) = match (winner(&old), winner(&new)) {
                 (Some(was), Some(is)) => (was, is),
                 (was, None) => {
                     return new
                         .iter()
-                        .find_map(|lost| Some(Cause { span: lost.replaced_at?, removed: false }))
+                        .find_map(|lost| {
+                            Some(Cause {
+                                span: lost.replaced_at?,
+                                removed: false,
+                            })
+                        })
                         .or_else(|| at(&was?, true));
                 }
                 (None, Some(is)) => return at(&is, false),
@@ -109,12 +151,20 @@ impl Change {
             if !same_line(&was, &is) {
                 let uncovered = old.iter().any(|item| same_line(item, &is))
                     && !new.iter().any(|item| same_line(item, &was));
-                return if uncovered { at(&was, true) } else { at(&is, false) };
+                return if uncovered {
+                    at(&was, true)
+                } else {
+                    at(&is, false)
+                };
             }
-            let mut targets = is.links.iter().rev().filter_map(|link| link.target.as_ref());
-            let Some(target) =
-                targets.find(|target| before.parameters.descend(target) != after.parameters.descend(target))
-            else {
+            let mut targets = is
+                .links
+                .iter()
+                .rev()
+                .filter_map(|link| link.target.as_ref());
+            let Some(target) = targets.find(|target| {
+                before.parameters.descend(target) != after.parameters.descend(target)
+            }) else {
                 return at(&is, false);
             };
             (old, new) = (before.contributions(target), after.contributions(target));
@@ -135,5 +185,11 @@ pub fn between_nodes(model: &Snapshot, before: &Rendered, after: &Rendered) -> V
     let mut found = changes(&model.pillar(before), &model.pillar(after));
     // The class lists are long, and say less than the values.
     found.sort_by_key(|change| change.path.starts_with(&KeyPath::of(&["__reclass__"])));
-    found.into_iter().map(|change| Change { cause: change.find_cause(before, after), ..change }).collect()
+    found
+        .into_iter()
+        .map(|change| Change {
+            cause: change.find_cause(before, after),
+            ..change
+        })
+        .collect()
 }

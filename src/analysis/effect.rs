@@ -19,17 +19,33 @@ pub struct Effect {
 
 impl Effect {
     pub fn first_look(simulation: &Simulation) -> Self {
-        let events = simulation.outcomes.iter().filter_map(|outcome| outcome.event.as_ref());
+        let events = simulation
+            .outcomes
+            .iter()
+            .filter_map(|outcome| outcome.event.as_ref());
         let last_tags: IndexMap<Name, Tag> = events.map(|event| (event.id, event.tag)).collect();
         let is_left_out = |(id, tag): &(Name, Tag)| {
             *tag == Tag::Classify && simulation.model.file_of(Subject::Node(*id)).is_none()
         };
-        let left_out = last_tags.into_iter().filter(is_left_out).map(|(id, _)| id).collect();
-        Self { outcomes: simulation.outcomes.clone(), files: simulation.files(), left_out, fleet: None }
+        let left_out = last_tags
+            .into_iter()
+            .filter(is_left_out)
+            .map(|(id, _)| id)
+            .collect();
+        Self {
+            outcomes: simulation.outcomes.clone(),
+            files: simulation.files(),
+            left_out,
+            fleet: None,
+        }
     }
 
     /// `before` is the survey of the simulation's base.
-    pub fn of(simulation: &Simulation, before: &Survey, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(
+        simulation: &Simulation,
+        before: &Survey,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let after = Survey::take(&simulation.model, Depth::Values, Some(before), progress)?;
         Ok(Self {
             fleet: Some(FleetDiff::between(before, &after, progress)?),
@@ -39,7 +55,10 @@ impl Effect {
 
     pub fn is_harmful(&self) -> bool {
         self.outcomes.iter().any(|outcome| !outcome.ok())
-            || self.fleet.as_ref().is_some_and(|fleet| fleet.impact.is_harmful())
+            || self
+                .fleet
+                .as_ref()
+                .is_some_and(|fleet| fleet.impact.is_harmful())
     }
 
     fn warnings(&self) -> usize {

@@ -40,29 +40,47 @@ impl Explanation {
     /// Where the winning value is written out, at the end of any references that are all of it.
     pub fn origin(&self) -> Option<Span> {
         fn winner(sources: &[Source]) -> Option<&Source> {
-            sources.iter().rev().find(|source| source.contribution.fate.survives())
+            sources
+                .iter()
+                .rev()
+                .find(|source| source.contribution.fate.survives())
         }
-        let chain =
-            std::iter::successors(winner(&self.sources), |source| winner(&source.whole_hop()?.sources));
-        chain.filter_map(|source| source.contribution.written.span).last()
+        let chain = std::iter::successors(winner(&self.sources), |source| {
+            winner(&source.whole_hop()?.sources)
+        });
+        chain
+            .filter_map(|source| source.contribution.written.span)
+            .last()
     }
 }
 
 impl Source {
     /// The reference, if the value is nothing else.
     pub fn whole_hop(&self) -> Option<&Hop> {
-        self.hops
-            .first()
-            .filter(|hop| self.contribution.written.as_text() == Some(&format!("${{{}}}", hop.link.name)))
+        self.hops.first().filter(|hop| {
+            self.contribution.written.as_text() == Some(&format!("${{{}}}", hop.link.name))
+        })
     }
 }
 
 pub fn explain(model: &Snapshot, node: &Rendered, path: &KeyPath) -> Explanation {
     let value = node.parameters.descend(path).cloned().unwrap_or_default();
-    let mut tracer = Tracer { model, followed: FxHashSet::from_iter([(node.subject, path.clone())]) };
+    let mut tracer = Tracer {
+        model,
+        followed: FxHashSet::from_iter([(node.subject, path.clone())]),
+    };
     let item = |(step, item): (Step, &Value)| {
-        let survivors = node.contributions(&path.join(step)).into_iter().filter(|item| item.fate.survives());
-        (step, item.clone(), survivors.map(|contribution| source(node, contribution)).collect())
+        let survivors = node
+            .contributions(&path.join(step))
+            .into_iter()
+            .filter(|item| item.fate.survives());
+        (
+            step,
+            item.clone(),
+            survivors
+                .map(|contribution| source(node, contribution))
+                .collect(),
+        )
     };
     let key = path.to_string();
     Explanation {
@@ -81,8 +99,16 @@ pub fn explain(model: &Snapshot, node: &Rendered, path: &KeyPath) -> Explanation
 }
 
 fn source(node: &Rendered, contribution: Contribution) -> Source {
-    let chain = contribution.written.span.map_or_else(Vec::new, |span| node.tree.chain_to(span.file));
-    Source { contribution, chain, hops: Vec::new(), author: None }
+    let chain = contribution
+        .written
+        .span
+        .map_or_else(Vec::new, |span| node.tree.chain_to(span.file));
+    Source {
+        contribution,
+        chain,
+        hops: Vec::new(),
+        author: None,
+    }
 }
 
 struct Tracer<'a> {
@@ -97,7 +123,10 @@ impl Tracer<'_> {
         path: &KeyPath,
         wanted: impl Fn(&Contribution) -> bool,
     ) -> Vec<Source> {
-        let is_secret = node.parameters.descend(path).is_some_and(|value| value.secret);
+        let is_secret = node
+            .parameters
+            .descend(path)
+            .is_some_and(|value| value.secret);
         let mut sources = Vec::new();
         // The strongest first, so that a key that several refer to is followed for the winner.
         for mut contribution in node.contributions(path).into_iter().filter(wanted).rev() {
@@ -110,25 +139,53 @@ impl Tracer<'_> {
                 }
                 _ => None,
             };
-            let mut hops: Vec<Hop> =
-                contribution.links.iter().map(|link| self.hop(node, link.clone())).collect();
-            if let Some((master, key)) = author.as_ref().and_then(|author| author.copied_from.clone()) {
+            let mut hops: Vec<Hop> = contribution
+                .links
+                .iter()
+                .map(|link| self.hop(node, link.clone()))
+                .collect();
+            if let Some((master, key)) = author
+                .as_ref()
+                .and_then(|author| author.copied_from.clone())
+            {
                 let master = self.model.render(Subject::Node(master), Depth::Everything);
-                hops.push(self.hop(&master, Link { name: key.to_string(), target: Some(key) }));
+                hops.push(self.hop(
+                    &master,
+                    Link {
+                        name: key.to_string(),
+                        target: Some(key),
+                    },
+                ));
             }
-            sources.push(Source { hops, author, ..source(node, contribution) });
+            sources.push(Source {
+                hops,
+                author,
+                ..source(node, contribution)
+            });
         }
         sources.reverse();
         sources
     }
 
     fn hop(&mut self, node: &Rendered, link: Link) -> Hop {
-        let value = link.target.as_ref().and_then(|target| node.parameters.descend(target)).cloned();
-        let fresh =
-            link.target.as_ref().filter(|target| self.followed.insert((node.subject, (*target).clone())));
-        let sources =
-            fresh.map_or_else(Vec::new, |target| self.sources(node, target, |item| item.fate.survives()));
-        Hop { subject: node.subject, link, value, sources }
+        let value = link
+            .target
+            .as_ref()
+            .and_then(|target| node.parameters.descend(target))
+            .cloned();
+        let fresh = link
+            .target
+            .as_ref()
+            .filter(|target| self.followed.insert((node.subject, (*target).clone())));
+        let sources = fresh.map_or_else(Vec::new, |target| {
+            self.sources(node, target, |item| item.fate.survives())
+        });
+        Hop {
+            subject: node.subject,
+            link,
+            value,
+            sources,
+        }
     }
 }
 
@@ -136,13 +193,24 @@ impl Tracer<'_> {
 pub fn users_of(node: &Rendered, path: &KeyPath) -> Vec<(KeyPath, Source)> {
     let mut users = Vec::new();
     node.parameters.walk(&mut |key, _| {
-        for contribution in node.contributions(key).into_iter().filter(|item| item.fate.survives()) {
+        for contribution in node
+            .contributions(key)
+            .into_iter()
+            .filter(|item| item.fate.survives())
+        {
             let refers = |target: &KeyPath| {
-                if contribution.inherited { target == path } else { target.starts_with(path) }
+                if contribution.inherited {
+                    target == path
+                } else {
+                    target.starts_with(path)
+                }
             };
             let prints_whole = |target: &KeyPath| {
                 path.starts_with(target)
-                    && node.parameters.descend(key).is_some_and(|value| value.shape() == Shape::Scalar)
+                    && node
+                        .parameters
+                        .descend(key)
+                        .is_some_and(|value| value.shape() == Shape::Scalar)
             };
             if contribution
                 .links

@@ -68,10 +68,12 @@ impl Shift {
 
 impl Impact {
     pub fn between(before: &Survey, after: &Survey) -> Self {
-        let present = after
-            .statuses
-            .iter()
-            .filter_map(|status| Some((status.name, Shift::between(before.status(status.name), status)?)));
+        let present = after.statuses.iter().filter_map(|status| {
+            Some((
+                status.name,
+                Shift::between(before.status(status.name), status)?,
+            ))
+        });
         let removed = before
             .statuses
             .iter()
@@ -83,7 +85,10 @@ impl Impact {
     }
 
     pub fn of(&self, node: Name) -> Option<Shift> {
-        self.nodes.binary_search_by_key(&node, |(name, _)| *name).ok().map(|index| self.nodes[index].1)
+        self.nodes
+            .binary_search_by_key(&node, |(name, _)| *name)
+            .ok()
+            .map(|index| self.nodes[index].1)
     }
 
     pub fn is_harmful(&self) -> bool {
@@ -93,25 +98,39 @@ impl Impact {
     /// The gravest kind first.
     pub fn by_shift(&self) -> Vec<(Shift, Vec<Name>)> {
         let mut groups = std::collections::BTreeMap::<Shift, Vec<Name>>::new();
-        self.nodes.iter().for_each(|(name, shift)| groups.entry(*shift).or_default().push(*name));
+        self.nodes
+            .iter()
+            .for_each(|(name, shift)| groups.entry(*shift).or_default().push(*name));
         groups.into_iter().collect()
     }
 
     /// "2 nodes broken, 1 node added"
     pub fn summary(&self) -> String {
         let phrase = |(shift, nodes): &(Shift, Vec<Name>)| {
-            format!("{} {}", words::count(nodes.len(), "node"), shift.as_str().replace('-', " but "))
+            format!(
+                "{} {}",
+                words::count(nodes.len(), "node"),
+                shift.as_str().replace('-', " but ")
+            )
         };
         if self.nodes.is_empty() {
             "no pillar changes".into()
         } else {
-            self.by_shift().iter().map(phrase).collect::<Vec<_>>().join(", ")
+            self.by_shift()
+                .iter()
+                .map(phrase)
+                .collect::<Vec<_>>()
+                .join(", ")
         }
     }
 }
 
 impl FleetDiff {
-    pub fn between(before: &Survey, after: &Survey, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn between(
+        before: &Survey,
+        after: &Survey,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         type Identity = (KeyPath, [Option<u64>; 2]);
         let impact = Impact::between(before, after);
         let changed: Vec<Name> = impact
@@ -121,41 +140,67 @@ impl FleetDiff {
             .map(|(name, _)| *name)
             .collect();
         let groups: Mutex<FxHashMap<Identity, (Change, Vec<Name>)>> = Mutex::default();
-        progress.map(&after.snapshot.in_render_order(&changed, progress)?, |&name| {
-            let [old, new] = [before, after]
-                .map(|side| side.snapshot.render(Subject::Node(name), Depth::Values).with_secrets_spread());
-            let changes = diff::changes(&before.snapshot.pillar(&old), &after.snapshot.pillar(&new));
-            let mut groups = groups.lock().unwrap_or_else(PoisonError::into_inner);
-            for change in changes {
-                // An item that is added to a list has another index on every node.
-                let is_list_item = matches!(change.path.last(), Some(Step::Index(_)))
-                    && (change.before.is_none() || change.after.is_none());
-                let path = change.path[..change.path.len() - usize::from(is_list_item)].into();
-                let identity =
-                    (path, [&change.before, &change.after].map(|side| side.as_ref().map(Value::digest)));
-                let explained = || Change { cause: change.find_cause(&old, &new), ..change.clone() };
-                let (shown, nodes) = groups.entry(identity).or_insert_with(|| (explained(), Vec::new()));
-                // The first node by name speaks for the group, whichever thread came first.
-                if nodes.first().is_some_and(|first| name < *first) {
-                    *shown = explained();
-                    nodes.insert(0, name);
-                } else {
-                    nodes.push(name);
+        progress.map(
+            &after.snapshot.in_render_order(&changed, progress)?,
+            |&name| {
+                let [old, new] = [before, after].map(|side| {
+                    side.snapshot
+                        .render(Subject::Node(name), Depth::Values)
+                        .with_secrets_spread()
+                });
+                let changes =
+                    diff::changes(&before.snapshot.pillar(&old), &after.snapshot.pillar(&new));
+                let mut groups = groups.lock().unwrap_or_else(PoisonError::into_inner);
+                for change in changes {
+                    // An item that is added to a list has another index on every node.
+                    let is_list_item = matches!(change.path.last(), Some(Step::Index(_)))
+                        && (change.before.is_none() || change.after.is_none());
+                    let path = change.path[..change.path.len() - usize::from(is_list_item)].into();
+                    let identity = (
+                        path,
+                        [&change.before, &change.after]
+                            .map(|side| side.as_ref().map(Value::digest)),
+                    );
+                    let explained = || Change {
+                        cause: change.find_cause(&old, &new),
+                        ..change.clone()
+                    };
+                    let (shown, nodes) = groups
+                        .entry(identity)
+                        .or_insert_with(|| (explained(), Vec::new()));
+                    // The first node by name speaks for the group, whichever thread came first.
+                    if nodes.first().is_some_and(|first| name < *first) {
+                        *shown = explained();
+                        nodes.insert(0, name);
+                    } else {
+                        nodes.push(name);
+                    }
                 }
-            }
-        })?;
-        let mut changes: Vec<_> =
-            groups.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect();
-        changes.iter_mut().for_each(|(_, nodes)| nodes.sort_unstable());
+            },
+        )?;
+        let mut changes: Vec<_> = groups
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .into_values()
+            .collect();
+        changes
+            .iter_mut()
+            .for_each(|(_, nodes)| nodes.sort_unstable());
         changes.sort_by(|(a, a_nodes), (b, b_nodes)| {
             (&a.path, a_nodes, a.after.is_some()).cmp(&(&b.path, b_nodes, b.after.is_some()))
         });
-        let broken =
-            after.statuses.iter().filter(|status| impact.of(status.name).is_some_and(Shift::is_harmful));
+        let broken = after
+            .statuses
+            .iter()
+            .filter(|status| impact.of(status.name).is_some_and(Shift::is_harmful));
         let breakage = problems::causes(&after.snapshot, broken)
             .into_iter()
             .filter(|cause| cause.diagnostic.is_error())
             .collect();
-        Ok(Self { impact, changes, breakage })
+        Ok(Self {
+            impact,
+            changes,
+            breakage,
+        })
     }
 }

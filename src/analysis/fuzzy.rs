@@ -38,21 +38,28 @@ pub fn destinations(model: &Snapshot, node: Option<&Rendered>) -> Vec<Destinatio
         .map(Destination::Subject)
         .collect();
     node.inspect(|node| {
-        node.parameters.walk(&mut |path, _| all.push(Destination::Key(node.subject, path.into())))
+        node.parameters
+            .walk(&mut |path, _| all.push(Destination::Key(node.subject, path.into())))
     });
     all
 }
 
 /// The items that match every word of `query`, best first. An empty query keeps all, in order.
-pub fn rank<T>(query: &str, items: impl IntoIterator<Item = T>, label: impl Fn(&T) -> String) -> Vec<T> {
+pub fn rank<T>(
+    query: &str,
+    items: impl IntoIterator<Item = T>,
+    label: impl Fn(&T) -> String,
+) -> Vec<T> {
     if query.trim().is_empty() {
         return items.into_iter().collect();
     }
     let matcher = SkimMatcherV2::default().smart_case();
     let score = |item: T| {
         let label = label(&item);
-        let score: i64 =
-            query.split_whitespace().map(|word| matcher.fuzzy_match(&label, word)).sum::<Option<_>>()?;
+        let score: i64 = query
+            .split_whitespace()
+            .map(|word| matcher.fuzzy_match(&label, word))
+            .sum::<Option<_>>()?;
         Some(((label != query, -score, label.len()), item))
     };
     let mut scored: Vec<_> = items.into_iter().filter_map(score).collect();

@@ -13,30 +13,50 @@ use crate::reclass::Pattern;
 use crate::source::{Code, Diagnostic, Name, Severity, Span};
 use crate::yaml::Value;
 
-pub fn check(survey: &Survey, with_unused: bool, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
+pub fn check(
+    survey: &Survey,
+    with_unused: bool,
+    progress: &Progress,
+) -> Result<Vec<Cause>, Cancelled> {
     let model = &*survey.snapshot;
     let class_sets: FxHashMap<_, _> = survey
         .statuses
         .iter()
         .map(|status| (Arc::as_ptr(&status.uses.classes), &status.uses.classes))
         .collect();
-    let mut used: FxHashSet<Name> = class_sets.values().flat_map(|classes| classes.iter().copied()).collect();
-    used.extend(model.nodes().iter().filter(|_| model.config.reclass().is_none()));
+    let mut used: FxHashSet<Name> = class_sets
+        .values()
+        .flat_map(|classes| classes.iter().copied())
+        .collect();
+    used.extend(
+        model
+            .nodes()
+            .iter()
+            .filter(|_| model.config.reclass().is_none()),
+    );
 
     let files: Vec<&File> = model.files().collect();
     let of_files = progress.map(&files, |file| {
         let (errors, warnings) = file.faults(&model.config);
-        let unnoticed = errors.iter().filter(|_| file.kind == Kind::Class && !used.contains(&file.name));
+        let unnoticed = errors
+            .iter()
+            .filter(|_| file.kind == Kind::Class && !used.contains(&file.name));
         let as_warning = |error: &Diagnostic| Diagnostic {
             code: Code::UnusedBrokenFile,
             severity: Severity::Warning,
             message: format!("{}; no node uses this file yet", error.message),
             ..error.clone()
         };
-        warnings.iter().cloned().chain(unnoticed.map(as_warning)).collect::<Vec<_>>()
+        warnings
+            .iter()
+            .cloned()
+            .chain(unnoticed.map(as_warning))
+            .collect::<Vec<_>>()
     })?;
     let mut causes = problems::causes(model, survey.statuses.iter());
-    let of_folders = model.faults().filter(|fault| !fault.is_error() || survey.statuses.is_empty());
+    let of_folders = model
+        .faults()
+        .filter(|fault| !fault.is_error() || survey.statuses.is_empty());
     causes.extend(
         of_files
             .into_iter()
@@ -47,9 +67,14 @@ pub fn check(survey: &Survey, with_unused: bool, progress: &Progress) -> Result<
 
     causes.extend(rule_faults(survey, progress)?);
     if with_unused {
-        let on_offer =
-            |name: &Name| classify::classes_on_offer(&model.render(Subject::Node(*name), Depth::Values));
-        let master_classes = progress.map(&survey.masters(), on_offer)?.into_iter().flatten().collect();
+        let on_offer = |name: &Name| {
+            classify::classes_on_offer(&model.render(Subject::Node(*name), Depth::Values))
+        };
+        let master_classes = progress
+            .map(&survey.masters(), on_offer)?
+            .into_iter()
+            .flatten()
+            .collect();
         causes.extend(
             unused_classes(model, used, master_classes)
                 .into_iter()
@@ -65,22 +90,37 @@ pub fn check(survey: &Survey, with_unused: bool, progress: &Progress) -> Result<
 fn rule_faults(survey: &Survey, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
     let mut alike = IndexMap::<_, Vec<Name>>::new();
     for master in survey.statuses.iter().filter(|status| status.role.master) {
-        alike.entry((Arc::as_ptr(&master.uses.classes), master.digest)).or_default().push(master.name);
+        alike
+            .entry((Arc::as_ptr(&master.uses.classes), master.digest))
+            .or_default()
+            .push(master.name);
     }
     let groups: Vec<Vec<Name>> = alike.into_values().collect();
     let lint = |masters: &Vec<Name>| {
         classify::lint_rules(
             &survey.snapshot,
-            &survey.snapshot.render(Subject::Node(masters[0]), Depth::Values),
+            &survey
+                .snapshot
+                .render(Subject::Node(masters[0]), Depth::Values),
         )
     };
     let mut faults = IndexMap::<Diagnostic, Vec<Name>>::new();
     for (masters, found) in groups.iter().zip(progress.map(&groups, lint)?) {
         found.into_iter().for_each(|fault| {
-            faults.entry(fault.with_severity(Severity::Warning)).or_default().extend(masters)
+            faults
+                .entry(fault.with_severity(Severity::Warning))
+                .or_default()
+                .extend(masters)
         });
     }
-    Ok(faults.into_iter().map(|(diagnostic, nodes)| Cause { diagnostic, nodes, follows: false }).collect())
+    Ok(faults
+        .into_iter()
+        .map(|(diagnostic, nodes)| Cause {
+            diagnostic,
+            nodes,
+            follows: false,
+        })
+        .collect())
 }
 
 /// Classes that no node reaches, nor could through a name with a reference or a master's rule.
@@ -89,9 +129,13 @@ fn unused_classes(
     mut used: FxHashSet<Name>,
     mut patterns: FxHashSet<Pattern>,
 ) -> Vec<Diagnostic> {
-    let Some(settings) = model.config.reclass() else { return Vec::new() };
-    let mut waiting: Vec<&File> =
-        model.files().filter(|file| file.kind == Kind::Node || used.contains(&file.name)).collect();
+    let Some(settings) = model.config.reclass() else {
+        return Vec::new();
+    };
+    let mut waiting: Vec<&File> = model
+        .files()
+        .filter(|file| file.kind == Kind::Node || used.contains(&file.name))
+        .collect();
     let mut tried = FxHashSet::default();
     while !waiting.is_empty() || !patterns.is_empty() {
         patterns.extend(
@@ -100,32 +144,48 @@ fn unused_classes(
                 .flat_map(|file| file.includes(&model.config))
                 .map(|name| Pattern::of_name(name, settings)),
         );
-        for pattern in patterns.drain().filter(|pattern| tried.insert(pattern.clone())) {
-            let reached =
-                model.class_names().iter().filter(|name| pattern.matches(name) && used.insert(**name));
+        for pattern in patterns
+            .drain()
+            .filter(|pattern| tried.insert(pattern.clone()))
+        {
+            let reached = model
+                .class_names()
+                .iter()
+                .filter(|name| pattern.matches(name) && used.insert(**name));
             waiting.extend(reached.filter_map(|name| model.file_of(Subject::Class(*name))));
         }
     }
-    let unused = model.files().filter(|file| file.kind == Kind::Class && !used.contains(&file.name));
+    let unused = model
+        .files()
+        .filter(|file| file.kind == Kind::Class && !used.contains(&file.name));
     unused
         .map(|file| {
-            Diagnostic::new(Code::UnusedClass, format!("no node uses the class {}", file.name))
-                .at(Span::start_of(file.path))
+            Diagnostic::new(
+                Code::UnusedClass,
+                format!("no node uses the class {}", file.name),
+            )
+            .at(Span::start_of(file.path))
         })
         .collect()
 }
 
 /// `_param`s that no reference in any file can name.
 fn unused_parameters(model: &Snapshot) -> Vec<Diagnostic> {
-    let Some(settings) = model.config.reclass() else { return Vec::new() };
+    let Some(settings) = model.config.reclass() else {
+        return Vec::new();
+    };
     let entities = || model.files().filter_map(|file| file.entity(&model.config));
     let prefix = format!("_param{}", settings.delimiter);
-    let mut patterns: FxHashSet<Pattern> =
-        entities().flat_map(|entity| entity.references(settings)).collect();
+    let mut patterns: FxHashSet<Pattern> = entities()
+        .flat_map(|entity| entity.references(settings))
+        .collect();
     // A `repeat` parameter with `interpolate` becomes a reference only in the generated file.
     for entity in entities() {
         entity.written_parameters().walk(&mut |_, value| {
-            let name = value.get("interpolate").and(value.get("value")).and_then(Value::as_text);
+            let name = value
+                .get("interpolate")
+                .and(value.get("value"))
+                .and_then(Value::as_text);
             patterns.extend(name.map(|name| Pattern::of_placeholders(&format!("{prefix}{name}"))));
         });
     }
@@ -144,25 +204,37 @@ fn unused_parameters(model: &Snapshot) -> Vec<Diagnostic> {
             .find_map(|(index, piece)| Some((index, inside(index, piece)?)))
             .filter(|_| pattern.0[0].starts_with(&prefix))
         {
-            Some((index, at)) => Pattern([&pattern.0[..index], &[pattern.0[index][..at].into()]].concat()),
+            Some((index, at)) => {
+                Pattern([&pattern.0[..index], &[pattern.0[index][..at].into()]].concat())
+            }
             None => pattern,
         }
     };
-    let (exact, open): (FxHashSet<Pattern>, FxHashSet<Pattern>) =
-        patterns.into_iter().map(cut).partition(|pattern| pattern.0.len() == 1);
+    let (exact, open): (FxHashSet<Pattern>, FxHashSet<Pattern>) = patterns
+        .into_iter()
+        .map(cut)
+        .partition(|pattern| pattern.0.len() == 1);
     if exact.contains(&Pattern(vec!["_param".into()])) {
         return Vec::new();
     }
     let mut warnings = Vec::new();
     for entity in entities() {
-        for (key, value) in entity.written_parameters().get("_param").into_iter().flat_map(Value::entries) {
+        for (key, value) in entity
+            .written_parameters()
+            .get("_param")
+            .into_iter()
+            .flat_map(Value::entries)
+        {
             let path = format!("{prefix}{}", key.name);
             if !open.iter().any(|pattern| pattern.matches(&path))
                 && !exact.contains(&Pattern(vec![path.clone()]))
             {
                 warnings.push(
-                    Diagnostic::new(Code::UnusedParam, format!("nothing in the model refers to {path}"))
-                        .at(value.span),
+                    Diagnostic::new(
+                        Code::UnusedParam,
+                        format!("nothing in the model refers to {path}"),
+                    )
+                    .at(value.span),
                 );
             }
         }

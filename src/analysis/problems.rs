@@ -20,7 +20,11 @@ pub struct Cause {
 
 impl Cause {
     pub fn of_file(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, nodes: Vec::new(), follows: false }
+        Self {
+            diagnostic,
+            nodes: Vec::new(),
+            follows: false,
+        }
     }
 }
 
@@ -35,9 +39,9 @@ pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Statu
     }
     let mut causes = IndexMap::new();
     for (diagnostics, nodes) in alike.values() {
-        let lacks_files = diagnostics
-            .iter()
-            .any(|error| error.is_error() && (Code::Unreadable..=Code::ClassLoop).contains(&error.code));
+        let lacks_files = diagnostics.iter().any(|error| {
+            error.is_error() && (Code::Unreadable..=Code::ClassLoop).contains(&error.code)
+        });
         let mut counted = rustc_hash::FxHashSet::default();
         for diagnostic in *diagnostics {
             // One missing thing is one cause, however many lines ask for it.
@@ -45,11 +49,21 @@ pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Statu
                 diagnostic.code,
                 Code::ClassNotFound | Code::UndefinedReference | Code::OverwrittenReference
             );
-            let identity = (diagnostic.code, &diagnostic.message, diagnostic.span.filter(|_| !is_absence));
+            let identity = (
+                diagnostic.code,
+                &diagnostic.message,
+                diagnostic.span.filter(|_| !is_absence),
+            );
             let follows = lacks_files
-                && matches!(diagnostic.code, Code::UndefinedReference | Code::OverwrittenReference);
-            let fresh =
-                || Cause { diagnostic: diagnostic.clone().node(nodes[0]), nodes: Vec::new(), follows };
+                && matches!(
+                    diagnostic.code,
+                    Code::UndefinedReference | Code::OverwrittenReference
+                );
+            let fresh = || Cause {
+                diagnostic: diagnostic.clone().node(nodes[0]),
+                nodes: Vec::new(),
+                follows,
+            };
             let cause = causes.entry(identity).or_insert_with(fresh);
             if cause.follows && !follows {
                 *cause = fresh();
@@ -61,7 +75,9 @@ pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Statu
     }
     let mut causes: Vec<Cause> = causes.into_values().collect();
     add_hints(model, &mut causes);
-    causes.iter_mut().for_each(|cause| cause.nodes.sort_unstable());
+    causes
+        .iter_mut()
+        .for_each(|cause| cause.nodes.sort_unstable());
     sort(&mut causes);
     causes
 }
@@ -70,18 +86,22 @@ pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Statu
 fn add_hints(model: &Snapshot, causes: &mut [Cause]) {
     const MOST_RENDERS: usize = 200;
     let mut detailed = FxHashMap::default();
-    for cause in causes.iter_mut().filter(|cause| cause.diagnostic.is_error() && !cause.follows) {
+    for cause in causes
+        .iter_mut()
+        .filter(|cause| cause.diagnostic.is_error() && !cause.follows)
+    {
         if detailed.len() == MOST_RENDERS {
             break;
         }
         let node = cause.nodes[0];
-        let diagnostics = detailed
-            .entry(node)
-            .or_insert_with(|| model.render(Subject::Node(node), Depth::Everything).diagnostics);
-        if let Some(full) = diagnostics
-            .iter()
-            .find(|full| full.message == cause.diagnostic.message && full.span == cause.diagnostic.span)
-        {
+        let diagnostics = detailed.entry(node).or_insert_with(|| {
+            model
+                .render(Subject::Node(node), Depth::Everything)
+                .diagnostics
+        });
+        if let Some(full) = diagnostics.iter().find(|full| {
+            full.message == cause.diagnostic.message && full.span == cause.diagnostic.span
+        }) {
             cause.diagnostic = full.clone();
         }
     }

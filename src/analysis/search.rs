@@ -32,10 +32,19 @@ pub struct Hit {
 impl Needle {
     /// Letter case counts only if `text` has a capital.
     pub fn new(text: &str, is_regex: bool, sees_secrets: bool) -> Result<Self, regex::Error> {
-        let pattern = if is_regex { text.into() } else { regex::escape(text) };
-        let pattern =
-            RegexBuilder::new(&pattern).case_insensitive(!text.contains(char::is_uppercase)).build()?;
-        Ok(Self { pattern, sees_secrets, spans_keys: text.contains(':') })
+        let pattern = if is_regex {
+            text.into()
+        } else {
+            regex::escape(text)
+        };
+        let pattern = RegexBuilder::new(&pattern)
+            .case_insensitive(!text.contains(char::is_uppercase))
+            .build()?;
+        Ok(Self {
+            pattern,
+            sees_secrets,
+            spans_keys: text.contains(':'),
+        })
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -43,7 +52,10 @@ impl Needle {
     }
 
     pub fn find_in(&self, text: &str) -> Vec<std::ops::Range<usize>> {
-        self.pattern.find_iter(text).map(|found| found.range()).collect()
+        self.pattern
+            .find_iter(text)
+            .map(|found| found.range())
+            .collect()
     }
 
     pub fn matches_entry(&self, path: &[Step], value: &Value) -> bool {
@@ -51,7 +63,9 @@ impl Needle {
             // A match must reach the last key, or all that lies below a match would match too.
             Some(last) if self.spans_keys => {
                 let whole = KeyPath::from(path).to_string();
-                self.pattern.find_iter(&whole).any(|found| found.end() > whole.len() - last.to_string().len())
+                self.pattern
+                    .find_iter(&whole)
+                    .any(|found| found.end() > whole.len() - last.to_string().len())
             }
             Some(Step::Key(key)) => self.matches(&key.name),
             _ => false,
@@ -108,7 +122,9 @@ pub fn across(
             .descend(&written)
             .map(|_| written.clone())
             .or_else(|| KeyPath::find(parameters, key).ok());
-        vec![path.map_or((written.clone(), None), |path| (path.clone(), parameters.descend(&path).cloned()))]
+        vec![path.map_or((written.clone(), None), |path| {
+            (path.clone(), parameters.descend(&path).cloned())
+        })]
     })
 }
 
@@ -120,32 +136,54 @@ fn gather(
 ) -> Result<Vec<Hit>, Cancelled> {
     let groups: Mutex<FxHashMap<(KeyPath, Option<u64>), Hit>> = Mutex::default();
     progress.map(nodes, |&subject| {
-        let found = pick(&model.render(subject, Depth::Values).with_secrets_spread().parameters);
+        let found = pick(
+            &model
+                .render(subject, Depth::Values)
+                .with_secrets_spread()
+                .parameters,
+        );
         let mut groups = groups.lock().unwrap_or_else(PoisonError::into_inner);
         for (path, value) in found {
-            let hit = groups.entry((path.clone(), value.as_ref().map(Value::digest))).or_insert(Hit {
-                path,
-                value: None,
-                nodes: Vec::new(),
-                several_places: false,
-            });
-            hit.several_places |=
-                hit.value.as_ref().zip(value.as_ref()).is_some_and(|(known, new)| known.span != new.span);
+            let hit = groups
+                .entry((path.clone(), value.as_ref().map(Value::digest)))
+                .or_insert(Hit {
+                    path,
+                    value: None,
+                    nodes: Vec::new(),
+                    several_places: false,
+                });
+            hit.several_places |= hit
+                .value
+                .as_ref()
+                .zip(value.as_ref())
+                .is_some_and(|(known, new)| known.span != new.span);
             // Threads finish in any order, so the place to show is chosen by a rule.
             let rank = |value: &Value| (!value.has_secret(), value.span);
             hit.value = hit.value.take().into_iter().chain(value).min_by_key(rank);
             hit.nodes.push(subject);
         }
     })?;
-    let mut hits: Vec<Hit> =
-        groups.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect();
+    let mut hits: Vec<Hit> = groups
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .into_values()
+        .collect();
     hits.iter_mut().for_each(|hit| hit.nodes.sort_unstable());
     hits.sort_by_cached_key(|hit| {
-        (hit.value.is_none(), hit.path.clone(), std::cmp::Reverse(hit.nodes.len()), hit.nodes[0])
+        (
+            hit.value.is_none(),
+            hit.path.clone(),
+            std::cmp::Reverse(hit.nodes.len()),
+            hit.nodes[0],
+        )
     });
     Ok(hits)
 }
 
 pub fn all_nodes(model: &Snapshot) -> Vec<Subject> {
-    model.nodes().iter().map(|name: &Name| Subject::Node(*name)).collect()
+    model
+        .nodes()
+        .iter()
+        .map(|name: &Name| Subject::Node(*name))
+        .collect()
 }

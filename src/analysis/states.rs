@@ -6,8 +6,16 @@ use super::diff::{self, Change};
 use crate::source::secret::is_secret_key;
 use crate::yaml::{Key, Value, python};
 
-const REQUISITES: [&str; 8] =
-    ["require", "watch", "prereq", "use", "onchanges", "onfail", "listen", "check_cmd"];
+const REQUISITES: [&str; 8] = [
+    "require",
+    "watch",
+    "prereq",
+    "use",
+    "onchanges",
+    "onfail",
+    "listen",
+    "check_cmd",
+];
 
 #[derive(Clone, Debug)]
 pub struct State {
@@ -23,15 +31,27 @@ pub struct State {
 pub enum StateChange {
     Added(State),
     Removed(State),
-    Changed { before: Box<State>, after: State, changes: Vec<Change> },
+    Changed {
+        before: Box<State>,
+        after: State,
+        changes: Vec<Change>,
+    },
 }
 
 impl State {
     /// Whether applying it deletes or stops something, judged by the function's name.
     pub fn removes(&self) -> bool {
-        self.function
-            .split('_')
-            .any(|word| ["absent", "removed", "purged", "dead", "deleted", "unmounted"].contains(&word))
+        self.function.split('_').any(|word| {
+            [
+                "absent",
+                "removed",
+                "purged",
+                "dead",
+                "deleted",
+                "unmounted",
+            ]
+            .contains(&word)
+        })
     }
 
     fn comparable(&self) -> Value {
@@ -66,16 +86,25 @@ pub fn read(high: &Value, pillar: &Value) -> Vec<State> {
     let mut secrets = std::collections::BTreeSet::new();
     pillar.walk(&mut |_, value| {
         secrets.extend(
-            value.secret.then(|| python::str(&value.data).into_owned()).filter(|text| !text.is_empty()),
+            value
+                .secret
+                .then(|| python::str(&value.data).into_owned())
+                .filter(|text| !text.is_empty()),
         )
     });
     let mut states = Vec::new();
     for (id, declaration) in high.entries().filter(|(id, _)| !id.name.starts_with("__")) {
-        for (module, items) in declaration.entries().filter(|(module, _)| !module.name.starts_with("__")) {
+        for (module, items) in declaration
+            .entries()
+            .filter(|(module, _)| !module.name.starts_with("__"))
+        {
             let given = || items.items().iter().flat_map(Value::entries);
             let is_requisite = |key: &Key| {
                 REQUISITES.contains(
-                    &key.name.trim_end_matches("_in").trim_end_matches("_any").trim_end_matches("_all"),
+                    &key.name
+                        .trim_end_matches("_in")
+                        .trim_end_matches("_any")
+                        .trim_end_matches("_all"),
                 )
             };
             let arguments: Value = given()
@@ -85,8 +114,17 @@ pub fn read(high: &Value, pillar: &Value) -> Vec<State> {
             states.push(State {
                 id: id.name.to_string(),
                 module: module.name.to_string(),
-                function: items.items().iter().find_map(Value::as_text).unwrap_or_default().into(),
-                sls: declaration.get("__sls__").and_then(Value::as_text).unwrap_or_default().into(),
+                function: items
+                    .items()
+                    .iter()
+                    .find_map(Value::as_text)
+                    .unwrap_or_default()
+                    .into(),
+                sls: declaration
+                    .get("__sls__")
+                    .and_then(Value::as_text)
+                    .unwrap_or_default()
+                    .into(),
                 arguments: conceal(&arguments, &secrets),
                 requisites: given()
                     .filter(|(key, _)| is_requisite(key))
@@ -107,12 +145,19 @@ fn conceal(value: &Value, secrets: &std::collections::BTreeSet<String>) -> Value
     // A shorter secret would be found in almost any text.
     const SHORTEST_INSIDE_TEXT: usize = 4;
     let entry = |(key, item): (Key, &Value)| {
-        (key, if is_secret_key(&key.name) { item.concealed() } else { conceal(item, secrets) })
+        (
+            key,
+            if is_secret_key(&key.name) {
+                item.concealed()
+            } else {
+                conceal(item, secrets)
+            },
+        )
     };
     let holds_secret = |text: &str| {
-        secrets
-            .iter()
-            .any(|secret| secret == text || secret.len() >= SHORTEST_INSIDE_TEXT && text.contains(secret))
+        secrets.iter().any(|secret| {
+            secret == text || secret.len() >= SHORTEST_INSIDE_TEXT && text.contains(secret)
+        })
     };
     match (value.as_map(), value.as_list()) {
         (Some(mapping), _) => mapping.iter().map(entry).collect(),
@@ -124,8 +169,10 @@ fn conceal(value: &Value, secrets: &std::collections::BTreeSet<String>) -> Value
 
 /// Removals of resources come first.
 pub fn compare(before: Vec<State>, after: Vec<State>) -> Vec<StateChange> {
-    let mut earlier: BTreeMap<_, _> =
-        before.into_iter().map(|state| ((state.id.clone(), state.module.clone()), state)).collect();
+    let mut earlier: BTreeMap<_, _> = before
+        .into_iter()
+        .map(|state| ((state.id.clone(), state.module.clone()), state))
+        .collect();
     let mut found = Vec::new();
     for after in after {
         let Some(before) = earlier.remove(&(after.id.clone(), after.module.clone())) else {
@@ -134,7 +181,11 @@ pub fn compare(before: Vec<State>, after: Vec<State>) -> Vec<StateChange> {
         };
         let changes = diff::changes(&before.comparable(), &after.comparable());
         if before.function != after.function || !changes.is_empty() {
-            found.push(StateChange::Changed { before: Box::new(before), after, changes });
+            found.push(StateChange::Changed {
+                before: Box::new(before),
+                after,
+                changes,
+            });
         }
     }
     found.extend(earlier.into_values().map(StateChange::Removed));

@@ -16,7 +16,10 @@ const MODEL: &str = "--- classes/base.yml\nparameters:\n  _param: {vip: 10.0.0.1
 fn text(rows: &[Row]) -> Vec<String> {
     rows.iter()
         .map(|row| {
-            format!("{} {}", row.text(true), row.aside).split_whitespace().collect::<Vec<_>>().join(" ")
+            format!("{} {}", row.text(true), row.aside)
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
         })
         .collect()
 }
@@ -27,21 +30,42 @@ fn explain_follows_references_to_the_literal() {
     let (model, node) = (fixture.load(), fixture.node("n1"));
     let why = |key| {
         text(&report::explain::rows(
-            &explain::explain(&model, &node, &KeyPath::find(&node.parameters, key).unwrap()),
+            &explain::explain(
+                &model,
+                &node,
+                &KeyPath::find(&node.parameters, key).unwrap(),
+            ),
             Room::Pane,
         ))
     };
     assert_eq!(
         why("db:host"),
-        ["wins ${_param:db} site:4", "= ${_param:vip} base:2", "= 10.0.0.1 base:2", "lost localhost base:3"]
+        [
+            "wins ${_param:db} site:4",
+            "= ${_param:vip} base:2",
+            "= 10.0.0.1 base:2",
+            "lost localhost base:3"
+        ]
     );
     assert_eq!(
         why("pkgs"),
-        ["merged [b] site:5", "merged [a] base:4", "2 items:", "0: a base:4", "1: b site:5"]
+        [
+            "merged [b] site:5",
+            "merged [a] base:4",
+            "2 items:",
+            "0: a base:4",
+            "1: b site:5"
+        ]
     );
     assert_eq!(why("db:password"), ["wins ******** base:3"]);
     let users = explain::users_of(&node, &KeyPath::of(&["_param", "db"]));
-    assert_eq!(users.iter().map(|(key, _)| key.to_string()).collect::<Vec<_>>(), ["db:host"]);
+    assert_eq!(
+        users
+            .iter()
+            .map(|(key, _)| key.to_string())
+            .collect::<Vec<_>>(),
+        ["db:host"]
+    );
 }
 
 #[test]
@@ -73,14 +97,31 @@ fn a_fleet_diff_shows_each_change_once_with_its_line() {
     fixture.replace("classes/base.yml", "10.0.0.1", "10.0.0.2");
     fixture.replace("classes/site.yml", "[b]", "[c, b]");
     fixture.add("--- nodes/n3.yml\nclasses: [gone]\n--- nodes/n4.yml");
-    let found = FleetDiff::between(&before, &survey(&fixture.load()), &Progress::default()).unwrap();
-    assert_eq!(found.impact.summary(), "1 node broken, 1 node added, 2 nodes changed");
+    let found =
+        FleetDiff::between(&before, &survey(&fixture.load()), &Progress::default()).unwrap();
+    assert_eq!(
+        found.impact.summary(),
+        "1 node broken, 1 node added, 2 nodes changed"
+    );
     let changes: Vec<_> = found
         .changes
         .iter()
-        .map(|(change, nodes)| format!("{} {} {}", change.path, change.cause.unwrap().span, nodes.len()))
+        .map(|(change, nodes)| {
+            format!(
+                "{} {} {}",
+                change.path,
+                change.cause.unwrap().span,
+                nodes.len()
+            )
+        })
         .collect();
-    assert_eq!(changes[2..], ["db:host classes/base.yml:2:17 2", "pkgs:1 classes/site.yml:5:10 2"]);
+    assert_eq!(
+        changes[2..],
+        [
+            "db:host classes/base.yml:2:17 2",
+            "pkgs:1 classes/site.yml:5:10 2"
+        ]
+    );
     assert_eq!(
         codes(found.breakage.iter().map(|cause| &cause.diagnostic)),
         ["class-not-found nodes/n3.yml:1"]
@@ -91,8 +132,16 @@ fn a_fleet_diff_shows_each_change_once_with_its_line() {
 fn a_removed_override_is_blamed_and_not_the_default_under_it() {
     let fixture = Fixture::new(MODEL);
     let changes = diff::between_nodes(&fixture.load(), &fixture.node("n1"), &fixture.node("n3"));
-    let cause = changes.iter().find(|change| change.path.to_string() == "db:host").unwrap().cause.unwrap();
-    assert_eq!((cause.span.file.as_str(), cause.removed), ("classes/site.yml", true));
+    let cause = changes
+        .iter()
+        .find(|change| change.path.to_string() == "db:host")
+        .unwrap()
+        .cause
+        .unwrap();
+    assert_eq!(
+        (cause.span.file.as_str(), cause.removed),
+        ("classes/site.yml", true)
+    );
 }
 
 #[test]
@@ -102,13 +151,20 @@ fn search_groups_nodes_by_value_and_does_not_probe_masked_secrets() {
     let nodes = search::all_nodes(&model);
     let hits = search::across(&model, &nodes, "db:host", &progress).unwrap();
     assert_eq!(
-        hits.iter().map(|hit| (hit.value.clone().unwrap(), hit.nodes.len())).collect::<Vec<_>>(),
+        hits.iter()
+            .map(|hit| (hit.value.clone().unwrap(), hit.nodes.len()))
+            .collect::<Vec<_>>(),
         [("10.0.0.1".into(), 2), ("localhost".into(), 1)]
     );
     let count = |text, is_regex, sees_secrets| {
-        search::find(&model, &nodes, &Needle::new(text, is_regex, sees_secrets).unwrap(), &progress)
-            .unwrap()
-            .len()
+        search::find(
+            &model,
+            &nodes,
+            &Needle::new(text, is_regex, sees_secrets).unwrap(),
+            &progress,
+        )
+        .unwrap()
+        .len()
     };
     assert_eq!(
         [
@@ -156,22 +212,33 @@ fn a_state_that_turns_absent_is_a_removal() {
         read("{new: {k: [present, {order: 1}]}, s: {k: [service_absent, {order: 2}]}}"),
     );
     assert_eq!(
-        changes.iter().map(|change| (change.state().id.as_str(), change.is_removal())).collect::<Vec<_>>(),
+        changes
+            .iter()
+            .map(|change| (change.state().id.as_str(), change.is_removal()))
+            .collect::<Vec<_>>(),
         [("s", true), ("new", false), ("e", false)]
     );
 }
 
 /// The value at `path`, worked out from the explanation alone.
 fn explained(node: &Rendered, path: &KeyPath) -> Value {
-    let mut survivors = node.contributions(path).into_iter().filter(|item| item.fate.survives());
+    let mut survivors = node
+        .contributions(path)
+        .into_iter()
+        .filter(|item| item.fate.survives());
     let winner = survivors.next().expect("every value has a source");
     assert!(survivors.next().is_none(), "a scalar has one source");
-    winner.links.first().map_or(winner.written.clone(), |link| explained(node, link.target.as_ref().unwrap()))
+    winner.links.first().map_or(winner.written.clone(), |link| {
+        explained(node, link.target.as_ref().unwrap())
+    })
 }
 
 fn any_layer() -> impl Strategy<Value = String> {
     let key = || {
-        (prop::sample::select(&["", "", "", "~", "="][..]), prop::sample::select(&["a", "b"][..]))
+        (
+            prop::sample::select(&["", "", "", "~", "="][..]),
+            prop::sample::select(&["a", "b"][..]),
+        )
             .prop_map(|(prefix, key)| format!("{prefix}{key}"))
     };
     let leaf = prop_oneof![

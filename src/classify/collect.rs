@@ -15,19 +15,28 @@ pub struct Collected {
 }
 
 /// Gathers the matching rules in file order, and reports every fault on the way.
-pub fn collect(traces: &[RuleTrace], payload: &Value, diagnostics: &mut Vec<Diagnostic>) -> Collected {
+pub fn collect(
+    traces: &[RuleTrace],
+    payload: &Value,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Collected {
     let mut collected = Collected::default();
     for rule in traces {
         diagnostics.extend_from_slice(&rule.head_faults);
         for condition in &rule.conditions {
             // A near miss costs nothing in a rule that is for other nodes anyway.
             let is_moot = condition.verdict == Verdict::NearMiss
-                && rule.conditions.iter().any(|other| other.verdict == Verdict::Fails);
-            diagnostics.extend(
-                condition
-                    .fault(rule.name)
-                    .map(|fault| if is_moot { fault.with_severity(Severity::Note) } else { fault }),
-            );
+                && rule
+                    .conditions
+                    .iter()
+                    .any(|other| other.verdict == Verdict::Fails);
+            diagnostics.extend(condition.fault(rule.name).map(|fault| {
+                if is_moot {
+                    fault.with_severity(Severity::Note)
+                } else {
+                    fault
+                }
+            }));
             let consequence = "the condition compares the placeholder itself";
             diagnostics.extend(unfilled(
                 rule.name,
@@ -36,7 +45,12 @@ pub fn collect(traces: &[RuleTrace], payload: &Value, diagnostics: &mut Vec<Diag
                 payload,
                 consequence,
             ));
-            diagnostics.extend(empty_values(rule.name, &condition.filled, condition.written.span, payload));
+            diagnostics.extend(empty_values(
+                rule.name,
+                &condition.filled,
+                condition.written.span,
+                payload,
+            ));
         }
         if !rule.matched {
             continue;
@@ -55,8 +69,9 @@ pub fn collect(traces: &[RuleTrace], payload: &Value, diagnostics: &mut Vec<Diag
             (&mut collected.cluster_params, &rule.cluster_params),
         ] {
             for assignment in given {
-                if let Some(earlier) =
-                    gathered.extract_if(.., |earlier| earlier.name == assignment.name).last()
+                if let Some(earlier) = gathered
+                    .extract_if(.., |earlier| earlier.name == assignment.name)
+                    .last()
                     && earlier.value != assignment.value
                 {
                     diagnostics.push(order_dependent(
@@ -74,14 +89,21 @@ pub fn collect(traces: &[RuleTrace], payload: &Value, diagnostics: &mut Vec<Diag
     } else {
         "the node file gets a dangling reference, which breaks the node"
     };
-    let in_overrides = "overrides.yml gets a dangling reference, which breaks every node that includes it";
+    let in_overrides =
+        "overrides.yml gets a dangling reference, which breaks every node that includes it";
     let in_class = "the node file names a class that cannot be resolved";
     for (assignments, consequence) in [
         (&collected.cluster_params, in_overrides),
         (&collected.classes, in_class),
         (&collected.node_params, in_node_file),
     ] {
-        for Assignment { rule, value, filled, .. } in assignments {
+        for Assignment {
+            rule,
+            value,
+            filled,
+            ..
+        } in assignments
+        {
             diagnostics.extend(unfilled(*rule, filled, value.span, payload, consequence));
             diagnostics.extend(empty_values(*rule, filled, value.span, payload));
         }
@@ -90,10 +112,13 @@ pub fn collect(traces: &[RuleTrace], payload: &Value, diagnostics: &mut Vec<Diag
 }
 
 fn order_dependent(earlier: &Assignment, later: &Assignment, clash: &str) -> Diagnostic {
-    Diagnostic::new(Code::OrderDependent, format!("rules {} and {} {clash}", earlier.rule, later.rule))
-        .at(later.value.span)
-        .also(earlier.value.span, "the other rule")
-        .hint("Salt takes rules in hash order, and this dry run in file order; let one rule decide")
+    Diagnostic::new(
+        Code::OrderDependent,
+        format!("rules {} and {} {clash}", earlier.rule, later.rule),
+    )
+    .at(later.value.span)
+    .also(earlier.value.span, "the other rule")
+    .hint("Salt takes rules in hash order, and this dry run in file order; let one rule decide")
 }
 
 fn unfilled(
@@ -121,7 +146,9 @@ fn unfilled(
             .max_by_key(likeness)
         {
             Some(nearest) => {
-                format!("send {name}, or change the rule; the nearest key in the payload is {nearest}")
+                format!(
+                    "send {name}, or change the rule; the nearest key in the payload is {nearest}"
+                )
             }
             None => format!("send {name}"),
         };
@@ -135,8 +162,16 @@ fn unfilled(
     filled.missing.iter().map(warning).collect()
 }
 
-fn empty_values(rule: Name, filled: &Filled, span: Option<Span>, payload: &Value) -> Vec<Diagnostic> {
-    let empty = filled.used.iter().filter(|name| payload.get(name).and_then(Value::as_text) == Some(""));
+fn empty_values(
+    rule: Name,
+    filled: &Filled,
+    span: Option<Span>,
+    payload: &Value,
+) -> Vec<Diagnostic> {
+    let empty = filled
+        .used
+        .iter()
+        .filter(|name| payload.get(name).and_then(Value::as_text) == Some(""));
     let warning = |name| {
         Diagnostic::new(
             Code::EmptyValue,

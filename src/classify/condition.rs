@@ -43,7 +43,11 @@ impl Verdict {
 impl Condition {
     pub fn test(written: &Value, payload: &Value) -> Self {
         let filled = fill(written.as_text().unwrap_or_default(), payload);
-        let loosely = |side: &str| side.to_lowercase().replace('-', "_").replace(char::is_whitespace, "");
+        let loosely = |side: &str| {
+            side.to_lowercase()
+                .replace('-', "_")
+                .replace(char::is_whitespace, "")
+        };
         let verdict = match sides(&filled.text) {
             _ if written.as_text().is_none() => Verdict::Malformed,
             None if matches!(filled.text.as_str(), "" | "all") => Verdict::Holds,
@@ -51,7 +55,11 @@ impl Condition {
             Some([_, operator, _]) if !OPERATORS.contains(&operator) => Verdict::Skipped,
             Some([left, operator, right]) => {
                 let holds = |left: &str, right: &str| {
-                    if operator == "equals" { left == right } else { left.starts_with(right) }
+                    if operator == "equals" {
+                        left == right
+                    } else {
+                        left.starts_with(right)
+                    }
                 };
                 match () {
                     () if holds(left, right) => Verdict::Holds,
@@ -60,7 +68,11 @@ impl Condition {
                 }
             }
         };
-        Self { written: written.clone(), filled, verdict }
+        Self {
+            written: written.clone(),
+            filled,
+            verdict,
+        }
     }
 
     /// Left side, operator and right side, filled in.
@@ -69,7 +81,10 @@ impl Condition {
     }
 
     pub fn fault(&self, rule: Name) -> Option<Diagnostic> {
-        let [left, operator, right] = self.sides().filter(|_| !self.filled.secret).unwrap_or(["..."; 3]);
+        let [left, operator, right] = self
+            .sides()
+            .filter(|_| !self.filled.secret)
+            .unwrap_or(["..."; 3]);
         let diagnostic = match self.verdict {
             Verdict::Holds | Verdict::Fails => return None,
             Verdict::NearMiss => Diagnostic::new(Code::NearMiss, format!("rule {rule} does not match, because {left:?} is not spelled like {right:?}"))

@@ -18,9 +18,13 @@ pub struct Definition {
     extras: Vec<Extra>,
 }
 
-pub fn definitions(master: &Rendered, diagnostics: &mut Vec<Diagnostic>) -> Fallible<Vec<Definition>> {
-    let symbol =
-        storage(master, "repeat_count_replace_symbol").and_then(Value::as_text).unwrap_or("<<count>>");
+pub fn definitions(
+    master: &Rendered,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Fallible<Vec<Definition>> {
+    let symbol = storage(master, "repeat_count_replace_symbol")
+        .and_then(Value::as_text)
+        .unwrap_or("<<count>>");
     let mut by_name: IndexMap<String, Definition> = IndexMap::new();
     for (key, fields) in storage(master, "node").into_iter().flat_map(Value::entries) {
         let (entry, repeat) = (key.name, fields.get("repeat"));
@@ -34,7 +38,12 @@ pub fn definitions(master: &Rendered, diagnostics: &mut Vec<Diagnostic>) -> Fall
             let Some(earlier) = by_name.get_mut(&name) else {
                 by_name.insert(
                     name.clone(),
-                    Definition { entries: vec![entry], name, fields: fields.clone(), extras },
+                    Definition {
+                        entries: vec![entry],
+                        name,
+                        fields: fields.clone(),
+                        extras,
+                    },
                 );
                 continue;
             };
@@ -46,9 +55,9 @@ pub fn definitions(master: &Rendered, diagnostics: &mut Vec<Diagnostic>) -> Fall
                 let warning = Diagnostic::new(Code::OrderDependent, message)
                     .at(fields.span)
                     .also(earlier.fields.span, "the other definition");
-                diagnostics.push(
-                    warning.hint("Salt takes them in hash order, and this dry run in file order; join them"),
-                );
+                diagnostics.push(warning.hint(
+                    "Salt takes them in hash order, and this dry run in file order; join them",
+                ));
             }
             let classes = [&earlier.fields, fields]
                 .map(|fields| fields.get("classes").map_or(&[][..], Value::items))
@@ -58,7 +67,9 @@ pub fn definitions(master: &Rendered, diagnostics: &mut Vec<Diagnostic>) -> Fall
                 earlier.fields = earlier.fields.with("classes", Value::list(classes));
             }
             earlier.entries.push(entry);
-            earlier.extras.retain(|old| extras.iter().all(|new| new.name != old.name));
+            earlier
+                .extras
+                .retain(|old| extras.iter().all(|new| new.name != old.name));
             earlier.extras.extend(extras);
         }
     }
@@ -82,7 +93,10 @@ fn overlay(below: &Value, above: &Value) -> Value {
 
 /// A value as the template pastes it, unquoted.
 fn pasted(value: &Value) -> String {
-    value.as_text().map_or_else(|| python::str(&value.sorted().data).into(), |text| text.replace("u'", "'"))
+    value.as_text().map_or_else(
+        || python::str(&value.sorted().data).into(),
+        |text| text.replace("u'", "'"),
+    )
 }
 
 impl Definition {
@@ -94,12 +108,17 @@ impl Definition {
     }
 
     fn section(&self, key: &str) -> Vec<(Key, &Value)> {
-        self.fields.get(key).and_then(Value::as_map).map_or_else(Vec::new, |mapping| mapping.sorted())
+        self.fields
+            .get(key)
+            .and_then(Value::as_map)
+            .map_or_else(Vec::new, |mapping| mapping.sorted())
     }
 
     pub fn text(&self) -> Fallible<String> {
         let field = |key: &str, default: &str| {
-            self.fields.get(key).map_or(default.into(), |value| python::str(&value.data).into_owned())
+            self.fields.get(key).map_or(default.into(), |value| {
+                python::str(&value.data).into_owned()
+            })
         };
         let has_params = self.fields.get("params").is_some() || !self.extras.is_empty();
         for (key, required) in [("params", has_params), ("parameters", false)] {
@@ -113,42 +132,68 @@ impl Definition {
             }
         }
         let classes = self.fields.get("classes").unwrap_or(&Value::NULL);
-        let Some(classes) = python::iterate(classes).or(self.fields.get("classes").is_none().then(Vec::new))
+        let Some(classes) =
+            python::iterate(classes).or(self.fields.get("classes").is_none().then(Vec::new))
         else {
             return fails(classes, self.entries[0], "classes must be a list");
         };
         let mut lines = vec!["classes:".to_string()];
-        lines.extend(classes.iter().map(|class| format!("- {}", python::str(&class.data))));
+        lines.extend(
+            classes
+                .iter()
+                .map(|class| format!("- {}", python::str(&class.data))),
+        );
         lines.push("parameters:".into());
         lines.extend(has_params.then(|| "  _param:".into()));
         lines.extend(
-            self.section("params").iter().map(|(key, value)| format!("    {}: {}", key.name, pasted(value))),
+            self.section("params")
+                .iter()
+                .map(|(key, value)| format!("    {}: {}", key.name, pasted(value))),
         );
         lines.extend(self.extras.iter().map(|extra| match pasted(&extra.value) {
             text if extra.interpolate => {
-                format!("    {}: '${{_param:{}}}'", extra.name, text.replace('\'', ""))
+                format!(
+                    "    {}: '${{_param:{}}}'",
+                    extra.name,
+                    text.replace('\'', "")
+                )
             }
             text => format!("    {}: {text}", extra.name),
         }));
-        lines.push(format!("  {}:\n    system:\n      name: {}", field("kernel", "linux"), self.name));
+        lines.push(format!(
+            "  {}:\n    system:\n      name: {}",
+            field("kernel", "linux"),
+            self.name
+        ));
         lines.extend(
-            [("domain", ""), ("cluster", "default"), ("environment", "prd")]
-                .map(|(key, default)| format!("      {key}: {}", field(key, default))),
+            [
+                ("domain", ""),
+                ("cluster", "default"),
+                ("environment", "prd"),
+            ]
+            .map(|(key, default)| format!("      {key}: {}", field(key, default))),
         );
         lines.extend(
-            self.section("parameters")
-                .iter()
-                .map(|(key, value)| format!("  {}: {}", key.name, python::str(&value.sorted().data))),
+            self.section("parameters").iter().map(|(key, value)| {
+                format!("  {}: {}", key.name, python::str(&value.sorted().data))
+            }),
         );
         Ok(lines.join("\n") + "\n")
     }
 
     /// `reported` holds the places that were looked at for other nodes.
-    pub fn retyped(&self, reported: &mut rustc_hash::FxHashSet<(Name, Option<Span>)>) -> Vec<Diagnostic> {
+    pub fn retyped(
+        &self,
+        reported: &mut rustc_hash::FxHashSet<(Name, Option<Span>)>,
+    ) -> Vec<Diagnostic> {
         let sections = [self.section("params"), self.section("parameters")].concat();
-        let extras =
-            self.extras.iter().filter(|extra| !extra.interpolate).map(|extra| (extra.name, &extra.value));
-        let name = Value::from(self.name.as_str()).at(self.fields.get("name").and_then(|name| name.span));
+        let extras = self
+            .extras
+            .iter()
+            .filter(|extra| !extra.interpolate)
+            .map(|extra| (extra.name, &extra.value));
+        let name =
+            Value::from(self.name.as_str()).at(self.fields.get("name").and_then(|name| name.span));
         let fields = ["domain", "cluster", "environment"]
             .into_iter()
             .filter_map(|key| Some((Name::new(key), self.fields.get(key)?)));
@@ -160,7 +205,8 @@ impl Definition {
             .chain(fields)
             .chain([("name".into(), &name)])
         {
-            if reported.contains(&(key, value.span)) || value.as_text().is_some_and(yaml::is_plain) {
+            if reported.contains(&(key, value.span)) || value.as_text().is_some_and(yaml::is_plain)
+            {
                 continue;
             }
             let returned = yaml::load(key, &format!("key: {}", pasted(value)))
@@ -170,42 +216,61 @@ impl Definition {
                 Some(returned) if returned == *value => continue,
                 Some(_) if value.has_secret() => "comes back changed".into(),
                 Some(returned) => {
-                    format!("{} comes back as {}", yaml::inline(value), yaml::inline(&returned))
+                    format!(
+                        "{} comes back as {}",
+                        yaml::inline(value),
+                        yaml::inline(&returned)
+                    )
                 }
                 None => "breaks the file".into(),
             };
             reported.insert((key, value.span));
-            let message =
-                format!("{key} is written unquoted into the file of {}, so its value {outcome}", self.name);
+            let message = format!(
+                "{key} is written unquoted into the file of {}, so its value {outcome}",
+                self.name
+            );
             let hint = "set it in a class, or put a second pair of quotes inside the first";
-            warnings.push(Diagnostic::new(Code::ValueRetyped, message).at(value.span).hint(hint));
+            warnings.push(
+                Diagnostic::new(Code::ValueRetyped, message)
+                    .at(value.span)
+                    .hint(hint),
+            );
         }
         warnings
     }
 
     pub fn authors(&self, master: &Rendered) -> impl Iterator<Item = (Name, Author)> {
         let author = |name: Name, below: &[&str]| {
-            let paths =
-                self.entries.iter().rev().map(|entry| {
-                    (entry, KeyPath::of(&[&["reclass", "storage", "node", entry], below].concat()))
-                });
-            let (entry, path) =
-                paths.into_iter().find(|(_, path)| master.parameters.descend(path).is_some())?;
+            let paths = self.entries.iter().rev().map(|entry| {
+                (
+                    entry,
+                    KeyPath::of(&[&["reclass", "storage", "node", entry], below].concat()),
+                )
+            });
+            let (entry, path) = paths
+                .into_iter()
+                .find(|(_, path)| master.parameters.descend(path).is_some())?;
             let description = format!("regenerated from the node definition {entry}");
-            let secret = master.parameters.descend(&path).is_some_and(Value::has_secret);
+            let secret = master
+                .parameters
+                .descend(&path)
+                .is_some_and(Value::has_secret);
             Some((
                 name,
-                Author { description, secret, span: None, copied_from: Some((master.subject.name(), path)) },
+                Author {
+                    description,
+                    secret,
+                    span: None,
+                    copied_from: Some((master.subject.name(), path)),
+                },
             ))
         };
         let params = self
             .section("params")
             .into_iter()
             .filter_map(move |(key, _)| author(key.name, &["params", &key.name]));
-        params.chain(
-            self.extras
-                .iter()
-                .filter_map(move |extra| author(extra.name, &["repeat", "params", &extra.name, "value"])),
-        )
+        params.chain(self.extras.iter().filter_map(move |extra| {
+            author(extra.name, &["repeat", "params", &extra.name, "value"])
+        }))
     }
 }

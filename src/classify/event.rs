@@ -41,8 +41,11 @@ impl Tag {
             .into_iter()
             .find(|known| tag.as_text() == Some(known.as_str()))
             .ok_or_else(|| {
-                let hint =
-                    format!("the tags are {} and {}", Self::Classify.as_str(), Self::Declassify.as_str());
+                let hint = format!(
+                    "the tags are {} and {}",
+                    Self::Classify.as_str(),
+                    Self::Declassify.as_str()
+                );
                 Box::new(bad(tag.span, format!("unknown tag {}", yaml::inline(tag))).hint(hint))
             })
     }
@@ -51,7 +54,9 @@ impl Tag {
 impl Event {
     pub fn new(tag: Tag, id: &Value, data: Value) -> Fallible<Self> {
         let Some(text) = id.as_text() else {
-            return bad(id.span, "a minion id is a string").hint("quote it").fail();
+            return bad(id.span, "a minion id is a string")
+                .hint("quote it")
+                .fail();
         };
         if text.is_empty()
             || text.starts_with('.')
@@ -59,21 +64,37 @@ impl Event {
             || text.contains(words::is_unprintable)
         {
             let hint = "it names a file, so it is not empty, holds no path separator or control character, and starts with no dot";
-            return bad(id.span, format!("{text:?} is no minion id")).hint(hint).fail();
+            return bad(id.span, format!("{text:?} is no minion id"))
+                .hint(hint)
+                .fail();
         }
-        let data = if data.is_null() { Value::empty_map() } else { payload::require_mapping(data)? };
-        Ok(Self { tag, id: Name::new(text), data, master: None })
+        let data = if data.is_null() {
+            Value::empty_map()
+        } else {
+            payload::require_mapping(data)?
+        };
+        Ok(Self {
+            tag,
+            id: Name::new(text),
+            data,
+            master: None,
+        })
     }
 
     /// Reads an events file, YAML or JSON.
     pub fn read_all(file: Name, text: &str) -> Fallible<Vec<Self>> {
         let document = yaml::load(file, text)?;
-        if let Some(duplicate) =
-            document.warnings.into_iter().find(|warning| warning.code == Code::DuplicateKey)
+        if let Some(duplicate) = document
+            .warnings
+            .into_iter()
+            .find(|warning| warning.code == Code::DuplicateKey)
         {
-            return Diagnostic { related: duplicate.related, ..bad(duplicate.span, duplicate.message) }
-                .hint("start each event with `- `")
-                .fail();
+            return Diagnostic {
+                related: duplicate.related,
+                ..bad(duplicate.span, duplicate.message)
+            }
+            .hint("start each event with `- `")
+            .fail();
         }
         match document.root.shape() {
             Shape::List | Shape::Null => document.root.items().iter().map(Self::read).collect(),
@@ -85,23 +106,32 @@ impl Event {
 
     fn read(entry: &Value) -> Fallible<Self> {
         const KEYS: [&str; 4] = ["tag", "id", "data", "master"];
-        if let Some((key, value)) = entry.entries().find(|(key, _)| !KEYS.contains(&key.name.as_str())) {
+        if let Some((key, value)) = entry
+            .entries()
+            .find(|(key, _)| !KEYS.contains(&key.name.as_str()))
+        {
             return bad(value.span, format!("an event has no key {}", key.name))
                 .hint("it has tag, id, data and perhaps master")
                 .fail();
         }
         let required = |key: &str| {
-            entry.get(key).ok_or_else(|| Box::new(bad(entry.span, format!("this event has no {key}"))))
+            entry
+                .get(key)
+                .ok_or_else(|| Box::new(bad(entry.span, format!("this event has no {key}"))))
         };
         let event = Self::new(
             Tag::parse(required("tag")?)?,
             required("id")?,
             entry.get("data").cloned().unwrap_or_default(),
         )?;
-        let master = entry
-            .get("master")
-            .map(|name| name.as_text().ok_or_else(|| Box::new(bad(name.span, "master is a node's name"))));
-        Ok(Self { master: master.transpose()?.map(Name::new), ..event })
+        let master = entry.get("master").map(|name| {
+            name.as_text()
+                .ok_or_else(|| Box::new(bad(name.span, "master is a node's name")))
+        });
+        Ok(Self {
+            master: master.transpose()?.map(Name::new),
+            ..event
+        })
     }
 
     pub fn write_all(events: &[Self]) -> String {
@@ -110,14 +140,22 @@ impl Event {
             if let Some(master) = event.master {
                 entry = entry.with("master", master);
             }
-            if event.data.members().is_empty() { entry } else { entry.with("data", &event.data) }
+            if event.data.members().is_empty() {
+                entry
+            } else {
+                entry.with("data", &event.data)
+            }
         };
         yaml::dump(&Value::list(events.iter().map(entry)))
     }
 
     /// The line to run on the minion. The payload is one quoted word of JSON, so any value stays data.
     pub fn command_line(&self, masked: bool) -> String {
-        let data = json::compact(&if masked { self.data.masked() } else { self.data.clone() });
+        let data = json::compact(&if masked {
+            self.data.masked()
+        } else {
+            self.data.clone()
+        });
         // Only single quotes keep `!` from an interactive shell, and JSON has no character that they cannot hold.
         let payload = if self.tag == Tag::Classify {
             format!(" '{}'", data.replace('\'', r"'\''"))

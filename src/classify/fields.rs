@@ -41,10 +41,18 @@ pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
     }
     for class in traces.iter().flat_map(|rule| &rule.classes) {
         for key in &class.filled.missing {
-            fields.entry(*key).or_default().extend(completions(model, master, &class.filled.text, *key));
+            fields.entry(*key).or_default().extend(completions(
+                model,
+                master,
+                &class.filled.text,
+                *key,
+            ));
         }
     }
-    for param in traces.iter().flat_map(|rule| rule.node_params.iter().chain(&rule.cluster_params)) {
+    for param in traces
+        .iter()
+        .flat_map(|rule| rule.node_params.iter().chain(&rule.cluster_params))
+    {
         for key in &param.filled.missing {
             let is_whole = param.filled.text == format!("${{{key}}}");
             fields
@@ -55,11 +63,14 @@ pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
     }
     let field = |(key, found): (Name, Vec<String>)| {
         // What the master itself is called comes first, as a rule may misspell it.
-        let own = key
-            .strip_prefix("node_")
-            .and_then(|bare| on_master(&format!("{bare}_name")).or(on_master(&format!("cluster_{bare}"))));
+        let own = key.strip_prefix("node_").and_then(|bare| {
+            on_master(&format!("{bare}_name")).or(on_master(&format!("cluster_{bare}")))
+        });
         let suggestions: indexmap::IndexSet<String> = own.into_iter().chain(found).collect();
-        Field { key, suggestions: suggestions.into_iter().collect() }
+        Field {
+            key,
+            suggestions: suggestions.into_iter().collect(),
+        }
     };
     fields.into_iter().map(field).collect()
 }
@@ -74,7 +85,9 @@ fn is_shared(key: Name, value: &str) -> bool {
 
 /// The values of `key` that make a class template name a class. Those that the master uses come first.
 fn completions(model: &Snapshot, master: &Rendered, template: &str, key: Name) -> Vec<String> {
-    let Some((before, after)) = template.split_once(&format!("${{{key}}}")) else { return Vec::new() };
+    let Some((before, after)) = template.split_once(&format!("${{{key}}}")) else {
+        return Vec::new();
+    };
     let mut values: Vec<&str> = model
         .class_names()
         .iter()
@@ -89,9 +102,18 @@ fn completions(model: &Snapshot, master: &Rendered, template: &str, key: Name) -
 
 /// The classes that a master's rules and node definitions can give to a node.
 pub fn classes_on_offer(master: &Rendered) -> Vec<Pattern> {
-    let entries = |key| super::storage(master, key).into_iter().flat_map(Value::members);
-    let of_rules =
-        entries("class_mapping").filter_map(|rule| rule.get("node_class")).flat_map(Value::members);
+    let entries = |key| {
+        super::storage(master, key)
+            .into_iter()
+            .flat_map(Value::members)
+    };
+    let of_rules = entries("class_mapping")
+        .filter_map(|rule| rule.get("node_class"))
+        .flat_map(Value::members);
     let lists = of_rules.chain(entries("node").filter_map(|definition| definition.get("classes")));
-    lists.flat_map(Value::items).filter_map(Value::as_text).map(Pattern::of_placeholders).collect()
+    lists
+        .flat_map(Value::items)
+        .filter_map(Value::as_text)
+        .map(Pattern::of_placeholders)
+        .collect()
 }

@@ -22,9 +22,13 @@ pub fn fill(template: &str, payload: &Value) -> Filled {
             .strip_prefix('{')
             .map(identifier)
             .filter(|name| !name.is_empty() && after[1 + name.len()..].starts_with('}'));
-        let (name, length) =
-            braced.map_or((identifier(after), identifier(after).len()), |name| (name, name.len() + 2));
-        match payload.get(name).filter(|_| !name.is_empty() && !name.starts_with("__")) {
+        let (name, length) = braced.map_or((identifier(after), identifier(after).len()), |name| {
+            (name, name.len() + 2)
+        });
+        match payload
+            .get(name)
+            .filter(|_| !name.is_empty() && !name.starts_with("__"))
+        {
             Some(value) => {
                 filled.text += &python::str(&value.data);
                 filled.used.push(Name::new(name));
@@ -47,6 +51,13 @@ pub fn placeholders(template: &str) -> Vec<Name> {
 }
 
 fn identifier(text: &str) -> &str {
-    let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-    if text.starts_with(|c: char| c.is_ascii_digit()) { "" } else { &text[..length] }
+    let length = text
+        .bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        .count();
+    if text.starts_with(|c: char| c.is_ascii_digit()) {
+        ""
+    } else {
+        &text[..length]
+    }
 }

@@ -9,13 +9,16 @@ use crate::source::{Code, Diagnostic};
 use crate::yaml::{Value, record};
 
 pub fn lint_rules(model: &Snapshot, master: &Rendered) -> Vec<Diagnostic> {
-    let entries = storage(master, "class_mapping").into_iter().flat_map(Value::entries);
+    let entries = storage(master, "class_mapping")
+        .into_iter()
+        .flat_map(Value::entries);
     // A hole is an error of the master's pillar, and is reported as that.
     let whole: Value = entries
         .filter(|(_, rule)| !rule.any(&Value::is_hole))
         .map(|(name, rule)| (name, rule.clone()))
         .collect();
-    let own_cluster = record! {"node_cluster" => master.parameters.dig(&["_param", "cluster_name"])};
+    let own_cluster =
+        record! {"node_cluster" => master.parameters.dig(&["_param", "cluster_name"])};
     let mut faults = Vec::new();
     for rule in rules::trace(&whole, &Value::NULL) {
         faults.extend(
@@ -24,14 +27,24 @@ pub fn lint_rules(model: &Snapshot, master: &Rendered) -> Vec<Diagnostic> {
                 .filter(|condition| is_certain(condition))
                 .filter_map(|condition| condition.fault(rule.name)),
         );
-        let for_own_cluster =
-            rule.conditions.iter().map(|condition| Condition::test(&condition.written, &own_cluster));
-        let misspelled = for_own_cluster
-            .filter(|condition| condition.verdict == Verdict::NearMiss && !condition.filled.used.is_empty());
+        let for_own_cluster = rule
+            .conditions
+            .iter()
+            .map(|condition| Condition::test(&condition.written, &own_cluster));
+        let misspelled = for_own_cluster.filter(|condition| {
+            condition.verdict == Verdict::NearMiss && !condition.filled.used.is_empty()
+        });
         faults.extend(misspelled.filter_map(|condition| condition.fault(rule.name)));
-        faults.extend(rule.classes.iter().filter_map(|class| missing_class(model, class)));
         faults.extend(
-            rule.node_params.iter().chain(&rule.cluster_params).filter_map(Assignment::mapping_fault),
+            rule.classes
+                .iter()
+                .filter_map(|class| missing_class(model, class)),
+        );
+        faults.extend(
+            rule.node_params
+                .iter()
+                .chain(&rule.cluster_params)
+                .filter_map(Assignment::mapping_fault),
         );
         faults.extend(rule.head_faults.into_iter().chain(rule.body_faults));
     }
@@ -42,7 +55,11 @@ pub fn lint_rules(model: &Snapshot, master: &Rendered) -> Vec<Diagnostic> {
 fn is_certain(condition: &Condition) -> bool {
     match condition.sides() {
         Some([_, operator, _]) => !operator.contains('$'),
-        None => condition.filled.missing.iter().all(|name| condition.filled.text != format!("${{{name}}}")),
+        None => condition
+            .filled
+            .missing
+            .iter()
+            .all(|name| condition.filled.text != format!("${{{name}}}")),
     }
 }
 
@@ -50,11 +67,17 @@ fn missing_class(model: &Snapshot, class: &Assignment) -> Option<Diagnostic> {
     let name = class.value.as_text()?;
     let pattern = Pattern::of_placeholders(name);
     let could_exist = pattern.0.iter().any(|piece| piece.contains('$'))
-        || model.class_names().iter().any(|known| pattern.matches(known));
+        || model
+            .class_names()
+            .iter()
+            .any(|known| pattern.matches(known));
     let warning = || {
         Diagnostic::new(
             Code::RuleClassMissing,
-            format!("rule {} gives the class {name}, which exists for no payload", class.rule),
+            format!(
+                "rule {} gives the class {name}, which exists for no payload",
+                class.rule
+            ),
         )
     };
     (!could_exist).then(|| warning().at(class.value.span))

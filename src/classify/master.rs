@@ -23,9 +23,14 @@ impl Master {
                 Code::BadEvent,
                 format!("{name} has no salt:master in its pillar, so it handles no events"),
             );
-            return error.hint("`reclass-explorer nodes` marks the masters").fail();
+            return error
+                .hint("`reclass-explorer nodes` marks the masters")
+                .fail();
         }
-        Ok(Self { name, reason: "as asked" })
+        Ok(Self {
+            name,
+            reason: "as asked",
+        })
     }
 }
 
@@ -37,8 +42,11 @@ pub fn choose_master(masters: &[Name], minion: Option<&str>) -> Fallible<Master>
             .map(str::len)
     };
     let closest = masters.iter().filter_map(shared_domain).max();
-    let candidates: Vec<Name> =
-        masters.iter().copied().filter(|master| shared_domain(master) == closest).collect();
+    let candidates: Vec<Name> = masters
+        .iter()
+        .copied()
+        .filter(|master| shared_domain(master) == closest)
+        .collect();
     let error = match (masters, &candidates[..]) {
         ([only], _) => return Ok(Master { name: *only, reason: "the only master" }),
         (_, [only]) => return Ok(Master { name: *only, reason: "by the minion's domain" }),

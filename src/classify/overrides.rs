@@ -7,16 +7,24 @@ use crate::source::{Code, Diagnostic, Fallible, Name, Severity, Sources, Span};
 use crate::yaml::{self, Key, KeyPath, Shape, Value, python, record};
 
 pub fn path(model: &Snapshot) -> Name {
-    model.config.path_in_model(&model.config.classes.join("cluster/overrides.yml"))
+    model
+        .config
+        .path_in_model(&model.config.classes.join("cluster/overrides.yml"))
 }
 
 /// `None` if the file is absent or does not load.
 fn load(model: &Snapshot) -> Option<Value> {
-    Some(yaml::load(path(model), &model.text(model.file(path(model))?.path)?).ok()?.root)
+    Some(
+        yaml::load(path(model), &model.text(model.file(path(model))?.path)?)
+            .ok()?
+            .root,
+    )
 }
 
 pub fn parameters(model: &Snapshot) -> Value {
-    load(model).and_then(|document| document.dig(&["parameters", "_param"]).cloned()).unwrap_or_default()
+    load(model)
+        .and_then(|document| document.dig(&["parameters", "_param"]).cloned())
+        .unwrap_or_default()
 }
 
 /// Returns the parameters that changed in the file.
@@ -51,8 +59,10 @@ pub fn write(
         }
         let section = document.get("parameters");
         let known = section.and_then(|section| section.get("_param"));
-        if let Some(wrong) =
-            [Some(&document), section, known].into_iter().flatten().find(|level| level.shape() != Shape::Map)
+        if let Some(wrong) = [Some(&document), section, known]
+            .into_iter()
+            .flatten()
+            .find(|level| level.shape() != Shape::Map)
         {
             let message = format!(
                 "Salt needs a mapping here to add {}, and fails on {}",
@@ -79,9 +89,13 @@ pub fn write(
             continue;
         }
         if let (Some(section), Some(known)) = (section, known) {
-            document = document
-                .with("parameters", section.with("_param", known.with(Key::text(param.name), &param.value)));
-            edits.authors.push(((path, param.name), node_file::author(id, param)));
+            document = document.with(
+                "parameters",
+                section.with("_param", known.with(Key::text(param.name), &param.value)),
+            );
+            edits
+                .authors
+                .push(((path, param.name), node_file::author(id, param)));
             written.push(param.clone());
         } else {
             diagnostics.push(
@@ -90,13 +104,19 @@ pub fn write(
                     .hint("add `_param: {}` under parameters"),
             );
         }
-        edits.files.insert(path, Some(yaml::dump(&document.sorted()).into()));
+        edits
+            .files
+            .insert(path, Some(yaml::dump(&document.sorted()).into()));
     }
     Ok(written)
 }
 
 /// Warns about each written parameter that reaches no node. The master comes first, as it mostly settles that.
-pub fn without_effect(model: &Snapshot, master: Name, mut written: Vec<Assignment>) -> Vec<Diagnostic> {
+pub fn without_effect(
+    model: &Snapshot,
+    master: Name,
+    mut written: Vec<Assignment>,
+) -> Vec<Diagnostic> {
     let file = path(model);
     let mut winners = rustc_hash::FxHashMap::default();
     for name in std::iter::once(&master).chain(model.nodes()) {
@@ -106,12 +126,15 @@ pub fn without_effect(model: &Snapshot, master: Name, mut written: Vec<Assignmen
         let node = model.render(Subject::Node(*name), Depth::Values);
         written.retain(|param| {
             let contributions = node.contributions(&KeyPath::of(&["_param", &param.name]));
-            let Some(ours) =
-                contributions.iter().find(|item| item.written.span.is_some_and(|span| span.file == file))
+            let Some(ours) = contributions
+                .iter()
+                .find(|item| item.written.span.is_some_and(|span| span.file == file))
             else {
                 return true;
             };
-            winners.entry(param.name).or_insert(contributions.last().and_then(|last| last.written.span));
+            winners
+                .entry(param.name)
+                .or_insert(contributions.last().and_then(|last| last.written.span));
             ours.fate == crate::pillar::Fate::Lost
         });
     }
@@ -122,10 +145,15 @@ pub fn without_effect(model: &Snapshot, master: Name, mut written: Vec<Assignmen
                 "a later class sets it again",
                 "include cluster.overrides after that class, or move the default to an earlier one",
             ),
-            None => ("no node includes the file", "add cluster.overrides to the cluster's classes"),
+            None => (
+                "no node includes the file",
+                "add cluster.overrides to the cluster's classes",
+            ),
         };
-        let message =
-            format!("rule {} writes {} to {file}, which changes no pillar: {why}", param.rule, param.name);
+        let message = format!(
+            "rule {} writes {} to {file}, which changes no pillar: {why}",
+            param.rule, param.name
+        );
         Diagnostic::new(Code::OverrideNoEffect, message)
             .at(param.value.span)
             .also(winner, "this one wins")

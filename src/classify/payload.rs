@@ -23,12 +23,14 @@ pub struct Payload {
 pub fn parse(text: &str) -> Fallible<Payload> {
     let trimmed = text.trim();
     let words = shlex::split(trimmed);
-    let is_command =
-        !trimmed.starts_with(['{', '\'', '"']) && trimmed.split_whitespace().any(|word| word == "event.send");
+    let is_command = !trimmed.starts_with(['{', '\'', '"'])
+        && trimmed.split_whitespace().any(|word| word == "event.send");
     let data = match words.as_deref() {
         Some(words) if is_command => return command(words),
         None if is_command => return bad(None, "the command line lacks a closing quote").fail(),
-        Some([quoted]) if trimmed.starts_with(['\'', '"']) && quoted.trim_start().starts_with('{') => {
+        Some([quoted])
+            if trimmed.starts_with(['\'', '"']) && quoted.trim_start().starts_with('{') =>
+        {
             document(quoted)?
         }
         Some(words) if words.first().is_none_or(|first| as_pair(first).is_some()) => pairs(words)?,
@@ -41,18 +43,30 @@ pub fn parse(text: &str) -> Fallible<Payload> {
 pub fn pairs(words: &[String]) -> Fallible<Value> {
     let entry = |word: &String| match as_pair(word) {
         Some((key, value)) => Ok(text_entry(key, value)),
-        None => bad(None, format!("{word:?} is not KEY=VALUE")).hint("JSON and YAML go after --data").fail(),
+        None => bad(None, format!("{word:?} is not KEY=VALUE"))
+            .hint("JSON and YAML go after --data")
+            .fail(),
     };
     words.iter().map(entry).collect()
 }
 
 pub fn text_entry(key: &str, value: &str) -> (Key, Value) {
-    (key.into(), Value { secret: is_secret_key(key), ..value.into() })
+    (
+        key.into(),
+        Value {
+            secret: is_secret_key(key),
+            ..value.into()
+        },
+    )
 }
 
 fn as_pair(word: &str) -> Option<(&str, &str)> {
-    word.split_once('=')
-        .filter(|(key, _)| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c)))
+    word.split_once('=').filter(|(key, _)| {
+        !key.is_empty()
+            && key
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_.-".contains(c))
+    })
 }
 
 fn document(text: &str) -> Fallible<Value> {
@@ -62,15 +76,21 @@ fn document(text: &str) -> Fallible<Value> {
 pub fn require_mapping(data: Value) -> Fallible<Value> {
     match data.shape() {
         Shape::Map => Ok(data),
-        shape => bad(data.span, format!("a payload is a mapping, not {}", shape.noun()))
-            .hint(r#"for example {"node_hostname": "cmp01"}"#)
-            .fail(),
+        shape => bad(
+            data.span,
+            format!("a payload is a mapping, not {}", shape.noun()),
+        )
+        .hint(r#"for example {"node_hostname": "cmp01"}"#)
+        .fail(),
     }
 }
 
 fn command(words: &[String]) -> Fallible<Payload> {
     let (mut tag, mut data) = (None, Value::empty_map());
-    let mut arguments = words.iter().skip_while(|word| *word != "event.send").skip(1);
+    let mut arguments = words
+        .iter()
+        .skip_while(|word| *word != "event.send")
+        .skip(1);
     while let Some(word) = arguments.next() {
         let more = match as_pair(word) {
             _ if matches!(word.as_str(), ";" | "&&" | "||" | "|")
@@ -89,11 +109,15 @@ fn command(words: &[String]) -> Fallible<Payload> {
             Some((key, value)) if key != "tag" => Value::from_iter([text_entry(key, value)]),
             None if tag.is_some() => document(word)?,
             named => {
-                tag = Some(Tag::parse(&named.map_or(word.as_str(), |(_, tag)| tag).into())?);
+                tag = Some(Tag::parse(
+                    &named.map_or(word.as_str(), |(_, tag)| tag).into(),
+                )?);
                 continue;
             }
         };
-        data = more.entries().fold(data, |data, (key, value)| data.with(key, value));
+        data = more
+            .entries()
+            .fold(data, |data, (key, value)| data.with(key, value));
     }
     if tag.is_none() {
         return bad(None, "the command line has no tag after event.send").fail();
@@ -103,10 +127,12 @@ fn command(words: &[String]) -> Fallible<Payload> {
 
 /// Values that a shell was meant to fill in.
 pub(super) fn shell_variables(data: &Value) -> Vec<Diagnostic> {
-    static VARIABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$[A-Za-z_]\w*|\$\{\w+(:[-=]|\})|\$\(|`.+`").expect("a valid pattern"));
-    let unexpanded =
-        data.entries().filter(|(_, value)| value.as_text().is_some_and(|text| VARIABLE.is_match(text)));
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\$[A-Za-z_]\w*|\$\{\w+(:[-=]|\})|\$\(|`.+`").expect("a valid pattern")
+    });
+    let unexpanded = data
+        .entries()
+        .filter(|(_, value)| value.as_text().is_some_and(|text| VARIABLE.is_match(text)));
     let warning = |(key, _): (Key, &Value)| {
         Diagnostic::new(
             Code::ShellVariable,

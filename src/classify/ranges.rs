@@ -7,11 +7,18 @@ use ipnet::{IpAddrRange, IpNet, Ipv4AddrRange, Ipv6AddrRange};
 /// The first `count` addresses of `a-b,c-d`, or fewer if it has no more. `None` if it is malformed.
 pub fn addresses(ranges: &str, count: usize) -> Option<Vec<IpAddr>> {
     let range = |text: &str| match bounds(text)? {
-        (IpAddr::V4(first), IpAddr::V4(last)) => Some(IpAddrRange::from(Ipv4AddrRange::new(first, last))),
-        (IpAddr::V6(first), IpAddr::V6(last)) => Some(IpAddrRange::from(Ipv6AddrRange::new(first, last))),
+        (IpAddr::V4(first), IpAddr::V4(last)) => {
+            Some(IpAddrRange::from(Ipv4AddrRange::new(first, last)))
+        }
+        (IpAddr::V6(first), IpAddr::V6(last)) => {
+            Some(IpAddrRange::from(Ipv6AddrRange::new(first, last)))
+        }
         _ => None,
     };
-    Some(first(ranges.split(',').map(range).collect::<Option<_>>()?, count))
+    Some(first(
+        ranges.split(',').map(range).collect::<Option<_>>()?,
+        count,
+    ))
 }
 
 /// The first host of each of the first `count` subnets of `a/24-b/24`.
@@ -23,13 +30,19 @@ pub fn first_hosts(ranges: &str, count: usize) -> Option<Vec<IpAddr>> {
             && first.max_prefix_len() == last.max_prefix_len()
             && first <= last;
         let next = move |subnet: &IpNet| {
-            IpNet::new(successor(subnet.broadcast())?, subnet.prefix_len()).ok().filter(|next| *next <= last)
+            IpNet::new(successor(subnet.broadcast())?, subnet.prefix_len())
+                .ok()
+                .filter(|next| *next <= last)
         };
         comparable.then(|| {
-            std::iter::successors(Some(first), next).filter_map(|subnet| successor(subnet.network()))
+            std::iter::successors(Some(first), next)
+                .filter_map(|subnet| successor(subnet.network()))
         })
     };
-    Some(first(ranges.split(',').map(range).collect::<Option<_>>()?, count))
+    Some(first(
+        ranges.split(',').map(range).collect::<Option<_>>()?,
+        count,
+    ))
 }
 
 fn first(ranges: Vec<impl Iterator<Item = IpAddr>>, count: usize) -> Vec<IpAddr> {

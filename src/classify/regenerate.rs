@@ -56,7 +56,11 @@ pub fn regenerate(
             }
         };
         diagnostics.extend(definition.retyped(&mut retyped));
-        edits.authors.extend(definition.authors(master).map(|(param, author)| ((path, param), author)));
+        edits.authors.extend(
+            definition
+                .authors(master)
+                .map(|(param, author)| ((path, param), author)),
+        );
         if !model
             .file(path)
             .and_then(|_| model.text(path))
@@ -76,13 +80,20 @@ pub fn regenerate(
             .collect();
         strays.sort();
         for path in strays {
-            let which =
-                if fresh == Some(path) { "the rules have just written" } else { "no node definition gives" };
+            let which = if fresh == Some(path) {
+                "the rules have just written"
+            } else {
+                "no node definition gives"
+            };
             let warning = Diagnostic::new(
                 Code::NodeOverwritten,
                 format!("reclass_nodes_cleanup deletes {path}, which {which}"),
             );
-            diagnostics.push(warning.at(cleanup.span).hint("turn the cleanup off where rules create nodes"));
+            diagnostics.push(
+                warning
+                    .at(cleanup.span)
+                    .hint("turn the cleanup off where rules create nodes"),
+            );
             edits.files.insert(path, None);
         }
     }
@@ -92,21 +103,33 @@ pub fn regenerate(
 /// Warns about the files that any event would rewrite, whatever its payload.
 pub fn drifted(model: &Snapshot, master: &Rendered) -> Option<Diagnostic> {
     let edits = regenerate(model, master, None, &mut Vec::new()).ok()?;
-    let rewritten =
-        edits.files.iter().filter(|(_, text)| text.is_some()).filter_map(|(path, _)| model.file(*path));
-    let (paths, names): (Vec<Name>, Vec<Name>) = rewritten.map(|file| (file.path, file.name)).unzip();
+    let rewritten = edits
+        .files
+        .iter()
+        .filter(|(_, text)| text.is_some())
+        .filter_map(|(path, _)| model.file(*path));
+    let (paths, names): (Vec<Name>, Vec<Name>) =
+        rewritten.map(|file| (file.path, file.name)).unzip();
     let message = format!(
         "the event also rewrites {}, whose file no longer matches its node definition",
         words::some_of(&names, 4)
     );
-    let hint = "every classify event regenerates all defined nodes; `generate` shows that part alone";
-    Some(Diagnostic::new(Code::GeneratedDrift, message).at(Span::start_of(*paths.first()?)).hint(hint))
+    let hint =
+        "every classify event regenerates all defined nodes; `generate` shows that part alone";
+    Some(
+        Diagnostic::new(Code::GeneratedDrift, message)
+            .at(Span::start_of(*paths.first()?))
+            .hint(hint),
+    )
 }
 
 /// Salt writes some keys in hash order, which is no reason to call a file changed.
 fn same_but_for_order(path: Name, a: &str, b: &str) -> bool {
-    let lines =
-        |text| str::lines(text).filter(|line| !line.is_empty()).collect::<std::collections::BTreeSet<_>>();
+    let lines = |text| {
+        str::lines(text)
+            .filter(|line| !line.is_empty())
+            .collect::<std::collections::BTreeSet<_>>()
+    };
     let load = |text| yaml::load(path, text).ok().map(|document| document.root);
     a == b || lines(a) == lines(b) && load(a) == load(b)
 }

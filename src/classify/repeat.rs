@@ -43,28 +43,48 @@ pub fn expand(
                 "the node definition {entry} repeats more than the {} times that can be simulated",
                 limits::REPEAT_COUNT
             );
-            return Diagnostic::new(Code::LimitExceeded, message).at(count.span).fail();
+            return Diagnostic::new(Code::LimitExceeded, message)
+                .at(count.span)
+                .fail();
         }
-        count => return fails(count.unwrap_or(repeat), entry, "repeat:count must be a whole number"),
+        count => {
+            return fails(
+                count.unwrap_or(repeat),
+                entry,
+                "repeat:count must be a whole number",
+            );
+        }
     };
     let params = repeat.get("params").unwrap_or(&Value::NULL);
     if count > 0 && params.shape() != Shape::Map {
-        return fails(repeat, entry, "the formula needs repeat:params, even if it is {}");
+        return fails(
+            repeat,
+            entry,
+            "the formula needs repeat:params, even if it is {}",
+        );
     }
     let addresses = addresses(entry, repeat, count)?;
     let node = |index: usize| {
         let extra = |(key, param): (crate::yaml::Key, &Value)| {
             let Some(pattern) = param.get("value") else {
-                return fails(param, entry, &format!("repeat:params:{} has no value", key.name));
+                return fails(
+                    param,
+                    entry,
+                    &format!("repeat:params:{} has no value", key.name),
+                );
             };
-            let mut text = python::str(&pattern.data).replace(symbol, &number(entry, param, index)?);
+            let mut text =
+                python::str(&pattern.data).replace(symbol, &number(entry, param, index)?);
             for (placeholder, addresses) in &addresses {
                 text = text.replace(placeholder, &addresses[index].to_string());
             }
             let interpolate = param.get("interpolate").is_some_and(python::is_truthy);
             Ok(Extra {
                 name: key.name,
-                value: Value { data: Value::from(text).data, ..pattern.clone() },
+                value: Value {
+                    data: Value::from(text).data,
+                    ..pattern.clone()
+                },
                 interpolate,
             })
         };
@@ -81,20 +101,31 @@ fn number(entry: Name, numbering: &Value, index: usize) -> Fallible<String> {
     const MOST_DIGITS: i64 = 255;
     let setting = |key: &str, most: i64| match numbering.get(key) {
         None => Ok(1),
-        Some(value) => value
-            .as_int()
-            .filter(|number| *number <= most)
-            .map_or_else(|| fails(value, entry, &format!("{key} must be a whole number up to {most}")), Ok),
+        Some(value) => value.as_int().filter(|number| *number <= most).map_or_else(
+            || {
+                fails(
+                    value,
+                    entry,
+                    &format!("{key} must be a whole number up to {most}"),
+                )
+            },
+            Ok,
+        ),
     };
     let width = usize::try_from(setting("digits", MOST_DIGITS)?).unwrap_or(0);
-    Ok(format!("{:0>width$}", setting("start", i64::from(u32::MAX))? + index as i64))
+    Ok(format!(
+        "{:0>width$}",
+        setting("start", i64::from(u32::MAX))? + index as i64
+    ))
 }
 
 /// Each placeholder with its address for every node.
 fn addresses(entry: Name, repeat: &Value, count: usize) -> Fallible<Vec<(String, Vec<IpAddr>)>> {
     type Reader = fn(&str, usize) -> Option<Vec<IpAddr>>;
-    let sections: [(&str, Reader, &str); 2] =
-        [("ip_ranges", ranges::addresses, "a-b,c-d"), ("network_ranges", ranges::first_hosts, "a/24-b/24")];
+    let sections: [(&str, Reader, &str); 2] = [
+        ("ip_ranges", ranges::addresses, "a-b,c-d"),
+        ("network_ranges", ranges::first_hosts, "a/24-b/24"),
+    ];
     let mut found = Vec::new();
     for (section, read, form) in sections {
         for (key, range) in repeat.get(section).into_iter().flat_map(Value::entries) {
@@ -105,7 +136,10 @@ fn addresses(entry: Name, repeat: &Value, count: usize) -> Fallible<Vec<(String,
                     return fails(
                         range,
                         entry,
-                        &format!("{name} has addresses for {} of its {count} nodes", addresses.len()),
+                        &format!(
+                            "{name} has addresses for {} of its {count} nodes",
+                            addresses.len()
+                        ),
                     );
                 }
                 Some(addresses) => found.push((format!("<<{}>>", key.name), addresses)),

@@ -33,7 +33,10 @@ pub struct RuleTrace {
 }
 
 pub fn trace(rules: &Value, payload: &Value) -> Vec<RuleTrace> {
-    rules.entries().map(|(name, rule)| RuleTrace::new(name.name, rule, payload)).collect()
+    rules
+        .entries()
+        .map(|(name, rule)| RuleTrace::new(name.name, rule, payload))
+        .collect()
 }
 
 impl Assignment {
@@ -46,17 +49,27 @@ impl Assignment {
         let fault = Diagnostic::new(Code::MappingValue, message)
             .at(self.value.span)
             .hint("put the mapping in a class, and give the node that class");
-        self.value.any(&|value| value.shape() == Shape::Map).then_some(fault)
+        self.value
+            .any(&|value| value.shape() == Shape::Map)
+            .then_some(fault)
     }
 
     /// "rule compute, from the payload's node_control_ip"
     pub fn describe(&self) -> String {
         match (&self.filled.used[..], &self.filled.missing[..]) {
             (_, missing @ [_, ..]) => {
-                format!("rule {}, with {} missing from the payload", self.rule, words::some_of(missing, 4))
+                format!(
+                    "rule {}, with {} missing from the payload",
+                    self.rule,
+                    words::some_of(missing, 4)
+                )
             }
             (used @ [_, ..], _) => {
-                format!("rule {}, from the payload's {}", self.rule, words::some_of(used, 4))
+                format!(
+                    "rule {}, from the payload's {}",
+                    self.rule,
+                    words::some_of(used, 4)
+                )
             }
             _ => format!("rule {}", self.rule),
         }
@@ -79,7 +92,9 @@ impl RuleTrace {
             name,
             span: expression.span.or(rule.span),
             matched: rule.shape() == Shape::Map
-                && conditions.iter().all(|condition| condition.verdict.lets_match()),
+                && conditions
+                    .iter()
+                    .all(|condition| condition.verdict.lets_match()),
             conditions,
             classes: Vec::new(),
             node_params: Vec::new(),
@@ -88,17 +103,21 @@ impl RuleTrace {
             head_faults: Vec::new(),
         };
         if rule.shape() != Shape::Map {
-            trace.head_faults.push(trace.malformed(rule, "it must be a mapping"));
-        } else if trace
-            .conditions
-            .iter()
-            .all(|condition| condition.verdict == Verdict::Holds && condition.filled.text.is_empty())
-        {
+            trace
+                .head_faults
+                .push(trace.malformed(rule, "it must be a mapping"));
+        } else if trace.conditions.iter().all(|condition| {
+            condition.verdict == Verdict::Holds && condition.filled.text.is_empty()
+        }) {
             let warning = Diagnostic::new(
                 Code::NoExpression,
                 format!("rule {name} has no expression, so it matches every node"),
             );
-            trace.head_faults.push(warning.at(rule.span).hint("write `expression: all` if that is meant"));
+            trace.head_faults.push(
+                warning
+                    .at(rule.span)
+                    .hint("write `expression: all` if that is meant"),
+            );
         }
         trace.classes = trace.read_classes(rule, payload);
         trace.node_params = trace.read_params(rule, "node_param", payload);
@@ -107,25 +126,35 @@ impl RuleTrace {
     }
 
     fn malformed(&self, place: &Value, why: &str) -> Diagnostic {
-        Diagnostic::new(Code::MalformedRule, format!("rule {} fails the event: {why}", self.name))
-            .at(place.span)
+        Diagnostic::new(
+            Code::MalformedRule,
+            format!("rule {} fails the event: {why}", self.name),
+        )
+        .at(place.span)
     }
 
     fn section<'v>(&mut self, rule: &'v Value, key: &str) -> &'v Value {
         let section = rule.get(key);
         if let Some(wrong) = section.filter(|section| section.shape() != Shape::Map) {
-            self.body_faults.push(self.malformed(wrong, &format!("{key} must be a mapping")));
+            self.body_faults
+                .push(self.malformed(wrong, &format!("{key} must be a mapping")));
         }
         section.unwrap_or(&Value::NULL)
     }
 
     fn literal(&self, name: Name, value: &Value) -> Assignment {
-        Assignment { rule: self.name, name, value: value.clone(), filled: Filled::default() }
+        Assignment {
+            rule: self.name,
+            name,
+            value: value.clone(),
+            filled: Filled::default(),
+        }
     }
 
     fn templated(&mut self, name: Name, template: &Value, payload: &Value) -> Option<Assignment> {
         let Some(text) = template.as_text() else {
-            self.body_faults.push(self.malformed(template, "a value_template must be a string"));
+            self.body_faults
+                .push(self.malformed(template, "a value_template must be a string"));
             return None;
         };
         let filled = fill(text, payload);
@@ -133,14 +162,21 @@ impl RuleTrace {
             secret: filled.secret || template.secret || is_secret_key(&name),
             ..Value::from(filled.text.as_str()).at(template.span)
         };
-        Some(Assignment { rule: self.name, name, value, filled })
+        Some(Assignment {
+            rule: self.name,
+            name,
+            value,
+            filled,
+        })
     }
 
     fn read_classes(&mut self, rule: &Value, payload: &Value) -> Vec<Assignment> {
         let section = self.section(rule, "node_class");
         let mut classes = Vec::new();
         for key in ["value_template", "value"] {
-            let Some(list) = section.get(key) else { continue };
+            let Some(list) = section.get(key) else {
+                continue;
+            };
             if list.as_text().is_some() {
                 let message = format!(
                     "rule {} gives node_class:{key} as a string, so Salt takes each letter for a class",
@@ -153,7 +189,8 @@ impl RuleTrace {
                 );
             }
             let Some(items) = python::iterate(list) else {
-                self.body_faults.push(self.malformed(list, &format!("node_class:{key} must be a list")));
+                self.body_faults
+                    .push(self.malformed(list, &format!("node_class:{key} must be a list")));
                 continue;
             };
             for item in items {
@@ -172,11 +209,14 @@ impl RuleTrace {
         for (key, param) in self.section(rule, key).entries() {
             let name = key.name;
             if param.shape() != Shape::Map {
-                self.body_faults.push(
-                    self.malformed(param, &format!("{name} must be a mapping with value or value_template")),
-                );
+                self.body_faults.push(self.malformed(
+                    param,
+                    &format!("{name} must be a mapping with value or value_template"),
+                ));
             }
-            let template = param.get("value_template").filter(|template| python::is_truthy(template));
+            let template = param
+                .get("value_template")
+                .filter(|template| python::is_truthy(template));
             match param.get("value") {
                 Some(value) if python::is_truthy(value) => params.push(self.literal(name, value)),
                 dropped => {
@@ -191,7 +231,9 @@ impl RuleTrace {
                                 .hint("set it in a class"),
                         );
                     }
-                    params.extend(template.and_then(|template| self.templated(name, template, payload)));
+                    params.extend(
+                        template.and_then(|template| self.templated(name, template, payload)),
+                    );
                 }
             }
         }

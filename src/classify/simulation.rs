@@ -40,9 +40,11 @@ impl FileChange {
     pub fn masked(&self, text: &str) -> Vec<String> {
         let lines: Vec<&str> = text.lines().collect();
         let sets_secret = |line: usize| {
-            self.secret_parameters
-                .iter()
-                .any(|name| lines[line - 1].trim_start().starts_with(&format!("{name}:")))
+            self.secret_parameters.iter().any(|name| {
+                lines[line - 1]
+                    .trim_start()
+                    .starts_with(&format!("{name}:"))
+            })
         };
         secret::mask_lines(text, &sets_secret)
     }
@@ -64,16 +66,19 @@ impl Outcome {
     }
 
     pub fn title(&self) -> String {
-        self.event
-            .as_ref()
-            .map_or_else(|| "regenerate".into(), |event| format!("{} {}", event.tag.verb(), event.id))
+        self.event.as_ref().map_or_else(
+            || "regenerate".into(),
+            |event| format!("{} {}", event.tag.verb(), event.id),
+        )
     }
 }
 
 impl Simulation {
     pub fn new(base: Arc<Snapshot>) -> Self {
-        let has_generated_folder =
-            base.listing.folders.contains(&base.config.path_on_disk(base.generated_folder()));
+        let has_generated_folder = base
+            .listing
+            .folders
+            .contains(&base.config.path_on_disk(base.generated_folder()));
         Self {
             model: base.clone(),
             base,
@@ -85,7 +90,10 @@ impl Simulation {
 
     /// A simulation that starts where this one ends.
     pub fn continued(&self) -> Self {
-        Self { has_generated_folder: self.has_generated_folder, ..Self::new(self.model.clone()) }
+        Self {
+            has_generated_folder: self.has_generated_folder,
+            ..Self::new(self.model.clone())
+        }
     }
 
     pub fn apply(&mut self, event: &Event, master: Master, care: Care) {
@@ -96,20 +104,27 @@ impl Simulation {
     }
 
     pub fn regenerate(&mut self, master: Master) {
-        self.record(None, master, |simulation, outcome| simulation.second_step(None, outcome));
+        self.record(None, master, |simulation, outcome| {
+            simulation.second_step(None, outcome)
+        });
     }
 
     /// The net change, by path.
     pub fn files(&self) -> Vec<FileChange> {
-        let text =
-            |model: &Snapshot, path: Name| model.file(path).map(|_| model.text(path).unwrap_or_default());
+        let text = |model: &Snapshot, path: Name| {
+            model
+                .file(path)
+                .map(|_| model.text(path).unwrap_or_default())
+        };
         let changes = self.touched.iter().map(|&path| FileChange {
             path,
             before: text(&self.base, path),
             after: text(&self.model, path),
             secret_parameters: self.model.secret_parameters(path),
         });
-        changes.filter(|change| change.before != change.after).collect()
+        changes
+            .filter(|change| change.before != change.after)
+            .collect()
     }
 
     fn record(
@@ -118,11 +133,17 @@ impl Simulation {
         master: Master,
         run: impl FnOnce(&mut Self, &mut Outcome) -> Fallible<()>,
     ) {
-        let mut outcome =
-            Outcome { event: event.cloned(), master, rules: Vec::new(), diagnostics: Vec::new() };
+        let mut outcome = Outcome {
+            event: event.cloned(),
+            master,
+            rules: Vec::new(),
+            diagnostics: Vec::new(),
+        };
         let failure = run(self, &mut outcome).err();
         outcome.diagnostics.extend(failure.map(|error| *error));
-        outcome.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+        outcome
+            .diagnostics
+            .sort_by_key(|diagnostic| diagnostic.severity);
         for diagnostic in &mut outcome.diagnostics {
             diagnostic.node = event.map(|event| event.id);
         }
@@ -142,12 +163,18 @@ impl Simulation {
     fn master_pillar(&self, master: Master, consequence: &str) -> Fallible<Rendered> {
         let pillar = self.model.render(Subject::Node(master.name), Depth::Values);
         let errors: Vec<&Diagnostic> = pillar.errors().collect();
-        let Some(first) = errors.first() else { return Ok(pillar) };
+        let Some(first) = errors.first() else {
+            return Ok(pillar);
+        };
         let message = format!(
             "the pillar of the master {} does not render, so {consequence}: {}",
             master.name, first.message
         );
-        let hint = format!("`nodeinfo {}` shows its {}", master.name, words::count(errors.len(), "error"));
+        let hint = format!(
+            "`nodeinfo {}` shows its {}",
+            master.name,
+            words::count(errors.len(), "error")
+        );
         Diagnostic::new(Code::MasterBroken, message)
             .at(first.span)
             .maybe_hint((errors.len() > 1).then_some(hint))
@@ -155,17 +182,25 @@ impl Simulation {
     }
 
     fn first_step_pillar(&self, event: &Event, outcome: &mut Outcome) -> Fallible<Rendered> {
-        let master = self.master_pillar(outcome.master, "the event fails and nothing is written")?;
-        let (tag, reactor) = (event.tag.as_str(), master.parameters.dig(&["salt", "master", "reactor"]));
+        let master =
+            self.master_pillar(outcome.master, "the event fails and nothing is written")?;
+        let (tag, reactor) = (
+            event.tag.as_str(),
+            master.parameters.dig(&["salt", "master", "reactor"]),
+        );
         let listens = |pattern: &str| {
             crate::reclass::Pattern(pattern.split('*').map(String::from).collect()).matches(tag)
         };
-        if !reactor.is_some_and(|reactor| reactor.entries().any(|(pattern, _)| listens(&pattern.name))) {
+        if !reactor
+            .is_some_and(|reactor| reactor.entries().any(|(pattern, _)| listens(&pattern.name)))
+        {
             let message = format!(
                 "{} has no reactor for {tag}, so it would ignore the event; simulated anyway",
                 outcome.master.name
             );
-            let place = reactor.or(master.parameters.dig(&["salt", "master"])).and_then(|value| value.span);
+            let place = reactor
+                .or(master.parameters.dig(&["salt", "master"]))
+                .and_then(|value| value.span);
             outcome.diagnostics.push(
                 Diagnostic::new(Code::NoReactor, message)
                     .at(place)
@@ -176,7 +211,9 @@ impl Simulation {
     }
 
     fn classify(&mut self, event: &Event, care: Care, outcome: &mut Outcome) -> Fallible<()> {
-        outcome.diagnostics.extend(payload::shell_variables(&event.data));
+        outcome
+            .diagnostics
+            .extend(payload::shell_variables(&event.data));
         let master = self.first_step_pillar(event, outcome)?;
         let mapping = storage(&master, "class_mapping").unwrap_or(&Value::NULL);
         if mapping.shape() != Shape::Map {
@@ -184,7 +221,9 @@ impl Simulation {
                 "{} has no rules under reclass:storage:class_mapping, and Salt fails without them",
                 outcome.master.name
             );
-            return Diagnostic::new(Code::MalformedRule, message).at(mapping.span).fail();
+            return Diagnostic::new(Code::MalformedRule, message)
+                .at(mapping.span)
+                .fail();
         }
         outcome.rules = rules::trace(mapping, &event.data);
         let collected = collect(&outcome.rules, &event.data, &mut outcome.diagnostics);
@@ -194,26 +233,37 @@ impl Simulation {
 
         let drifted = regenerate::drifted(&self.model, &master);
         let mut edits = Edits::default();
-        let written =
-            node_file::create(&self.model, event.id, &collected, self.has_generated_folder, &mut edits)
-                .and_then(|remark| {
-                    outcome.diagnostics.extend(remark);
-                    overrides::write(
-                        &self.model,
-                        event.id,
-                        &collected.cluster_params,
-                        &mut edits,
-                        &mut outcome.diagnostics,
-                    )
-                });
-        let fresh =
-            Some(node_file::path_of(&self.model, &event.id)).filter(|path| edits.files.contains_key(path));
+        let written = node_file::create(
+            &self.model,
+            event.id,
+            &collected,
+            self.has_generated_folder,
+            &mut edits,
+        )
+        .and_then(|remark| {
+            outcome.diagnostics.extend(remark);
+            overrides::write(
+                &self.model,
+                event.id,
+                &collected.cluster_params,
+                &mut edits,
+                &mut outcome.diagnostics,
+            )
+        });
+        let fresh = Some(node_file::path_of(&self.model, &event.id))
+            .filter(|path| edits.files.contains_key(path));
         self.write(edits);
         let written = written?;
         let regenerated = self.second_step(fresh, outcome);
-        outcome.diagnostics.extend(drifted.filter(|_| regenerated.is_ok()));
+        outcome
+            .diagnostics
+            .extend(drifted.filter(|_| regenerated.is_ok()));
         if care == Care::Thorough {
-            outcome.diagnostics.extend(overrides::without_effect(&self.model, outcome.master.name, written));
+            outcome.diagnostics.extend(overrides::without_effect(
+                &self.model,
+                outcome.master.name,
+                written,
+            ));
         }
         regenerated
     }
@@ -233,28 +283,39 @@ impl Simulation {
     fn declassify(&mut self, event: &Event, outcome: &mut Outcome) -> Fallible<()> {
         let (id, master) = (event.id, self.first_step_pillar(event, outcome)?);
         match node_file::find(&self.model, id)? {
-            Some(path) => self.write(Edits { files: [(path, None)].into(), ..Edits::default() }),
+            Some(path) => self.write(Edits {
+                files: [(path, None)].into(),
+                ..Edits::default()
+            }),
             None => outcome.diagnostics.push(Diagnostic::new(
                 Code::UnknownNode,
                 format!("{id} has no node file, so nothing is deleted"),
             )),
         }
         let definitions = definitions(&master, &mut Vec::new()).unwrap_or_default();
-        if let Some(definition) =
-            definitions.iter().find(|definition| definition.id().is_ok_and(|defined| defined == *id))
+        if let Some(definition) = definitions
+            .iter()
+            .find(|definition| definition.id().is_ok_and(|defined| defined == *id))
         {
             let note = Diagnostic::new(
                 Code::NodeReturns,
-                format!("reclass:storage:node defines {id}, so it returns with the next classify event"),
+                format!(
+                    "reclass:storage:node defines {id}, so it returns with the next classify event"
+                ),
             );
             outcome.diagnostics.push(note.at(definition.fields.span));
         }
         let present = overrides::parameters(&self.model);
         for param in self.cluster_params_of(id, &master) {
-            let Some(value) = present.get(&param.name) else { continue };
+            let Some(value) = present.get(&param.name) else {
+                continue;
+            };
             let warning = Diagnostic::new(
                 Code::OverrideLeft,
-                format!("{} stays in overrides.yml, where rule {} sets it for {id}", param.name, param.rule),
+                format!(
+                    "{} stays in overrides.yml, where rule {} sets it for {id}",
+                    param.name, param.rule
+                ),
             );
             outcome.diagnostics.push(
                 warning
@@ -269,13 +330,17 @@ impl Simulation {
     /// What the node's classify event set. If that was not simulated here, its payload is guessed from its id.
     fn cluster_params_of(&self, id: Name, master: &Rendered) -> Vec<Assignment> {
         let (host, domain) = super::host_and_domain(&id);
-        let cluster = master
-            .parameters
-            .dig(&["_param", "cluster_name"])
-            .map_or(domain.split('.').next().unwrap_or_default().into(), |name| python::str(&name.data));
+        let cluster = master.parameters.dig(&["_param", "cluster_name"]).map_or(
+            domain.split('.').next().unwrap_or_default().into(),
+            |name| python::str(&name.data),
+        );
         let guessed = Value::from_iter(
-            [("node_hostname", host), ("node_domain", domain), ("node_cluster", &cluster)]
-                .map(|(key, value)| payload::text_entry(key, value)),
+            [
+                ("node_hostname", host),
+                ("node_domain", domain),
+                ("node_cluster", &cluster),
+            ]
+            .map(|(key, value)| payload::text_entry(key, value)),
         );
         let sent = self
             .outcomes
@@ -287,6 +352,10 @@ impl Simulation {
             storage(master, "class_mapping").unwrap_or(&Value::NULL),
             sent.map_or(&guessed, |event| &event.data),
         );
-        traces.into_iter().filter(|rule| rule.matched).flat_map(|rule| rule.cluster_params).collect()
+        traces
+            .into_iter()
+            .filter(|rule| rule.matched)
+            .flat_map(|rule| rule.cluster_params)
+            .collect()
     }
 }

@@ -31,7 +31,12 @@ pub struct Args {
 #[command(next_help_heading = "Options for every command")]
 pub struct Common {
     /// The model folder [default: the current folder, the Salt master's, reclass's, or /srv/salt/reclass]
-    #[arg(short = 'b', long = "inventory-base-uri", value_name = "DIR", global = true)]
+    #[arg(
+        short = 'b',
+        long = "inventory-base-uri",
+        value_name = "DIR",
+        global = true
+    )]
     pub base: Option<PathBuf>,
     /// The nodes folder, from the model folder
     #[arg(short = 'u', long = "nodes-uri", value_name = "DIR", global = true)]
@@ -49,7 +54,13 @@ pub struct Common {
     #[arg(long, value_name = "NODE", global = true)]
     pub master: Option<String>,
     /// Output format; data goes to stdout, diagnostics to stderr
-    #[arg(short, long, value_name = "FORMAT", default_value = "text", global = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        global = true
+    )]
     pub output: Format,
     /// Hide secrets, as the explorer does
     #[arg(long, global = true)]

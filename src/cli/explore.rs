@@ -35,9 +35,13 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
     let model = Snapshot::load(find_config(common)?);
     // An event may be about to create the node.
     let subject = |name: String| {
-        model
-            .subject(&name)
-            .or_else(|error| common.after.as_ref().map(|_| Subject::Node(name.as_str().into())).ok_or(error))
+        model.subject(&name).or_else(|error| {
+            common
+                .after
+                .as_ref()
+                .map(|_| Subject::Node(name.as_str().into()))
+                .ok_or(error)
+        })
     };
     let start = Start {
         subject: args.node.map(subject).transpose()?,
@@ -47,7 +51,12 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
             .map(|name| Master::named(&model, name.into()))
             .transpose()?
             .map(|master| master.name),
-        events: common.after.as_deref().map(read_events).transpose()?.unwrap_or_default(),
+        events: common
+            .after
+            .as_deref()
+            .map(read_events)
+            .transpose()?
+            .unwrap_or_default(),
         salt: salt_options(common),
         theme,
         model,
@@ -58,11 +67,16 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
 pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
     if let Some(parent) = &demo.copy {
         let folder = samples::unpack(&demo.name, parent)?;
-        return output.write(&format!("{}\n", words::printable(&folder.to_string_lossy())));
+        return output.write(&format!(
+            "{}\n",
+            words::printable(&folder.to_string_lossy())
+        ));
     }
     let scratch = scratch_folder()?;
     let folder = samples::unpack(&demo.name, scratch.path())?;
-    common.file_root.extend(Some(folder.join("formulas")).filter(|formulas| formulas.is_dir()));
+    common
+        .file_root
+        .extend(Some(folder.join("formulas")).filter(|formulas| formulas.is_dir()));
     let wanted = samples::wanted(folder);
     model(
         &Common {

@@ -21,7 +21,12 @@ pub fn nodes(session: &Session) -> Result<()> {
             "the model has no nodes; `class` lists its classes, and `pillar --class NAME` previews one",
         );
     }
-    let width = survey.statuses.iter().map(|status| status.name.chars().count()).max().unwrap_or(0);
+    let width = survey
+        .statuses
+        .iter()
+        .map(|status| status.name.chars().count())
+        .max()
+        .unwrap_or(0);
     let row = |status: &Status| {
         let (tone, health) = if status.fails() {
             (Tone::Error, words::count(status.errors(), "error"))
@@ -43,7 +48,9 @@ pub fn nodes(session: &Session) -> Result<()> {
         }
     };
     let all = || survey.statuses.iter().map(|status| &**status);
-    session.output.report(|| all().map(row).collect(), || Value::list(all().map(data)))
+    session
+        .output
+        .report(|| all().map(row).collect(), || Value::list(all().map(data)))
 }
 
 pub fn class(session: &Session, name: Option<&str>, node: Option<&str>) -> Result<()> {
@@ -51,12 +58,20 @@ pub fn class(session: &Session, name: Option<&str>, node: Option<&str>) -> Resul
     let Some(name) = name.map(Name::new) else {
         let names = model.class_names();
         return session.output.report(
-            || names.iter().map(|name| Row::new(Tone::Plain, &**name)).collect(),
+            || {
+                names
+                    .iter()
+                    .map(|name| Row::new(Tone::Plain, &**name))
+                    .collect()
+            },
             || Value::list(names),
         );
     };
-    let Some(class) = session.existing(Subject::Class(name)) else { return Ok(()) };
-    let Some(subject) = session.existing(node.map_or(class, |node| Subject::Node(node.into()))) else {
+    let Some(class) = session.existing(Subject::Class(name)) else {
+        return Ok(());
+    };
+    let Some(subject) = session.existing(node.map_or(class, |node| Subject::Node(node.into())))
+    else {
         return Ok(());
     };
     let node = model.render(subject, Depth::Everything);
@@ -66,7 +81,10 @@ pub fn class(session: &Session, name: Option<&str>, node: Option<&str>) -> Resul
         subject.name()
     );
     let found = class_use::class_use(model, Some(&session.survey(Depth::Verdict)?), &node, class);
-    session.output.report(|| classes::use_rows(&found, subject, Room::Page), || classes::use_data(&found))
+    session.output.report(
+        || classes::use_rows(&found, subject, Room::Page),
+        || classes::use_data(&found),
+    )
 }
 
 pub fn check(session: &Session, with_unused: bool, all: bool) -> Result<()> {
@@ -80,7 +98,11 @@ pub fn check(session: &Session, with_unused: bool, all: bool) -> Result<()> {
         let mut rows = problems::rows(
             &causes,
             Some(&**session.model()),
-            if all || with_unused { usize::MAX } else { WARNINGS_OF_A_KIND },
+            if all || with_unused {
+                usize::MAX
+            } else {
+                WARNINGS_OF_A_KIND
+            },
         );
         rows.push(problems::summary(&survey, &causes));
         rows

@@ -16,7 +16,14 @@ pub fn inventory(session: &Session) -> Result<()> {
     let (model, output, timestamp) = (session.model(), session.output, node::timestamp());
     let (is_json, masked) = (output.format == Format::Json, output.masked);
     let entry = |&name: &Name| {
-        let node = model.render(Subject::Node(name), if masked { Depth::Everything } else { Depth::Values });
+        let node = model.render(
+            Subject::Node(name),
+            if masked {
+                Depth::Everything
+            } else {
+                Depth::Values
+            },
+        );
         if node.fails() {
             return (model.render(node.subject, Depth::Everything), None);
         }
@@ -29,8 +36,22 @@ pub fn inventory(session: &Session) -> Result<()> {
                 .split_off("nodes:\n".len())
         };
         // Freed here, on all cores, and not by the one thread that prints.
-        let Rendered { subject, classes, applications, diagnostics, .. } = node;
-        (Rendered { classes, applications, diagnostics, ..Rendered::empty(subject) }, Some(text))
+        let Rendered {
+            subject,
+            classes,
+            applications,
+            diagnostics,
+            ..
+        } = node;
+        (
+            Rendered {
+                classes,
+                applications,
+                diagnostics,
+                ..Rendered::empty(subject)
+            },
+            Some(text),
+        )
     };
 
     let about = record! {"timestamp" => timestamp.as_str()};
@@ -44,9 +65,14 @@ pub fn inventory(session: &Session) -> Result<()> {
     for batch in model.nodes().chunks(64 * rayon::current_num_threads()) {
         for (node, text) in batch.par_iter().map(entry).collect::<Vec<_>>() {
             let name = node.subject.name();
-            node.diagnostics.iter().for_each(|diagnostic| _ = output.admit(diagnostic));
+            node.diagnostics
+                .iter()
+                .for_each(|diagnostic| _ = output.admit(diagnostic));
             let Some(text) = text else {
-                errors.push((Key::text(name), Value::list(node.errors().map(diagnostics::data))));
+                errors.push((
+                    Key::text(name),
+                    Value::list(node.errors().map(diagnostics::data)),
+                ));
                 continue;
             };
             output.write(if written == 0 {
@@ -67,7 +93,11 @@ pub fn inventory(session: &Session) -> Result<()> {
     output.write(&if is_json {
         format!("\n}},{}\n", &json::compact(&rest)[1..])
     } else {
-        format!("{}{}", if written == 0 { " {}\n" } else { "" }, yaml::dump(&rest))
+        format!(
+            "{}{}",
+            if written == 0 { " {}\n" } else { "" },
+            yaml::dump(&rest)
+        )
     })?;
     if failing > 0 {
         output.remark(&format!(
@@ -84,12 +114,17 @@ struct Members(FxHashMap<Name, Vec<Name>>);
 
 impl Members {
     fn add(&mut self, node: Name, groups: &[Name]) {
-        groups.iter().for_each(|group| self.0.entry(*group).or_default().push(node));
+        groups
+            .iter()
+            .for_each(|group| self.0.entry(*group).or_default().push(node));
     }
 
     fn into_value(self) -> Value {
         let mut groups: Vec<_> = self.0.into_iter().collect();
         groups.sort_unstable_by_key(|(group, _)| *group);
-        groups.into_iter().map(|(group, nodes)| (Key::text(group), Value::list(nodes))).collect()
+        groups
+            .into_iter()
+            .map(|(group, nodes)| (Key::text(group), Value::list(nodes)))
+            .collect()
     }
 }

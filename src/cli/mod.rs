@@ -48,7 +48,14 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn dispatch(Args { common, explorer, command }: Args, output: &Output) -> Result<()> {
+fn dispatch(
+    Args {
+        common,
+        explorer,
+        command,
+    }: Args,
+    output: &Output,
+) -> Result<()> {
     let open = || Session::open(&common, output);
     match command {
         None => explore::model(&common, explorer),
@@ -67,8 +74,14 @@ fn dispatch(Args { common, explorer, command }: Args, output: &Output) -> Result
         Some(Command::Pillar { which, key }) => node::pillar(&open()?, &which, key.as_deref()),
         Some(Command::Inventory) => inventory::inventory(&open()?),
         Some(Command::Tree { which, graph }) => node::tree(&open()?, &which, graph),
-        Some(Command::Explain { which, key, used_by }) => node::explain(&open()?, &which, &key, used_by),
-        Some(Command::Class { name, node }) => fleet::class(&open()?, name.as_deref(), node.as_deref()),
+        Some(Command::Explain {
+            which,
+            key,
+            used_by,
+        }) => node::explain(&open()?, &which, &key, used_by),
+        Some(Command::Class { name, node }) => {
+            fleet::class(&open()?, name.as_deref(), node.as_deref())
+        }
         Some(Command::Search(search)) => compare::search(&open()?, &search),
         Some(Command::Diff(diff)) => compare::diff(&open()?, &diff),
         Some(Command::Check { unused, all }) => fleet::check(&open()?, unused, all),

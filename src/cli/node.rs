@@ -14,14 +14,18 @@ use crate::yaml::{KeyPath, Value, record};
 /// Prints the node's diagnostics. `None` if there is no such node.
 pub fn render(session: &Session, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
     session.model().read_ahead(subject);
-    let mut node = session
-        .model()
-        .answer(Request { steps, ..Request::new(session.existing(subject)?, Depth::Everything) });
+    let mut node = session.model().answer(Request {
+        steps,
+        ..Request::new(session.existing(subject)?, Depth::Everything)
+    });
     if steps.is_some() {
         // Half-way through a merge, references without a value are to be expected.
-        node.diagnostics.retain(|diagnostic| diagnostic.code != crate::source::Code::UndefinedReference);
+        node.diagnostics
+            .retain(|diagnostic| diagnostic.code != crate::source::Code::UndefinedReference);
     }
-    session.output.diagnose(&node.diagnostics, &**session.model());
+    session
+        .output
+        .diagnose(&node.diagnostics, &**session.model());
     if node.fails() {
         let errors = words::count(node.errors().count(), "error");
         session.output.remark(&words::printable(&format!(
@@ -35,7 +39,15 @@ pub fn render(session: &Session, subject: Subject, steps: Option<usize>) -> Opti
 impl Which {
     fn render(&self, session: &Session) -> Option<Rendered> {
         let name = Name::new(&self.node);
-        render(session, if self.class { Subject::Class(name) } else { Subject::Node(name) }, self.step)
+        render(
+            session,
+            if self.class {
+                Subject::Class(name)
+            } else {
+                Subject::Node(name)
+            },
+            self.step,
+        )
     }
 }
 
@@ -45,7 +57,9 @@ pub fn timestamp() -> String {
 
 /// reclass's `--nodeinfo` document.
 pub fn document(model: &Snapshot, node: &Rendered, timestamp: &str) -> Value {
-    let uri = node.file.map(|file| format!("yaml_fs://{}", model.config.path_on_disk(file).display()));
+    let uri = node
+        .file
+        .map(|file| format!("yaml_fs://{}", model.config.path_on_disk(file).display()));
     let name = node.subject.name();
     record! {
         "__reclass__" => record! {"environment" => &node.environment, "name" => name, "node" => name, "timestamp" => timestamp, "uri" => uri},
@@ -58,17 +72,30 @@ pub fn document(model: &Snapshot, node: &Rendered, timestamp: &str) -> Value {
 }
 
 pub fn nodeinfo(session: &Session, which: &Which) -> Result<()> {
-    let Some(node) = which.render(session) else { return Ok(()) };
+    let Some(node) = which.render(session) else {
+        return Ok(());
+    };
     let document = document(session.model(), &node, &timestamp());
-    session.output.data(&if node.fails() { document.with("partial", true) } else { document }.sorted())
+    session.output.data(
+        &if node.fails() {
+            document.with("partial", true)
+        } else {
+            document
+        }
+        .sorted(),
+    )
 }
 
 fn find_key(session: &Session, root: &Value, key: &str) -> Option<KeyPath> {
-    KeyPath::find(root, key).map_err(|error| session.output.diagnose([&*error], &**session.model())).ok()
+    KeyPath::find(root, key)
+        .map_err(|error| session.output.diagnose([&*error], &**session.model()))
+        .ok()
 }
 
 pub fn pillar(session: &Session, which: &Which, key: Option<&str>) -> Result<()> {
-    let Some(node) = which.render(session) else { return Ok(()) };
+    let Some(node) = which.render(session) else {
+        return Ok(());
+    };
     let (output, pillar) = (session.output, session.model().pillar(&node));
     let Some(value) =
         find_key(session, &pillar, key.unwrap_or_default()).and_then(|path| pillar.descend(&path))
@@ -81,26 +108,46 @@ pub fn pillar(session: &Session, which: &Which, key: Option<&str>) -> Result<()>
     match value.as_text() {
         // Bare, for use in a shell's $(...).
         Some(text) if output.format == Format::Text && !(output.masked && value.secret) => {
-            let line =
-                |line: &str| line.split('\t').map(words::printable).collect::<Vec<_>>().join("\t") + "\n";
-            output.write(&text.strip_suffix('\n').unwrap_or(text).split('\n').map(line).collect::<String>())
+            let line = |line: &str| {
+                line.split('\t')
+                    .map(words::printable)
+                    .collect::<Vec<_>>()
+                    .join("\t")
+                    + "\n"
+            };
+            output.write(
+                &text
+                    .strip_suffix('\n')
+                    .unwrap_or(text)
+                    .split('\n')
+                    .map(line)
+                    .collect::<String>(),
+            )
         }
         _ => output.data(&value.sorted()),
     }
 }
 
 pub fn tree(session: &Session, which: &Which, graph: Option<Graph>) -> Result<()> {
-    let Some(Rendered { tree, .. }) = which.render(session) else { return Ok(()) };
+    let Some(Rendered { tree, .. }) = which.render(session) else {
+        return Ok(());
+    };
     match graph {
         Some(Graph::Dot) => session.output.write(&classes::graphviz(&tree)),
         Some(Graph::Mermaid) => session.output.write(&classes::mermaid(&tree)),
-        None => session.output.report(|| classes::tree_rows(&tree), || classes::tree_data(&tree)),
+        None => session
+            .output
+            .report(|| classes::tree_rows(&tree), || classes::tree_data(&tree)),
     }
 }
 
 pub fn explain(session: &Session, which: &Which, key: &str, used_by: bool) -> Result<()> {
-    let Some(node) = which.render(session) else { return Ok(()) };
-    let Some(path) = find_key(session, &node.parameters, key) else { return Ok(()) };
+    let Some(node) = which.render(session) else {
+        return Ok(());
+    };
+    let Some(path) = find_key(session, &node.parameters, key) else {
+        return Ok(());
+    };
     if used_by {
         let users = explain::users_of(&node, &path);
         return session.output.report(
@@ -108,9 +155,12 @@ pub fn explain(session: &Session, which: &Which, key: &str, used_by: bool) -> Re
             || report::explain::user_data(&users),
         );
     }
-    let explanation =
-        explain::Explanation { diagnostics: Vec::new(), ..explain::explain(session.model(), &node, &path) };
-    session
-        .output
-        .report(|| report::explain::rows(&explanation, Room::Page), || report::explain::data(&explanation))
+    let explanation = explain::Explanation {
+        diagnostics: Vec::new(),
+        ..explain::explain(session.model(), &node, &path)
+    };
+    session.output.report(
+        || report::explain::rows(&explanation, Room::Page),
+        || report::explain::data(&explanation),
+    )
 }

@@ -48,12 +48,17 @@ impl Output {
     pub fn admit(&self, diagnostic: &Diagnostic) -> bool {
         let shown = diagnostic.is_error() || !self.allowed.contains(&diagnostic.code);
         self.fail_if(
-            diagnostic.is_error() || shown && self.strict && diagnostic.severity == Severity::Warning,
+            diagnostic.is_error()
+                || shown && self.strict && diagnostic.severity == Severity::Warning,
         );
         shown
     }
 
-    pub fn diagnose<'a>(&self, all: impl IntoIterator<Item = &'a Diagnostic>, sources: &dyn Sources) {
+    pub fn diagnose<'a>(
+        &self,
+        all: impl IntoIterator<Item = &'a Diagnostic>,
+        sources: &dyn Sources,
+    ) {
         let shown = all.into_iter().filter(|diagnostic| self.admit(diagnostic));
         // An excerpt reads its file from the top, which thousands of errors would do thousands of times.
         const MOST_EXCERPTS: usize = 100;
@@ -64,8 +69,10 @@ impl Output {
                 diagnostics::brief(diagnostic)
             }
         };
-        let rows: Vec<Row> =
-            shown.enumerate().flat_map(|entry| show(entry).into_iter().chain([Row::default()])).collect();
+        let rows: Vec<Row> = shown
+            .enumerate()
+            .flat_map(|entry| show(entry).into_iter().chain([Row::default()]))
+            .collect();
         let _ = io::stderr().write_all(self.lay_out(&rows, io::stderr().is_terminal()).as_bytes());
     }
 
@@ -77,7 +84,11 @@ impl Output {
         Ok(io::stdout().write_all(text.as_bytes())?)
     }
 
-    pub fn report(&self, rows: impl FnOnce() -> Vec<Row>, data: impl FnOnce() -> Value) -> Result<()> {
+    pub fn report(
+        &self,
+        rows: impl FnOnce() -> Vec<Row>,
+        data: impl FnOnce() -> Value,
+    ) -> Result<()> {
         if self.format == Format::Text {
             self.write(&self.lay_out(&rows(), io::stdout().is_terminal()))
         } else {
@@ -96,14 +107,24 @@ impl Output {
     }
 
     pub fn visible(&self, value: &Value) -> Value {
-        if self.masked { value.masked() } else { value.clone() }
+        if self.masked {
+            value.masked()
+        } else {
+            value.clone()
+        }
     }
 
     fn lay_out(&self, rows: &[Row], on_terminal: bool) -> String {
         const FURTHEST_ASIDE: usize = 64;
-        let coloured = on_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let paint =
-            |tone, text: &str| if coloured { format!("{0}{text}{0:#}", style(tone)) } else { text.into() };
+        let coloured =
+            on_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let paint = |tone, text: &str| {
+            if coloured {
+                format!("{0}{text}{0:#}", style(tone))
+            } else {
+                text.into()
+            }
+        };
         let width = |row: &Row| row.indent + row.text(self.masked).width();
         let column = rows
             .iter()
@@ -115,9 +136,13 @@ impl Output {
         let mut out = String::new();
         for row in rows {
             out += &" ".repeat(row.indent);
-            out.extend(row.pieces(self.masked).map(|(tone, text)| paint(tone, text)));
+            out.extend(
+                row.pieces(self.masked)
+                    .map(|(tone, text)| paint(tone, text)),
+            );
             if !row.aside.is_empty() {
-                out += &(" ".repeat(column.saturating_sub(width(row)) + 2) + &paint(Tone::Dim, &row.aside));
+                out += &(" ".repeat(column.saturating_sub(width(row)) + 2)
+                    + &paint(Tone::Dim, &row.aside));
             }
             out.push('\n');
         }

@@ -26,7 +26,13 @@ pub struct Session<'a> {
 }
 
 pub fn find_config(common: &Common) -> Result<Config> {
-    let Common { base, nodes_folder, classes_folder, hierarchy, .. } = common;
+    let Common {
+        base,
+        nodes_folder,
+        classes_folder,
+        hierarchy,
+        ..
+    } = common;
     let wanted = Wanted {
         base: base.clone(),
         nodes: nodes_folder.clone(),
@@ -46,7 +52,9 @@ pub fn read_events(path: &Path) -> Result<Vec<Event>> {
     let file = Name::new(&path.to_string_lossy());
     // A shell's <(...) is a pipe, which a model's file may not be.
     let text = if path.exists() && !path.is_file() {
-        std::fs::read_to_string(path).with_context(|| format!("cannot read {file}"))?.into()
+        std::fs::read_to_string(path)
+            .with_context(|| format!("cannot read {file}"))?
+            .into()
     } else {
         read_text(path, file)?
     };
@@ -64,8 +72,19 @@ pub fn salt_options(common: &Common) -> SaltOptions {
 impl<'a> Session<'a> {
     pub fn open(common: &'a Common, output: &'a Output) -> Result<Self> {
         let simulation = ManuallyDrop::new(Simulation::new(Snapshot::load(find_config(common)?)));
-        let mut session = Self { common, output, simulation, masters: OnceCell::new() };
-        for event in common.after.as_deref().map(read_events).transpose()?.unwrap_or_default() {
+        let mut session = Self {
+            common,
+            output,
+            simulation,
+            masters: OnceCell::new(),
+        };
+        for event in common
+            .after
+            .as_deref()
+            .map(read_events)
+            .transpose()?
+            .unwrap_or_default()
+        {
             let master = session.master(Some(&event))?;
             session.simulation.apply(&event, master, Care::Quick);
         }
@@ -78,7 +97,11 @@ impl<'a> Session<'a> {
                 .at(error.span)
             };
             output.diagnose(
-                &outcome.diagnostics.iter().find(|diagnostic| diagnostic.is_error()).map(warning),
+                &outcome
+                    .diagnostics
+                    .iter()
+                    .find(|diagnostic| diagnostic.is_error())
+                    .map(warning),
                 &**session.model(),
             );
         }
@@ -90,7 +113,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn survey(&self, depth: Depth) -> Result<Survey> {
-        Ok(with_progress(|progress| Survey::take(self.model(), depth, None, progress))?)
+        Ok(with_progress(|progress| {
+            Survey::take(self.model(), depth, None, progress)
+        })?)
     }
 
     pub fn master(&self, event: Option<&Event>) -> Result<Master> {
@@ -99,8 +124,12 @@ impl<'a> Session<'a> {
             base.config.reclass().is_some(),
             "events work on a reclass model, not on a hierarchy_pillar tree"
         );
-        if let Some(name) =
-            self.common.master.as_deref().map(Name::new).or(event.and_then(|event| event.master))
+        if let Some(name) = self
+            .common
+            .master
+            .as_deref()
+            .map(Name::new)
+            .or(event.and_then(|event| event.master))
         {
             return Ok(Master::named(base, name)?);
         }
@@ -108,7 +137,10 @@ impl<'a> Session<'a> {
             with_progress(|progress| Survey::take(base, Depth::Verdict, None, progress))
                 .map_or_else(|_| Vec::new(), |survey| survey.masters())
         };
-        Ok(choose_master(self.masters.get_or_init(find), event.map(|event| event.id.as_str()))?)
+        Ok(choose_master(
+            self.masters.get_or_init(find),
+            event.map(|event| event.id.as_str()),
+        )?)
     }
 
     /// Saves a second survey where the caller has one of the model on disk.
@@ -121,7 +153,10 @@ impl<'a> Session<'a> {
         if self.model().file_of(subject).is_some() {
             return Some(subject);
         }
-        self.output.diagnose(&self.model().render(subject, Depth::Verdict).diagnostics, &**self.model());
+        self.output.diagnose(
+            &self.model().render(subject, Depth::Verdict).diagnostics,
+            &**self.model(),
+        );
         None
     }
 }

@@ -25,7 +25,12 @@ pub fn render(shelf: &dyn Shelf, settings: &Settings, sheet: &Sheet, request: Re
         diagnostics: Vec::new(),
     };
     let built = builder.build(name, sheet, None);
-    let Builder { includes, looked_up, mut diagnostics, .. } = builder;
+    let Builder {
+        includes,
+        looked_up,
+        mut diagnostics,
+        ..
+    } = builder;
     built.value.walk(&mut |path, value| {
         if starts_with_replace(value) {
             let warning = Diagnostic::new(
@@ -42,17 +47,32 @@ pub fn render(shelf: &dyn Shelf, settings: &Settings, sheet: &Sheet, request: Re
     });
     let is_mapping = built.value.shape() == Shape::Map;
     if !is_mapping {
-        let message = format!("a pillar is a mapping, and the file holds {}", built.value.shape().noun());
+        let message = format!(
+            "a pillar is a mapping, and the file holds {}",
+            built.value.shape().noun()
+        );
         diagnostics.push(Diagnostic::new(Code::BadSection, message).at(Span::start_of(sheet.file)));
     }
     let tree = IncludeTree(includes);
     Rendered {
         file: Some(sheet.file),
-        classes: tree.merge_order().iter().skip(1).map(|include| include.name).collect(),
-        parameters: if is_mapping { built.value.clone() } else { Value::empty_map() },
+        classes: tree
+            .merge_order()
+            .iter()
+            .skip(1)
+            .map(|include| include.name)
+            .collect(),
+        parameters: if is_mapping {
+            built.value.clone()
+        } else {
+            Value::empty_map()
+        },
         tree,
         diagnostics,
-        uses: Uses { classes: Arc::new(looked_up), fleet: false },
+        uses: Uses {
+            classes: Arc::new(looked_up),
+            fleet: false,
+        },
         origins: Some(Arc::new(SheetOrigins(built))),
         ..Rendered::empty(request.subject)
     }
@@ -80,7 +100,13 @@ impl Builder<'_> {
         } else {
             IncludeState::Broken(self.files_merged)
         };
-        self.includes.push(Include { name, depth: self.open.len(), state, file: Some(sheet.file), span });
+        self.includes.push(Include {
+            name,
+            depth: self.open.len(),
+            state,
+            file: Some(sheet.file),
+            span,
+        });
         self.diagnostics.extend_from_slice(&sheet.errors);
         self.open.push((name, span));
         let mut built = Built {
@@ -108,13 +134,19 @@ impl Builder<'_> {
     }
 
     fn follow_merge_key(&mut self, key: Key, built: &mut Built) {
-        let Some(named) = built.value.child(Step::Key(key)).cloned() else { return };
+        let Some(named) = built.value.child(Step::Key(key)).cloned() else {
+            return;
+        };
         if named.as_list().is_none() {
             return self.merge_file(&named, built);
         }
         // A merge can lengthen the list, and the new names are followed too.
         let mut index = 0;
-        while let Some(name) = built.value.descend(&[Step::Key(key), Step::Index(index)]).cloned() {
+        while let Some(name) = built
+            .value
+            .descend(&[Step::Key(key), Step::Index(index)])
+            .cloned()
+        {
             self.merge_file(&name, built);
             index += 1;
         }
@@ -128,10 +160,21 @@ impl Builder<'_> {
     }
 
     fn place_neighbours(&mut self, built: &mut Built) {
-        let Some(named) = built.value.child(Step::Key(self.settings.neighbour_key)).cloned() else { return };
+        let Some(named) = built
+            .value
+            .child(Step::Key(self.settings.neighbour_key))
+            .cloned()
+        else {
+            return;
+        };
         let Some(names) = python::iterate(&named) else {
-            let message = format!("{} must be a list of file names", self.settings.neighbour_key.name);
-            return self.diagnostics.push(Diagnostic::new(Code::BadSection, message).at(named.span));
+            let message = format!(
+                "{} must be a list of file names",
+                self.settings.neighbour_key.name
+            );
+            return self
+                .diagnostics
+                .push(Diagnostic::new(Code::BadSection, message).at(named.span));
         };
         for name in names {
             if let Some(neighbour) = self.include(&name) {
@@ -151,7 +194,11 @@ impl Builder<'_> {
                 named.shape().noun()
             };
             self.diagnostics.push(
-                Diagnostic::new(Code::BadSection, format!("a file name belongs here, not {found}")).at(span),
+                Diagnostic::new(
+                    Code::BadSection,
+                    format!("a file name belongs here, not {found}"),
+                )
+                .at(span),
             );
             return None;
         };
@@ -162,7 +209,12 @@ impl Builder<'_> {
             Some(_) if self.built.contains_key(&name) => IncludeState::Again,
             Some(_) if self.open.iter().any(|(open, _)| *open == name) => IncludeState::Loop,
             Some(_) if self.open.len() >= limits::NESTING => IncludeState::TooDeep,
-            Some(_) if self.request.steps.is_some_and(|steps| self.files_merged >= steps) => {
+            Some(_)
+                if self
+                    .request
+                    .steps
+                    .is_some_and(|steps| self.files_merged >= steps) =>
+            {
                 IncludeState::Later
             }
             Some(sheet) => return Some(self.build(name, sheet, span)),
@@ -174,7 +226,8 @@ impl Builder<'_> {
             file: sheet.map(|sheet| sheet.file),
             span,
         });
-        self.diagnostics.extend(self.fault(name, state).map(|error| error.at(span)));
+        self.diagnostics
+            .extend(self.fault(name, state).map(|error| error.at(span)));
         self.built.get(&name).cloned()
     }
 
@@ -184,14 +237,19 @@ impl Builder<'_> {
                 let hint = (self.request.depth == Depth::Everything)
                     .then(|| self.shelf.missing_file_hint(name))
                     .flatten();
-                Diagnostic::new(Code::ClassNotFound, format!("no file is named {name}.yaml")).maybe_hint(hint)
+                Diagnostic::new(Code::ClassNotFound, format!("no file is named {name}.yaml"))
+                    .maybe_hint(hint)
             }
             IncludeState::TooDeep => Diagnostic::new(
                 Code::LimitExceeded,
                 format!("files name each other more than {} deep", limits::NESTING),
             ),
             IncludeState::Loop => {
-                let ring: Vec<_> = self.open.iter().skip_while(|(open, _)| *open != name).collect();
+                let ring: Vec<_> = self
+                    .open
+                    .iter()
+                    .skip_while(|(open, _)| *open != name)
+                    .collect();
                 let names: Vec<&str> = ring.iter().map(|(name, _)| name.as_str()).collect();
                 let error = Diagnostic::new(
                     Code::ClassLoop,

@@ -29,7 +29,9 @@ pub fn underlay(winner: &Value, loser: &Value) -> Value {
             for (key, item) in inherited.iter() {
                 merged.insert(
                     key,
-                    merged.get(key).map_or_else(|| item.clone(), |present| underlay(present, item)),
+                    merged
+                        .get(key)
+                        .map_or_else(|| item.clone(), |present| underlay(present, item)),
                 );
             }
             Value::from(merged).at(winner.span)

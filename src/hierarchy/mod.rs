@@ -37,7 +37,12 @@ impl Settings {
 
     pub fn read(options: &Value) -> Fallible<Self> {
         let defaults = Self::defaults();
-        let get = |name: &str| options.get(name).or(defaults.get(name)).unwrap_or(&Value::NULL);
+        let get = |name: &str| {
+            options
+                .get(name)
+                .or(defaults.get(name))
+                .unwrap_or(&Value::NULL)
+        };
         let keys = get("hierarchy_pillar.keys");
         let Some(keys) = keys.as_list() else {
             return Diagnostic::new(Code::BadConfig, "hierarchy_pillar.keys must be a list")
@@ -63,12 +68,23 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn read(file: Name, document: Result<Document, SyntaxError>) -> Self {
-        let broken =
-            |error| Self { file, root: Value::empty_map(), errors: vec![error], warnings: Vec::new() };
+        let broken = |error| Self {
+            file,
+            root: Value::empty_map(),
+            errors: vec![error],
+            warnings: Vec::new(),
+        };
         match document {
             // The module can look for its keys in a list or a string too, and such a parent only loses a type clash.
-            Ok(Document { root, warnings }) if root.shape().is_collection() || root.as_text().is_some() => {
-                Self { file, root, errors: Vec::new(), warnings }
+            Ok(Document { root, warnings })
+                if root.shape().is_collection() || root.as_text().is_some() =>
+            {
+                Self {
+                    file,
+                    root,
+                    errors: Vec::new(),
+                    warnings,
+                }
             }
             Ok(Document { root, .. }) => {
                 let message = if root.is_null() {
@@ -76,8 +92,8 @@ impl Sheet {
                 } else {
                     format!("the file holds {}", root.shape().noun())
                 };
-                let error =
-                    Diagnostic::new(Code::BadSection, message).at(crate::source::Span::start_of(file));
+                let error = Diagnostic::new(Code::BadSection, message)
+                    .at(crate::source::Span::start_of(file));
                 broken(error.hint("hierarchy_pillar needs a mapping; write {} for none"))
             }
             Err(error) => broken(*error.diagnostic),
@@ -86,7 +102,10 @@ impl Sheet {
 
     /// The files that this one merges underneath itself.
     pub fn parents(&self, settings: &Settings) -> Vec<Name> {
-        let named = settings.merge_keys.iter().filter_map(|key| self.root.as_map()?.get(*key));
+        let named = settings
+            .merge_keys
+            .iter()
+            .filter_map(|key| self.root.as_map()?.get(*key));
         named
             .flat_map(|names| names.as_list().unwrap_or(std::slice::from_ref(names)))
             .filter_map(Value::as_text)
@@ -97,12 +116,28 @@ impl Sheet {
 
 /// Of all `files`, those that nothing merges, and those in a loop that none of these reaches.
 pub fn nodes(shelf: &dyn Shelf, settings: &Settings, files: &[Name]) -> Vec<Name> {
-    let parents = |name: Name| shelf.sheet(name).map_or_else(Vec::new, |sheet| sheet.parents(settings));
+    let parents = |name: Name| {
+        shelf
+            .sheet(name)
+            .map_or_else(Vec::new, |sheet| sheet.parents(settings))
+    };
     let merged: FxHashSet<Name> = files.iter().flat_map(|name| parents(*name)).collect();
-    let mut waiting: Vec<Name> = files.iter().copied().filter(|name| !merged.contains(name)).collect();
+    let mut waiting: Vec<Name> = files
+        .iter()
+        .copied()
+        .filter(|name| !merged.contains(name))
+        .collect();
     let mut reached = FxHashSet::default();
     while let Some(name) = waiting.pop() {
-        waiting.extend(parents(name).into_iter().filter(|parent| reached.insert(*parent)));
+        waiting.extend(
+            parents(name)
+                .into_iter()
+                .filter(|parent| reached.insert(*parent)),
+        );
     }
-    files.iter().copied().filter(|name| !reached.contains(name)).collect()
+    files
+        .iter()
+        .copied()
+        .filter(|name| !reached.contains(name))
+        .collect()
 }

@@ -23,7 +23,10 @@ impl Origins for SheetOrigins {
         let result = parameters.descend(path);
         // List items are never merged, so one file wrote all that is inside an item.
         if path.iter().any(|step| matches!(step, Step::Index(_))) {
-            return result.map(|value| Contribution::new(value.clone(), Fate::Wins)).into_iter().collect();
+            return result
+                .map(|value| Contribution::new(value.clone(), Fate::Wins))
+                .into_iter()
+                .collect();
         }
         let mut written = Vec::new();
         collect(&self.0, path, &mut FxHashSet::default(), &mut written);
@@ -40,12 +43,19 @@ impl Origins for SheetOrigins {
             Fate::Merged
         };
         let contribution = |value: &&Value| {
-            let replaces =
-                starts_with_replace(value) || value.get("_control").and_then(Value::as_text) == Some(REPLACE);
-            let mode = if replaces { Mode::Override } else { Mode::Merge };
+            let replaces = starts_with_replace(value)
+                || value.get("_control").and_then(Value::as_text) == Some(REPLACE);
+            let mode = if replaces {
+                Mode::Override
+            } else {
+                Mode::Merge
+            };
             Contribution {
                 mode,
-                ..Contribution::new((*value).clone(), if survives(value) { kept } else { Fate::Lost })
+                ..Contribution::new(
+                    (*value).clone(),
+                    if survives(value) { kept } else { Fate::Lost },
+                )
             }
         };
         written.iter().rev().map(contribution).collect()
@@ -62,11 +72,16 @@ fn collect<'a>(
     if !seen.insert((Arc::as_ptr(built).addr(), path.len())) {
         return;
     }
-    if let Some((_, neighbour)) =
-        built.neighbours.iter().find(|(key, _)| path.first() == Some(&Step::Key(*key)))
+    if let Some((_, neighbour)) = built
+        .neighbours
+        .iter()
+        .find(|(key, _)| path.first() == Some(&Step::Key(*key)))
     {
         collect(neighbour, &path[1..], seen, written);
     }
     written.extend(built.own.descend(path));
-    built.parents.iter().for_each(|parent| collect(parent, path, seen, written));
+    built
+        .parents
+        .iter()
+        .for_each(|parent| collect(parent, path, seen, written));
 }

@@ -25,7 +25,11 @@ fn what_is_already_there_wins() {
 fn inherited_keys_and_added_names_are_followed_again() {
     let files = "--- a.yaml\n{_merge: [b], l: [a]}\n--- b.yaml\n{l: [b]}\n--- n.yaml\n{_merge: [a], l: [_replace, n]}";
     check(files, "{_merge: [a, b], l: [n, b]}", &[]);
-    check(&files.replace("_merge: [b]", "_parent: b"), "{_merge: [a], _parent: b, l: [n, b]}", &[]);
+    check(
+        &files.replace("_merge: [b]", "_parent: b"),
+        "{_merge: [a], _parent: b, l: [n, b]}",
+        &[],
+    );
 }
 
 #[test]
@@ -36,9 +40,21 @@ fn faults_name_their_place() {
         "{_merge: l, _neighbours: [l], l: [a]}",
         &[],
     );
-    check("--- n.yaml\na: 1\n_merge: gone", "{a: 1, _merge: gone}", &["class-not-found n.yaml:2"]);
-    check("--- n.yaml\n_merge: e\n--- e.yaml", "{_merge: e}", &["bad-section e.yaml:1"]);
-    check("--- n.yaml\nl: [_replace]", "{l: [_replace]}", &["replace-left n.yaml:1"]);
+    check(
+        "--- n.yaml\na: 1\n_merge: gone",
+        "{a: 1, _merge: gone}",
+        &["class-not-found n.yaml:2"],
+    );
+    check(
+        "--- n.yaml\n_merge: e\n--- e.yaml",
+        "{_merge: e}",
+        &["bad-section e.yaml:1"],
+    );
+    check(
+        "--- n.yaml\nl: [_replace]",
+        "{l: [_replace]}",
+        &["replace-left n.yaml:1"],
+    );
     check(
         "--- n.yaml\n_neighbours: [m]\n--- m.yaml\n\n_neighbours: [n]",
         "{_neighbours: [m], m: {_neighbours: [n]}}",
@@ -59,13 +75,20 @@ fn files_that_nothing_merges_are_nodes() {
 #[test]
 fn origins() {
     let node =
-        Fixture::new("--- base.yaml\n{a: 0, l: [0]}\n--- n.yaml\n{_merge: base, a: 1, l: [1]}").node("n");
+        Fixture::new("--- base.yaml\n{a: 0, l: [0]}\n--- n.yaml\n{_merge: base, a: 1, l: [1]}")
+            .node("n");
     let fates = |key| {
         node.contributions(&KeyPath::of(&[key]))
             .iter()
             .map(|item| (item.written.span.unwrap().file.as_str(), item.fate))
             .collect::<Vec<_>>()
     };
-    assert_eq!(fates("a"), [("base.yaml", Fate::Lost), ("n.yaml", Fate::Wins)]);
-    assert_eq!(fates("l"), [("base.yaml", Fate::Merged), ("n.yaml", Fate::Merged)]);
+    assert_eq!(
+        fates("a"),
+        [("base.yaml", Fate::Lost), ("n.yaml", Fate::Wins)]
+    );
+    assert_eq!(
+        fates("l"),
+        [("base.yaml", Fate::Merged), ("n.yaml", Fate::Merged)]
+    );
 }

@@ -54,7 +54,11 @@ impl Origin {
 
 impl Config {
     pub fn reclass(&self) -> Option<&reclass::Settings> {
-        if let Dialect::Reclass(settings) = &self.dialect { Some(settings) } else { None }
+        if let Dialect::Reclass(settings) = &self.dialect {
+            Some(settings)
+        } else {
+            None
+        }
     }
 
     pub fn folder(&self, kind: Kind) -> &Path {
@@ -66,7 +70,12 @@ impl Config {
 
     /// A path as diagnostics name it: from the model's root, if it lies below.
     pub fn path_in_model(&self, path: &Path) -> Name {
-        Name::new(&path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy())
+        Name::new(
+            &path
+                .strip_prefix(&self.root)
+                .unwrap_or(path)
+                .to_string_lossy(),
+        )
     }
 
     pub fn path_on_disk(&self, path: Name) -> PathBuf {
@@ -76,9 +85,17 @@ impl Config {
     /// The files outside the model's folders that its settings come from.
     pub fn setting_files(&self) -> Vec<PathBuf> {
         let file = |setting: &Setting| {
-            if let Origin::File(span) = setting.origin { Some(PathBuf::from(&*span.file)) } else { None }
+            if let Origin::File(span) = setting.origin {
+                Some(PathBuf::from(&*span.file))
+            } else {
+                None
+            }
         };
-        self.settings.iter().filter_map(file).chain([self.root.join(super::discovery::CONFIG_FILE)]).collect()
+        self.settings
+            .iter()
+            .filter_map(file)
+            .chain([self.root.join(super::discovery::CONFIG_FILE)])
+            .collect()
     }
 
     /// The same model, with its root at another place: another checkout, or an older revision.
@@ -88,11 +105,22 @@ impl Config {
             && self.reclass().is_some()
             && root.join(super::discovery::CONFIG_FILE).exists()
         {
-            return Self::find(Wanted { base: Some(root.into()), ..wanted.clone() }, host.clone());
+            return Self::find(
+                Wanted {
+                    base: Some(root.into()),
+                    ..wanted.clone()
+                },
+                host.clone(),
+            );
         }
         let root = std::path::absolute(root)?;
         let moved = |folder: &Path| root.join(folder.strip_prefix(&self.root).unwrap_or(folder));
-        let config = Self { nodes: moved(&self.nodes), classes: moved(&self.classes), root, ..self.clone() };
+        let config = Self {
+            nodes: moved(&self.nodes),
+            classes: moved(&self.classes),
+            root,
+            ..self.clone()
+        };
         config.require_folders()?;
         Ok(config)
     }

@@ -63,12 +63,18 @@ impl Stamp {
 impl File {
     /// `below` is the path below the nodes or classes folder.
     pub fn new(config: &Config, kind: Kind, path: Name, below: &str) -> Self {
-        Self { path, kind, name: name_of(config, kind, below), content: OnceLock::new() }
+        Self {
+            path,
+            kind,
+            name: name_of(config, kind, below),
+            content: OnceLock::new(),
+        }
     }
 
     /// A file that exists only in memory.
     pub fn with_text(self, config: &Config, text: Arc<str>) -> Self {
-        self.content.get_or_init(|| self.parse(config, Ok(text), None));
+        self.content
+            .get_or_init(|| self.parse(config, Ok(text), None));
         self
     }
 
@@ -86,12 +92,16 @@ impl File {
             .map_err(|error| SyntaxError::from((**error).clone()))
             .and_then(|text| yaml::load(self.path, text));
         let parsed = match &config.dialect {
-            Dialect::Reclass(settings) => {
-                Parsed::Entity(Box::new(Entity::read(self.name, self.path, document, settings)))
-            }
+            Dialect::Reclass(settings) => Parsed::Entity(Box::new(Entity::read(
+                self.name, self.path, document, settings,
+            ))),
             Dialect::Hierarchy(_) => Parsed::Sheet(Box::new(Sheet::read(self.path, document))),
         };
-        Content { text, parsed, stamp: Mutex::new(stamp) }
+        Content {
+            text,
+            parsed,
+            stamp: Mutex::new(stamp),
+        }
     }
 
     pub(super) fn is_read(&self) -> bool {
@@ -103,11 +113,19 @@ impl File {
     }
 
     pub fn entity(&self, config: &Config) -> Option<&Entity> {
-        if let Parsed::Entity(entity) = &self.content(config).parsed { Some(entity) } else { None }
+        if let Parsed::Entity(entity) = &self.content(config).parsed {
+            Some(entity)
+        } else {
+            None
+        }
     }
 
     pub fn sheet(&self, config: &Config) -> Option<&Sheet> {
-        if let Parsed::Sheet(sheet) = &self.content(config).parsed { Some(sheet) } else { None }
+        if let Parsed::Sheet(sheet) = &self.content(config).parsed {
+            Some(sheet)
+        } else {
+            None
+        }
     }
 
     /// The names that it includes, as written.
@@ -143,8 +161,10 @@ impl File {
     pub(super) fn is_current(&self, config: &Config) -> Option<bool> {
         let content = self.content.get()?;
         let path = config.path_on_disk(self.path);
-        let (mut known, now) =
-            (content.stamp.lock().unwrap_or_else(PoisonError::into_inner), Stamp::of(&path));
+        let (mut known, now) = (
+            content.stamp.lock().unwrap_or_else(PoisonError::into_inner),
+            Stamp::of(&path),
+        );
         let current = now.is_some() && now == *known || read_text(&path, self.path) == content.text;
         if current {
             *known = now;
@@ -172,18 +192,25 @@ fn name_of(config: &Config, kind: Kind, below: &str) -> Name {
 
 /// The text of a regular file. `file` is its name in diagnostics.
 pub fn read_text(path: &Path, file: Name) -> Fallible<Arc<str>> {
-    let refuse = |code, message: String| Box::new(Diagnostic::new(code, message).at(Span::start_of(file)));
+    let refuse =
+        |code, message: String| Box::new(Diagnostic::new(code, message).at(Span::start_of(file)));
     let unreadable = |error: std::io::Error| match path.read_link() {
         Ok(target) => refuse(
             Code::Unreadable,
-            format!("cannot read {}, which this link points to: {error}", target.display()),
+            format!(
+                "cannot read {}, which this link points to: {error}",
+                target.display()
+            ),
         ),
         Err(_) => refuse(Code::Unreadable, format!("cannot read the file: {error}")),
     };
     // Opening a FIFO would wait for a writer.
     let meta = path.metadata().map_err(unreadable)?;
     if !meta.is_file() {
-        return Err(refuse(Code::Unreadable, "this is not a regular file".into()));
+        return Err(refuse(
+            Code::Unreadable,
+            "this is not a regular file".into(),
+        ));
     }
     let mut bytes = Vec::with_capacity(meta.len().min(limits::FILE_BYTES) as usize + 1);
     std::fs::File::open(path)
@@ -196,9 +223,14 @@ pub fn read_text(path: &Path, file: Name) -> Fallible<Arc<str>> {
         ));
     }
     std::str::from_utf8(&bytes).map(Arc::from).map_err(|error| {
-        let place = Span::after(file, &String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
+        let place = Span::after(
+            file,
+            &String::from_utf8_lossy(&bytes[..error.valid_up_to()]),
+        );
         Box::new(
-            Diagnostic::new(Code::NotUtf8, "the file is not UTF-8 text").at(place).hint("save it as UTF-8"),
+            Diagnostic::new(Code::NotUtf8, "the file is not UTF-8 text")
+                .at(place)
+                .hint("save it as UTF-8"),
         )
     })
 }

@@ -18,7 +18,10 @@ pub struct Fixture {
 impl Fixture {
     pub fn new(files: &str) -> Self {
         let scratch = TempDir::new().unwrap();
-        let fixture = Self { root: scratch.path().join("model"), scratch };
+        let fixture = Self {
+            root: scratch.path().join("model"),
+            scratch,
+        };
         std::fs::create_dir_all(&fixture.root).unwrap();
         if files.contains("--- nodes/") {
             std::fs::create_dir_all(fixture.root.join("classes")).unwrap();
@@ -29,7 +32,10 @@ impl Fixture {
 
     pub fn sample(name: &str) -> Self {
         let scratch = TempDir::new().unwrap();
-        Self { root: samples::unpack(name, scratch.path()).unwrap(), scratch }
+        Self {
+            root: samples::unpack(name, scratch.path()).unwrap(),
+            scratch,
+        }
     }
 
     pub fn add(&self, files: &str) {
@@ -74,7 +80,8 @@ impl Fixture {
     }
 
     pub fn node(&self, name: &str) -> Rendered {
-        self.load().render(Subject::Node(name.into()), Depth::Everything)
+        self.load()
+            .render(Subject::Node(name.into()), Depth::Everything)
     }
 }
 
@@ -87,22 +94,37 @@ pub fn value(text: &str) -> Value {
 }
 
 /// `code file:line` for each diagnostic.
-pub fn codes<'a>(diagnostics: impl IntoIterator<Item = &'a crate::source::Diagnostic>) -> Vec<String> {
+pub fn codes<'a>(
+    diagnostics: impl IntoIterator<Item = &'a crate::source::Diagnostic>,
+) -> Vec<String> {
     let place = |span: crate::source::Span| format!(" {}:{}", span.file, span.line);
     diagnostics
         .into_iter()
-        .map(|diagnostic| format!("{}{}", diagnostic.code, diagnostic.span.map(place).unwrap_or_default()))
+        .map(|diagnostic| {
+            format!(
+                "{}{}",
+                diagnostic.code,
+                diagnostic.span.map(place).unwrap_or_default()
+            )
+        })
         .collect()
 }
 
 /// Seeded, so that a failure comes back. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer search.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    let given = Config { failure_persistence: None, ..Config::default() };
+    let given = Config {
+        failure_persistence: None,
+        ..Config::default()
+    };
     if std::env::var_os("PROPTEST_CASES").is_some() {
         given
     } else {
-        Config { cases, rng_seed: RngSeed::Fixed(1), ..given }
+        Config {
+            cases,
+            rng_seed: RngSeed::Fixed(1),
+            ..given
+        }
     }
 }
 
@@ -112,7 +134,8 @@ pub fn soup(
     most: usize,
 ) -> impl proptest::strategy::Strategy<Value = String> {
     use proptest::strategy::Strategy;
-    proptest::collection::vec(proptest::sample::select(pieces), 0..most).prop_map(|pieces| pieces.concat())
+    proptest::collection::vec(proptest::sample::select(pieces), 0..most)
+        .prop_map(|pieces| pieces.concat())
 }
 
 /// Runs `test` with the stack that the program's own threads have.

@@ -16,17 +16,25 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
                 target.display()
             ));
         }
-        if folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        if folder
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_none())
+        {
             return Some(format!(
                 "{shown} is empty; if it is a git submodule, run `git submodule update --init`"
             ));
         }
     }
     let unlinked = match parts[..] {
-        ["service", formula, ..] if !config.classes.join("service").join(formula).exists() => Some(formula),
+        ["service", formula, ..] if !config.classes.join("service").join(formula).exists() => {
+            Some(formula)
+        }
         _ => None,
     };
-    let near = words::near(&name, snapshot.class_names().iter().map(|name| name.as_str()));
+    let near = words::near(
+        &name,
+        snapshot.class_names().iter().map(|name| name.as_str()),
+    );
     match (near, unlinked) {
         // Formulas have like-named classes, so only a slip of one letter is more likely than a missing link.
         (Some(near), _) if unlinked.is_none() || strsim::osa_distance(near, &name) == 1 => {
@@ -46,19 +54,26 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
 
 /// A text of many lines is placed at its key, which can be far from the reference that fails.
 pub fn line_of_reference(snapshot: &Snapshot, error: &Diagnostic) -> Option<Span> {
-    let span = error.span.filter(|_| error.code == Code::UndefinedReference)?;
-    let (reference, text) = (error.message.strip_suffix(" is not defined")?, snapshot.text(span.file)?);
+    let span = error
+        .span
+        .filter(|_| error.code == Code::UndefinedReference)?;
+    let (reference, text) = (
+        error.message.strip_suffix(" is not defined")?,
+        snapshot.text(span.file)?,
+    );
     let mut lines = text.lines().enumerate().skip(span.line as usize - 1);
-    let (_, first) = lines.next().filter(|(_, first)| !first.contains(reference))?;
+    let (_, first) = lines
+        .next()
+        .filter(|(_, first)| !first.contains(reference))?;
     let indent = |line: &str| line.len() - line.trim_start().len();
-    lines.take_while(|(_, line)| line.trim().is_empty() || indent(line) > indent(first)).find_map(
-        |(index, line)| {
+    lines
+        .take_while(|(_, line)| line.trim().is_empty() || indent(line) > indent(first))
+        .find_map(|(index, line)| {
             Some(Span::new(
                 span.file,
                 index + 1,
                 line[..line.find(reference)?].chars().count() + 1,
                 reference.chars().count(),
             ))
-        },
-    )
+        })
 }

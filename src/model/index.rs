@@ -32,17 +32,29 @@ impl Index {
         let mut losers = Vec::new();
         for file in files {
             index.by_path.insert(file.path, file.clone());
-            match if file.kind == Kind::Node { &mut index.nodes } else { &mut index.classes }.entry(file.name)
+            match if file.kind == Kind::Node {
+                &mut index.nodes
+            } else {
+                &mut index.classes
+            }
+            .entry(file.name)
             {
                 Entry::Vacant(free) => _ = free.insert(file),
                 Entry::Occupied(mut taken) => {
                     let rank = |file: &File| (file.path.matches('/').count(), file.path);
-                    losers.push(if rank(&file) < rank(taken.get()) { taken.insert(file) } else { file });
+                    losers.push(if rank(&file) < rank(taken.get()) {
+                        taken.insert(file)
+                    } else {
+                        file
+                    });
                 }
             }
         }
         losers.sort_by_key(|file| file.path);
-        index.duplicates = losers.iter().map(|loser| index.duplicate(config, loser)).collect();
+        index.duplicates = losers
+            .iter()
+            .map(|loser| index.duplicate(config, loser))
+            .collect();
         index
     }
 
@@ -54,11 +66,17 @@ impl Index {
         let diagnostic = match config.reclass() {
             Some(_) => Diagnostic::new(
                 Code::DuplicateName,
-                format!("two files give the {noun} name {}, so reclass renders no node at all", loser.name),
+                format!(
+                    "two files give the {noun} name {}, so reclass renders no node at all",
+                    loser.name
+                ),
             ),
             None => Diagnostic::new(
                 Code::DuplicateFile,
-                format!("two files are named {}.yaml, and Salt takes the one it finds first", loser.name),
+                format!(
+                    "two files are named {}.yaml, and Salt takes the one it finds first",
+                    loser.name
+                ),
             ),
         };
         diagnostic
@@ -69,8 +87,9 @@ impl Index {
 
     pub fn changed_since(&self, earlier: &Self) -> Changed {
         let differing = |now: &ByName, then: &ByName| {
-            let edited =
-                now.iter().filter(|(name, file)| !then.get(name).is_some_and(|old| Arc::ptr_eq(old, file)));
+            let edited = now
+                .iter()
+                .filter(|(name, file)| !then.get(name).is_some_and(|old| Arc::ptr_eq(old, file)));
             edited
                 .map(|(name, _)| *name)
                 .chain(then.keys().copied().filter(|name| !now.contains_key(name)))

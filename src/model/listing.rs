@@ -24,7 +24,11 @@ type Found = (Vec<File>, Listing);
 
 pub fn scan(config: &Config) -> Found {
     let walk = |kind: Kind| {
-        let top = Folder { path: config.folder(kind).into(), below: String::new(), links_above: Vec::new() };
+        let top = Folder {
+            path: config.folder(kind).into(),
+            below: String::new(),
+            links_above: Vec::new(),
+        };
         Walk {
             config,
             kind,
@@ -35,8 +39,16 @@ pub fn scan(config: &Config) -> Found {
     };
     // A fresh checkout often has no nodes, and is still worth opening.
     let has_nodes = config.reclass().is_some() && config.nodes.exists();
-    let (classes, nodes) =
-        rayon::join(|| walk(Kind::Class), || if has_nodes { walk(Kind::Node) } else { Found::default() });
+    let (classes, nodes) = rayon::join(
+        || walk(Kind::Class),
+        || {
+            if has_nodes {
+                walk(Kind::Node)
+            } else {
+                Found::default()
+            }
+        },
+    );
     joined(classes, nodes)
 }
 
@@ -68,13 +80,21 @@ impl Walk<'_> {
     fn read(&self, folder: Folder) -> Found {
         let (mut found, mut inner) = (Found::default(), Vec::new());
         match folder.path.read_dir() {
-            Ok(entries) => inner
-                .extend(entries.flatten().filter_map(|entry| self.sort_entry(&folder, &entry, &mut found))),
+            Ok(entries) => inner.extend(
+                entries
+                    .flatten()
+                    .filter_map(|entry| self.sort_entry(&folder, &entry, &mut found)),
+            ),
             // It vanished during the walk.
-            Err(error) if error.kind() == ErrorKind::NotFound && !folder.below.is_empty() => return found,
+            Err(error) if error.kind() == ErrorKind::NotFound && !folder.below.is_empty() => {
+                return found;
+            }
             Err(error) => {
                 let message = format!("cannot read this folder, and then no node renders: {error}");
-                found.1.faults.push(self.fault(Code::Unreadable, &folder.path, message));
+                found
+                    .1
+                    .faults
+                    .push(self.fault(Code::Unreadable, &folder.path, message));
             }
         }
         found.1.folders.push(folder.path);
@@ -93,16 +113,24 @@ impl Walk<'_> {
         entry: &std::fs::DirEntry,
         (files, listing): &mut Found,
     ) -> Option<Folder> {
-        let (name, file_type, is_reclass) =
-            (entry.file_name(), entry.file_type().ok()?, self.config.reclass().is_some());
+        let (name, file_type, is_reclass) = (
+            entry.file_name(),
+            entry.file_type().ok()?,
+            self.config.reclass().is_some(),
+        );
         let name = name.to_string_lossy();
         let link = file_type.is_symlink().then(|| entry.path());
         listing.links.extend(link.clone());
         if !file_type.is_dir() && !link.as_ref().is_some_and(|link| link.is_dir()) {
             // A dangling link with a file's name is a file to reclass, and fails those that use it.
             if name.ends_with(".yaml") || is_reclass && name.ends_with(".yml") {
-                let path = [self.prefix, if self.prefix.is_empty() { "" } else { "/" }, &folder.below, &name]
-                    .concat();
+                let path = [
+                    self.prefix,
+                    if self.prefix.is_empty() { "" } else { "/" },
+                    &folder.below,
+                    &name,
+                ]
+                .concat();
                 files.push(File::new(
                     self.config,
                     self.kind,
@@ -114,7 +142,9 @@ impl Walk<'_> {
                     "this link points to {}, which cannot be reached",
                     link.read_link().ok()?.display()
                 );
-                listing.faults.push(self.fault(Code::DanglingLink, &link, message));
+                listing
+                    .faults
+                    .push(self.fault(Code::DanglingLink, &link, message));
             }
             return None;
         }
@@ -130,9 +160,13 @@ impl Walk<'_> {
         if let Some(link) = link {
             let seen = self.links_seen.fetch_add(1, Ordering::Relaxed);
             if seen >= limits::FOLDER_LINKS {
-                let message = format!("more than {} links to folders are reached", limits::FOLDER_LINKS);
+                let message = format!(
+                    "more than {} links to folders are reached",
+                    limits::FOLDER_LINKS
+                );
                 listing.faults.extend(
-                    (seen == limits::FOLDER_LINKS).then(|| self.fault(Code::LimitExceeded, &link, message)),
+                    (seen == limits::FOLDER_LINKS)
+                        .then(|| self.fault(Code::LimitExceeded, &link, message)),
                 );
                 return None;
             }
@@ -147,7 +181,11 @@ impl Walk<'_> {
                 return None;
             }
         }
-        Some(Folder { path: entry.path(), below: [&folder.below, &*name, "/"].concat(), links_above })
+        Some(Folder {
+            path: entry.path(),
+            below: [&folder.below, &*name, "/"].concat(),
+            links_above,
+        })
     }
 
     fn fault(&self, code: Code, path: &Path, message: String) -> Diagnostic {

@@ -15,7 +15,10 @@ pub struct MasterConfig {
 
 impl MasterConfig {
     pub fn read(folder: &Path) -> Self {
-        let entries = std::fs::read_dir(folder.join("master.d")).into_iter().flatten().flatten();
+        let entries = std::fs::read_dir(folder.join("master.d"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut included: Vec<PathBuf> = entries
             .map(|entry| entry.path())
             .filter(|path| path.extension() == Some("conf".as_ref()))
@@ -37,7 +40,11 @@ impl MasterConfig {
 
     /// The options of one `ext_pillar` entry.
     pub fn ext_pillar(&self, name: &str) -> Option<&Value> {
-        self.options.get("ext_pillar")?.items().iter().find_map(|entry| entry.get(name))
+        self.options
+            .get("ext_pillar")?
+            .items()
+            .iter()
+            .find_map(|entry| entry.get(name))
     }
 }
 
@@ -50,10 +57,11 @@ pub fn read_options(path: &Path) -> Fallible<Option<Value>> {
     let options = yaml::load(file, &read_text(path, file)?)?.root;
     match options.shape() {
         Shape::Map | Shape::Null => Ok(Some(options)),
-        shape => {
-            Diagnostic::new(Code::BadConfig, format!("settings must be a mapping, not {}", shape.noun()))
-                .at(options.span)
-                .fail()
-        }
+        shape => Diagnostic::new(
+            Code::BadConfig,
+            format!("settings must be a mapping, not {}", shape.noun()),
+        )
+        .at(options.span)
+        .fail(),
     }
 }

@@ -57,10 +57,20 @@ impl Snapshot {
         } else {
             None
         };
-        Arc::new(Self::new(Arc::new(config), Arc::new(listing), index, engine))
+        Arc::new(Self::new(
+            Arc::new(config),
+            Arc::new(listing),
+            index,
+            engine,
+        ))
     }
 
-    fn new(config: Arc<Config>, listing: Arc<Listing>, index: Index, engine: Option<Engine>) -> Self {
+    fn new(
+        config: Arc<Config>,
+        listing: Arc<Listing>,
+        index: Index,
+        engine: Option<Engine>,
+    ) -> Self {
         Self {
             config,
             listing,
@@ -75,8 +85,10 @@ impl Snapshot {
 
     fn successor(&self, listing: Arc<Listing>, files: impl Iterator<Item = Arc<File>>) -> Self {
         let index = Index::new(&self.config, files);
-        let engine =
-            self.engine.as_ref().map(|engine| engine.after(&index.changed_since(&self.index).classes));
+        let engine = self
+            .engine
+            .as_ref()
+            .map(|engine| engine.after(&index.changed_since(&self.index).classes));
         Self::new(self.config.clone(), listing, index, engine)
     }
 
@@ -96,7 +108,12 @@ impl Snapshot {
             let known = self.index.by_path.get(&file.path);
             let current = known.map_or(Some(false), |known| known.is_current(&config));
             changed |= current == Some(false);
-            files.push(known.filter(|_| current == Some(true)).cloned().unwrap_or_else(|| Arc::new(file)));
+            files.push(
+                known
+                    .filter(|_| current == Some(true))
+                    .cloned()
+                    .unwrap_or_else(|| Arc::new(file)),
+            );
         }
         Ok(if changed {
             Arc::new(self.successor(Arc::new(listing), files.into_iter()))
@@ -116,19 +133,29 @@ impl Snapshot {
             ))
         });
         let touched: FxHashSet<Name> = edits.files.keys().copied().collect();
-        let kept = self.index.by_path.values().filter(|file| !touched.contains(&file.path)).cloned();
+        let kept = self
+            .index
+            .by_path
+            .values()
+            .filter(|file| !touched.contains(&file.path))
+            .cloned();
         let mut edited = self.successor(self.listing.clone(), kept.chain(written));
         edited.authors = self.authors.clone();
         edited.authors.extend(edits.authors);
         for ((file, parameter), _) in edited.authors.iter().filter(|(_, author)| author.secret) {
-            edited.secret_parameters.entry(*file).or_default().push(*parameter);
+            edited
+                .secret_parameters
+                .entry(*file)
+                .or_default()
+                .push(*parameter);
         }
         Arc::new(edited)
     }
 
     /// `None` if the settings or the model's own faults differ, and so every node may.
     pub(super) fn changed_since(&self, earlier: &Self) -> Option<Changed> {
-        let comparable = Arc::ptr_eq(&self.config, &earlier.config) && self.errors().eq(earlier.errors());
+        let comparable =
+            Arc::ptr_eq(&self.config, &earlier.config) && self.errors().eq(earlier.errors());
         comparable.then(|| self.index.changed_since(&earlier.index))
     }
 
@@ -174,7 +201,8 @@ impl Snapshot {
 
     /// Sorted.
     pub fn class_names(&self) -> &[Name] {
-        self.class_names.get_or_init(|| sorted(self.index.classes.keys()))
+        self.class_names
+            .get_or_init(|| sorted(self.index.classes.keys()))
     }
 
     /// In no particular order.
@@ -188,12 +216,19 @@ impl Snapshot {
 
     pub fn file_of(&self, subject: Subject) -> Option<&File> {
         let is_node = matches!(subject, Subject::Node(_)) && self.engine.is_some();
-        if is_node { &self.index.nodes } else { &self.index.classes }.get(&subject.name()).map(Arc::as_ref)
+        if is_node {
+            &self.index.nodes
+        } else {
+            &self.index.classes
+        }
+        .get(&subject.name())
+        .map(Arc::as_ref)
     }
 
     /// The folder into which the master writes node files.
     pub fn generated_folder(&self) -> Name {
-        self.config.path_in_model(&self.config.nodes.join("_generated"))
+        self.config
+            .path_in_model(&self.config.nodes.join("_generated"))
     }
 
     pub fn author(&self, file: Name, parameter: Name) -> Option<&Author> {
@@ -202,7 +237,10 @@ impl Snapshot {
 
     /// The parameters of a simulated file that were built from secrets.
     pub fn secret_parameters(&self, file: Name) -> Vec<Name> {
-        self.secret_parameters.get(&file).cloned().unwrap_or_default()
+        self.secret_parameters
+            .get(&file)
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// The node of this name, or else the class.
@@ -216,7 +254,10 @@ impl Snapshot {
 
     fn not_found(&self, subject: Subject) -> Diagnostic {
         let Subject::Node(name) = subject else {
-            let error = Diagnostic::new(Code::ClassNotFound, format!("there is no class {}", subject.name()));
+            let error = Diagnostic::new(
+                Code::ClassNotFound,
+                format!("there is no class {}", subject.name()),
+            );
             return error.maybe_hint(hints::missing_class(self, subject.name()));
         };
         let nodes = || self.nodes().iter().map(|node| node.as_str());
@@ -233,9 +274,15 @@ impl Snapshot {
     }
 
     /// Nodes with one class list together, so that their shared merge stays in the processor's cache.
-    pub fn in_render_order(&self, nodes: &[Name], progress: &Progress) -> Result<Vec<Name>, Cancelled> {
+    pub fn in_render_order(
+        &self,
+        nodes: &[Name],
+        progress: &Progress,
+    ) -> Result<Vec<Name>, Cancelled> {
         let class_list = |name: &Name| {
-            let classes = self.file_of(Subject::Node(*name)).map(|file| file.includes(&self.config));
+            let classes = self
+                .file_of(Subject::Node(*name))
+                .map(|file| file.includes(&self.config));
             (FxBuildHasher.hash_one(classes), *name)
         };
         let mut keyed = progress.map(nodes, class_list)?;
@@ -247,8 +294,10 @@ impl Snapshot {
     pub fn read_ahead(&self, subject: Subject) {
         let (mut level, mut seen) = (Vec::from_iter(self.file_of(subject)), FxHashSet::default());
         while !level.is_empty() {
-            let included: Vec<Name> =
-                level.par_iter().flat_map_iter(|file| file.includes(&self.config)).collect();
+            let included: Vec<Name> = level
+                .par_iter()
+                .flat_map_iter(|file| file.includes(&self.config))
+                .collect();
             level = included
                 .into_iter()
                 .filter(|name| seen.insert(*name))
@@ -264,11 +313,21 @@ impl Snapshot {
     pub fn answer(&self, request: Request) -> Rendered {
         let file = self.file_of(request.subject);
         let rendered = match (&self.config.dialect, &self.engine) {
-            (Dialect::Hierarchy(settings), _) => file
-                .and_then(|file| Some(hierarchy::render(self, settings, file.sheet(&self.config)?, request))),
-            (_, engine) => {
-                file.and_then(|file| Some(engine.as_ref()?.render(self, file.entity(&self.config)?, request)))
-            }
+            (Dialect::Hierarchy(settings), _) => file.and_then(|file| {
+                Some(hierarchy::render(
+                    self,
+                    settings,
+                    file.sheet(&self.config)?,
+                    request,
+                ))
+            }),
+            (_, engine) => file.and_then(|file| {
+                Some(
+                    engine
+                        .as_ref()?
+                        .render(self, file.entity(&self.config)?, request),
+                )
+            }),
         };
         let mut rendered = rendered.unwrap_or_else(|| Rendered {
             diagnostics: vec![self.not_found(request.subject)],
@@ -279,13 +338,20 @@ impl Snapshot {
         if request.depth < Depth::Everything {
             return rendered;
         }
-        rendered.diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code));
+        rendered
+            .diagnostics
+            .sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code));
         for (index, diagnostic) in rendered.diagnostics.iter_mut().enumerate() {
             diagnostic.node = Some(request.subject.name());
-            let exact = (index < limits::HINTS).then(|| hints::line_of_reference(self, diagnostic)).flatten();
-            diagnostic.related.extend(exact.map(|span| (span, "the reference".into())));
-            diagnostic.chain =
-                diagnostic.span.map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
+            let exact = (index < limits::HINTS)
+                .then(|| hints::line_of_reference(self, diagnostic))
+                .flatten();
+            diagnostic
+                .related
+                .extend(exact.map(|span| (span, "the reference".into())));
+            diagnostic.chain = diagnostic
+                .span
+                .map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
         }
         rendered.with_secrets_spread()
     }
@@ -294,9 +360,12 @@ impl Snapshot {
     fn conceal_simulated(&self, node: &mut Rendered) {
         let files = self.secret_parameters.iter();
         let values = files.flat_map(|(file, names)| {
-            names
-                .iter()
-                .filter_map(|name| self.file(*file)?.written(&self.config).dig(&["_param", name])?.span)
+            names.iter().filter_map(|name| {
+                self.file(*file)?
+                    .written(&self.config)
+                    .dig(&["_param", name])?
+                    .span
+            })
         });
         let spans: FxHashSet<Span> = values.collect();
         if !spans.is_empty() {
@@ -327,7 +396,8 @@ fn sorted<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<Name> {
 
 impl Sources for Snapshot {
     fn text(&self, file: Name) -> Option<Arc<str>> {
-        self.file(file).map_or_else(|| Disk.text(file), |file| file.text(&self.config))
+        self.file(file)
+            .map_or_else(|| Disk.text(file), |file| file.text(&self.config))
     }
 }
 
@@ -352,9 +422,16 @@ impl Library for Snapshot {
             .map(|file| self.config.path_on_disk(file.path).with_extension(""))
             .unwrap_or_default();
         let below = path.strip_prefix(&self.config.nodes).unwrap_or(&path);
-        let composes = self.config.reclass().is_some_and(|settings| settings.compose_node_name);
+        let composes = self
+            .config
+            .reclass()
+            .is_some_and(|settings| settings.compose_node_name);
         let at_top = below.parent() == Some(Path::new(""));
-        format!("{}{}", if at_top && !composes { "./" } else { "" }, below.display())
+        format!(
+            "{}{}",
+            if at_top && !composes { "./" } else { "" },
+            below.display()
+        )
     }
 
     fn missing_class_hint(&self, name: Name) -> Option<String> {

@@ -37,19 +37,34 @@ pub struct Survey {
 impl Role {
     pub fn of(snapshot: &Snapshot, node: &Rendered) -> Self {
         let upstream = node.parameters.dig(&["salt", "syndic"]).map(|syndic| {
-            let masters =
-                syndic.get("masters").map_or(&[][..], Value::items).iter().chain(syndic.get("master"));
-            masters.map(|master| python::str(&master.get("host").unwrap_or(master).data).into()).collect()
+            let masters = syndic
+                .get("masters")
+                .map_or(&[][..], Value::items)
+                .iter()
+                .chain(syndic.get("master"));
+            masters
+                .map(|master| python::str(&master.get("host").unwrap_or(master).data).into())
+                .collect()
         });
-        let generated =
-            node.file.is_some_and(|file| file.contains("_generated/")) && snapshot.config.reclass().is_some();
-        Self { master: node.parameters.dig(&["salt", "master"]).is_some(), upstream, generated }
+        let generated = node.file.is_some_and(|file| file.contains("_generated/"))
+            && snapshot.config.reclass().is_some();
+        Self {
+            master: node.parameters.dig(&["salt", "master"]).is_some(),
+            upstream,
+            generated,
+        }
     }
 
     pub fn words(&self) -> Vec<&'static str> {
-        let roles =
-            [(self.master, "master"), (self.upstream.is_some(), "syndic"), (self.generated, "generated")];
-        roles.into_iter().filter_map(|(applies, word)| applies.then_some(word)).collect()
+        let roles = [
+            (self.master, "master"),
+            (self.upstream.is_some(), "syndic"),
+            (self.generated, "generated"),
+        ];
+        roles
+            .into_iter()
+            .filter_map(|(applies, word)| applies.then_some(word))
+            .collect()
     }
 
     /// "master, syndic of 10.0.0.1"
@@ -59,13 +74,20 @@ impl Role {
             Some(hosts) if word == "syndic" => format!("syndic of {}", hosts.join(" and ")),
             _ => word.into(),
         };
-        self.words().into_iter().map(describe).collect::<Vec<_>>().join(", ")
+        self.words()
+            .into_iter()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
 impl Status {
     pub fn errors(&self) -> usize {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count()
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+            .count()
     }
 
     pub fn fails(&self) -> bool {
@@ -100,26 +122,32 @@ impl Survey {
                 shared
             })
         };
-        let mut statuses = progress.map(&snapshot.in_render_order(snapshot.nodes(), progress)?, |&name| {
-            unaffected(name).unwrap_or_else(|| {
-                let node = snapshot.render(Subject::Node(name), depth);
-                let digest = FxBuildHasher.hash_one((
-                    node.parameters.digest(),
-                    &node.classes,
-                    &node.applications,
-                    node.environment.digest(),
-                ));
-                Arc::new(Status {
-                    name,
-                    role: Role::of(snapshot, &node),
-                    digest,
-                    uses: node.uses,
-                    diagnostics: share(node.diagnostics),
+        let mut statuses = progress.map(
+            &snapshot.in_render_order(snapshot.nodes(), progress)?,
+            |&name| {
+                unaffected(name).unwrap_or_else(|| {
+                    let node = snapshot.render(Subject::Node(name), depth);
+                    let digest = FxBuildHasher.hash_one((
+                        node.parameters.digest(),
+                        &node.classes,
+                        &node.applications,
+                        node.environment.digest(),
+                    ));
+                    Arc::new(Status {
+                        name,
+                        role: Role::of(snapshot, &node),
+                        digest,
+                        uses: node.uses,
+                        diagnostics: share(node.diagnostics),
+                    })
                 })
-            })
-        })?;
+            },
+        )?;
         statuses.sort_unstable_by_key(|status| status.name);
-        Ok(Self { snapshot: snapshot.clone(), statuses })
+        Ok(Self {
+            snapshot: snapshot.clone(),
+            statuses,
+        })
     }
 
     pub fn status(&self, name: Name) -> Option<&Arc<Status>> {
@@ -134,6 +162,10 @@ impl Survey {
     }
 
     pub fn masters(&self) -> Vec<Name> {
-        self.statuses.iter().filter(|status| status.role.master).map(|status| status.name).collect()
+        self.statuses
+            .iter()
+            .filter(|status| status.role.master)
+            .map(|status| status.name)
+            .collect()
     }
 }

@@ -13,7 +13,15 @@ const SMALL: &str = "--- classes/a.yml\nparameters: {x: 1}\n--- nodes/n.yml\ncla
 fn the_model_is_found_in_the_stated_order() {
     let fixture = Fixture::new(SMALL);
     let find = || Config::find(Wanted::default(), fixture.host());
-    let found = || find().unwrap().root.strip_prefix(fixture.outside()).unwrap().display().to_string();
+    let found = || {
+        find()
+            .unwrap()
+            .root
+            .strip_prefix(fixture.outside())
+            .unwrap()
+            .display()
+            .to_string()
+    };
     assert!(find().is_err_and(|error| error.to_string().contains("-b DIR")));
     fixture.add("--- ../srv/nodes/n.yml\n--- ../other/nodes/n.yml");
     assert_eq!(found(), "srv");
@@ -48,8 +56,10 @@ fn the_model_is_found_in_the_stated_order() {
 #[test]
 fn git_storage_asks_for_a_checkout() {
     let fixture = Fixture::new(SMALL);
-    fixture
-        .write("../salt/master", "ext_pillar:\n- reclass: {storage_type: yaml_git, classes_uri: {repo: x}}");
+    fixture.write(
+        "../salt/master",
+        "ext_pillar:\n- reclass: {storage_type: yaml_git, classes_uri: {repo: x}}",
+    );
     assert!(
         Config::find(Wanted::default(), fixture.host())
             .is_err_and(|error| error.to_string().contains("point -b at a checkout"))
@@ -67,7 +77,13 @@ fn odd_files_get_a_message() {
     symlink(".", classes.join("loop")).unwrap();
     symlink("nowhere", classes.join("dangling.yml")).unwrap();
     std::fs::create_dir(classes.join("system")).unwrap();
-    assert!(std::process::Command::new("mkfifo").arg(classes.join("fifo.yml")).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(classes.join("fifo.yml"))
+            .status()
+            .unwrap()
+            .success()
+    );
     fixture.write("classes/latin.yml", b"parameters:\n  a: caf\xe9\n");
     let node = fixture.node("n");
     assert_eq!(node.parameters.get("x"), Some(&value("1")));
@@ -79,9 +95,24 @@ fn odd_files_get_a_message() {
             "not-utf8 classes/latin.yml:2"
         ]
     );
-    assert!(node.diagnostics[3].hint.as_ref().unwrap().contains("git submodule"));
-    assert!(node.diagnostics[4].hint.as_ref().unwrap().contains("nova formula is not linked"));
-    assert_eq!(codes(fixture.load().faults()), ["symlink-loop classes/loop:1"]);
+    assert!(
+        node.diagnostics[3]
+            .hint
+            .as_ref()
+            .unwrap()
+            .contains("git submodule")
+    );
+    assert!(
+        node.diagnostics[4]
+            .hint
+            .as_ref()
+            .unwrap()
+            .contains("nova formula is not linked")
+    );
+    assert_eq!(
+        codes(fixture.load().faults()),
+        ["symlink-loop classes/loop:1"]
+    );
 }
 
 #[test]
@@ -91,7 +122,13 @@ fn a_reload_renders_only_what_the_change_reaches() {
     let before = survey(&model);
     assert!(Arc::ptr_eq(&model.reload().unwrap(), &model));
     fixture.replace("classes/a.yml", "1", "2");
-    let after = Survey::take(&model.reload().unwrap(), Depth::Values, Some(&before), &progress).unwrap();
+    let after = Survey::take(
+        &model.reload().unwrap(),
+        Depth::Values,
+        Some(&before),
+        &progress,
+    )
+    .unwrap();
     assert_ne!(before.statuses[0].digest, after.statuses[0].digest);
     assert!(Arc::ptr_eq(&before.statuses[1], &after.statuses[1]));
 }
@@ -153,6 +190,10 @@ proptest! {
 
 #[test]
 fn a_reference_in_a_script_is_pointed_at() {
-    let node = Fixture::new("--- nodes/n.yml\nparameters:\n  run: |\n    set -e\n\n    cd ${HOME}").node("n");
-    assert_eq!(node.diagnostics[0].related[0].0.to_string(), "nodes/n.yml:5:8");
+    let node = Fixture::new("--- nodes/n.yml\nparameters:\n  run: |\n    set -e\n\n    cd ${HOME}")
+        .node("n");
+    assert_eq!(
+        node.diagnostics[0].related[0].0.to_string(),
+        "nodes/n.yml:5:8"
+    );
 }

@@ -24,11 +24,18 @@ pub enum IncludeState {
 
 impl IncludeState {
     pub fn order(self) -> Option<usize> {
-        if let Self::Merged(order) | Self::Broken(order) = self { Some(order) } else { None }
+        if let Self::Merged(order) | Self::Broken(order) = self {
+            Some(order)
+        } else {
+            None
+        }
     }
 
     pub fn is_fault(self) -> bool {
-        !matches!(self, Self::Merged(_) | Self::Again | Self::Ignored | Self::Later)
+        !matches!(
+            self,
+            Self::Merged(_) | Self::Again | Self::Ignored | Self::Later
+        )
     }
 
     pub fn as_str(self) -> &'static str {
@@ -75,25 +82,37 @@ impl IncludeTree {
 
     /// Where `file` is merged.
     pub fn position(&self, file: Name) -> Option<usize> {
-        self.0.iter().position(|include| include.file == Some(file) && include.state.order().is_some())
+        self.0
+            .iter()
+            .position(|include| include.file == Some(file) && include.state.order().is_some())
     }
 
     /// The names from the node down to the class in `file`.
     pub fn chain_to(&self, file: Name) -> Vec<Name> {
-        self.position(file)
-            .map_or_else(Vec::new, |index| self.ancestry(index).iter().map(|include| include.name).collect())
+        self.position(file).map_or_else(Vec::new, |index| {
+            self.ancestry(index)
+                .iter()
+                .map(|include| include.name)
+                .collect()
+        })
     }
 
     /// The files in the merge order, with those that a stopped merge has not reached.
     pub fn steps(&self) -> usize {
         self.0
             .iter()
-            .filter(|include| include.state.order().is_some() || include.state == IncludeState::Later)
+            .filter(|include| {
+                include.state.order().is_some() || include.state == IncludeState::Later
+            })
             .count()
     }
 
     pub fn merge_order(&self) -> Vec<&Include> {
-        let mut merged: Vec<_> = self.0.iter().filter(|include| include.state.order().is_some()).collect();
+        let mut merged: Vec<_> = self
+            .0
+            .iter()
+            .filter(|include| include.state.order().is_some())
+            .collect();
         merged.sort_by_key(|include| include.state.order());
         merged
     }

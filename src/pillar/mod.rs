@@ -49,7 +49,11 @@ pub struct Request {
 
 impl Request {
     pub fn new(subject: Subject, depth: Depth) -> Self {
-        Self { subject, depth, steps: None }
+        Self {
+            subject,
+            depth,
+            steps: None,
+        }
     }
 }
 
@@ -95,7 +99,9 @@ impl Rendered {
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error())
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
     }
 
     pub fn fails(&self) -> bool {
@@ -105,7 +111,9 @@ impl Rendered {
     /// Where the values of secret keys are written. A host that merely lies below such a key is left out.
     pub fn secret_spans(&self) -> FxHashSet<Span> {
         fn collect(value: &Value, spans: &mut FxHashSet<Span>) {
-            let secrets = value.entries().filter(|(key, item)| item.secret && is_secret_key(&key.name));
+            let secrets = value
+                .entries()
+                .filter(|(key, item)| item.secret && is_secret_key(&key.name));
             spans.extend(secrets.filter_map(|(_, item)| item.span));
             value
                 .members()
@@ -129,14 +137,21 @@ impl Rendered {
             |value: &Value| !value.secret && value.span.is_some_and(|span| spans.contains(&span));
         for values in [&mut self.parameters, &mut self.exports] {
             if values.any(&is_exposed) {
-                *values = values
-                    .map_scalars(&|value| if is_exposed(value) { value.concealed() } else { value.clone() });
+                *values = values.map_scalars(&|value| {
+                    if is_exposed(value) {
+                        value.concealed()
+                    } else {
+                        value.clone()
+                    }
+                });
             }
         }
     }
 
     /// Everything that was written for `path`, weakest first.
     pub fn contributions(&self, path: &[Step]) -> Vec<Contribution> {
-        self.origins.as_ref().map_or_else(Vec::new, |origins| origins.contributions(&self.parameters, path))
+        self.origins.as_ref().map_or_else(Vec::new, |origins| {
+            origins.contributions(&self.parameters, path)
+        })
     }
 }

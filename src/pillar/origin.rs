@@ -65,7 +65,14 @@ pub struct Contribution {
 
 impl Contribution {
     pub fn new(written: Value, fate: Fate) -> Self {
-        Self { written, mode: Mode::Merge, fate, links: Vec::new(), replaced_at: None, inherited: false }
+        Self {
+            written,
+            mode: Mode::Merge,
+            fate,
+            links: Vec::new(),
+            replaced_at: None,
+            inherited: false,
+        }
     }
 }
 

@@ -17,23 +17,37 @@ pub struct ClassMapping {
 impl ClassMapping {
     pub fn parse(line: &Value) -> Fallible<Self> {
         let wrong = |why: &str| {
-            Box::new(Diagnostic::new(Code::BadConfig, format!("this class mapping {why}")).at(line.span))
+            Box::new(
+                Diagnostic::new(Code::BadConfig, format!("this class mapping {why}")).at(line.span),
+            )
         };
         let text = line.as_text().ok_or_else(|| wrong("is not a string"))?;
         let expands = text.starts_with('/');
-        let mut words =
-            split_words(text, expands).ok_or_else(|| wrong("lacks a closing quote or slash"))?.into_iter();
+        let mut words = split_words(text, expands)
+            .ok_or_else(|| wrong("lacks a closing quote or slash"))?
+            .into_iter();
         let first = words.next().ok_or_else(|| wrong("is empty"))?;
-        let pattern = Regex::new(&if expands { first } else { glob_to_regex(&first) })
-            .map_err(|error| wrong(&format!("has a bad pattern: {error}")))?;
-        Ok(Self { pattern, expands, classes: words.collect(), span: line.span })
+        let pattern = Regex::new(&if expands {
+            first
+        } else {
+            glob_to_regex(&first)
+        })
+        .map_err(|error| wrong(&format!("has a bad pattern: {error}")))?;
+        Ok(Self {
+            pattern,
+            expands,
+            classes: words.collect(),
+            span: line.span,
+        })
     }
 
     pub fn classes_for(&self, name: &str) -> Vec<String> {
         match self.pattern.captures(name) {
-            Ok(Some(found)) if self.expands => {
-                self.classes.iter().map(|class| Expander::python().expansion(class, &found)).collect()
-            }
+            Ok(Some(found)) if self.expands => self
+                .classes
+                .iter()
+                .map(|class| Expander::python().expansion(class, &found))
+                .collect(),
             Ok(Some(_)) => self.classes.clone(),
             _ => Vec::new(),
         }
@@ -75,13 +89,20 @@ fn glob_to_regex(glob: &str) -> String {
     while let Some(c) = rest.chars().next() {
         rest = &rest[c.len_utf8()..];
         let members = rest.strip_prefix('!').unwrap_or(rest);
-        let set_end = members.char_indices().skip(1).find(|(_, c)| *c == ']').map(|(index, _)| index);
+        let set_end = members
+            .char_indices()
+            .skip(1)
+            .find(|(_, c)| *c == ']')
+            .map(|(index, _)| index);
         match (c, set_end) {
             ('*', _) => regex.push_str(".*"),
             ('?', _) => regex.push('.'),
             ('[', Some(end)) => {
                 let negation = if rest.starts_with('!') { "^" } else { "" };
-                regex += &format!("[{negation}{}]", regex::escape(&members[..end]).replace("\\-", "-"));
+                regex += &format!(
+                    "[{negation}{}]",
+                    regex::escape(&members[..end]).replace("\\-", "-")
+                );
                 rest = &members[end + 1..];
             }
             _ => regex += &regex::escape(&c.to_string()),

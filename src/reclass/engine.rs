@@ -48,7 +48,11 @@ impl<K: Hash + Eq + Clone, V: Clone> Cache<K, V> {
     }
 
     fn retaining(&self, keep: impl Fn(&V) -> bool) -> Self {
-        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut entries = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
         entries.retain(|_, entry| entry.get().is_some_and(&keep));
         Self(Mutex::new(entries))
     }
@@ -72,34 +76,64 @@ pub struct Assembled {
 
 impl Engine {
     pub fn new(settings: Arc<Settings>) -> Self {
-        Self { settings, lineages: Cache(Mutex::default()), inventories: Cache(Mutex::default()) }
+        Self {
+            settings,
+            lineages: Cache(Mutex::default()),
+            inventories: Cache(Mutex::default()),
+        }
     }
 
     /// An engine for the same model after `changed` classes were edited, added or removed.
     pub fn after(&self, changed: &FxHashSet<Name>) -> Self {
-        let lineages = self.lineages.retaining(|lineage| lineage.looked_up.is_disjoint(changed));
-        Self { lineages, ..Self::new(self.settings.clone()) }
+        let lineages = self
+            .lineages
+            .retaining(|lineage| lineage.looked_up.is_disjoint(changed));
+        Self {
+            lineages,
+            ..Self::new(self.settings.clone())
+        }
     }
 
     /// Frees the shared merges. They are worked out again if they are needed.
     pub fn forget(&self) {
-        self.lineages.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
-        self.inventories.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.lineages
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
+        self.inventories
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
     }
 
     /// `entity` is the file of the request's subject.
     pub fn render(&self, library: &dyn Library, entity: &Entity, request: Request) -> Rendered {
-        let Assembled { merged, environment, tree, mut diagnostics, looked_up } =
-            self.assemble(library, entity, request);
+        let Assembled {
+            merged,
+            environment,
+            tree,
+            mut diagnostics,
+            looked_up,
+        } = self.assemble(library, entity, request);
         let arenas = Arenas::default();
-        let purpose = Purpose::Node { with_hints: request.depth == Depth::Everything };
+        let purpose = Purpose::Node {
+            with_hints: request.depth == Depth::Everything,
+        };
         let mut resolver = Resolver::new(&arenas, &self.settings, &merged.parameters, purpose);
-        let needs = merged.has_query.then(|| Needs::of(&resolver, &environment)).flatten();
-        let uses = Uses { classes: looked_up, fleet: needs.is_some() };
+        let needs = merged
+            .has_query
+            .then(|| Needs::of(&resolver, &environment))
+            .flatten();
+        let uses = Uses {
+            classes: looked_up,
+            fleet: needs.is_some(),
+        };
         if let Some(needs) = needs {
-            resolver.offer(
-                self.inventories.get(needs.clone(), || Arc::new(inventory::gather(self, library, &needs))),
-            );
+            resolver.offer(self.inventories.get(needs.clone(), || {
+                Arc::new(inventory::gather(self, library, &needs))
+            }));
         }
         resolver.resolve_parameters();
         let exports = resolver.resolve_exports(&merged.exports);
@@ -131,7 +165,10 @@ impl Engine {
     }
 
     pub fn environment_of(&self, node: &Entity) -> Value {
-        node.environment.as_ref().unwrap_or(&self.settings.default_environment).clone()
+        node.environment
+            .as_ref()
+            .unwrap_or(&self.settings.default_environment)
+            .clone()
     }
 
     pub fn assemble(&self, library: &dyn Library, entity: &Entity, request: Request) -> Assembled {
@@ -139,20 +176,33 @@ impl Engine {
         let base = self.base(library, entity, request.subject, &environment);
         let mut diagnostics = [&entity.errors[..], &base.errors[..]].concat();
 
-        let trace =
-            || Arc::new(lineage::trace(library, &self.settings, &base, &entity.classes, request.steps));
+        let trace = || {
+            Arc::new(lineage::trace(
+                library,
+                &self.settings,
+                &base,
+                &entity.classes,
+                request.steps,
+            ))
+        };
         let names = |classes: &[ClassName]| classes.iter().map(|class| class.name).collect();
         let shareable = request.steps.is_none() && self.settings.scalar_parameters.is_none();
-        let shared =
-            shareable.then(|| self.lineages.get([names(&base.classes), names(&entity.classes)], trace));
-        let lineage = shared.filter(|lineage| !lineage.personal).unwrap_or_else(trace);
+        let shared = shareable.then(|| {
+            self.lineages
+                .get([names(&base.classes), names(&entity.classes)], trace)
+        });
+        let lineage = shared
+            .filter(|lineage| !lineage.personal)
+            .unwrap_or_else(trace);
         diagnostics.extend_from_slice(&lineage.errors);
 
         // A shared lineage was traced for another node, whose name and lines are replaced here.
         let mut merged = lineage.merged.clone();
-        if let (false, Some(automatic), Term::Map(root)) =
-            (lineage.personal, base.parameters.get(AUTOMATIC.into()), &mut merged.parameters)
-        {
+        if let (false, Some(automatic), Term::Map(root)) = (
+            lineage.personal,
+            base.parameters.get(AUTOMATIC.into()),
+            &mut merged.parameters,
+        ) {
             let root = Arc::make_mut(root);
             root.settled = Memo::default();
             root.entries.insert(AUTOMATIC.into(), automatic.clone());
@@ -164,8 +214,17 @@ impl Engine {
             _ => IncludeState::Broken(order),
         };
         let mut tree = IncludeTree(
-            [&[Include { name, depth: 0, state, file: entity.file, span: None }], &lineage.includes[..]]
-                .concat(),
+            [
+                &[Include {
+                    name,
+                    depth: 0,
+                    state,
+                    file: entity.file,
+                    span: None,
+                }],
+                &lineage.includes[..],
+            ]
+            .concat(),
         );
         for (include, class) in tree
             .0
@@ -185,19 +244,37 @@ impl Engine {
             &self.settings,
             request.depth == Depth::Everything,
         ));
-        Assembled { merged, environment, tree, diagnostics, looked_up: lineage.looked_up.clone() }
+        Assembled {
+            merged,
+            environment,
+            tree,
+            diagnostics,
+            looked_up: lineage.looked_up.clone(),
+        }
     }
 
     /// What reclass puts underneath every node: mapped classes, automatic and scalar parameters.
-    fn base(&self, library: &dyn Library, node: &Entity, subject: Subject, environment: &Value) -> Entity {
+    fn base(
+        &self,
+        library: &dyn Library,
+        node: &Entity,
+        subject: Subject,
+        environment: &Value,
+    ) -> Entity {
         let (settings, name) = (&*self.settings, subject.name());
         let mut base = Entity::default();
         if matches!(subject, Subject::Node(_)) && !settings.class_mappings.is_empty() {
-            let matched =
-                if settings.class_mappings_match_path { library.node_path(name) } else { name.to_string() };
+            let matched = if settings.class_mappings_match_path {
+                library.node_path(name)
+            } else {
+                name.to_string()
+            };
             for mapping in &settings.class_mappings {
                 for class in mapping.classes_for(&matched) {
-                    base.add_class(ClassName { name: Name::new(&class), span: mapping.span });
+                    base.add_class(ClassName {
+                        name: Name::new(&class),
+                        span: mapping.span,
+                    });
                 }
             }
         }
@@ -205,7 +282,10 @@ impl Engine {
         if settings.automatic_parameters {
             let names = record! {"full" => name, "short" => name.split('.').next()};
             let automatic = record! {"name" => names, "environment" => environment};
-            entries.insert(AUTOMATIC.into(), Term::compile(&automatic, settings, &mut base.errors));
+            entries.insert(
+                AUTOMATIC.into(),
+                Term::compile(&automatic, settings, &mut base.errors),
+            );
         }
         if let Some(key) = settings.scalar_parameters {
             entries.insert(key, node.parameters.get(key).cloned().unwrap_or_default());

@@ -9,7 +9,13 @@ use super::term::Term;
 use crate::source::{Code, Diagnostic, Name, Span, words};
 use crate::yaml::{Document, Shape, SyntaxError, Value, python};
 
-const SECTIONS: [&str; 5] = ["classes", "applications", "parameters", "exports", "environment"];
+const SECTIONS: [&str; 5] = [
+    "classes",
+    "applications",
+    "parameters",
+    "exports",
+    "environment",
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct ClassName {
@@ -67,7 +73,10 @@ impl Entity {
         document: Result<Document, SyntaxError>,
         settings: &Settings,
     ) -> Self {
-        let mut entity = Self { file: Some(file), ..Self::default() };
+        let mut entity = Self {
+            file: Some(file),
+            ..Self::default()
+        };
         match document {
             Ok(document) => {
                 entity.warnings = document.warnings;
@@ -114,7 +123,10 @@ impl Entity {
                 known if section.is_null() && SECTIONS.contains(&known) => {}
                 "classes" => {
                     for class in self.names("classes", section) {
-                        self.add_class(ClassName { name: absolute_name(name, class.name), ..class });
+                        self.add_class(ClassName {
+                            name: absolute_name(name, class.name),
+                            ..class
+                        });
                     }
                 }
                 "applications" => self
@@ -140,7 +152,8 @@ impl Entity {
     }
 
     fn refuse(&mut self, span: Option<Span>, message: String) {
-        self.errors.push(Diagnostic::new(Code::BadSection, message).at(span));
+        self.errors
+            .push(Diagnostic::new(Code::BadSection, message).at(span));
     }
 
     pub(super) fn add_class(&mut self, class: ClassName) {
@@ -157,7 +170,8 @@ impl Entity {
 
     fn names(&mut self, section_name: &str, section: &Value) -> Vec<ClassName> {
         if section.as_text().is_some_and(|text| !text.is_empty()) {
-            let message = format!("{section_name} is a string, so reclass takes each letter for a name");
+            let message =
+                format!("{section_name} is a string, so reclass takes each letter for a name");
             self.warnings.push(
                 Diagnostic::new(Code::SectionAsString, message)
                     .at(section.span)
@@ -165,14 +179,23 @@ impl Entity {
             );
         }
         let Some(items) = python::iterate(section) else {
-            self.refuse(section.span, format!("{section_name} must be a list of names"));
+            self.refuse(
+                section.span,
+                format!("{section_name} must be a list of names"),
+            );
             return Vec::new();
         };
         let mut names = Vec::new();
         for item in items {
             match item.as_text() {
-                Some(text) => names.push(ClassName { name: Name::new(text), span: item.span }),
-                None => self.refuse(item.span, format!("this entry of {section_name} is not a string")),
+                Some(text) => names.push(ClassName {
+                    name: Name::new(text),
+                    span: item.span,
+                }),
+                None => self.refuse(
+                    item.span,
+                    format!("this entry of {section_name} is not a string"),
+                ),
             }
         }
         names
@@ -182,7 +205,10 @@ impl Entity {
         if section.shape() != Shape::Map {
             self.refuse(
                 section.span,
-                format!("{section_name} must be a mapping, not {}", section.shape().noun()),
+                format!(
+                    "{section_name} must be a mapping, not {}",
+                    section.shape().noun()
+                ),
             );
             return Term::default();
         }

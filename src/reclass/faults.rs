@@ -51,15 +51,26 @@ pub fn of_includes(
 
 fn include_loop(tree: &IncludeTree, index: usize) -> Diagnostic {
     let closing = tree.0[index];
-    let ring: Vec<&Include> =
-        tree.ancestry(index).into_iter().skip(1).skip_while(|include| include.name != closing.name).collect();
+    let ring: Vec<&Include> = tree
+        .ancestry(index)
+        .into_iter()
+        .skip(1)
+        .skip_while(|include| include.name != closing.name)
+        .collect();
     let names: Vec<&str> = ring.iter().map(|include| include.name.as_str()).collect();
-    let error =
-        Diagnostic::new(Code::ClassLoop, format!("classes include each other: {}", names.join(" > ")))
-            .at(closing.span);
-    ring[..ring.len() - 1].windows(2).fold(error, |error, pair| {
-        error.also(pair[1].span, format!("{} includes {}", pair[0].name, pair[1].name))
-    })
+    let error = Diagnostic::new(
+        Code::ClassLoop,
+        format!("classes include each other: {}", names.join(" > ")),
+    )
+    .at(closing.span);
+    ring[..ring.len() - 1]
+        .windows(2)
+        .fold(error, |error, pair| {
+            error.also(
+                pair[1].span,
+                format!("{} includes {}", pair[0].name, pair[1].name),
+            )
+        })
 }
 
 fn missing_class_hint(
@@ -82,7 +93,9 @@ fn missing_class_hint(
     let shared = includer
         .name
         .rsplit_once('.')
-        .map_or(Some(name.as_str()), |(parent, _)| name.strip_prefix(parent)?.strip_prefix('.'));
+        .map_or(Some(name.as_str()), |(parent, _)| {
+            name.strip_prefix(parent)?.strip_prefix('.')
+        });
     let beside_init = shared
         .map(|rest| format!("{}.{rest}", includer.name))
         .filter(|meant| library.class(meant.as_str().into()).is_some());

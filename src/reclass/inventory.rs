@@ -22,14 +22,21 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(resolver: &Resolver, environment: &Value) -> Option<Self> {
-        let mut needs =
-            Self { environment: python::repr(&environment.data), all_environments: false, paths: Vec::new() };
+        let mut needs = Self {
+            environment: python::repr(&environment.data),
+            all_environments: false,
+            paths: Vec::new(),
+        };
         for term in resolver.waiting_terms() {
             for query in term.own_templates().filter_map(Template::lone_query) {
                 // reclass crashes on `+IgnoreErrors` in a key that is set more than once.
                 let ignores_errors = query.ignores_errors && term.lone_template().is_some();
                 needs.all_environments |= query.all_environments;
-                needs.paths.extend(query.export_paths().map(|path| (path.clone(), ignores_errors)));
+                needs.paths.extend(
+                    query
+                        .export_paths()
+                        .map(|path| (path.clone(), ignores_errors)),
+                );
             }
         }
         (!needs.paths.is_empty()).then_some(needs)
@@ -39,25 +46,40 @@ impl Needs {
 pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventory {
     let mut inventory = Vec::new();
     for node in library.node_names() {
-        let Some(entity) = library.node(node) else { continue };
+        let Some(entity) = library.node(node) else {
+            continue;
+        };
         if entity.failed_in_scanner && engine.settings.inventory_ignore_failed_node {
             continue;
         }
-        let same_environment = python::repr(&engine.environment_of(entity).data) == needs.environment;
+        let same_environment =
+            python::repr(&engine.environment_of(entity).data) == needs.environment;
         if !same_environment && !needs.all_environments && entity.errors.is_empty() {
             continue;
         }
-        let assembled = engine.assemble(library, entity, Request::new(Subject::Node(node), Depth::Verdict));
+        let assembled = engine.assemble(
+            library,
+            entity,
+            Request::new(Subject::Node(node), Depth::Verdict),
+        );
         if let Some(error) = assembled.diagnostics.into_iter().find(Diagnostic::is_error) {
             return Err((node, Box::new(error)));
         }
         let arenas = Arenas::default();
-        let mut resolver =
-            Resolver::new(&arenas, &engine.settings, &assembled.merged.parameters, Purpose::Inventory);
+        let mut resolver = Resolver::new(
+            &arenas,
+            &engine.settings,
+            &assembled.merged.parameters,
+            Purpose::Inventory,
+        );
         let exports = resolver
             .resolve_wanted_exports(&assembled.merged.exports, &needs.paths)
             .map_err(|error| (node, error))?;
-        inventory.push(Exported { node, same_environment, exports });
+        inventory.push(Exported {
+            node,
+            same_environment,
+            exports,
+        });
     }
     Ok(inventory)
 }

@@ -99,7 +99,14 @@ pub fn trace(
         }
     }
     Arc::make_mut(&mut merged.classes).extend(classes.iter().map(|class| class.name));
-    let Walk { includes, errors, looked_up, finished, personal, .. } = walk;
+    let Walk {
+        includes,
+        errors,
+        looked_up,
+        finished,
+        personal,
+        ..
+    } = walk;
     Lineage {
         merged,
         includes,
@@ -131,7 +138,12 @@ impl Walk<'_> {
     }
 
     /// A class merged with its own parents, which reclass does before it meets its siblings.
-    fn branch(&mut self, class: ClassName, siblings: &Merged, context: Option<&Term>) -> Option<Merged> {
+    fn branch(
+        &mut self,
+        class: ClassName,
+        siblings: &Merged,
+        context: Option<&Term>,
+    ) -> Option<Merged> {
         let resolved = self.resolve_name(class.name, [Some(&siblings.parameters), context]);
         let name = resolved.unwrap_or(class.name);
         self.looked_up.insert(name);
@@ -146,7 +158,13 @@ impl Walk<'_> {
             Some(_) => IncludeState::Later,
         };
         let (index, file) = (self.includes.len(), entity.and_then(|entity| entity.file));
-        self.includes.push(Include { name, depth: self.open.len() + 1, state, file, span: class.span });
+        self.includes.push(Include {
+            name,
+            depth: self.open.len() + 1,
+            state,
+            file,
+            span: class.span,
+        });
         let entity = entity.filter(|_| state == IncludeState::Later)?;
 
         let mut branch = Merged::default();
@@ -172,9 +190,13 @@ impl Walk<'_> {
     /// References in a name see the earlier classes of the same list, or else the node's earlier classes.
     fn resolve_name(&mut self, name: Name, scopes: [Option<&Term>; 2]) -> Option<Name> {
         match Template::parse(&name.into(), self.settings).ok()? {
-            Parsed::Literal(value) => {
-                value.as_text().map(|text| if text == &*name { name } else { Name::new(text) })
-            }
+            Parsed::Literal(value) => value.as_text().map(|text| {
+                if text == &*name {
+                    name
+                } else {
+                    Name::new(text)
+                }
+            }),
             Parsed::Template(template) => scopes
                 .into_iter()
                 .flatten()
@@ -194,12 +216,15 @@ impl Walk<'_> {
                     let path = self.fill(&reference.parts, scope)?;
                     let keys = self.settings.split_path(&path);
                     self.personal |= keys[0] == AUTOMATIC;
-                    let term = keys.iter().enumerate().try_fold(scope, |term, (index, key)| match term {
-                        Term::List(list) if index + 1 < keys.len() => {
-                            list.items.get(key.parse::<usize>().ok()?)
-                        }
-                        _ => term.get(Key::from(*key)),
-                    })?;
+                    let term = keys
+                        .iter()
+                        .enumerate()
+                        .try_fold(scope, |term, (index, key)| match term {
+                            Term::List(list) if index + 1 < keys.len() => {
+                                list.items.get(key.parse::<usize>().ok()?)
+                            }
+                            _ => term.get(Key::from(*key)),
+                        })?;
                     text += &python_text(term, self.settings);
                 }
             }

@@ -21,7 +21,13 @@ pub enum Meeting {
 }
 
 pub fn meet(below: Shape, above: Shape, mode: Mode, settings: &Settings) -> Meeting {
-    let replace_if = |allowed: bool| if allowed { Meeting::Replace } else { Meeting::Clash };
+    let replace_if = |allowed: bool| {
+        if allowed {
+            Meeting::Replace
+        } else {
+            Meeting::Clash
+        }
+    };
     let null_allowed = above == Shape::Null && settings.allow_none_override;
     match (below, above) {
         _ if mode == Mode::Override => Meeting::Replace,
@@ -49,10 +55,18 @@ pub struct Growth {
 impl Growth {
     /// What `term` has become, if it has changed.
     pub fn latest(&self, term: &Term) -> Option<Term> {
-        let (Term::Layers(layers), false) = (term, self.successors.is_empty()) else { return None };
-        let successor =
-            |layers: &Arc<Layers>| self.successors.get(&Arc::as_ptr(layers).addr()).map(|(_, grown)| grown);
-        std::iter::successors(successor(layers), |layers| successor(layers)).last().cloned().map(Term::Layers)
+        let (Term::Layers(layers), false) = (term, self.successors.is_empty()) else {
+            return None;
+        };
+        let successor = |layers: &Arc<Layers>| {
+            self.successors
+                .get(&Arc::as_ptr(layers).addr())
+                .map(|(_, grown)| grown)
+        };
+        std::iter::successors(successor(layers), |layers| successor(layers))
+            .last()
+            .cloned()
+            .map(Term::Layers)
     }
 }
 
@@ -64,7 +78,11 @@ pub struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     pub fn new(settings: &'a Settings, errors: &'a mut Vec<Diagnostic>) -> Self {
-        Self { settings, errors, growth: None }
+        Self {
+            settings,
+            errors,
+            growth: None,
+        }
     }
 
     /// `term` merged over nothing: keys become text and lose one prefix.
@@ -81,7 +99,8 @@ impl<'a> Merger<'a> {
 
     pub fn merge(&mut self, below: &mut Term, above: &Term) {
         match (&mut *below, above) {
-            (Term::Map(_), Term::Map(upper)) if upper.entries.is_empty() && upper.span.is_none() => {}
+            (Term::Map(_), Term::Map(upper))
+                if upper.entries.is_empty() && upper.span.is_none() => {}
             (Term::Map(lower), Term::Map(upper))
                 if lower.entries.is_empty() && lower.span.is_none() && upper.normal =>
             {
@@ -95,21 +114,29 @@ impl<'a> Merger<'a> {
     fn merge_maps(&mut self, below: &mut Map, above: &Map) {
         below.settled = Memo::default();
         if above.span.is_some() {
-            below.earlier_spans.extend(below.span.iter().chain(&above.earlier_spans));
+            below
+                .earlier_spans
+                .extend(below.span.iter().chain(&above.earlier_spans));
             below.span = above.span;
         }
         for (key, term) in above.entries.iter() {
             if !above.normal && key.name.is_empty() {
-                let error = Diagnostic::new(Code::EmptyKey, "a key is empty, and reclass crashes on that");
+                let error = Diagnostic::new(
+                    Code::EmptyKey,
+                    "a key is empty, and reclass crashes on that",
+                );
                 self.errors.push(
-                    error
-                        .at(term.span())
-                        .hint("give the key a name; only mappings inside lists may have an empty one"),
+                    error.at(term.span()).hint(
+                        "give the key a name; only mappings inside lists may have an empty one",
+                    ),
                 );
                 continue;
             }
-            let (mode, bare) =
-                if above.normal { (Mode::Merge, "") } else { self.settings.split_prefix(&key.name) };
+            let (mode, bare) = if above.normal {
+                (Mode::Merge, "")
+            } else {
+                self.settings.split_prefix(&key.name)
+            };
             let (key, prefixed) = match mode {
                 Mode::Merge => (Key::text(key.name), None),
                 _ => (Key::text(Name::new(bare)), Some(with_mode(term, mode))),
@@ -121,27 +148,38 @@ impl<'a> Merger<'a> {
                 below.entries.insert(key, self.normalize(term));
             }
             if !above.normal {
-                below.normal &=
-                    below.entries.get(key).is_some_and(|term| is_normal_entry(key, term, self.settings));
+                below.normal &= below
+                    .entries
+                    .get(key)
+                    .is_some_and(|term| is_normal_entry(key, term, self.settings));
             }
         }
     }
 
     fn stack(&mut self, below: &mut Term, above: &Term) {
         let latest = |term: &Term| {
-            self.growth.as_ref().and_then(|growth| growth.latest(term)).unwrap_or_else(|| term.clone())
+            self.growth
+                .as_ref()
+                .and_then(|growth| growth.latest(term))
+                .unwrap_or_else(|| term.clone())
         };
         let lower = latest(below);
         let mut layers = layers_of(&lower);
         match latest(above) {
             Term::Layers(upper) => layers.extend_from_slice(&upper.layers),
-            term => layers.push(Layer { term, mode: Mode::Merge }),
+            term => layers.push(Layer {
+                term,
+                mode: Mode::Merge,
+            }),
         }
         *below = Term::layers(layers);
-        if let (Some(growth), Term::Layers(old), Term::Layers(new)) = (&mut self.growth, lower, &*below)
+        if let (Some(growth), Term::Layers(old), Term::Layers(new)) =
+            (&mut self.growth, lower, &*below)
             && old.layers.len() > 1
         {
-            growth.successors.insert(Arc::as_ptr(&old).addr(), (old, new.clone()));
+            growth
+                .successors
+                .insert(Arc::as_ptr(&old).addr(), (old, new.clone()));
         }
     }
 }
@@ -149,7 +187,10 @@ impl<'a> Merger<'a> {
 pub fn layers_of(term: &Term) -> Vec<Layer> {
     match term {
         Term::Layers(layers) => layers.layers.clone(),
-        _ => vec![Layer { term: term.clone(), mode: Mode::Merge }],
+        _ => vec![Layer {
+            term: term.clone(),
+            mode: Mode::Merge,
+        }],
     }
 }
 

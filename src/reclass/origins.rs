@@ -34,7 +34,10 @@ struct Inquiry<'a> {
 
 impl Origins for TermOrigins {
     fn contributions(&self, parameters: &Value, path: &[Step]) -> Vec<Contribution> {
-        let inquiry = Inquiry { parameters, settings: &self.settings };
+        let inquiry = Inquiry {
+            parameters,
+            settings: &self.settings,
+        };
         let mut strands = vec![Strand {
             term: self.root.clone(),
             inside: Vec::new(),
@@ -46,15 +49,22 @@ impl Origins for TermOrigins {
             strands = match *step {
                 Step::Key(key) => strands
                     .iter()
-                    .flat_map(|strand| inquiry.entry(strand, key, parameters.descend(&path[..depth])))
+                    .flat_map(|strand| {
+                        inquiry.entry(strand, key, parameters.descend(&path[..depth]))
+                    })
                     .collect(),
                 Step::Index(index) => inquiry.item(&strands, index),
             };
             inquiry.judge(&mut strands, depth + 1 < path.len());
         }
-        let mut found: Vec<Contribution> =
-            strands.iter().flat_map(|strand| inquiry.describe(strand)).collect();
-        if let [only] = &mut found.iter_mut().filter(|item| item.fate == Fate::Merged).collect::<Vec<_>>()[..]
+        let mut found: Vec<Contribution> = strands
+            .iter()
+            .flat_map(|strand| inquiry.describe(strand))
+            .collect();
+        if let [only] = &mut found
+            .iter_mut()
+            .filter(|item| item.fate == Fate::Merged)
+            .collect::<Vec<_>>()[..]
         {
             only.fate = Fate::Wins;
         }
@@ -65,36 +75,64 @@ impl Origins for TermOrigins {
 impl Strand {
     fn down_to(&self, term: &Term, prefix: Mode) -> Vec<Self> {
         let strand = |(index, layer): (usize, super::term::Layer)| {
-            let mode = if index == 0 && prefix != Mode::Merge { prefix } else { layer.mode };
-            Self { term: layer.term, mode, ..self.clone() }
+            let mode = if index == 0 && prefix != Mode::Merge {
+                prefix
+            } else {
+                layer.mode
+            };
+            Self {
+                term: layer.term,
+                mode,
+                ..self.clone()
+            }
         };
-        layers_of(term).into_iter().enumerate().map(strand).collect()
+        layers_of(term)
+            .into_iter()
+            .enumerate()
+            .map(strand)
+            .collect()
     }
 
     fn further_inside(&self, step: Step) -> Vec<Self> {
-        vec![Self { inside: [&self.inside[..], &[step]].concat(), mode: Mode::Merge, ..self.clone() }]
+        vec![Self {
+            inside: [&self.inside[..], &[step]].concat(),
+            mode: Mode::Merge,
+            ..self.clone()
+        }]
     }
 }
 
 impl Inquiry<'_> {
     /// What a strand that is one whole reference gives.
     fn target(&self, strand: &Strand) -> Option<&Value> {
-        let Term::Template(template) = &strand.term else { return None };
-        let [Part::Reference(reference)] = &template.parts[..] else { return None };
+        let Term::Template(template) = &strand.term else {
+            return None;
+        };
+        let [Part::Reference(reference)] = &template.parts[..] else {
+            return None;
+        };
         let (_, path) = self.locate(&reference.parts);
         self.parameters.descend(&path?)?.descend(&strand.inside)
     }
 
     fn is_query(strand: &Strand) -> bool {
-        strand.term.lone_template().is_some_and(|template| template.lone_query().is_some())
+        strand
+            .term
+            .lone_template()
+            .is_some_and(|template| template.lone_query().is_some())
     }
 
     fn shape(&self, strand: &Strand) -> Shape {
-        match strand.term.lone_template().map(|template| &template.parts[..]) {
+        match strand
+            .term
+            .lone_template()
+            .map(|template| &template.parts[..])
+        {
             None => strand.term.shape().unwrap_or(Shape::Null),
-            Some([Part::Reference(_)]) => {
-                self.target(strand).filter(|value| !value.is_hole()).map_or(Shape::Null, Value::shape)
-            }
+            Some([Part::Reference(_)]) => self
+                .target(strand)
+                .filter(|value| !value.is_hole())
+                .map_or(Shape::Null, Value::shape),
             Some([Part::Query(query)]) if strand.inside.is_empty() => query.shape(),
             Some(_) => Shape::Scalar,
         }
@@ -102,30 +140,43 @@ impl Inquiry<'_> {
 
     fn entry(&self, strand: &Strand, key: Key, result: Option<&Value>) -> Vec<Strand> {
         match &strand.term {
-            Term::Map(map) if map.normal => {
-                map.entries.get(key).map_or_else(Vec::new, |term| strand.down_to(term, Mode::Merge))
-            }
+            Term::Map(map) if map.normal => map
+                .entries
+                .get(key)
+                .map_or_else(Vec::new, |term| strand.down_to(term, Mode::Merge)),
             // Its keys keep their prefixes and types unless it met another mapping.
             Term::Map(map) => {
                 let matching = map.entries.iter().filter_map(|(written, term)| {
-                    let kept = result.is_some_and(|result| result.child(Step::Key(written)).is_some());
+                    let kept =
+                        result.is_some_and(|result| result.child(Step::Key(written)).is_some());
                     let (mode, bare) = if kept {
                         (Mode::Merge, &*written.name)
                     } else {
                         self.settings.split_prefix(&written.name)
                     };
-                    if kept { written == key } else { bare == &*key.name }.then(|| strand.down_to(term, mode))
+                    if kept {
+                        written == key
+                    } else {
+                        bare == &*key.name
+                    }
+                    .then(|| strand.down_to(term, mode))
                 });
                 matching.flatten().collect()
             }
             _ if Self::is_query(strand) => strand.further_inside(Step::Key(key)),
             _ => {
-                let keys =
-                    self.target(strand).into_iter().flat_map(Value::entries).map(|(written, _)| written);
+                let keys = self
+                    .target(strand)
+                    .into_iter()
+                    .flat_map(Value::entries)
+                    .map(|(written, _)| written);
                 let mut matching = keys.filter(|written| {
-                    written.name == key.name || self.settings.split_prefix(&written.name).1 == &*key.name
+                    written.name == key.name
+                        || self.settings.split_prefix(&written.name).1 == &*key.name
                 });
-                matching.next().map_or_else(Vec::new, |written| strand.further_inside(Step::Key(written)))
+                matching.next().map_or_else(Vec::new, |written| {
+                    strand.further_inside(Step::Key(written))
+                })
             }
         }
     }
@@ -135,12 +186,17 @@ impl Inquiry<'_> {
             let length = match &strand.term {
                 Term::List(list) => list.items.len(),
                 _ if Self::is_query(strand) => usize::MAX,
-                _ => self.target(strand).and_then(Value::as_list).map_or(1, <[Value]>::len),
+                _ => self
+                    .target(strand)
+                    .and_then(Value::as_list)
+                    .map_or(1, <[Value]>::len),
             };
             match &strand.term {
                 _ if index >= length => index -= length,
                 Term::List(list) => return strand.down_to(&list.items[index], Mode::Merge),
-                _ if self.shape(strand) == Shape::List => return strand.further_inside(Step::Index(index)),
+                _ if self.shape(strand) == Shape::List => {
+                    return strand.further_inside(Step::Index(index));
+                }
                 _ => return vec![strand.clone()],
             }
         }
@@ -151,13 +207,18 @@ impl Inquiry<'_> {
     fn judge(&self, strands: &mut [Strand], is_enclosing: bool) {
         let (mut below, mut constant) = (Shape::Null, false);
         for index in 0..strands.len() {
-            let (earlier, [strand, ..]) = strands.split_at_mut(index) else { break };
+            let (earlier, [strand, ..]) = strands.split_at_mut(index) else {
+                break;
+            };
             if !strand.fate.survives() {
                 continue;
             }
             if constant {
-                strand.fate =
-                    if self.settings.strict_constant_parameters { Fate::Clashes } else { Fate::Lost };
+                strand.fate = if self.settings.strict_constant_parameters {
+                    Fate::Clashes
+                } else {
+                    Fate::Lost
+                };
                 continue;
             }
             constant = strand.mode == Mode::Constant;
@@ -186,11 +247,21 @@ impl Inquiry<'_> {
         };
         match &strand.term {
             Term::Map(map) => {
-                let spans = map.earlier_spans.iter().copied().map(Some).chain([map.span]);
-                spans.map(|span| contribution(Value::empty_map().at(span), Vec::new())).collect()
+                let spans = map
+                    .earlier_spans
+                    .iter()
+                    .copied()
+                    .map(Some)
+                    .chain([map.span]);
+                spans
+                    .map(|span| contribution(Value::empty_map().at(span), Vec::new()))
+                    .collect()
             }
             Term::Template(template) => {
-                vec![contribution(template.written.clone(), self.links(template, &strand.inside))]
+                vec![contribution(
+                    template.written.clone(),
+                    self.links(template, &strand.inside),
+                )]
             }
             term => vec![contribution(term.written(), Vec::new())],
         }
@@ -199,8 +270,13 @@ impl Inquiry<'_> {
     fn links(&self, template: &Template, inside: &[Step]) -> Vec<Link> {
         let mut links = Vec::new();
         self.collect_links(&template.parts, &mut links);
-        if let (Some(Link { name, target: Some(target) }), [Part::Reference(_)]) =
-            (links.first_mut(), &template.parts[..])
+        if let (
+            Some(Link {
+                name,
+                target: Some(target),
+            }),
+            [Part::Reference(_)],
+        ) = (links.first_mut(), &template.parts[..])
         {
             target.0.extend(inside);
             name.extend(inside.iter().map(|step| format!(":{step}")));
@@ -232,9 +308,17 @@ impl Inquiry<'_> {
     /// The path that the inside of a reference spells, and where it leads.
     fn locate(&self, parts: &[Part]) -> (String, Option<KeyPath>) {
         let spell = |part: &Part| {
-            let Part::Reference(inner) = part else { return part.python_str(self.settings) };
-            let value = self.locate(&inner.parts).1.and_then(|path| self.parameters.descend(&path));
-            value.map_or_else(|| part.python_str(self.settings), |value| python::str(&value.data).into())
+            let Part::Reference(inner) = part else {
+                return part.python_str(self.settings);
+            };
+            let value = self
+                .locate(&inner.parts)
+                .1
+                .and_then(|path| self.parameters.descend(&path));
+            value.map_or_else(
+                || part.python_str(self.settings),
+                |value| python::str(&value.data).into(),
+            )
         };
         let text: String = parts.iter().map(spell).collect();
         let keys = self.settings.split_path(&text);
@@ -242,7 +326,9 @@ impl Inquiry<'_> {
             (self.parameters, KeyPath::default()),
             |(value, path), (index, key)| {
                 let step = match value.as_list() {
-                    Some(items) if index + 1 < keys.len() => Step::Index(python_index(key, items.len())?),
+                    Some(items) if index + 1 < keys.len() => {
+                        Step::Index(python_index(key, items.len())?)
+                    }
                     _ => Step::Key((*key).into()),
                 };
                 Some((value.child(step)?, path.join(step)))

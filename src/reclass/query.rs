@@ -48,18 +48,32 @@ pub enum QueryError {
 
 impl QueryPath {
     fn parse(word: &str, settings: &Settings) -> Self {
-        Self(settings.split_path(word).into_iter().skip(1).map(Name::new).collect())
+        Self(
+            settings
+                .split_path(word)
+                .into_iter()
+                .skip(1)
+                .map(Name::new)
+                .collect(),
+        )
     }
 
     pub fn text(&self, settings: &Settings) -> String {
-        self.0.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(&settings.delimiter)
+        self.0
+            .iter()
+            .map(|name| name.as_str())
+            .collect::<Vec<_>>()
+            .join(&settings.delimiter)
     }
 
     fn find<'v>(&self, exports: &'v Value) -> Result<Option<&'v Value>, QueryError> {
         if self.0.is_empty() {
             return Err(QueryError::Undefined("exports".into()));
         }
-        Ok(self.0.iter().try_fold(exports, |value, name| value.as_map()?.get(Key::text(*name))))
+        Ok(self
+            .0
+            .iter()
+            .try_fold(exports, |value, name| value.as_map()?.get(Key::text(*name))))
     }
 }
 
@@ -69,7 +83,11 @@ impl Query {
         let mut scanner = Scanner { rest: text };
         let (mut all_environments, mut ignores_errors) = (false, false);
         while let Some(option) = scanner.keyword(&["+AllEnvs", "+IgnoreErrors"]) {
-            *(if option == "+AllEnvs" { &mut all_environments } else { &mut ignores_errors }) = true;
+            *(if option == "+AllEnvs" {
+                &mut all_environments
+            } else {
+                &mut ignores_errors
+            }) = true;
         }
         let mut after_value = scanner;
         let first = after_value.word().ok_or("is empty")?;
@@ -97,18 +115,29 @@ impl Query {
     }
 
     pub fn shape(&self) -> Shape {
-        if self.value.is_some() { Shape::Map } else { Shape::List }
+        if self.value.is_some() {
+            Shape::Map
+        } else {
+            Shape::List
+        }
     }
 
     pub fn export_paths(&self) -> impl Iterator<Item = &QueryPath> {
-        self.tests.iter().map(|test| &test.export).chain(&self.value)
+        self.tests
+            .iter()
+            .map(|test| &test.export)
+            .chain(&self.value)
     }
 
     /// The parameters of the asking node that it compares with.
     pub fn own_paths(&self) -> impl Iterator<Item = &QueryPath> {
-        self.tests
-            .iter()
-            .filter_map(|test| if let Some(Operand::Own(path)) = &test.against { Some(path) } else { None })
+        self.tests.iter().filter_map(|test| {
+            if let Some(Operand::Own(path)) = &test.against {
+                Some(path)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn answer(
@@ -117,24 +146,41 @@ impl Query {
         own: &dyn Fn(&QueryPath) -> Result<Value, QueryError>,
     ) -> Result<Value, QueryError> {
         let mut chosen = Vec::new();
-        for node in inventory.iter().filter(|node| self.all_environments || node.same_environment) {
+        for node in inventory
+            .iter()
+            .filter(|node| self.all_environments || node.same_environment)
+        {
             let mut holds = true;
             for test in &self.tests {
                 let passes = test.passes(&node.exports, own)?;
-                holds = if test.alternative { holds || passes } else { holds && passes };
+                holds = if test.alternative {
+                    holds || passes
+                } else {
+                    holds && passes
+                };
             }
             chosen.extend(holds.then_some(node));
         }
-        let Some(path) = &self.value else { return Ok(Value::list(chosen.iter().map(|node| node.node))) };
-        let entry = |node: &Exported| {
-            Ok(path.find(&node.exports)?.map(|value| (Key::text(node.node), value.clone())))
+        let Some(path) = &self.value else {
+            return Ok(Value::list(chosen.iter().map(|node| node.node)));
         };
-        chosen.into_iter().filter_map(|node| entry(node).transpose()).collect()
+        let entry = |node: &Exported| {
+            Ok(path
+                .find(&node.exports)?
+                .map(|value| (Key::text(node.node), value.clone())))
+        };
+        chosen
+            .into_iter()
+            .filter_map(|node| entry(node).transpose())
+            .collect()
     }
 }
 
 impl Test {
-    fn new([joint, left, operator, right]: &[Value; 4], settings: &Settings) -> Result<Self, &'static str> {
+    fn new(
+        [joint, left, operator, right]: &[Value; 4],
+        settings: &Settings,
+    ) -> Result<Self, &'static str> {
         let (mut export, mut own, mut literal) = (None, None, None);
         for side in [left, right] {
             let word = side.as_text().unwrap_or_default();
@@ -167,7 +213,10 @@ impl Test {
         if against.is_null() {
             return Err(QueryError::NothingToCompare);
         }
-        Ok(self.export.find(exports)?.is_some_and(|value| python::equal(value, &against) == self.wants_equal))
+        Ok(self
+            .export
+            .find(exports)?
+            .is_some_and(|value| python::equal(value, &against) == self.wants_equal))
     }
 }
 
@@ -194,7 +243,9 @@ impl<'a> Scanner<'a> {
 
     fn keyword(&mut self, choices: &[&'static str]) -> Option<&'static str> {
         let starts_with = |choice: &&&str| {
-            self.upcoming().get(..choice.len()).is_some_and(|start| start.eq_ignore_ascii_case(choice))
+            self.upcoming()
+                .get(..choice.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(choice))
         };
         let found = *choices.iter().find(starts_with)?;
         self.take(found.len());
@@ -202,8 +253,15 @@ impl<'a> Scanner<'a> {
     }
 
     fn word(&mut self) -> Option<&'a str> {
-        Some(self.take(self.upcoming().bytes().take_while(u8::is_ascii_graphic).count()))
-            .filter(|word| !word.is_empty())
+        Some(
+            self.take(
+                self.upcoming()
+                    .bytes()
+                    .take_while(u8::is_ascii_graphic)
+                    .count(),
+            ),
+        )
+        .filter(|word| !word.is_empty())
     }
 
     fn operand(&mut self) -> Option<Value> {
@@ -212,8 +270,10 @@ impl<'a> Scanner<'a> {
         let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
         let unsigned = word.strip_prefix('-').unwrap_or(word);
         let whole = digits(unsigned);
-        if let Some(fraction) =
-            unsigned[whole..].strip_prefix('.').map(digits).filter(|fraction| whole + fraction > 0)
+        if let Some(fraction) = unsigned[whole..]
+            .strip_prefix('.')
+            .map(digits)
+            .filter(|fraction| whole + fraction > 0)
         {
             let number = self.take(word.len() - unsigned.len() + whole + 1 + fraction);
             return number.parse().ok().map(|number| Data::Float(number).into());
@@ -229,7 +289,11 @@ impl<'a> Scanner<'a> {
     fn condition(mut self) -> Option<Vec<Value>> {
         let mut tokens = Vec::new();
         while tokens.is_empty() || !self.at_end() {
-            let joint = self.keyword(if tokens.is_empty() { &["IF"] } else { &["AND", "OR"] })?;
+            let joint = self.keyword(if tokens.is_empty() {
+                &["IF"]
+            } else {
+                &["AND", "OR"]
+            })?;
             tokens.extend([
                 joint.into(),
                 self.operand()?,

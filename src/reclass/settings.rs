@@ -77,26 +77,52 @@ impl Settings {
     /// `options` is the mapping in `reclass-config.yml` or in the `ext_pillar` entry.
     pub fn read(options: &Value) -> Fallible<Self> {
         let defaults = Self::defaults();
-        let get = |name: &str| options.get(name).or(defaults.get(name)).unwrap_or(&Value::NULL);
+        let get = |name: &str| {
+            options
+                .get(name)
+                .or(defaults.get(name))
+                .unwrap_or(&Value::NULL)
+        };
         let flag = |name: &str| python::is_truthy(get(name));
         let wrong = |name: &str, wanted: &str| {
-            Box::new(Diagnostic::new(Code::BadConfig, format!("{name} must be {wanted}")).at(get(name).span))
+            Box::new(
+                Diagnostic::new(Code::BadConfig, format!("{name} must be {wanted}"))
+                    .at(get(name).span),
+            )
         };
-        let filled = |value: &Value| value.as_text().filter(|text| !text.is_empty()).map(String::from);
+        let filled = |value: &Value| {
+            value
+                .as_text()
+                .filter(|text| !text.is_empty())
+                .map(String::from)
+        };
         let text = |name: &str| filled(get(name)).ok_or_else(|| wrong(name, "a string"));
         // reclass compares a key's first character, so a longer prefix never matches.
         let prefix = |name: &str| python::str(&get(name).data).parse::<char>().ok();
-        let sentinels = |name: &str| match get(name).items().iter().map(filled).collect::<Vec<_>>().as_slice()
+        let sentinels = |name: &str| match get(name)
+            .items()
+            .iter()
+            .map(filled)
+            .collect::<Vec<_>>()
+            .as_slice()
         {
-            [Some(open), Some(close)] => Ok(Sentinels { open: open.clone(), close: close.clone() }),
+            [Some(open), Some(close)] => Ok(Sentinels {
+                open: open.clone(),
+                close: close.clone(),
+            }),
             _ => Err(wrong(name, "a list of two strings")),
         };
         let ignored_classes = || {
             let name = "ignore_class_notfound_regexp";
-            let patterns = get(name).as_list().unwrap_or(std::slice::from_ref(get(name)));
+            let patterns = get(name)
+                .as_list()
+                .unwrap_or(std::slice::from_ref(get(name)));
             let patterns: Option<Vec<&str>> = patterns.iter().map(Value::as_text).collect();
-            let pattern = patterns.ok_or_else(|| wrong(name, "a string or a list of strings"))?.join("|");
-            Regex::new(&pattern).map_err(|error| wrong(name, &format!("a regular expression: {error}")))
+            let pattern = patterns
+                .ok_or_else(|| wrong(name, "a string or a list of strings"))?
+                .join("|");
+            Regex::new(&pattern)
+                .map_err(|error| wrong(name, &format!("a regular expression: {error}")))
         };
         if flag("class_mappings") && get("class_mappings").as_list().is_none() {
             return Err(wrong("class_mappings", "a list"));
@@ -123,11 +149,14 @@ impl Settings {
             query: sentinels("export_sentinels")?,
             reference: sentinels("reference_sentinels")?,
             group_errors: flag("group_errors"),
-            ignored_classes: flag("ignore_class_notfound").then(ignored_classes).transpose()?,
+            ignored_classes: flag("ignore_class_notfound")
+                .then(ignored_classes)
+                .transpose()?,
             ignore_class_notfound_warning: flag("ignore_class_notfound_warning"),
             ignore_overwritten_missing_references: flag("ignore_overwritten_missing_references"),
             inventory_ignore_failed_node: flag("inventory_ignore_failed_node"),
-            scalar_parameters: flag("scalar_parameters").then(|| Key::of(&get("scalar_parameters").data)),
+            scalar_parameters: flag("scalar_parameters")
+                .then(|| Key::of(&get("scalar_parameters").data)),
             strict_constant_parameters: flag("strict_constant_parameters"),
         })
     }
@@ -152,8 +181,9 @@ impl Settings {
     /// A delimiter after a backslash does not split, and reclass keeps the backslash.
     pub fn split_path<'p>(&self, path: &'p str) -> Vec<&'p str> {
         let (mut parts, mut start) = (Vec::new(), 0);
-        for (index, _) in
-            path.match_indices(&self.delimiter).filter(|(index, _)| !path[..*index].ends_with('\\'))
+        for (index, _) in path
+            .match_indices(&self.delimiter)
+            .filter(|(index, _)| !path[..*index].ends_with('\\'))
         {
             parts.push(&path[start..index]);
             start = index + self.delimiter.len();

@@ -40,28 +40,50 @@ impl Template {
             return Ok(Parsed::Literal(written.clone()));
         }
         let text = expand_tabs(text);
-        let mut parser = Parser { rest: &text, settings, skips_blanks: !is_simple(&text, settings) };
-        let parts = parser.parts().map_err(|error| Box::new(error.at(written.span)))?;
+        let mut parser = Parser {
+            rest: &text,
+            settings,
+            skips_blanks: !is_simple(&text, settings),
+        };
+        let parts = parser
+            .parts()
+            .map_err(|error| Box::new(error.at(written.span)))?;
         Ok(match literal_text(&parts) {
-            Some(text) => Parsed::Literal(Value { data: Value::from(text).data, ..written.clone() }),
-            None => Parsed::Template(Self { parts, written: written.clone() }),
+            Some(text) => Parsed::Literal(Value {
+                data: Value::from(text).data,
+                ..written.clone()
+            }),
+            None => Parsed::Template(Self {
+                parts,
+                written: written.clone(),
+            }),
         })
     }
 
     /// The query, if that is all there is.
     pub fn lone_query(&self) -> Option<&Query> {
-        if let [Part::Query(query)] = &self.parts[..] { Some(query) } else { None }
+        if let [Part::Query(query)] = &self.parts[..] {
+            Some(query)
+        } else {
+            None
+        }
     }
 
     /// What Python's `str` gives for reclass's unresolved value.
     pub fn python_str(&self, settings: &Settings) -> String {
-        self.parts.iter().map(|part| part.python_str(settings)).collect()
+        self.parts
+            .iter()
+            .map(|part| part.python_str(settings))
+            .collect()
     }
 
     pub fn python_repr(&self) -> String {
         match &self.parts[..] {
             [only] => format!("Value({})", only.python_repr()),
-            parts => format!("Value(CompItem({}))", python::list(parts.iter().map(Part::python_repr))),
+            parts => format!(
+                "Value(CompItem({}))",
+                python::list(parts.iter().map(Part::python_repr))
+            ),
         }
     }
 
@@ -71,13 +93,19 @@ impl Template {
             for part in parts {
                 match part {
                     Part::Text(_) => {}
-                    Part::Query(query) => {
-                        found.extend(query.own_paths().map(|path| Pattern(vec![path.text(settings)])))
-                    }
+                    Part::Query(query) => found.extend(
+                        query
+                            .own_paths()
+                            .map(|path| Pattern(vec![path.text(settings)])),
+                    ),
                     Part::Reference(reference) => {
-                        let pieces = reference.parts.split(|part| matches!(part, Part::Reference(_)));
+                        let pieces = reference
+                            .parts
+                            .split(|part| matches!(part, Part::Reference(_)));
                         found.push(Pattern(
-                            pieces.map(|piece| literal_text(piece).unwrap_or_default()).collect(),
+                            pieces
+                                .map(|piece| literal_text(piece).unwrap_or_default())
+                                .collect(),
                         ));
                         collect(&reference.parts, settings, found);
                     }
@@ -99,7 +127,11 @@ impl Pattern {
         match Template::parse(&name.into(), settings) {
             Ok(Parsed::Template(template)) => {
                 let pieces = template.parts.split(|part| !matches!(part, Part::Text(_)));
-                Self(pieces.map(|piece| literal_text(piece).unwrap_or_default()).collect())
+                Self(
+                    pieces
+                        .map(|piece| literal_text(piece).unwrap_or_default())
+                        .collect(),
+                )
             }
             _ => Self(vec![name.to_string()]),
         }
@@ -109,7 +141,11 @@ impl Pattern {
     pub fn of_placeholders(text: &str) -> Self {
         let text = text.replace("<<", "${").replace(">>", "}");
         let known = |(index, piece): (usize, &str)| {
-            piece.split_once('}').filter(|_| index > 0).map_or(piece, |(_, rest)| rest).to_string()
+            piece
+                .split_once('}')
+                .filter(|_| index > 0)
+                .map_or(piece, |(_, rest)| rest)
+                .to_string()
         };
         Self(text.split("${").enumerate().map(known).collect())
     }
@@ -118,7 +154,11 @@ impl Pattern {
         match &self.0[..] {
             [first, middle @ .., last] => name
                 .strip_prefix(first)
-                .and_then(|rest| middle.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
+                .and_then(|rest| {
+                    middle
+                        .iter()
+                        .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
+                })
                 .is_some_and(|rest| rest.ends_with(last)),
             whole => whole == [name],
         }
@@ -131,8 +171,15 @@ impl Part {
             Self::Text(text) => text.to_string(),
             Self::Query(query) => query.words.clone(),
             Self::Reference(reference) => {
-                let path: String = reference.parts.iter().map(|part| part.python_str(settings)).collect();
-                format!("{}{path}{}", settings.reference.open, settings.reference.close)
+                let path: String = reference
+                    .parts
+                    .iter()
+                    .map(|part| part.python_str(settings))
+                    .collect();
+                format!(
+                    "{}{path}{}",
+                    settings.reference.open, settings.reference.close
+                )
             }
         }
     }
@@ -142,14 +189,26 @@ impl Part {
             Self::Text(text) => format!("ScaItem({})", python::quote(text)),
             Self::Query(query) => format!("InvItem({})", query.words),
             Self::Reference(reference) => {
-                format!("RefItem({})", python::list(reference.parts.iter().map(Self::python_repr)))
+                format!(
+                    "RefItem({})",
+                    python::list(reference.parts.iter().map(Self::python_repr))
+                )
             }
         }
     }
 }
 
 fn literal_text(parts: &[Part]) -> Option<String> {
-    parts.iter().map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None }).collect()
+    parts
+        .iter()
+        .map(|part| {
+            if let Part::Text(text) = part {
+                Some(text.as_str())
+            } else {
+                None
+            }
+        })
+        .collect()
 }
 
 /// reclass's parser library does this to every string that it is given.
@@ -161,7 +220,11 @@ fn expand_tabs(text: &str) -> std::borrow::Cow<'_, str> {
     for c in text.chars() {
         let width = if c == '\t' { 8 - column % 8 } else { 1 };
         expanded.extend(std::iter::repeat_n(if c == '\t' { ' ' } else { c }, width));
-        column = if matches!(c, '\n' | '\r') { 0 } else { column + width };
+        column = if matches!(c, '\n' | '\r') {
+            0
+        } else {
+            column + width
+        };
     }
     expanded.into()
 }
@@ -169,11 +232,22 @@ fn expand_tabs(text: &str) -> std::borrow::Cow<'_, str> {
 /// One reference and no other special character. reclass reads these with a second parser, which
 /// keeps the blanks at the start of a path that the full one skips.
 fn is_simple(text: &str, settings: &Settings) -> bool {
-    let Settings { reference, query, escape, .. } = settings;
+    let Settings {
+        reference,
+        query,
+        escape,
+        ..
+    } = settings;
     let special = |c: char| {
-        [escape, &reference.open, &reference.close, &query.open, &query.close]
-            .iter()
-            .any(|mark| mark.contains(c))
+        [
+            escape,
+            &reference.open,
+            &reference.close,
+            &query.open,
+            &query.close,
+        ]
+        .iter()
+        .any(|mark| mark.contains(c))
     };
     let pieces = || {
         let (before, rest) = text.split_once(&reference.open)?;
@@ -191,7 +265,9 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn parts(&mut self) -> Fallible<Vec<Part>> {
-        let Settings { reference, query, .. } = self.settings;
+        let Settings {
+            reference, query, ..
+        } = self.settings;
         let mut parts = Vec::new();
         while !self.rest.is_empty() {
             parts.push(if self.eat(&reference.open) {
@@ -206,17 +282,25 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, mark: &str) -> bool {
-        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(mark)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// One escape sequence, or the text up to the next of `stops`, escaped or not.
     fn text(&mut self, stops: [&'a str; 2]) -> Part {
-        let Settings { reference, query, escape, .. } = self.settings;
+        let Settings {
+            reference,
+            query,
+            escape,
+            ..
+        } = self.settings;
         let unescaped = |text: &'a str| text.strip_prefix(escape.as_str());
         if let Some(once) = unescaped(self.rest) {
             let sentinels = [&reference.open, &reference.close, &query.open, &query.close];
-            if let Some(twice) =
-                unescaped(once).filter(|twice| sentinels.iter().any(|mark| twice.starts_with(*mark)))
+            if let Some(twice) = unescaped(once)
+                .filter(|twice| sentinels.iter().any(|mark| twice.starts_with(*mark)))
             {
                 self.rest = twice;
                 return Part::Text(escape.into());
@@ -232,9 +316,10 @@ impl<'a> Parser<'a> {
                 .any(|text| stops.iter().any(|stop| text.starts_with(stop)))
         };
         let mut ends = self.rest.char_indices().skip(1).map(|(index, _)| index);
-        let (text, rest) = self
-            .rest
-            .split_at(ends.find(|index| stops_here(&self.rest[*index..])).unwrap_or(self.rest.len()));
+        let (text, rest) = self.rest.split_at(
+            ends.find(|index| stops_here(&self.rest[*index..]))
+                .unwrap_or(self.rest.len()),
+        );
         self.rest = rest;
         Part::Text(text.into())
     }
@@ -242,8 +327,11 @@ impl<'a> Parser<'a> {
     fn reference(&mut self, depth: usize) -> Fallible<Part> {
         let marks = &self.settings.reference;
         if depth >= limits::REFERENCE_NESTING {
-            return Diagnostic::new(Code::LimitExceeded, format!("references nest more than {depth} deep"))
-                .fail();
+            return Diagnostic::new(
+                Code::LimitExceeded,
+                format!("references nest more than {depth} deep"),
+            )
+            .fail();
         }
         let mut parts = Vec::new();
         loop {
@@ -264,25 +352,49 @@ impl<'a> Parser<'a> {
             }
         }
         if parts.is_empty() || !self.eat(&marks.close) {
-            let problem =
-                if parts.is_empty() && !self.rest.is_empty() { "is empty" } else { "is not closed" };
-            let hint = format!("to keep {0} as text, write {1}{0}", marks.open, self.settings.escape);
-            return Diagnostic::new(Code::BadReference, format!("a reference {problem}")).hint(hint).fail();
+            let problem = if parts.is_empty() && !self.rest.is_empty() {
+                "is empty"
+            } else {
+                "is not closed"
+            };
+            let hint = format!(
+                "to keep {0} as text, write {1}{0}",
+                marks.open, self.settings.escape
+            );
+            return Diagnostic::new(Code::BadReference, format!("a reference {problem}"))
+                .hint(hint)
+                .fail();
         }
-        let fixed = literal_text(&parts)
-            .map(|path| self.settings.split_path(&path).into_iter().map(Name::new).collect());
+        let fixed = literal_text(&parts).map(|path| {
+            self.settings
+                .split_path(&path)
+                .into_iter()
+                .map(Name::new)
+                .collect()
+        });
         Ok(Part::Reference(Reference { parts, fixed }))
     }
 
     fn query(&mut self) -> Fallible<Part> {
         let marks = &self.settings.query;
-        let parsed = self.rest.split_once(&marks.close).ok_or("is not closed").and_then(|(text, rest)| {
-            self.rest = rest;
-            Query::parse(text, self.settings)
-        });
-        parsed.map(|query| Part::Query(Box::new(query))).or_else(|problem| {
-            let hint = format!("to keep {0} as text, write {1}{0}", marks.open, self.settings.escape);
-            Diagnostic::new(Code::BadQuery, format!("an inventory query {problem}")).hint(hint).fail()
-        })
+        let parsed = self
+            .rest
+            .split_once(&marks.close)
+            .ok_or("is not closed")
+            .and_then(|(text, rest)| {
+                self.rest = rest;
+                Query::parse(text, self.settings)
+            });
+        parsed
+            .map(|query| Part::Query(Box::new(query)))
+            .or_else(|problem| {
+                let hint = format!(
+                    "to keep {0} as text, write {1}{0}",
+                    marks.open, self.settings.escape
+                );
+                Diagnostic::new(Code::BadQuery, format!("an inventory query {problem}"))
+                    .hint(hint)
+                    .fail()
+            })
     }
 }

@@ -66,24 +66,31 @@ pub struct Layer {
 
 impl Default for Term {
     fn default() -> Self {
-        Self::Map(Arc::new(Map { normal: true, ..Map::default() }))
+        Self::Map(Arc::new(Map {
+            normal: true,
+            ..Map::default()
+        }))
     }
 }
 
 impl Term {
     /// Reads the references in `value`. A string that does not parse becomes a hole and an error.
     pub fn compile(value: &Value, settings: &Settings, errors: &mut Vec<Diagnostic>) -> Self {
-        Self::build(value, settings, &mut |scalar| match Template::parse(scalar, settings) {
-            Ok(Parsed::Literal(value)) => Self::Scalar(value),
-            Ok(Parsed::Template(template)) => Self::Template(Arc::new(template)),
-            Err(error) => {
-                errors.push(*error);
-                Self::Scalar(Value {
-                    data: Data::Hole(scalar.as_text().unwrap_or_default().into()),
-                    ..scalar.clone()
-                })
-            }
-        })
+        Self::build(
+            value,
+            settings,
+            &mut |scalar| match Template::parse(scalar, settings) {
+                Ok(Parsed::Literal(value)) => Self::Scalar(value),
+                Ok(Parsed::Template(template)) => Self::Template(Arc::new(template)),
+                Err(error) => {
+                    errors.push(*error);
+                    Self::Scalar(Value {
+                        data: Data::Hole(scalar.as_text().unwrap_or_default().into()),
+                        ..scalar.clone()
+                    })
+                }
+            },
+        )
     }
 
     /// For a value that is already rendered: its strings are only text.
@@ -93,31 +100,55 @@ impl Term {
 
     fn build(value: &Value, settings: &Settings, scalar: &mut dyn FnMut(&Value) -> Self) -> Self {
         match &value.data {
-            Data::List(items) => {
-                Self::list(items.iter().map(|item| Self::build(item, settings, scalar)).collect(), value.span)
-            }
-            Data::Map(mapping) => {
-                Self::map(mapping.map(|item| Self::build(item, settings, scalar)), value.span, settings)
-            }
+            Data::List(items) => Self::list(
+                items
+                    .iter()
+                    .map(|item| Self::build(item, settings, scalar))
+                    .collect(),
+                value.span,
+            ),
+            Data::Map(mapping) => Self::map(
+                mapping.map(|item| Self::build(item, settings, scalar)),
+                value.span,
+                settings,
+            ),
             _ => scalar(value),
         }
     }
 
     pub fn list(items: Vec<Term>, span: Option<Span>) -> Self {
-        Self::List(Arc::new(List { items, span, settled: Memo::default() }))
+        Self::List(Arc::new(List {
+            items,
+            span,
+            settled: Memo::default(),
+        }))
     }
 
     pub fn map(entries: Mapping<Term>, span: Option<Span>, settings: &Settings) -> Self {
-        let normal = entries.iter().all(|(key, term)| is_normal_entry(key, term, settings));
-        Self::Map(Arc::new(Map { entries, span, normal, ..Map::default() }))
+        let normal = entries
+            .iter()
+            .all(|(key, term)| is_normal_entry(key, term, settings));
+        Self::Map(Arc::new(Map {
+            entries,
+            span,
+            normal,
+            ..Map::default()
+        }))
     }
 
     pub fn layers(layers: Vec<Layer>) -> Self {
-        Self::Layers(Arc::new(Layers { layers, collapsed: Memo::default() }))
+        Self::Layers(Arc::new(Layers {
+            layers,
+            collapsed: Memo::default(),
+        }))
     }
 
     pub fn get(&self, key: Key) -> Option<&Term> {
-        if let Self::Map(map) = self { map.entries.get(key) } else { None }
+        if let Self::Map(map) = self {
+            map.entries.get(key)
+        } else {
+            None
+        }
     }
 
     pub fn span(&self) -> Option<Span> {
@@ -144,20 +175,32 @@ impl Term {
     pub fn settled(&self) -> Option<&Value> {
         let settle = |terms: &[Term]| {
             let all_settled = terms.iter().all(|term| term.settled().is_some());
-            all_settled.then(|| terms.iter().filter_map(Term::settled).cloned().collect::<Vec<_>>())
+            all_settled.then(|| {
+                terms
+                    .iter()
+                    .filter_map(Term::settled)
+                    .cloned()
+                    .collect::<Vec<_>>()
+            })
         };
         match self {
             Self::Scalar(value) => Some(value),
             Self::Template(_) => None,
             Self::Layers(layers) => layers.collapsed()?.settled(),
-            Self::List(list) => {
-                list.settled.0.get_or_init(|| Some(Value::list(settle(&list.items)?).at(list.span))).as_ref()
-            }
+            Self::List(list) => list
+                .settled
+                .0
+                .get_or_init(|| Some(Value::list(settle(&list.items)?).at(list.span)))
+                .as_ref(),
             Self::Map(map) => {
                 let value = |values| {
-                    Value::from(Mapping::from_parts(map.entries.keys().clone(), values)).at(map.span)
+                    Value::from(Mapping::from_parts(map.entries.keys().clone(), values))
+                        .at(map.span)
                 };
-                map.settled.0.get_or_init(|| settle(map.entries.values()).map(value)).as_ref()
+                map.settled
+                    .0
+                    .get_or_init(|| settle(map.entries.values()).map(value))
+                    .as_ref()
             }
         }
     }
@@ -169,7 +212,10 @@ impl Term {
             Self::Template(template) => template.written.clone(),
             Self::List(list) => Value::list(list.items.iter().map(Self::written)).at(list.span),
             Self::Map(map) => Value::from(map.entries.map(Self::written)).at(map.span),
-            Self::Layers(layers) => layers.layers.last().map_or(Value::NULL, |layer| layer.term.written()),
+            Self::Layers(layers) => layers
+                .layers
+                .last()
+                .map_or(Value::NULL, |layer| layer.term.written()),
         }
     }
 
@@ -177,27 +223,47 @@ impl Term {
     pub fn lone_template(&self) -> Option<&Template> {
         match self {
             Self::Template(template) => Some(template),
-            Self::Layers(layers) if layers.layers.len() == 1 => layers.layers[0].term.lone_template(),
+            Self::Layers(layers) if layers.layers.len() == 1 => {
+                layers.layers[0].term.lone_template()
+            }
             _ => None,
         }
     }
 
     /// The templates that are rendered to give this very key.
     pub fn own_templates(&self) -> impl Iterator<Item = &Template> {
-        let layers = if let Self::Layers(layers) = self { &layers.layers[..] } else { &[] };
+        let layers = if let Self::Layers(layers) = self {
+            &layers.layers[..]
+        } else {
+            &[]
+        };
         let terms = std::iter::once(self).chain(layers.iter().map(|layer| &layer.term));
-        terms.filter_map(|term| if let Self::Template(template) = term { Some(&**template) } else { None })
+        terms.filter_map(|term| {
+            if let Self::Template(template) = term {
+                Some(&**template)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn for_each_template(&self, visit: &mut dyn FnMut(&Template)) {
         match self {
             Self::Scalar(_) => {}
             Self::Template(template) => visit(template),
-            Self::List(list) => list.items.iter().for_each(|item| item.for_each_template(visit)),
-            Self::Map(map) => map.entries.values().iter().for_each(|item| item.for_each_template(visit)),
-            Self::Layers(layers) => {
-                layers.layers.iter().for_each(|layer| layer.term.for_each_template(visit))
-            }
+            Self::List(list) => list
+                .items
+                .iter()
+                .for_each(|item| item.for_each_template(visit)),
+            Self::Map(map) => map
+                .entries
+                .values()
+                .iter()
+                .for_each(|item| item.for_each_template(visit)),
+            Self::Layers(layers) => layers
+                .layers
+                .iter()
+                .for_each(|layer| layer.term.for_each_template(visit)),
         }
     }
 
@@ -232,12 +298,18 @@ impl Layers {
         if self.layers.iter().any(|layer| layer.mode != Mode::Merge) {
             return None;
         }
-        if self.layers.iter().all(|layer| matches!(layer.term, Term::Scalar(_))) {
+        if self
+            .layers
+            .iter()
+            .all(|layer| matches!(layer.term, Term::Scalar(_)))
+        {
             return Some(last.clone());
         }
         let mut items = Vec::new();
         for layer in &self.layers {
-            let Term::List(list) = &layer.term else { return None };
+            let Term::List(list) = &layer.term else {
+                return None;
+            };
             items.extend_from_slice(&list.items);
         }
         Some(Term::list(items, last.span()))

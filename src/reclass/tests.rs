@@ -23,7 +23,10 @@ fn stack(settings: &str, layers: &[&str]) -> Rendered {
 fn check(settings: &str, layers: &[&str], parameters: &str, diagnostics: &[&str]) {
     let node = stack(settings, layers);
     assert_eq!(
-        node.diagnostics.iter().map(|diagnostic| diagnostic.code.as_str()).collect::<Vec<_>>(),
+        node.diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.code.as_str())
+            .collect::<Vec<_>>(),
         diagnostics
     );
     assert_eq!(
@@ -36,18 +39,29 @@ fn check(settings: &str, layers: &[&str], parameters: &str, diagnostics: &[&str]
 fn merging() {
     check(
         "",
-        &["{m: {a: 1, b: 1}, l: [1], s: 1, 80: x}", "{m: {b: 2}, l: [1], s: 2, '80': y}"],
+        &[
+            "{m: {a: 1, b: 1}, l: [1], s: 1, 80: x}",
+            "{m: {b: 2}, l: [1], s: 2, '80': y}",
+        ],
         "{m: {a: 1, b: 2}, l: [1, 1], s: 2, '80': y}",
         &[],
     );
     check(
         "",
-        &["{m: {a: 1}, l: [1], n: null}", "{~m: {b: 2}, ~l: [2], n: {a: 1}}"],
+        &[
+            "{m: {a: 1}, l: [1], n: null}",
+            "{~m: {b: 2}, ~l: [2], n: {a: 1}}",
+        ],
         "{m: {b: 2}, l: [2], n: {a: 1}}",
         &[],
     );
     check("", &["{=a: 1}", "{a: 2}"], "{a: 1}", &["constant-changed"]);
-    check("strict_constant_parameters: false", &["{=a: 1}", "{a: 2}"], "{a: 1}", &[]);
+    check(
+        "strict_constant_parameters: false",
+        &["{=a: 1}", "{a: 2}"],
+        "{a: 1}",
+        &[],
+    );
     check(
         "",
         &["{a: {x: 1}, b: 1}", "{a: null, b: [1]}"],
@@ -76,21 +90,45 @@ fn references() {
         r"{k: b, m: {b: 7}, a: 7, e: '${k} \b'}",
         &[],
     );
-    check("", &["{m: {x: 1}, a: '${m}'}", "{a: {y: 2}}"], "{m: {x: 1}, a: {x: 1, y: 2}}", &[]);
-    check("", &["{a: '${gone}'}", "{a: 1}"], "{a: 1}", &["overwritten-missing-reference"]);
-    check("", &["{a: '${gone}'}", "{a: [1]}"], "{a: [1]}", &["undefined-reference"]);
+    check(
+        "",
+        &["{m: {x: 1}, a: '${m}'}", "{a: {y: 2}}"],
+        "{m: {x: 1}, a: {x: 1, y: 2}}",
+        &[],
+    );
+    check(
+        "",
+        &["{a: '${gone}'}", "{a: 1}"],
+        "{a: 1}",
+        &["overwritten-missing-reference"],
+    );
+    check(
+        "",
+        &["{a: '${gone}'}", "{a: [1]}"],
+        "{a: [1]}",
+        &["undefined-reference"],
+    );
 }
 
 #[test]
 fn quirks_are_kept() {
-    check("", &["{k: v, a: \"x\\t${k}\", b: '${ k}${k}'}"], "{k: v, a: 'x       v', b: vv}", &[]);
+    check(
+        "",
+        &["{k: v, a: \"x\\t${k}\", b: '${ k}${k}'}"],
+        "{k: v, a: 'x       v', b: vv}",
+        &[],
+    );
     check(
         "",
         &["{a: '${b:x}', b: '${c}', c: {x: '${d}'}, d: 1}"],
         "{a: '${d}', b: {x: 1}, c: {x: 1}, d: 1}",
         &["reference-leak"],
     );
-    let layers = ["{a: '${m}', m: {x: 0}, d: 1}", "{m: {x: '${d}'}}", "{a: {x: 2}}"];
+    let layers = [
+        "{a: '${m}', m: {x: 0}, d: 1}",
+        "{m: {x: '${d}'}}",
+        "{a: {x: 2}}",
+    ];
     check("", &layers, "{a: {x: 2}, m: {x: 2}, d: 1}", &["merge-leak"]);
 }
 
@@ -111,8 +149,15 @@ fn every_error_is_found_and_the_rest_is_rendered() {
             format!("{place}:5")
         ]
     );
-    let hints: Vec<_> = node.diagnostics.iter().map(|error| error.hint.clone().unwrap()).collect();
-    assert_eq!([&hints[0], &hints[2]], ["did you mean system.ntp?", "did you mean ${port}?"]);
+    let hints: Vec<_> = node
+        .diagnostics
+        .iter()
+        .map(|error| error.hint.clone().unwrap())
+        .collect();
+    assert_eq!(
+        [&hints[0], &hints[2]],
+        ["did you mean system.ntp?", "did you mean ${port}?"]
+    );
     assert!(hints[3].contains(r"\${HOME}"));
     assert_eq!(node.diagnostics[0].chain, ["n".into(), "web".into()]);
     assert_eq!(node.parameters.get("ok"), Some(&value("80")));
@@ -123,7 +168,10 @@ fn every_error_is_found_and_the_rest_is_rendered() {
 fn loops_are_named_whole() {
     let node = stack("", &["{a: '${b}', b: '${c}', c: '${a}'}"]);
     assert_eq!(
-        node.diagnostics.iter().map(|error| &error.message).collect::<Vec<_>>(),
+        node.diagnostics
+            .iter()
+            .map(|error| &error.message)
+            .collect::<Vec<_>>(),
         ["references form a loop: a > b > c > a"]
     );
     assert_eq!(
@@ -134,7 +182,10 @@ fn loops_are_named_whole() {
         "--- classes/a.yml\nclasses: [b]\n--- classes/b.yml\nclasses: [a]\n--- nodes/n.yml\nclasses: [a]",
     )
     .node("n");
-    assert_eq!(node.diagnostics[0].message, "classes include each other: a > b > a");
+    assert_eq!(
+        node.diagnostics[0].message,
+        "classes include each other: a > b > a"
+    );
 }
 
 #[test]
@@ -147,10 +198,17 @@ fn classes_merge_once_and_depth_first() {
     )
     .node("n");
     assert_eq!(node.parameters.get("l"), Some(&value("[base, a, x, n]")));
-    assert_eq!(Value::list(&node.classes), value("[base, r.a, 'r.${kind}']"));
+    assert_eq!(
+        Value::list(&node.classes),
+        value("[base, r.a, 'r.${kind}']")
+    );
     assert_eq!(Value::list(&node.applications), value("[ssh]"));
     assert_eq!(
-        node.tree.0.iter().map(|include| include.state.order()).collect::<Vec<_>>(),
+        node.tree
+            .0
+            .iter()
+            .map(|include| include.state.order())
+            .collect::<Vec<_>>(),
         [Some(4), Some(2), Some(1), Some(3), None, None]
     );
 }
@@ -163,11 +221,14 @@ fn nodes_that_share_a_class_list_keep_their_own_names_and_lines() {
          --- nodes/a.yml\nclasses: ['by.${_reclass_:name:short}']\n--- nodes/d.yml\nclasses: ['by.${_reclass_:name:short}']",
     );
     let model = fixture.load();
-    let [_, b, _, d] =
-        ["a.x", "b.x", "a", "d"].map(|name| model.render(Subject::Node(name.into()), Depth::Everything));
+    let [_, b, _, d] = ["a.x", "b.x", "a", "d"]
+        .map(|name| model.render(Subject::Node(name.into()), Depth::Everything));
     assert_eq!(
         (b.parameters.get("me"), codes(&b.diagnostics)),
-        (Some(&"b".into()), vec!["class-not-found nodes/b.x.yml:2".into()])
+        (
+            Some(&"b".into()),
+            vec!["class-not-found nodes/b.x.yml:2".into()]
+        )
     );
     assert_eq!(d.parameters.get("own"), Some(&"d".into()));
 }
@@ -194,9 +255,15 @@ fn inventory_queries() {
     let answers = |node: Rendered| {
         Value::list(["near", "names", "lenient"].map(|key| node.parameters.get(key).unwrap()))
     };
-    assert_eq!(answers(fixture.node("a")), value("[{a: 1, b: 2}, [c], {a: 1}]"));
+    assert_eq!(
+        answers(fixture.node("a")),
+        value("[{a: 1, b: 2}, [c], {a: 1}]")
+    );
     fixture.replace("nodes/a.yml", "+IgnoreErrors ", "");
-    assert_eq!(fixture.node("a").diagnostics[0].code.as_str(), "query-failed");
+    assert_eq!(
+        fixture.node("a").diagnostics[0].code.as_str(),
+        "query-failed"
+    );
 }
 
 #[test]
@@ -226,7 +293,9 @@ fn growth_stops_at_the_limits() {
         let keys = |count: usize, entry: &dyn Fn(usize) -> String| {
             format!(
                 "{{{} k{count}: {}}}",
-                (0..count).map(|key| format!("k{key}: {}, ", entry(key + 1))).collect::<String>(),
+                (0..count)
+                    .map(|key| format!("k{key}: {}, ", entry(key + 1)))
+                    .collect::<String>(),
                 "x".repeat(64)
             )
         };
@@ -243,10 +312,15 @@ fn growth_stops_at_the_limits() {
             );
         }
         assert!(!stack("", &[&keys(480, &|next| format!("'${{k{next}}}'"))]).fails());
-        let classes: String =
-            (0..1000).map(|index| format!("--- classes/c{index}.yml\nclasses: [c{}]\n", index + 1)).collect();
+        let classes: String = (0..1000)
+            .map(|index| format!("--- classes/c{index}.yml\nclasses: [c{}]\n", index + 1))
+            .collect();
         assert_eq!(
-            codes(&Fixture::new(&format!("{classes}--- nodes/n.yml\nclasses: [c0]")).node("n").diagnostics),
+            codes(
+                &Fixture::new(&format!("{classes}--- nodes/n.yml\nclasses: [c0]"))
+                    .node("n")
+                    .diagnostics
+            ),
             ["limit-exceeded classes/c899.yml:1"]
         );
     });

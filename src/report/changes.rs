@@ -26,11 +26,14 @@ pub fn shift_tone(shift: Shift) -> Tone {
 pub fn row(change: &Change) -> Row {
     let start = |tone, sign| Row::new(tone, sign).then(Tone::Key, format!("{}: ", change.path));
     let row = match (&change.before, &change.after) {
-        (Some(before), Some(after)) => {
-            start(Tone::Warning, "~ ").then_value(before).then(Tone::Dim, " -> ").then_value(after)
-        }
+        (Some(before), Some(after)) => start(Tone::Warning, "~ ")
+            .then_value(before)
+            .then(Tone::Dim, " -> ")
+            .then_value(after),
         (Some(before), None) => start(Tone::Removed, "- ").then_value(before),
-        (None, after) => start(Tone::Added, "+ ").then_value(after.as_ref().unwrap_or(&Value::NULL)),
+        (None, after) => {
+            start(Tone::Added, "+ ").then_value(after.as_ref().unwrap_or(&Value::NULL))
+        }
     };
     row.place(change.cause.map(|cause| cause.span))
 }
@@ -47,7 +50,9 @@ pub fn data(change: &Change) -> Value {
         (_, None) => "removed",
         _ => "changed",
     };
-    let cause = change.cause.map(|cause| placed(record! {"removed" => cause.removed}, Some(cause.span)));
+    let cause = change
+        .cause
+        .map(|cause| placed(record! {"removed" => cause.removed}, Some(cause.span)));
     record! {"key" => change.path.to_string(), "change" => kind, "before" => change.before.as_ref(), "after" => change.after.as_ref(), "cause" => cause}
 }
 
@@ -59,9 +64,14 @@ pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row
         after.name()
     );
     let rows = changes.iter().map(|change| {
-        row(change)
-            .aside(cause(change))
-            .leads_to_key(if change.after.is_some() { after } else { before }, &change.path)
+        row(change).aside(cause(change)).leads_to_key(
+            if change.after.is_some() {
+                after
+            } else {
+                before
+            },
+            &change.path,
+        )
     });
     std::iter::once(Row::heading(title)).chain(rows).collect()
 }
@@ -72,7 +82,10 @@ pub fn fleet_page(diff: &FleetDiff) -> Vec<Row> {
     let nodes = &diff.impact.nodes;
     let mut rows = [vec![Row::heading(diff.impact.summary())], fleet_rows(diff)].concat();
     if (NAMED_IN_A_LINE + 1..=MOST_LISTED).contains(&nodes.len()) {
-        rows.extend([Row::default(), Row::heading(format!("All {} nodes", nodes.len()))]);
+        rows.extend([
+            Row::default(),
+            Row::heading(format!("All {} nodes", nodes.len())),
+        ]);
         rows.extend(nodes.iter().map(|(name, shift)| {
             Row::new(shift_tone(*shift), format!("{:8} ", shift.as_str()))
                 .then(Tone::Plain, &**name)
@@ -88,15 +101,21 @@ pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
     const MOST_GROUPS: usize = 200;
     let mut rows = Vec::new();
     for (shift, nodes) in diff.impact.by_shift() {
-        let row = Row::new(shift_tone(shift), format!("{} {}: ", nodes.len(), shift.as_str()))
-            .then(Tone::Plain, words::some_of(&nodes, NAMED_IN_A_LINE));
+        let row = Row::new(
+            shift_tone(shift),
+            format!("{} {}: ", nodes.len(), shift.as_str()),
+        )
+        .then(Tone::Plain, words::some_of(&nodes, NAMED_IN_A_LINE));
         rows.push(row.leads_to_node(nodes.first().filter(|_| shift != Shift::Removed)));
     }
     rows.extend((!rows.is_empty()).then(Row::default));
     rows.extend(problems::rows(&diff.breakage, None, 0));
     let mut groups: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
     for (change, nodes) in &diff.changes {
-        groups.entry((std::cmp::Reverse(nodes.len()), cause(change), nodes)).or_default().push(change);
+        groups
+            .entry((std::cmp::Reverse(nodes.len()), cause(change), nodes))
+            .or_default()
+            .push(change);
     }
     for ((_, cause, nodes), changes) in groups.iter().take(MOST_GROUPS) {
         let hit = if let [only] = &nodes[..] {
@@ -110,16 +129,19 @@ pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
                 .place(changes[0].cause.map(|cause| cause.span))
                 .leads_to_node(nodes.first()),
         );
-        rows.extend(
-            changes
-                .iter()
-                .map(|change| row(change).indent(2).leads_to_key(Subject::Node(nodes[0]), &change.path)),
-        );
+        rows.extend(changes.iter().map(|change| {
+            row(change)
+                .indent(2)
+                .leads_to_key(Subject::Node(nodes[0]), &change.path)
+        }));
     }
     if groups.len() > MOST_GROUPS {
         rows.push(Row::new(
             Tone::Dim,
-            format!("and {} more groups of changes, which -o json lists", groups.len() - MOST_GROUPS),
+            format!(
+                "and {} more groups of changes, which -o json lists",
+                groups.len() - MOST_GROUPS
+            ),
         ));
     }
     rows
@@ -138,7 +160,9 @@ pub fn node_data(diff: &FleetDiff) -> Value {
     let mut by_node: BTreeMap<Name, Vec<Value>> = BTreeMap::new();
     for (change, nodes) in &diff.changes {
         let change = data(change);
-        nodes.iter().for_each(|node| by_node.entry(*node).or_default().push(change.clone()));
+        nodes
+            .iter()
+            .for_each(|node| by_node.entry(*node).or_default().push(change.clone()));
     }
     let entry = |(name, shift): &(Name, Shift)| {
         (
@@ -157,22 +181,31 @@ pub fn file_rows(file: &FileChange) -> Vec<Row> {
     };
     let sides = [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
     let masked = sides.map(|text| file.masked(text));
-    let mut rows = vec![Row::heading(format!("{verb} {}", file.path)).place(Span::start_of(file.path))];
+    let mut rows =
+        vec![Row::heading(format!("{verb} {}", file.path)).place(Span::start_of(file.path))];
     let diff = TextDiff::from_lines(sides[0], sides[1]);
     for (index, hunk) in diff.grouped_ops(2).iter().enumerate() {
         rows.extend((index > 0).then(|| Row::new(Tone::Dim, "...").indent(2)));
-        for line in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
+        for line in hunk
+            .iter()
+            .flat_map(|operation| diff.iter_changes(operation))
+        {
             let (tone, sign) = match line.tag() {
                 ChangeTag::Equal => (Tone::Dim, "  "),
                 ChangeTag::Delete => (Tone::Removed, "- "),
                 ChangeTag::Insert => (Tone::Added, "+ "),
             };
-            let hidden = line
-                .new_index()
-                .map_or_else(|| masked[0].get(line.old_index()?), |index| masked[1].get(index));
+            let hidden = line.new_index().map_or_else(
+                || masked[0].get(line.old_index()?),
+                |index| masked[1].get(index),
+            );
             rows.push(
                 Row::new(tone, sign)
-                    .then_maskable(tone, line.value().trim_end(), hidden.map_or("", |line| line.trim_end()))
+                    .then_maskable(
+                        tone,
+                        line.value().trim_end(),
+                        hidden.map_or("", |line| line.trim_end()),
+                    )
                     .indent(2),
             );
         }
@@ -183,18 +216,24 @@ pub fn file_rows(file: &FileChange) -> Vec<Row> {
 /// A value in full, as YAML or as the text that it is, cut into rows of at most `width` characters.
 pub fn value_rows(value: &Value, width: usize) -> Vec<Row> {
     let lines = |value: &Value| {
-        let text =
-            value.as_text().map_or_else(|| yaml::dump(&value.sorted()), |text| text.replace('\t', "    "));
+        let text = value.as_text().map_or_else(
+            || yaml::dump(&value.sorted()),
+            |text| text.replace('\t', "    "),
+        );
         let cut = |line: &str| match &line.chars().collect::<Vec<_>>()[..] {
             [] => vec![String::new()],
-            characters => characters.chunks(width.max(1)).map(String::from_iter).collect(),
+            characters => characters
+                .chunks(width.max(1))
+                .map(String::from_iter)
+                .collect(),
         };
         text.lines().flat_map(cut).collect::<Vec<_>>()
     };
     // The two forms differ in length where a secret has many lines.
     let (plain, masked) = (lines(value), lines(&value.masked()));
     let row = |index: usize| {
-        let [plain, masked] = [&plain, &masked].map(|lines| lines.get(index).map_or("", String::as_str));
+        let [plain, masked] =
+            [&plain, &masked].map(|lines| lines.get(index).map_or("", String::as_str));
         Row::default().then_maskable(Tone::Plain, plain, masked)
     };
     (0..plain.len().max(masked.len())).map(row).collect()

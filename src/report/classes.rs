@@ -19,18 +19,32 @@ pub fn include_row(include: &Include) -> Row {
         fault => (Tone::Error, Some(fault.as_str())),
     };
     let order = include.state.order().map(|order| format!("#{order}"));
-    let aside = remark.map(String::from).into_iter().chain(order).collect::<Vec<_>>().join(" ");
-    Row::new(tone, &*include.name).aside(aside).place(include.span.or(include.file.map(Span::start_of)))
+    let aside = remark
+        .map(String::from)
+        .into_iter()
+        .chain(order)
+        .collect::<Vec<_>>()
+        .join(" ");
+    Row::new(tone, &*include.name)
+        .aside(aside)
+        .place(include.span.or(include.file.map(Span::start_of)))
 }
 
 pub fn tree_rows(tree: &IncludeTree) -> Vec<Row> {
-    tree.0.iter().map(|include| include_row(include).indent(2 * include.depth)).collect()
+    tree.0
+        .iter()
+        .map(|include| include_row(include).indent(2 * include.depth))
+        .collect()
 }
 
 pub fn tree_data(tree: &IncludeTree) -> Value {
     fn subtree(includes: &[Include]) -> Value {
-        let Some((own, below)) = includes.split_first() else { return Value::NULL };
-        let children = below.chunk_by(|_, next| next.depth > own.depth + 1).map(subtree);
+        let Some((own, below)) = includes.split_first() else {
+            return Value::NULL;
+        };
+        let children = below
+            .chunk_by(|_, next| next.depth > own.depth + 1)
+            .map(subtree);
         record! {
             "name" => own.name,
             "state" => own.state.as_str(),
@@ -52,10 +66,18 @@ fn graph(tree: &IncludeTree) -> (Vec<String>, Vec<(usize, usize, bool)>) {
         let entry = labels.entry((include.depth == 0, include.name));
         let number = entry.index();
         entry.or_insert_with(|| {
-            format!("{} ({})", words::printable(&include.name), include_row(include).aside)
+            format!(
+                "{} ({})",
+                words::printable(&include.name),
+                include_row(include).aside
+            )
         });
         ancestors.truncate(include.depth);
-        edges.extend(ancestors.last().map(|parent| (*parent, number, include.state.order().is_none())));
+        edges.extend(
+            ancestors
+                .last()
+                .map(|parent| (*parent, number, include.state.order().is_none())),
+        );
         ancestors.push(number);
     }
     (labels.into_values().collect(), edges)
@@ -68,11 +90,18 @@ pub fn graphviz(tree: &IncludeTree) -> String {
         let _ = writeln!(
             out,
             "  n{number} [label=\"{}\"];",
-            label.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+            label
+                .replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('&', "&amp;")
         );
     }
     for (from, to, dashed) in edges {
-        let _ = writeln!(out, "  n{from} -> n{to}{};", if dashed { " [style=dashed]" } else { "" });
+        let _ = writeln!(
+            out,
+            "  n{from} -> n{to}{};",
+            if dashed { " [style=dashed]" } else { "" }
+        );
     }
     out + "}\n"
 }
@@ -88,29 +117,49 @@ pub fn mermaid(tree: &IncludeTree) -> String {
     };
     let mut out = String::from("flowchart LR\n");
     for (number, label) in labels.iter().enumerate() {
-        let _ = writeln!(out, "  n{number}[\"{}\"]", label.chars().map(escape).collect::<String>());
+        let _ = writeln!(
+            out,
+            "  n{number}[\"{}\"]",
+            label.chars().map(escape).collect::<String>()
+        );
     }
     for (from, to, dashed) in edges {
-        let _ = writeln!(out, "  n{from} {} n{to}", if dashed { "-.->" } else { "-->" });
+        let _ = writeln!(
+            out,
+            "  n{from} {} n{to}",
+            if dashed { "-.->" } else { "-->" }
+        );
     }
     out
 }
 
 pub fn use_rows(class: &ClassUse, subject: Subject, room: Room) -> Vec<Row> {
-    let surviving = class.settings.iter().filter(|setting| setting.fate.survives()).count();
+    let surviving = class
+        .settings
+        .iter()
+        .filter(|setting| setting.fate.survives())
+        .count();
     let title = match class.settings.len() {
         _ if class.file.is_none() => "has no file".into(),
         0 => "sets no key itself".into(),
         all if all == surviving => format!("sets {}, none overridden", words::count(all, "key")),
-        all => format!("sets {}, {} overridden", words::count(all, "key"), all - surviving),
+        all => format!(
+            "sets {}, {} overridden",
+            words::count(all, "key"),
+            all - surviving
+        ),
     };
-    let mut rows =
-        vec![Row::heading(format!("{} {title}", class.class)).place(class.file.map(Span::start_of))];
+    let mut rows = vec![
+        Row::heading(format!("{} {title}", class.class)).place(class.file.map(Span::start_of)),
+    ];
     for setting in &class.settings {
         let row = explain::fate(setting.fate)
             .then(Tone::Key, format!("{}: ", setting.path))
             .then_value(&setting.written);
-        let winner = setting.lost_to.filter(|_| room == Room::Page).map(|span| format!("to {span}"));
+        let winner = setting
+            .lost_to
+            .filter(|_| room == Room::Page)
+            .map(|span| format!("to {span}"));
         rows.push(
             row.aside(winner.unwrap_or_default())
                 .place(setting.written.span)
@@ -118,22 +167,35 @@ pub fn use_rows(class: &ClassUse, subject: Subject, room: Room) -> Vec<Row> {
         );
     }
     let lists = [
-        ("class", Some(&class.included_by), Subject::Class as fn(Name) -> Subject),
+        (
+            "class",
+            Some(&class.included_by),
+            Subject::Class as fn(Name) -> Subject,
+        ),
         ("node", class.nodes.as_ref(), Subject::Node),
     ];
     for (noun, names, subject) in lists {
-        let Some(names) = names.filter(|names| !names.is_empty()) else { continue };
-        rows.push(Row::heading(format!("included by {}", words::count(names.len(), noun))));
-        rows.extend(
-            names.iter().map(|name| Row::new(Tone::Plain, &**name).indent(2).leads_to(subject(*name))),
-        );
+        let Some(names) = names.filter(|names| !names.is_empty()) else {
+            continue;
+        };
+        rows.push(Row::heading(format!(
+            "included by {}",
+            words::count(names.len(), noun)
+        )));
+        rows.extend(names.iter().map(|name| {
+            Row::new(Tone::Plain, &**name)
+                .indent(2)
+                .leads_to(subject(*name))
+        }));
     }
     rows
 }
 
 pub fn use_data(class: &ClassUse) -> Value {
     let setting = |setting: &crate::analysis::class_use::Setting| {
-        let lost_to = setting.lost_to.map(|span| placed(Value::empty_map(), Some(span)));
+        let lost_to = setting
+            .lost_to
+            .map(|span| placed(Value::empty_map(), Some(span)));
         placed(
             record! {"key" => setting.path.to_string(), "written" => &setting.written, "fate" => setting.fate.as_str(), "lost_to" => lost_to},
             setting.written.span,

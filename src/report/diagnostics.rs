@@ -36,7 +36,9 @@ pub fn data(diagnostic: &Diagnostic) -> Value {
 pub fn destination(diagnostic: &Diagnostic) -> Option<Destination> {
     let node = Subject::Node(diagnostic.node?);
     let key = diagnostic.key.as_ref().map(|key| KeyPath::split(key));
-    Some(key.map_or(Destination::Subject(node), |key| Destination::Key(node, key)))
+    Some(key.map_or(Destination::Subject(node), |key| {
+        Destination::Key(node, key)
+    }))
 }
 
 /// `error[code]: `
@@ -51,42 +53,77 @@ pub fn label(diagnostic: &Diagnostic) -> Row {
 /// Without an excerpt, for where a source pane or little room is at hand.
 pub fn brief(diagnostic: &Diagnostic) -> Vec<Row> {
     let place = |span: Span, label: &str| {
-        Row::new(Tone::Dim, format!("{span}{}{label}", if label.is_empty() { "" } else { " " })).place(span)
+        Row::new(
+            Tone::Dim,
+            format!("{span}{}{label}", if label.is_empty() { "" } else { " " }),
+        )
+        .place(span)
     };
     let details = diagnostic.span.map(|span| place(span, "")).into_iter();
-    let details = details.chain(diagnostic.related.iter().map(|(span, label)| place(*span, label)));
     let details = details.chain(
         diagnostic
-            .hint
+            .related
             .iter()
-            .map(|hint| Row::new(Tone::Good, "help: ").then(Tone::Plain, hint).place(diagnostic.span)),
+            .map(|(span, label)| place(*span, label)),
     );
+    let details = details.chain(diagnostic.hint.iter().map(|hint| {
+        Row::new(Tone::Good, "help: ")
+            .then(Tone::Plain, hint)
+            .place(diagnostic.span)
+    }));
     let details = details.map(|row| row.indent(2).target(destination(diagnostic)));
-    std::iter::once(label(diagnostic).then(Tone::Plain, &diagnostic.message)).chain(details).collect()
+    std::iter::once(label(diagnostic).then(Tone::Plain, &diagnostic.message))
+        .chain(details)
+        .collect()
 }
 
 /// With an excerpt for each place.
 pub fn rows(diagnostic: &Diagnostic, sources: &dyn Sources) -> Vec<Row> {
     let mut rows = vec![label(diagnostic).then(Tone::Heading, &diagnostic.message)];
-    let own = diagnostic
-        .span
-        .map(|span| (span, diagnostic.key.as_ref().map(|key| format!("in {key}")).unwrap_or_default()));
+    let own = diagnostic.span.map(|span| {
+        (
+            span,
+            diagnostic
+                .key
+                .as_ref()
+                .map(|key| format!("in {key}"))
+                .unwrap_or_default(),
+        )
+    });
     for (index, (span, label)) in own.iter().chain(&diagnostic.related).enumerate() {
         rows.extend(excerpt(
             *span,
             label,
-            if index == 0 { diagnostic.severity } else { Severity::Note },
+            if index == 0 {
+                diagnostic.severity
+            } else {
+                Severity::Note
+            },
             sources,
         ));
     }
     let footer = |word: &str, tone, text: &str| {
-        Row::new(tone, format!("= {word}: ")).then(Tone::Plain, text).indent(2).place(diagnostic.span)
+        Row::new(tone, format!("= {word}: "))
+            .then(Tone::Plain, text)
+            .indent(2)
+            .place(diagnostic.span)
     };
     if diagnostic.chain.len() > 1 {
-        rows.push(footer("included by", Tone::Dim, &super::explain::chain(&diagnostic.chain)));
+        rows.push(footer(
+            "included by",
+            Tone::Dim,
+            &super::explain::chain(&diagnostic.chain),
+        ));
     }
-    rows.extend(diagnostic.hint.iter().map(|hint| footer("help", Tone::Good, hint)));
-    rows.into_iter().map(|row| row.target(destination(diagnostic))).collect()
+    rows.extend(
+        diagnostic
+            .hint
+            .iter()
+            .map(|hint| footer("help", Tone::Good, hint)),
+    );
+    rows.into_iter()
+        .map(|row| row.target(destination(diagnostic)))
+        .collect()
 }
 
 fn excerpt(span: Span, label: &str, severity: Severity, sources: &dyn Sources) -> Vec<Row> {
@@ -94,7 +131,12 @@ fn excerpt(span: Span, label: &str, severity: Severity, sources: &dyn Sources) -
     let text = text.trim_start_matches('\u{feff}');
     let index = span.line as usize - 1;
     let plain = draw(span, text.lines().nth(index), label, severity);
-    let masked = draw(span, secret::mask_line(text, index).as_deref(), label, severity);
+    let masked = draw(
+        span,
+        secret::mask_line(text, index).as_deref(),
+        label,
+        severity,
+    );
     let row = |(line, masked): (&str, &str)| {
         let is_source = line.trim_start().starts_with(|c: char| c.is_ascii_digit());
         let tone = if is_source {
@@ -106,25 +148,47 @@ fn excerpt(span: Span, label: &str, severity: Severity, sources: &dyn Sources) -
         };
         Row::default().then_maskable(tone, line, masked).place(span)
     };
-    plain.lines().zip(masked.lines()).filter(|(line, _)| line.trim() != "|").map(row).collect()
+    plain
+        .lines()
+        .zip(masked.lines())
+        .filter(|(line, _)| line.trim() != "|")
+        .map(row)
+        .collect()
 }
 
 fn draw(span: Span, line: Option<&str>, label: &str, severity: Severity) -> String {
     let group = Group::with_level(Level::ERROR);
     let (file, label) = (words::printable(&span.file), words::printable(label));
     let Some(line) = line.map(|line| line.replace('\t', " ")) else {
-        let origin = Origin::path(file).line(span.line as usize).char_column(span.column.into());
-        return format!("{} {label}", Renderer::plain().render(&[group.element(origin)])).trim_end().into();
+        let origin = Origin::path(file)
+            .line(span.line as usize)
+            .char_column(span.column.into());
+        return format!(
+            "{} {label}",
+            Renderer::plain().render(&[group.element(origin)])
+        )
+        .trim_end()
+        .into();
     };
     // One stand-in for one character, so that the column stays true.
     let line = line.replace(words::is_unprintable, "\u{fffd}");
-    let offset = |column: usize| line.char_indices().nth(column).map_or(line.len(), |(offset, _)| offset);
+    let offset = |column: usize| {
+        line.char_indices()
+            .nth(column)
+            .map_or(line.len(), |(offset, _)| offset)
+    };
     let start = usize::from(span.column) - 1;
-    let kind = if severity == Severity::Note { AnnotationKind::Context } else { AnnotationKind::Primary };
+    let kind = if severity == Severity::Note {
+        AnnotationKind::Context
+    } else {
+        AnnotationKind::Primary
+    };
     let mark = kind
         .span(offset(start)..offset(start + usize::from(span.width)))
         .label((!label.is_empty()).then_some(&*label));
-    let snippet =
-        Snippet::source(format!("{line}\n")).line_start(span.line as usize).path(file).annotation(mark);
+    let snippet = Snippet::source(format!("{line}\n"))
+        .line_start(span.line as usize)
+        .path(file)
+        .annotation(mark);
     Renderer::plain().render(&[group.element(snippet)])
 }

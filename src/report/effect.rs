@@ -20,14 +20,22 @@ pub fn verdict(effect: &Effect) -> Row {
 pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
     let mut rows = Vec::new();
     for outcome in &effect.outcomes {
-        rows.push(
-            Row::heading(outcome.title())
-                .then(Tone::Dim, format!(" on {} ({})", outcome.master.name, outcome.master.reason)),
-        );
-        let matching: Vec<_> =
-            outcome.rules.iter().filter(|rule| rule.matched).map(|rule| rule.name).collect();
+        rows.push(Row::heading(outcome.title()).then(
+            Tone::Dim,
+            format!(" on {} ({})", outcome.master.name, outcome.master.reason),
+        ));
+        let matching: Vec<_> = outcome
+            .rules
+            .iter()
+            .filter(|rule| rule.matched)
+            .map(|rule| rule.name)
+            .collect();
         if !outcome.rules.is_empty() {
-            let names = if matching.is_empty() { "none".into() } else { words::some_of(&matching, 8) };
+            let names = if matching.is_empty() {
+                "none".into()
+            } else {
+                words::some_of(&matching, 8)
+            };
             rows.push(Row::new(Tone::Dim, "matching rules: ").then(Tone::Plain, names));
         }
         for diagnostic in &outcome.diagnostics {
@@ -39,7 +47,11 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
         if !outcome.rules.is_empty() {
             rows.extend([
                 Row::default(),
-                Row::heading(format!("Rules: {} of {} match", matching.len(), outcome.rules.len())),
+                Row::heading(format!(
+                    "Rules: {} of {} match",
+                    matching.len(),
+                    outcome.rules.len()
+                )),
             ]);
         }
         rows.extend(outcome.rules.iter().flat_map(rule_rows));
@@ -54,7 +66,11 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
 }
 
 pub fn command_row(event: &crate::classify::Event) -> Row {
-    Row::default().then_maskable(Tone::Plain, &event.command_line(false), &event.command_line(true))
+    Row::default().then_maskable(
+        Tone::Plain,
+        &event.command_line(false),
+        &event.command_line(true),
+    )
 }
 
 fn rule_rows(rule: &RuleTrace) -> Vec<Row> {
@@ -66,13 +82,24 @@ fn rule_rows(rule: &RuleTrace) -> Vec<Row> {
     let mut rows = match &rule.conditions[..] {
         [only] => vec![condition(start.then(Tone::Plain, "  "), only)],
         all => std::iter::once(start.located(rule.span))
-            .chain(all.iter().map(|one| condition(Row::default().indent(8), one)))
+            .chain(
+                all.iter()
+                    .map(|one| condition(Row::default().indent(8), one)),
+            )
             .collect(),
     };
-    let given = [("class", &rule.classes), ("node", &rule.node_params), ("cluster", &rule.cluster_params)];
+    let given = [
+        ("class", &rule.classes),
+        ("node", &rule.node_params),
+        ("cluster", &rule.cluster_params),
+    ];
     for (kind, assignments) in given.into_iter().filter(|_| rule.matched) {
         rows.extend(assignments.iter().map(|assignment| {
-            let name = if kind == "class" { String::new() } else { format!("{}: ", assignment.name) };
+            let name = if kind == "class" {
+                String::new()
+            } else {
+                format!("{}: ", assignment.name)
+            };
             Row::new(Tone::Dim, format!("{kind} "))
                 .then(Tone::Key, name)
                 .then_value(&assignment.value)
@@ -95,21 +122,33 @@ fn condition(row: Row, condition: &Condition) -> Row {
         Verdict::Skipped => (Tone::Warning, "  skipped"),
         Verdict::Malformed => (Tone::Error, "  malformed"),
     };
-    row.then_maskable(tone, &text, if condition.filled.secret { MASK } else { &text })
-        .then(tone, remark)
-        .place(condition.written.span)
+    row.then_maskable(
+        tone,
+        &text,
+        if condition.filled.secret { MASK } else { &text },
+    )
+    .then(tone, remark)
+    .place(condition.written.span)
 }
 
 pub fn data(effect: &Effect, masked: bool) -> Value {
     let text = |file: &FileChange, text: &str| {
         if masked {
-            file.masked(text).iter().map(|line| format!("{line}\n")).collect()
+            file.masked(text)
+                .iter()
+                .map(|line| format!("{line}\n"))
+                .collect()
         } else {
             text.to_string()
         }
     };
-    let of_events = effect.outcomes.iter().flat_map(|outcome| &outcome.diagnostics).map(diagnostics::data);
-    let breakage = super::problems::data(effect.fleet.as_ref().map_or(&[], |fleet| &fleet.breakage));
+    let of_events = effect
+        .outcomes
+        .iter()
+        .flat_map(|outcome| &outcome.diagnostics)
+        .map(diagnostics::data);
+    let breakage =
+        super::problems::data(effect.fleet.as_ref().map_or(&[], |fleet| &fleet.breakage));
     record! {
         "verdict" => effect.verdict(),
         "events" => Value::list(effect.outcomes.iter().map(|outcome| outcome_data(outcome, masked))),
@@ -140,10 +179,18 @@ fn rule_data(rule: &RuleTrace) -> Value {
         let data = record! {"expression" => &condition.written, "left" => side(0), "operator" => side(1), "right" => side(2), "verdict" => condition.verdict.as_str()};
         placed(data, condition.written.span)
     };
-    let given =
-        |assignments: &[Assignment]| if rule.matched { assignments.to_vec() } else { Vec::new() }.into_iter();
+    let given = |assignments: &[Assignment]| {
+        if rule.matched {
+            assignments.to_vec()
+        } else {
+            Vec::new()
+        }
+        .into_iter()
+    };
     let params = |assignments| {
-        given(assignments).map(|param| (yaml::Key::text(param.name), param.value)).collect::<Value>()
+        given(assignments)
+            .map(|param| (yaml::Key::text(param.name), param.value))
+            .collect::<Value>()
     };
     let data = record! {
         "name" => rule.name,

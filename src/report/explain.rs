@@ -7,7 +7,11 @@ use crate::source::{Name, words};
 use crate::yaml::{KeyPath, Value, record};
 
 pub fn chain(names: &[Name]) -> String {
-    names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(" > ")
+    names
+        .iter()
+        .map(|name| name.as_str())
+        .collect::<Vec<_>>()
+        .join(" > ")
 }
 
 pub fn fate(fate: Fate) -> Row {
@@ -21,7 +25,14 @@ pub fn fate(fate: Fate) -> Row {
 
 /// The strongest value first, each with its references followed.
 pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
-    let Explanation { subject, path, value, sources, items, .. } = explanation;
+    let Explanation {
+        subject,
+        path,
+        value,
+        sources,
+        items,
+        ..
+    } = explanation;
     let mut rows = Vec::new();
     if room == Room::Page {
         rows.extend([
@@ -48,7 +59,11 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
             None => row,
         });
         if let Some(span) = source.contribution.replaced_at {
-            rows.push(Row::new(Tone::Dim, "a key around it is replaced").indent(7).located(Some(span)));
+            rows.push(
+                Row::new(Tone::Dim, "a key around it is replaced")
+                    .indent(7)
+                    .located(Some(span)),
+            );
         }
         if room == Room::Page && source.chain.len() > 1 {
             rows.push(
@@ -63,7 +78,10 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
         }
     }
     if !items.is_empty() {
-        rows.push(Row::heading(format!("{}:", words::count(items.len(), "item"))));
+        rows.push(Row::heading(format!(
+            "{}:",
+            words::count(items.len(), "item")
+        )));
     }
     for (step, item, givers) in items {
         let row = Row::new(Tone::Key, format!("{step}: "))
@@ -72,9 +90,11 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
             .leads_to_key(*subject, &path.join(*step));
         rows.push(match &givers[..] {
             [only] => whence(row, only, room),
-            [.., last] => {
-                whence(row.then(Tone::Dim, format!("  from {} files, last", givers.len())), last, room)
-            }
+            [.., last] => whence(
+                row.then(Tone::Dim, format!("  from {} files, last", givers.len())),
+                last,
+                room,
+            ),
             [] => row,
         });
     }
@@ -91,29 +111,43 @@ fn follow(source: &Source, subject: Subject, indent: usize, room: Room, rows: &m
         );
     }
     for hop in &source.hops {
-        let elsewhere =
-            if hop.subject == subject { String::new() } else { format!(" on {}", hop.subject.name()) };
+        let elsewhere = if hop.subject == subject {
+            String::new()
+        } else {
+            format!(" on {}", hop.subject.name())
+        };
         // Where room is short, a name that stands whole in the row above is not repeated.
-        let is_above = source.whole_hop().is_some_and(|whole| std::ptr::eq(whole, hop));
-        let (name, sign) =
-            if room == Room::Pane && is_above { ("", "= ") } else { (hop.link.name.as_str(), " = ") };
+        let is_above = source
+            .whole_hop()
+            .is_some_and(|whole| std::ptr::eq(whole, hop));
+        let (name, sign) = if room == Room::Pane && is_above {
+            ("", "= ")
+        } else {
+            (hop.link.name.as_str(), " = ")
+        };
         let start = || {
             linked(
-                Row::new(Tone::Key, name).then(Tone::Dim, format!("{elsewhere}{sign}")).indent(indent),
+                Row::new(Tone::Key, name)
+                    .then(Tone::Dim, format!("{elsewhere}{sign}"))
+                    .indent(indent),
                 hop,
             )
         };
         if hop.sources.is_empty() {
-            rows.push(
-                hop.value.as_ref().map_or_else(
-                    || start().then(Tone::Error, "not defined"),
-                    |value| start().then_value(value),
-                ),
-            );
+            rows.push(hop.value.as_ref().map_or_else(
+                || start().then(Tone::Error, "not defined"),
+                |value| start().then_value(value),
+            ));
         }
         for inner in hop.sources.iter().rev() {
             rows.push(written(start(), inner, room));
-            follow(inner, hop.subject, (indent + 1).min(DEEPEST_INDENT), room, rows);
+            follow(
+                inner,
+                hop.subject,
+                (indent + 1).min(DEEPEST_INDENT),
+                room,
+                rows,
+            );
         }
     }
 }
@@ -142,7 +176,9 @@ fn written(row: Row, source: &Source, room: Room) -> Row {
 }
 
 fn whence(row: Row, source: &Source, room: Room) -> Row {
-    let Some(span) = source.contribution.written.span else { return row.aside("automatic") };
+    let Some(span) = source.contribution.written.span else {
+        return row.aside("automatic");
+    };
     match (room, source.chain.last()) {
         (Room::Pane, Some(class)) => row.place(span).aside(format!("{class}:{}", span.line)),
         _ => row.located(Some(span)),
@@ -191,11 +227,18 @@ pub fn user_rows(subject: Subject, path: &KeyPath, users: &[(KeyPath, Source)]) 
             .indent(2)
             .leads_to_key(subject, key)
     };
-    std::iter::once(Row::heading(format!("{path} is used by {}", words::count(users.len(), "key"))))
-        .chain(users.iter().map(user))
-        .collect()
+    std::iter::once(Row::heading(format!(
+        "{path} is used by {}",
+        words::count(users.len(), "key")
+    )))
+    .chain(users.iter().map(user))
+    .collect()
 }
 
 pub fn user_data(users: &[(KeyPath, Source)]) -> Value {
-    Value::list(users.iter().map(|(key, source)| source_data(source).with("key", key.to_string())))
+    Value::list(
+        users
+            .iter()
+            .map(|(key, source)| source_data(source).with("key", key.to_string())),
+    )
 }

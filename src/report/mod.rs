@@ -27,7 +27,8 @@ pub enum Room {
 /// `data` with the `file`, `line` and `column` of `span`.
 fn placed(data: Value, span: Option<Span>) -> Value {
     let Some(span) = span else { return data };
-    let place =
-        record! {"file" => span.file, "line" => span.line as usize, "column" => usize::from(span.column)};
-    place.entries().fold(data, |data, (key, value)| data.with(key, value))
+    let place = record! {"file" => span.file, "line" => span.line as usize, "column" => usize::from(span.column)};
+    place
+        .entries()
+        .fold(data, |data, (key, value)| data.with(key, value))
 }

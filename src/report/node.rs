@@ -9,12 +9,18 @@ use crate::yaml::python;
 pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
     let health = match node.errors().count() {
         0 => Row::new(Tone::Good, "renders"),
-        errors if matches!(node.subject, Subject::Class(_)) => {
-            Row::new(Tone::Warning, format!("{} on its own", words::count(errors, "error")))
-                .then(Tone::Plain, ": a class often leaves values to the node, or to other classes")
-        }
-        errors => Row::new(Tone::Error, words::count(errors, "error"))
-            .then(Tone::Plain, ": Salt serves no pillar, and what is shown is partial"),
+        errors if matches!(node.subject, Subject::Class(_)) => Row::new(
+            Tone::Warning,
+            format!("{} on its own", words::count(errors, "error")),
+        )
+        .then(
+            Tone::Plain,
+            ": a class often leaves values to the node, or to other classes",
+        ),
+        errors => Row::new(Tone::Error, words::count(errors, "error")).then(
+            Tone::Plain,
+            ": Salt serves no pillar, and what is shown is partial",
+        ),
     };
     let facts = [
         ("role", Role::of(model, node).describe()),
@@ -26,19 +32,37 @@ pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
                 python::str(&node.environment.data).into()
             },
         ),
-        ("merges", words::count(node.tree.merge_order().len(), "file")),
+        (
+            "merges",
+            words::count(node.tree.merge_order().len(), "file"),
+        ),
         ("applications", words::some_of(&node.applications, 30)),
     ];
     let place = node.file.map(Span::start_of);
     let facts = facts
         .into_iter()
         .filter(|(_, fact)| !fact.is_empty())
-        .map(|(name, fact)| Row::new(Tone::Dim, format!("{name}: ")).then(Tone::Plain, fact).place(place));
+        .map(|(name, fact)| {
+            Row::new(Tone::Dim, format!("{name}: "))
+                .then(Tone::Plain, fact)
+                .place(place)
+        });
     let listed = |errors: bool| {
-        let wanted = node.diagnostics.iter().filter(move |fault| fault.is_error() == errors);
+        let wanted = node
+            .diagnostics
+            .iter()
+            .filter(move |fault| fault.is_error() == errors);
         wanted.flat_map(move |fault| {
-            if room == Room::Page { diagnostics::rows(fault, model) } else { diagnostics::brief(fault) }
+            if room == Room::Page {
+                diagnostics::rows(fault, model)
+            } else {
+                diagnostics::brief(fault)
+            }
         })
     };
-    std::iter::once(health).chain(listed(true)).chain(facts).chain(listed(false)).collect()
+    std::iter::once(health)
+        .chain(listed(true))
+        .chain(facts)
+        .chain(listed(false))
+        .collect()
 }

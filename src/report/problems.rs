@@ -16,14 +16,22 @@ pub fn data(causes: &[Cause]) -> Value {
 
 /// The errors, or else the warnings, that do not merely follow from others.
 pub fn count(causes: &[Cause], errors: bool) -> usize {
-    causes.iter().filter(|cause| !cause.follows && cause.diagnostic.is_error() == errors).count()
+    causes
+        .iter()
+        .filter(|cause| !cause.follows && cause.diagnostic.is_error() == errors)
+        .count()
 }
 
 pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
-    let (nodes, warnings) =
-        (words::count(survey.statuses.len(), "node"), words::count(count(causes, false), "warning"));
+    let (nodes, warnings) = (
+        words::count(survey.statuses.len(), "node"),
+        words::count(count(causes, false), "warning"),
+    );
     match survey.failing() {
-        0 => Row::new(Tone::Good, format!("{nodes} checked, none fails; {warnings}")),
+        0 => Row::new(
+            Tone::Good,
+            format!("{nodes} checked, none fails; {warnings}"),
+        ),
         failing => Row::new(
             Tone::Error,
             format!(
@@ -55,10 +63,15 @@ pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usiz
             rows.extend(kind.iter().flat_map(|cause| error(cause, sources)));
         } else {
             rows.push(
-                diagnostics::label(&first.diagnostic).then(Tone::Heading, words::count(kind.len(), "place")),
+                diagnostics::label(&first.diagnostic)
+                    .then(Tone::Heading, words::count(kind.len(), "place")),
             );
             for cause in kind.iter().take(most_warnings) {
-                let place = cause.diagnostic.span.map(|span| format!("{span} ")).unwrap_or_default();
+                let place = cause
+                    .diagnostic
+                    .span
+                    .map(|span| format!("{span} "))
+                    .unwrap_or_default();
                 let row = Row::new(Tone::Key, place)
                     .then(Tone::Plain, counted(cause))
                     .indent(2)
@@ -69,18 +82,19 @@ pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usiz
                 rows.push(
                     Row::new(
                         Tone::Dim,
-                        format!("and {} more, which `check --all` lists", kind.len() - most_warnings),
+                        format!(
+                            "and {} more, which `check --all` lists",
+                            kind.len() - most_warnings
+                        ),
                     )
                     .indent(2),
                 );
             }
-            rows.extend(
-                first
-                    .diagnostic
-                    .hint
-                    .iter()
-                    .map(|hint| Row::new(Tone::Good, "= help: ").then(Tone::Plain, hint).indent(2)),
-            );
+            rows.extend(first.diagnostic.hint.iter().map(|hint| {
+                Row::new(Tone::Good, "= help: ")
+                    .then(Tone::Plain, hint)
+                    .indent(2)
+            }));
             rows.push(Row::default());
         }
     }
@@ -91,16 +105,29 @@ pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usiz
 fn counted(cause: &Cause) -> String {
     match cause.nodes.len() {
         0 => cause.diagnostic.message.clone(),
-        nodes => format!("{}: {}", words::count(nodes, "node"), cause.diagnostic.message),
+        nodes => format!(
+            "{}: {}",
+            words::count(nodes, "node"),
+            cause.diagnostic.message
+        ),
     }
 }
 
 fn error(cause: &Cause, sources: Option<&dyn Sources>) -> Vec<Row> {
-    let diagnostic = crate::source::Diagnostic { message: counted(cause), ..cause.diagnostic.clone() };
-    let mut rows = sources
-        .map_or_else(|| diagnostics::brief(&diagnostic), |sources| diagnostics::rows(&diagnostic, sources));
+    let diagnostic = crate::source::Diagnostic {
+        message: counted(cause),
+        ..cause.diagnostic.clone()
+    };
+    let mut rows = sources.map_or_else(
+        || diagnostics::brief(&diagnostic),
+        |sources| diagnostics::rows(&diagnostic, sources),
+    );
     if !cause.nodes.is_empty() {
-        let label = if sources.is_some() { "= nodes: " } else { "nodes: " };
+        let label = if sources.is_some() {
+            "= nodes: "
+        } else {
+            "nodes: "
+        };
         rows.push(
             Row::new(Tone::Dim, label)
                 .then(Tone::Plain, words::some_of(&cause.nodes, 3))

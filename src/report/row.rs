@@ -62,7 +62,11 @@ impl Row {
     }
 
     pub fn then(mut self, tone: Tone, text: impl AsRef<str>) -> Self {
-        self.segments.push(Segment { tone, text: words::printable(text.as_ref()).into(), masked: None });
+        self.segments.push(Segment {
+            tone,
+            text: words::printable(text.as_ref()).into(),
+            masked: None,
+        });
         self
     }
 
@@ -78,7 +82,9 @@ impl Row {
     /// A value on one line. A large collection is only counted.
     pub fn then_value(self, value: &Value) -> Self {
         const MOST_INLINE: usize = 12;
-        let is_reference = value.as_text().is_some_and(|text| text.contains("${") || text.contains("$["));
+        let is_reference = value
+            .as_text()
+            .is_some_and(|text| text.contains("${") || text.contains("$["));
         let tone = match value.data {
             Data::Hole(_) => Tone::Error,
             Data::List(_) | Data::Map(_) if value.extent().0 > MOST_INLINE => {
@@ -110,16 +116,23 @@ impl Row {
     }
 
     pub fn aside(self, aside: impl AsRef<str>) -> Self {
-        Self { aside: words::printable(aside.as_ref()).into(), ..self }
+        Self {
+            aside: words::printable(aside.as_ref()).into(),
+            ..self
+        }
     }
 
     pub fn place(self, place: impl Into<Option<Span>>) -> Self {
-        Self { place: place.into(), ..self }
+        Self {
+            place: place.into(),
+            ..self
+        }
     }
 
     /// Also names the place at the right.
     pub fn located(self, place: Option<Span>) -> Self {
-        self.aside(place.map(|span| span.to_string()).unwrap_or_default()).place(place)
+        self.aside(place.map(|span| span.to_string()).unwrap_or_default())
+            .place(place)
     }
 
     pub fn target(self, target: Option<Destination>) -> Self {
@@ -127,20 +140,36 @@ impl Row {
     }
 
     pub fn leads_to(self, subject: Subject) -> Self {
-        Self { target: Some(Destination::Subject(subject)), ..self }
+        Self {
+            target: Some(Destination::Subject(subject)),
+            ..self
+        }
     }
 
     pub fn leads_to_node(self, node: Option<&Name>) -> Self {
-        Self { target: node.map(|name| Destination::Subject(Subject::Node(*name))), ..self }
+        Self {
+            target: node.map(|name| Destination::Subject(Subject::Node(*name))),
+            ..self
+        }
     }
 
     pub fn leads_to_key(self, subject: Subject, path: &KeyPath) -> Self {
-        Self { target: Some(Destination::Key(subject, path.clone())), ..self }
+        Self {
+            target: Some(Destination::Key(subject, path.clone())),
+            ..self
+        }
     }
 
     pub fn pieces(&self, masked: bool) -> impl Iterator<Item = (Tone, &str)> {
         self.segments.iter().map(move |segment| {
-            (segment.tone, segment.masked.as_deref().filter(|_| masked).unwrap_or(&segment.text))
+            (
+                segment.tone,
+                segment
+                    .masked
+                    .as_deref()
+                    .filter(|_| masked)
+                    .unwrap_or(&segment.text),
+            )
         })
     }
 

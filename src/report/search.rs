@@ -7,7 +7,10 @@ use crate::source::words;
 use crate::yaml::{Value, record};
 
 fn holders(hit: &Hit, most: usize) -> String {
-    words::some_of(&hit.nodes.iter().map(|node| node.name()).collect::<Vec<_>>(), most)
+    words::some_of(
+        &hit.nodes.iter().map(|node| node.name()).collect::<Vec<_>>(),
+        most,
+    )
 }
 
 pub fn rows(hits: &[Hit]) -> Vec<Row> {
@@ -30,10 +33,17 @@ pub fn rows(hits: &[Hit]) -> Vec<Row> {
 pub fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
     const FEW: usize = 5;
     let values = hits.iter().filter(|hit| hit.value.is_some()).count();
-    let mut rows = vec![Row::heading(format!("{key} has {}", words::count(values, "value")))];
+    let mut rows = vec![Row::heading(format!(
+        "{key} has {}",
+        words::count(values, "value")
+    ))];
     for hit in hits {
         let located = |row: Row, value: &Value| {
-            if hit.several_places { row.aside("set in several places") } else { row.located(value.span) }
+            if hit.several_places {
+                row.aside("set in several places")
+            } else {
+                row.located(value.span)
+            }
         };
         let start = Row::heading(format!("{}: ", words::count(hit.nodes.len(), "node")))
             .leads_to_key(hit.nodes[0], &hit.path);
@@ -41,9 +51,17 @@ pub fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
             || start.clone().then(Tone::Dim, "not set"),
             |value| located(start.clone().then_value(value), value),
         ));
-        let node = |text: String, node| Row::new(Tone::Plain, text).indent(2).leads_to_key(node, &hit.path);
+        let node = |text: String, node| {
+            Row::new(Tone::Plain, text)
+                .indent(2)
+                .leads_to_key(node, &hit.path)
+        };
         if hit.nodes.len() <= FEW {
-            rows.extend(hit.nodes.iter().map(|subject| node(subject.name().to_string(), *subject)));
+            rows.extend(
+                hit.nodes
+                    .iter()
+                    .map(|subject| node(subject.name().to_string(), *subject)),
+            );
         } else {
             rows.push(node(holders(hit, 2), hit.nodes[0]));
         }
@@ -60,6 +78,7 @@ pub fn data(hits: &[Hit]) -> Value {
 }
 
 pub fn destination_row(destination: &Destination) -> Row {
-    let row = Row::new(Tone::Dim, format!("{:6}", destination.kind())).then(Tone::Plain, destination.label());
+    let row = Row::new(Tone::Dim, format!("{:6}", destination.kind()))
+        .then(Tone::Plain, destination.label());
     row.target(Some(destination.clone()))
 }

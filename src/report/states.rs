@@ -6,7 +6,11 @@ use crate::source::words;
 use crate::yaml::{Value, record};
 
 fn title(start: Row, state: &State) -> Row {
-    let tone = if state.removes() { Tone::Removed } else { Tone::Reference };
+    let tone = if state.removes() {
+        Tone::Removed
+    } else {
+        Tone::Reference
+    };
     start
         .then(Tone::Heading, &state.id)
         .then(tone, format!("  {}.{}", state.module, state.function))
@@ -19,23 +23,35 @@ fn details(state: &State) -> impl Iterator<Item = Row> {
         .entries()
         .map(|entry| (Tone::Key, entry))
         .chain(state.requisites.entries().map(|entry| (Tone::Dim, entry)));
-    entries.map(|(tone, (key, value))| Row::new(tone, format!("{}: ", key.name)).then_value(value).indent(4))
+    entries.map(|(tone, (key, value))| {
+        Row::new(tone, format!("{}: ", key.name))
+            .then_value(value)
+            .indent(4)
+    })
 }
 
 pub fn rows(states: &[State]) -> Vec<Row> {
-    let listed =
-        states.iter().flat_map(|state| std::iter::once(title(Row::default(), state)).chain(details(state)));
-    std::iter::once(Row::heading(words::count(states.len(), "state"))).chain(listed).collect()
+    let listed = states
+        .iter()
+        .flat_map(|state| std::iter::once(title(Row::default(), state)).chain(details(state)));
+    std::iter::once(Row::heading(words::count(states.len(), "state")))
+        .chain(listed)
+        .collect()
 }
 
 pub fn change_rows(found: &[StateChange]) -> Vec<Row> {
-    let mut rows =
-        vec![Row::heading(format!("{} added, removed or changed", words::count(found.len(), "state")))];
+    let mut rows = vec![Row::heading(format!(
+        "{} added, removed or changed",
+        words::count(found.len(), "state")
+    ))];
     let removals = found.iter().filter(|change| change.is_removal()).count();
     if removals > 0 {
         rows.push(Row::new(
             Tone::Error,
-            format!("Applying them REMOVES {}.", words::count(removals, "resource")),
+            format!(
+                "Applying them REMOVES {}.",
+                words::count(removals, "resource")
+            ),
         ));
     }
     for change in found {
@@ -49,7 +65,11 @@ pub fn change_rows(found: &[StateChange]) -> Vec<Row> {
         match change {
             StateChange::Added(state) => rows.extend(std::iter::once(row).chain(details(state))),
             StateChange::Removed(_) => rows.push(row.then(Tone::Dim, "  no longer managed")),
-            StateChange::Changed { before, after, changes } => {
+            StateChange::Changed {
+                before,
+                after,
+                changes,
+            } => {
                 rows.push(if before.function == after.function {
                     row
                 } else {

@@ -125,11 +125,15 @@ impl FromStr for Code {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::ALL.iter().copied().find(|code| code.as_str() == text).ok_or_else(|| {
-            match words::near(text, Self::ALL.iter().map(|code| code.as_str())) {
-                Some(near) => format!("no such code; did you mean {near}?"),
-                None => "no such code; a diagnostic shows its code in square brackets".into(),
-            }
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|code| code.as_str() == text)
+            .ok_or_else(
+                || match words::near(text, Self::ALL.iter().map(|code| code.as_str())) {
+                    Some(near) => format!("no such code; did you mean {near}?"),
+                    None => "no such code; a diagnostic shows its code in square brackets".into(),
+                },
+            )
     }
 }

@@ -38,27 +38,43 @@ impl Diagnostic {
     }
 
     pub fn at(self, span: impl Into<Option<Span>>) -> Self {
-        Self { span: span.into(), ..self }
+        Self {
+            span: span.into(),
+            ..self
+        }
     }
 
     pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
+        Self {
+            key: Some(key.into()),
+            ..self
+        }
     }
 
     pub fn node(self, node: Name) -> Self {
-        Self { node: Some(node), ..self }
+        Self {
+            node: Some(node),
+            ..self
+        }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     pub fn maybe_hint(self, hint: Option<String>) -> Self {
-        Self { hint: hint.or(self.hint), ..self }
+        Self {
+            hint: hint.or(self.hint),
+            ..self
+        }
     }
 
     pub fn also(mut self, span: impl Into<Option<Span>>, label: impl Into<String>) -> Self {
-        self.related.extend(span.into().map(|span| (span, label.into())));
+        self.related
+            .extend(span.into().map(|span| (span, label.into())));
         self
     }
 

@@ -22,11 +22,17 @@ pub fn is_secret_key(key: &str) -> bool {
     const LAST_WORD: [&str; 6] = ["pass", "pwd", "pw", "psk", "key", "cookie"];
     const PUBLIC: [&str; 3] = ["public_key", "pub_key", "gpg_key"];
 
-    let unusual = key.bytes().any(|byte| byte.is_ascii_uppercase() || matches!(byte, b'-' | b'.' | b' '));
+    let unusual = key
+        .bytes()
+        .any(|byte| byte.is_ascii_uppercase() || matches!(byte, b'-' | b'.' | b' '));
     if unusual {
         return is_secret_key(&key.to_ascii_lowercase().replace(['-', '.', ' '], "_"));
     }
-    let last_word = key.rsplit('_').next().unwrap_or(key).trim_start_matches(['~', '=']);
+    let last_word = key
+        .rsplit('_')
+        .next()
+        .unwrap_or(key)
+        .trim_start_matches(['~', '=']);
     ANYWHERE.iter().any(|word| key.contains(word))
         || LAST_WORD.contains(&last_word) && !PUBLIC.iter().any(|public| key.ends_with(public))
 }
@@ -48,16 +54,20 @@ pub fn mask_lines(text: &str, also: &dyn Fn(usize) -> bool) -> Vec<String> {
             masked.push(String::new());
             continue;
         }
-        under = under.filter(|&(depth, _)| indent > depth || indent == depth && content.starts_with('-'));
-        let own_key = KEY.find(line).filter(|key| key.start() <= start + 1 && key.as_str().contains(':'));
+        under = under
+            .filter(|&(depth, _)| indent > depth || indent == depth && content.starts_with('-'));
+        let own_key = KEY
+            .find(line)
+            .filter(|key| key.start() <= start + 1 && key.as_str().contains(':'));
         let after_own_key = own_key.map_or(start, |key| key.end());
         let value_start = match under {
             Some((_, true)) => Some(indent),
             Some((_, false)) => Some(after_own_key),
             None if also(index + 1) => Some(after_own_key),
-            None => {
-                KEY.captures_iter(line).find(|key| is_secret_key(&key[1])).map(|key| key.get_match().end())
-            }
+            None => KEY
+                .captures_iter(line)
+                .find(|key| is_secret_key(&key[1]))
+                .map(|key| key.get_match().end()),
         };
         let Some(value_start) = value_start else {
             masked.push(line.to_string());
@@ -66,7 +76,11 @@ pub fn mask_lines(text: &str, also: &dyn Fn(usize) -> bool) -> Vec<String> {
         let (kept, value) = line.split_at(value_start);
         let in_text = under.is_some_and(|(_, in_text)| in_text);
         let harmless = !in_text && is_harmless(value.trim());
-        masked.push(if harmless { line.to_string() } else { format!("{kept}{MASK}") });
+        masked.push(if harmless {
+            line.to_string()
+        } else {
+            format!("{kept}{MASK}")
+        });
         let opens_text = value.starts_with(['|', '>', '"', '\'']);
         under = match under {
             None => Some((if own_key.is_some() { start } else { indent }, opens_text)),
@@ -84,8 +98,14 @@ pub fn mask_line(text: &str, index: usize) -> Option<String> {
         2 * (line.len() - line.trim_start().len()) + usize::from(line.trim_start().starts_with('-'))
     };
     let mut enclosing = vec![*lines.get(index)?];
-    for line in lines[..index].iter().rev().filter(|line| !line.trim().is_empty()) {
-        if depth(line) < depth(enclosing[enclosing.len() - 1]) && !line.trim_start().starts_with('#') {
+    for line in lines[..index]
+        .iter()
+        .rev()
+        .filter(|line| !line.trim().is_empty())
+    {
+        if depth(line) < depth(enclosing[enclosing.len() - 1])
+            && !line.trim_start().starts_with('#')
+        {
             enclosing.push(line);
         }
     }
@@ -98,7 +118,10 @@ pub fn is_harmless(value: &str) -> bool {
     let bare = value.trim_matches(['"', '\'']);
     let lone_reference = bare.starts_with("${") && bare.find('}') == Some(bare.len() - 1);
     lone_reference
-        || matches!(value, "" | "|" | "|-" | "|+" | ">" | ">-" | "true" | "false" | "True" | "False")
+        || matches!(
+            value,
+            "" | "|" | "|-" | "|+" | ">" | ">-" | "true" | "false" | "True" | "False"
+        )
 }
 
 #[cfg(test)]
@@ -107,8 +130,15 @@ mod tests {
 
     #[test]
     fn keys() {
-        for key in ["password", "db_PASSWORD_hash", "admin-token", "private_key", "key", "bind_pw", "~secret"]
-        {
+        for key in [
+            "password",
+            "db_PASSWORD_hash",
+            "admin-token",
+            "private_key",
+            "key",
+            "bind_pw",
+            "~secret",
+        ] {
             assert!(is_secret_key(key), "{key}");
         }
         for key in ["host", "public_key", "keystone", "bypass", "keys"] {

@@ -34,7 +34,12 @@ impl Span {
     /// The place of the character that follows `before`, the text from the start of the file.
     pub fn after(file: Name, before: &str) -> Self {
         let last_line = before.rsplit('\n').next().unwrap_or_default();
-        Self::new(file, before.matches('\n').count() + 1, last_line.chars().count() + 1, 1)
+        Self::new(
+            file,
+            before.matches('\n').count() + 1,
+            last_line.chars().count() + 1,
+            1,
+        )
     }
 }
 

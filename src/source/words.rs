@@ -30,7 +30,9 @@ pub fn near<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> 
     let allowed = (wanted.len() / 4).clamp(1, 3);
     candidates
         .into_iter()
-        .filter(|candidate| *candidate != wanted && candidate.len().abs_diff(wanted.len()) <= allowed)
+        .filter(|candidate| {
+            *candidate != wanted && candidate.len().abs_diff(wanted.len()) <= allowed
+        })
         .map(|candidate| (strsim::osa_distance(wanted, candidate), candidate))
         .filter(|(distance, _)| *distance <= allowed && *distance < wanted.len())
         .min()
@@ -48,7 +50,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_unprintable) {
         return text.into();
     }
-    let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.to_string() };
+    let spell = |c: char| {
+        if is_unprintable(c) {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
+    };
     text.chars().map(spell).collect::<String>().into()
 }
 
@@ -58,7 +66,10 @@ mod tests {
 
     #[test]
     fn near_names_are_close_ones_only() {
-        assert_eq!(near("system.nvoa", ["system.nova", "system.ntp"]), Some("system.nova"));
+        assert_eq!(
+            near("system.nvoa", ["system.nova", "system.ntp"]),
+            Some("system.nova")
+        );
         assert_eq!(near("system.ceph", ["system.nova", "system.ntp"]), None);
         assert_eq!(near("a", ["b"]), None);
     }

@@ -12,8 +12,9 @@ pub fn open(path: &Path, line: u32) -> Result<()> {
         .find(|editor| !editor.trim().is_empty());
     let mut command = command(setting.as_deref().unwrap_or("vi"), path, line)?;
     let program = command.get_program().display().to_string();
-    let status =
-        command.status().with_context(|| format!("cannot start {program}; set $VISUAL or $EDITOR"))?;
+    let status = command
+        .status()
+        .with_context(|| format!("cannot start {program}; set $VISUAL or $EDITOR"))?;
     ensure!(status.success(), "{program} ended with {status}");
     Ok(())
 }
@@ -21,7 +22,9 @@ pub fn open(path: &Path, line: u32) -> Result<()> {
 /// No shell is involved, so a file's name stays a name.
 fn command(editor: &str, path: &Path, line: u32) -> Result<Command> {
     let words = shlex::split(editor).unwrap_or_default();
-    let (program, options) = words.split_first().context("$VISUAL or $EDITOR is not a command")?;
+    let (program, options) = words
+        .split_first()
+        .context("$VISUAL or $EDITOR is not a command")?;
     let mut command = Command::new(program);
     let at_line = format!("{}:{line}", path.display());
     match program.rsplit('/').next() {
@@ -46,6 +49,9 @@ mod tests {
                 .collect::<Vec<_>>()
         };
         assert_eq!(arguments("vim -n"), ["-n", "+7", "/m/a b;$(x).yml"]);
-        assert_eq!(arguments("/usr/bin/code -w"), ["-w", "--goto", "/m/a b;$(x).yml:7"]);
+        assert_eq!(
+            arguments("/usr/bin/code -w"),
+            ["-w", "--goto", "/m/a b;$(x).yml:7"]
+        );
     }
 }

@@ -22,9 +22,16 @@ pub fn check_out(model_root: &Path, revision: &str) -> Result<Revision> {
     let top = Path::new(OsStr::from_bytes(top.trim_ascii_end()));
     ensure!(!revision.starts_with('-'), "{revision} is no revision");
     let scratch = super::scratch_folder()?;
-    let copy = Copy { top, tree: scratch.path().join("tree"), index: scratch.path().join("index") };
+    let copy = Copy {
+        top,
+        tree: scratch.path().join("tree"),
+        index: scratch.path().join("index"),
+    };
     copy.repository(top, revision)?;
-    Ok(Revision { root: copy.place_of(&model_root), _scratch: scratch })
+    Ok(Revision {
+        root: copy.place_of(&model_root),
+        _scratch: scratch,
+    })
 }
 
 struct Copy<'a> {
@@ -37,7 +44,8 @@ struct Copy<'a> {
 impl Copy<'_> {
     /// A place outside the checkout, such as an installed formula, has no history and stays where it is.
     fn place_of(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(self.top).map_or_else(|_| path.into(), |inside| self.tree.join(inside))
+        path.strip_prefix(self.top)
+            .map_or_else(|_| path.into(), |inside| self.tree.join(inside))
     }
 
     fn repository(&self, repository: &Path, revision: &str) -> Result<()> {
@@ -46,12 +54,24 @@ impl Copy<'_> {
         let with_index = |arguments: &[&str]| git(repository, Some(&self.index), arguments);
         with_index(&["read-tree", revision])
             .with_context(|| format!("cannot read {revision} in {}", repository.display()))?;
-        with_index(&["checkout-index", "--all", "--force", &format!("--prefix={}/", place.display())])?;
+        with_index(&[
+            "checkout-index",
+            "--all",
+            "--force",
+            &format!("--prefix={}/", place.display()),
+        ])?;
         for entry in with_index(&["ls-files", "--stage", "-z"])?.split(|byte| *byte == 0) {
-            let Some(tab) = entry.iter().position(|byte| *byte == b'\t') else { continue };
+            let Some(tab) = entry.iter().position(|byte| *byte == b'\t') else {
+                continue;
+            };
             let path = repository.join(OsStr::from_bytes(&entry[tab + 1..]));
-            match String::from_utf8_lossy(&entry[..tab]).split(' ').collect::<Vec<_>>()[..] {
-                ["160000", commit, _] if path.join(".git").exists() => self.repository(&path, commit)?,
+            match String::from_utf8_lossy(&entry[..tab])
+                .split(' ')
+                .collect::<Vec<_>>()[..]
+            {
+                ["160000", commit, _] if path.join(".git").exists() => {
+                    self.repository(&path, commit)?
+                }
                 ["120000", ..] => {
                     let target = self.place_of(&path).read_link()?;
                     std::fs::remove_file(self.place_of(&path))?;
@@ -69,7 +89,11 @@ impl Copy<'_> {
             let listed = git(
                 repository,
                 None,
-                &[&["ls-files", "--others", "--exclude-standard", "-z"], options].concat(),
+                &[
+                    &["ls-files", "--others", "--exclude-standard", "-z"],
+                    options,
+                ]
+                .concat(),
             )?;
             for path in listed
                 .split(|byte| *byte == 0)
@@ -79,7 +103,9 @@ impl Copy<'_> {
                 let is_wanted = path.is_symlink()
                     || !links_only
                         && (path.is_dir()
-                            || path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml"));
+                            || path
+                                .extension()
+                                .is_some_and(|ending| ending == "yml" || ending == "yaml"));
                 let place = self.place_of(&path).components().collect::<PathBuf>();
                 if !is_wanted || place.symlink_metadata().is_ok() {
                     continue;
@@ -103,14 +129,27 @@ impl Copy<'_> {
 fn git(folder: &Path, index: Option<&Path>, arguments: &[&str]) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
     // A git hook sets these for its own repository, which a submodule is not.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    command.envs(index.map(|index| ("GIT_INDEX_FILE", index))).args([
-        "-c",
-        "core.sparseCheckout=false",
-        "-c",
-        "core.splitIndex=false",
-    ]);
-    let output = command.args(arguments).current_dir(folder).output().context("cannot run git")?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    command
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env_remove("GIT_INDEX_FILE");
+    command
+        .envs(index.map(|index| ("GIT_INDEX_FILE", index)))
+        .args([
+            "-c",
+            "core.sparseCheckout=false",
+            "-c",
+            "core.splitIndex=false",
+        ]);
+    let output = command
+        .args(arguments)
+        .current_dir(folder)
+        .output()
+        .context("cannot run git")?;
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
     Ok(output.stdout)
 }

@@ -54,16 +54,22 @@ impl SaltOptions {
         progress: &Progress,
     ) -> Result<Answer<Preview>> {
         let states = self.render(model, node, sls, progress)?;
-        let before = match earlier.map(|earlier| (earlier, earlier.render(node.subject, Depth::Everything))) {
+        let before = match earlier
+            .map(|earlier| (earlier, earlier.render(node.subject, Depth::Everything)))
+        {
             Some((_, node)) if node.fails() || sls.is_empty() && node.applications.is_empty() => {
                 Some(Ok(Vec::new()))
             }
-            Some((earlier, node)) if states.is_ok() => Some(self.render(earlier, &node, sls, progress)?),
+            Some((earlier, node)) if states.is_ok() => {
+                Some(self.render(earlier, &node, sls, progress)?)
+            }
             _ => None,
         };
         Ok(states.and_then(|states| {
             Ok(Preview {
-                changes: before.transpose()?.map(|before| states::compare(before, states.clone())),
+                changes: before
+                    .transpose()?
+                    .map(|before| states::compare(before, states.clone())),
                 states,
             })
         }))
@@ -77,24 +83,40 @@ impl SaltOptions {
         progress: &Progress,
     ) -> Result<Answer<Vec<State>>> {
         let name = node.subject.name();
-        ensure!(!node.fails(), "the pillar of {name} does not render, so Salt would render no states");
+        ensure!(
+            !node.fails(),
+            "the pillar of {name} does not render, so Salt would render no states"
+        );
         let sls: Vec<String> = if sls.is_empty() {
             node.applications.iter().map(Name::to_string).collect()
         } else {
             sls.to_vec()
         };
-        ensure!(!sls.is_empty(), "{name} has no applications; name the SLS to render");
+        ensure!(
+            !sls.is_empty(),
+            "{name} has no applications; name the SLS to render"
+        );
         if let Some(odd) = sls.iter().find(|name| {
-            name.starts_with('-') || !name.chars().all(|c| c.is_alphanumeric() || "._-/".contains(c))
+            name.starts_with('-')
+                || !name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "._-/".contains(c))
         }) {
             bail!("{odd:?} is no SLS name");
         }
-        let (roots, pillar, scratch) =
-            (self.roots(model, node)?, model.pillar(node), super::scratch_folder()?);
+        let (roots, pillar, scratch) = (
+            self.roots(model, node)?,
+            model.pillar(node),
+            super::scratch_folder()?,
+        );
         let folder = scratch.path();
         std::fs::create_dir(folder.join("pillar"))?;
         create(&folder.join("pillar/top.sls"))?.write_all(b"base:\n  '*': [node]\n")?;
-        write!(create(&folder.join("pillar/node.sls"))?, "#!json\n{}", json::compact(&pillar))?;
+        write!(
+            create(&folder.join("pillar/node.sls"))?,
+            "#!json\n{}",
+            json::compact(&pillar)
+        )?;
         create(&folder.join("minion"))?
             .write_all(yaml::dump(&self.minion_config(name, folder, &roots)?).as_bytes())?;
         self.run(folder, &sls.join(","), progress)?;
@@ -103,7 +125,11 @@ impl SaltOptions {
         let Ok(answer) = serde_json::from_str::<serde_json::Value>(&read("out")?) else {
             bail!(
                 "salt-call gave no result: {}",
-                read("err")?.trim().lines().last().unwrap_or("it printed nothing")
+                read("err")?
+                    .trim()
+                    .lines()
+                    .last()
+                    .unwrap_or("it printed nothing")
             );
         };
         let answer = from_json(&answer["local"]);
@@ -129,7 +155,11 @@ impl SaltOptions {
             .filter_map(Value::as_text)
             .map(PathBuf::from)
             .collect();
-        let roots = if self.file_roots.is_empty() { of_master } else { self.file_roots.clone() };
+        let roots = if self.file_roots.is_empty() {
+            of_master
+        } else {
+            self.file_roots.clone()
+        };
         ensure!(
             !roots.is_empty(),
             "no Salt master configuration names file_roots; give the formulas' folder with --file-root DIR"
@@ -137,19 +167,33 @@ impl SaltOptions {
         if let Some(missing) = self.file_roots.iter().find(|root| !root.is_dir()) {
             bail!("the file root {} is no folder", missing.display());
         }
-        Ok(roots.iter().map(std::path::absolute).collect::<Result<_, _>>()?)
+        Ok(roots
+            .iter()
+            .map(std::path::absolute)
+            .collect::<Result<_, _>>()?)
     }
 
     fn minion_config(&self, id: Name, folder: &Path, roots: &[PathBuf]) -> Result<Value> {
         let text = |path: PathBuf| Value::from(path.to_string_lossy().as_ref());
         let below_roots = |name: &str| {
-            Value::list(roots.iter().map(|root| root.join(name)).filter(|path| path.is_dir()).map(text))
+            Value::list(
+                roots
+                    .iter()
+                    .map(|root| root.join(name))
+                    .filter(|path| path.is_dir())
+                    .map(text),
+            )
         };
         let grains = match &self.grains {
             Some(path) => {
                 let file = Name::new(&path.to_string_lossy());
-                let grains = yaml::load(file, &read_text(path, file)?).map_err(Box::<Diagnostic>::from)?.root;
-                ensure!(grains.as_map().is_some(), "{file} holds no mapping of grains");
+                let grains = yaml::load(file, &read_text(path, file)?)
+                    .map_err(Box::<Diagnostic>::from)?
+                    .root;
+                ensure!(
+                    grains.as_map().is_some(),
+                    "{file} holds no mapping of grains"
+                );
                 // `salt-call grains.items` wraps them in `local`.
                 grains
                     .get("local")
@@ -220,7 +264,11 @@ impl SaltOptions {
 }
 
 fn create(path: &Path) -> std::io::Result<std::fs::File> {
-    std::fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)
+    std::fs::OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path)
 }
 
 fn from_json(value: &serde_json::Value) -> Value {
@@ -228,14 +276,19 @@ fn from_json(value: &serde_json::Value) -> Value {
     match value {
         Json::Null => Value::NULL,
         Json::Bool(flag) => flag.into(),
-        Json::Number(number) => {
-            number.as_i64().map_or_else(|| Data::Float(number.as_f64().unwrap_or_default()), Data::Int).into()
-        }
+        Json::Number(number) => number
+            .as_i64()
+            .map_or_else(
+                || Data::Float(number.as_f64().unwrap_or_default()),
+                Data::Int,
+            )
+            .into(),
         Json::String(text) => text.into(),
         Json::Array(items) => Value::list(items.iter().map(from_json)),
-        Json::Object(entries) => {
-            entries.iter().map(|(key, item)| (key.as_str().into(), from_json(item))).collect()
-        }
+        Json::Object(entries) => entries
+            .iter()
+            .map(|(key, item)| (key.as_str().into(), from_json(item)))
+            .collect(),
     }
 }
 
@@ -243,13 +296,19 @@ fn from_json(value: &serde_json::Value) -> Value {
 fn state_error(message: &str, roots: &[PathBuf]) -> Diagnostic {
     static SLS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"SLS '?\w+:([\w./-]+)").expect("a valid pattern"));
-    static LINE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"; line (\d+)|"<template>", line (\d+)"#).expect("a valid pattern"));
-    let stem = SLS.captures(message).map(|found| found[1].replace('.', "/"));
+    static LINE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"; line (\d+)|"<template>", line (\d+)"#).expect("a valid pattern")
+    });
+    let stem = SLS
+        .captures(message)
+        .map(|found| found[1].replace('.', "/"));
     let candidates = stem.iter().flat_map(|stem| {
-        roots
-            .iter()
-            .flat_map(move |root| [root.join(format!("{stem}.sls")), root.join(stem).join("init.sls")])
+        roots.iter().flat_map(move |root| {
+            [
+                root.join(format!("{stem}.sls")),
+                root.join(stem).join("init.sls"),
+            ]
+        })
     });
     let line = LINE
         .captures_iter(message)

@@ -13,7 +13,10 @@ pub const NAMES: [&str; 4] = ["openstack-lab", "edge-syndic", "mistakes", "hiera
 
 /// Writes a sample into `parent`, in a new folder of its own name.
 pub fn unpack(name: &str, parent: &Path) -> Result<PathBuf> {
-    let (sample, folder) = (SAMPLES.get_dir(name).context("no such sample")?, parent.join(name));
+    let (sample, folder) = (
+        SAMPLES.get_dir(name).context("no such sample")?,
+        parent.join(name),
+    );
     ensure!(!folder.exists(), "{} exists already", folder.display());
     std::fs::create_dir_all(&folder)
         .and_then(|()| sample.extract(parent))
@@ -24,8 +27,14 @@ pub fn unpack(name: &str, parent: &Path) -> Result<PathBuf> {
 /// How to open the sample in `folder`.
 pub fn wanted(folder: PathBuf) -> Wanted {
     if folder.join("classes").is_dir() {
-        Wanted { base: Some(folder), ..Wanted::default() }
+        Wanted {
+            base: Some(folder),
+            ..Wanted::default()
+        }
     } else {
-        Wanted { hierarchy: Some(folder), ..Wanted::default() }
+        Wanted {
+            hierarchy: Some(folder),
+            ..Wanted::default()
+        }
     }
 }

@@ -12,8 +12,15 @@ use crate::source::{Name, Sources};
 /// Refuses a place inside the model, and a file that holds anything but events.
 pub fn save_events(path: &Path, events: &[Event], model: &Snapshot) -> Result<()> {
     let cannot = || format!("cannot write {}", path.display());
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path)).with_context(cannot)?;
-    let folder = path.parent().with_context(cannot)?.canonicalize().with_context(cannot)?;
+    let path = path
+        .canonicalize()
+        .or_else(|_| std::path::absolute(path))
+        .with_context(cannot)?;
+    let folder = path
+        .parent()
+        .with_context(cannot)?
+        .canonicalize()
+        .with_context(cannot)?;
     let mut model_folders = model
         .listing
         .folders
@@ -26,11 +33,19 @@ pub fn save_events(path: &Path, events: &[Event], model: &Snapshot) -> Result<()
         path.display()
     );
     let name = Name::new(&path.to_string_lossy());
-    let holds_events = || Disk.text(name).is_some_and(|text| Event::read_all(name, &text).is_ok());
-    ensure!(!path.exists() || holds_events(), "{} exists and is no events file", path.display());
+    let holds_events = || {
+        Disk.text(name)
+            .is_some_and(|text| Event::read_all(name, &text).is_ok())
+    };
+    ensure!(
+        !path.exists() || holds_events(),
+        "{} exists and is no events file",
+        path.display()
+    );
     // Owner-only, as a payload may hold secrets; and whole or not at all.
     let mut file = tempfile::NamedTempFile::new_in(&folder).with_context(cannot)?;
-    file.write_all(Event::write_all(events).as_bytes()).with_context(cannot)?;
+    file.write_all(Event::write_all(events).as_bytes())
+        .with_context(cannot)?;
     file.persist(&path).with_context(cannot)?;
     Ok(())
 }

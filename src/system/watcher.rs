@@ -8,7 +8,9 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode};
-use notify_debouncer_mini::{DebounceEventResult, DebouncedEventBatch, Debouncer, new_debouncer_opt};
+use notify_debouncer_mini::{
+    DebounceEventResult, DebouncedEventBatch, Debouncer, new_debouncer_opt,
+};
 
 use crate::model::Snapshot;
 
@@ -41,17 +43,36 @@ impl Watcher {
         std::thread::spawn(move || {
             // Without the mask, our own reads would count as events.
             let events = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-            let config =
-                notify_debouncer_mini::Config::default().with_timeout(DEBOUNCE).with_notify_config(events);
-            let started = new_debouncer_opt(config, move |result| _ = heard.send(Order::Heard(result)));
+            let config = notify_debouncer_mini::Config::default()
+                .with_timeout(DEBOUNCE)
+                .with_notify_config(events);
+            let started =
+                new_debouncer_opt(config, move |result| _ = heard.send(Order::Heard(result)));
             let debouncer = started
                 .map_err(|error| error.to_string())
-                .and_then(|debouncer| if poll { Err("as asked".into()) } else { Ok(debouncer) });
-            let debouncer = debouncer.map_err(|reason| tell(Notice::Polling(reason))).ok();
-            let mut watches = Watches { debouncer, model, folders: BTreeSet::new(), relevant: Vec::new() };
+                .and_then(|debouncer| {
+                    if poll {
+                        Err("as asked".into())
+                    } else {
+                        Ok(debouncer)
+                    }
+                });
+            let debouncer = debouncer
+                .map_err(|reason| tell(Notice::Polling(reason)))
+                .ok();
+            let mut watches = Watches {
+                debouncer,
+                model,
+                folders: BTreeSet::new(),
+                relevant: Vec::new(),
+            };
             watches.renew(&tell);
             loop {
-                let patience = if watches.debouncer.is_some() { Duration::MAX } else { POLL_INTERVAL };
+                let patience = if watches.debouncer.is_some() {
+                    Duration::MAX
+                } else {
+                    POLL_INTERVAL
+                };
                 match inbox.recv_timeout(patience) {
                     Ok(Order::Follow(model)) => {
                         watches.model = model;
@@ -96,37 +117,59 @@ struct Watches {
 
 impl Watches {
     fn concerns(&self, path: &Path) -> bool {
-        self.relevant.iter().any(|relevant| path.starts_with(relevant) || relevant.starts_with(path))
+        self.relevant
+            .iter()
+            .any(|relevant| path.starts_with(relevant) || relevant.starts_with(path))
     }
 
     /// Each folder gets a watch of its own, as a recursive watch misses new links and a replaced root.
     fn renew(&mut self, tell: &impl Fn(Notice)) {
-        let Some(debouncer) = &mut self.debouncer else { return };
+        let Some(debouncer) = &mut self.debouncer else {
+            return;
+        };
         let (config, listing) = (&self.model.config, &self.model.listing);
         let starts = [config.nodes.clone(), config.classes.clone()]
             .into_iter()
             .chain(config.setting_files())
             .chain(listing.links.iter().cloned());
-        self.relevant =
-            starts.flat_map(|start| spellings(&start)).collect::<BTreeSet<_>>().into_iter().collect();
-        let around: BTreeSet<&Path> = self.relevant.iter().flat_map(|path| path.ancestors()).collect();
+        self.relevant = starts
+            .flat_map(|start| spellings(&start))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        let around: BTreeSet<&Path> = self
+            .relevant
+            .iter()
+            .flat_map(|path| path.ancestors())
+            .collect();
         let identify = |path: &Path| {
             let meta = path.metadata().ok().filter(|meta| meta.is_dir())?;
             Some((path.canonicalize().ok()?, meta.ino(), meta.created().ok()))
         };
-        let wanted: BTreeSet<Folder> =
-            listing.folders.iter().map(PathBuf::as_path).chain(around).filter_map(identify).collect();
+        let wanted: BTreeSet<Folder> = listing
+            .folders
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(around)
+            .filter_map(identify)
+            .collect();
         for (gone, ..) in self.folders.difference(&wanted) {
             let _ = debouncer.watcher().unwatch(gone);
         }
         let mut fresh = wanted.difference(&self.folders).peekable();
         let has_fresh = fresh.peek().is_some();
         // Other errors mean a folder that just went or that we may not read, which a reload reports.
-        let mut errors =
-            fresh.filter_map(|(path, ..)| debouncer.watcher().watch(path, RecursiveMode::NonRecursive).err());
+        let mut errors = fresh.filter_map(|(path, ..)| {
+            debouncer
+                .watcher()
+                .watch(path, RecursiveMode::NonRecursive)
+                .err()
+        });
         if errors.any(|error| matches!(error.kind, notify::ErrorKind::MaxFilesWatch)) {
             self.debouncer = None;
-            tell(Notice::Polling("fs.inotify.max_user_watches is used up".into()));
+            tell(Notice::Polling(
+                "fs.inotify.max_user_watches is used up".into(),
+            ));
         }
         self.folders = wanted;
         // Something may have been written into a folder before its watch began.
@@ -140,10 +183,17 @@ impl Watches {
 fn spellings(path: &Path) -> Vec<PathBuf> {
     const MOST_LINKS: usize = 40;
     let through_first_link = |path: &PathBuf| {
-        let link = path.ancestors().filter(|ancestor| ancestor.is_symlink()).last()?;
+        let link = path
+            .ancestors()
+            .filter(|ancestor| ancestor.is_symlink())
+            .last()?;
         Some(path_clean::clean(
-            link.parent()?.join(link.read_link().ok()?).join(path.strip_prefix(link).ok()?),
+            link.parent()?
+                .join(link.read_link().ok()?)
+                .join(path.strip_prefix(link).ok()?),
         ))
     };
-    std::iter::successors(Some(path.to_path_buf()), through_first_link).take(MOST_LINKS).collect()
+    std::iter::successors(Some(path.to_path_buf()), through_first_link)
+        .take(MOST_LINKS)
+        .collect()
 }

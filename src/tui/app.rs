@@ -81,17 +81,37 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(Start { model, subject, master, events, salt, theme }: Start) -> Self {
-        let focus = if subject.is_some() { Pane::Pillar } else { Pane::Nodes };
-        let shows_classes =
-            subject.map_or(model.nodes().is_empty(), |subject| matches!(subject, Subject::Class(_)));
+    pub fn new(
+        Start {
+            model,
+            subject,
+            master,
+            events,
+            salt,
+            theme,
+        }: Start,
+    ) -> Self {
+        let focus = if subject.is_some() {
+            Pane::Pillar
+        } else {
+            Pane::Nodes
+        };
+        let shows_classes = subject.map_or(model.nodes().is_empty(), |subject| {
+            matches!(subject, Subject::Class(_))
+        });
         let mut app = Self {
             theme,
             salt,
             master,
             live: Live::new(model),
-            nodes: NodeList { shows_classes, ..NodeList::default() },
-            view: View { subject, ..View::default() },
+            nodes: NodeList {
+                shows_classes,
+                ..NodeList::default()
+            },
+            view: View {
+                subject,
+                ..View::default()
+            },
             focus,
             leader: focus,
             why: RowList::default(),
@@ -140,11 +160,17 @@ impl App {
 
     /// A terminal does not say whether it took the text, so the message promises no more than that it was sent.
     pub fn send_to_clipboard(&mut self, what: &str, text: String) {
-        let advice =
-            if std::env::var_os("TMUX").is_some() { " tmux needs `set -g set-clipboard on`." } else { "" };
+        let advice = if std::env::var_os("TMUX").is_some() {
+            " tmux needs `set -g set-clipboard on`."
+        } else {
+            ""
+        };
         self.message = Some(
-            Row::new(Tone::Good, format!("Sent the {what} to the terminal's clipboard."))
-                .then(Tone::Dim, advice),
+            Row::new(
+                Tone::Good,
+                format!("Sent the {what} to the terminal's clipboard."),
+            )
+            .then(Tone::Dim, advice),
         );
         self.requests.push(Request::Copy(text));
     }

@@ -52,8 +52,11 @@ pub struct Location {
 
 impl App {
     pub fn list_nodes(&mut self) {
-        let (model, filter, shows_classes) =
-            (self.model().clone(), self.nodes.filter.clone(), self.nodes.shows_classes);
+        let (model, filter, shows_classes) = (
+            self.model().clone(),
+            self.nodes.filter.clone(),
+            self.nodes.shows_classes,
+        );
         self.jobs.start(Lane::Filter, move |_| {
             let (names, subject): (_, fn(_) -> _) = if shows_classes {
                 (model.class_names(), Subject::Class)
@@ -65,11 +68,14 @@ impl App {
                 .map(|name| subject(*name))
                 .collect();
             Ok(move |app: &mut App| {
-                let position = shown.iter().position(|subject| Some(*subject) == app.view.subject);
+                let position = shown
+                    .iter()
+                    .position(|subject| Some(*subject) == app.view.subject);
                 app.nodes.shown = shown;
-                app.nodes
-                    .cursor
-                    .go(Motion::To(position.unwrap_or(app.nodes.cursor.index)), app.nodes.shown.len());
+                app.nodes.cursor.go(
+                    Motion::To(position.unwrap_or(app.nodes.cursor.index)),
+                    app.nodes.shown.len(),
+                );
                 // A node that an event is about to create is not there yet.
                 let is_awaited = app.jobs.is_running(Lane::Model) && !app.live.events.is_empty();
                 let is_gone = |subject| app.model().file_of(subject).is_none() && !is_awaited;
@@ -103,32 +109,54 @@ impl App {
     }
 
     pub fn render_subject(&mut self) {
-        let Some(subject) = self.view.subject else { return };
+        let Some(subject) = self.view.subject else {
+            return;
+        };
         let (model, steps) = (self.model().clone(), self.view.steps);
-        let earlier = self.view.node.clone().filter(|node| node.subject == subject);
+        let earlier = self
+            .view
+            .node
+            .clone()
+            .filter(|node| node.subject == subject);
         self.jobs.start(Lane::Node, move |_| {
-            let node = Arc::new(model.answer(Request { steps, ..Request::new(subject, Depth::Everything) }));
+            let node = Arc::new(model.answer(Request {
+                steps,
+                ..Request::new(subject, Depth::Everything)
+            }));
             // A step is compared with the one before it, from whichever side it is reached.
             let step_before = steps.map(|steps| {
-                Arc::new(
-                    model.answer(Request { steps: Some(steps - 1), ..Request::new(subject, Depth::Values) }),
-                )
+                Arc::new(model.answer(Request {
+                    steps: Some(steps - 1),
+                    ..Request::new(subject, Depth::Values)
+                }))
             });
-            let changes =
-                step_before.or(earlier).map(|earlier| diff::changes(&earlier.parameters, &node.parameters));
+            let changes = step_before
+                .or(earlier)
+                .map(|earlier| diff::changes(&earlier.parameters, &node.parameters));
             let changed: Option<FxHashSet<KeyPath>> = changes.as_ref().map(|changes| {
                 changes
                     .iter()
-                    .flat_map(|change| (1..=change.path.len()).map(|length| change.path[..length].into()))
+                    .flat_map(|change| {
+                        (1..=change.path.len()).map(|length| change.path[..length].into())
+                    })
                     .collect()
             });
             // What a step brings is unfolded, to be seen without a key.
-            let brought: Vec<KeyPath> =
-                changes.filter(|_| steps.is_some()).into_iter().flatten().map(|change| change.path).collect();
-            let is_brought =
-                |path: &[Step]| brought.iter().any(|new| path.starts_with(new) || new.starts_with(path));
-            let (classes, pillar) =
-                (Items::of_tree(&node.tree), Items::of_value(&node.parameters, is_brought));
+            let brought: Vec<KeyPath> = changes
+                .filter(|_| steps.is_some())
+                .into_iter()
+                .flatten()
+                .map(|change| change.path)
+                .collect();
+            let is_brought = |path: &[Step]| {
+                brought
+                    .iter()
+                    .any(|new| path.starts_with(new) || new.starts_with(path))
+            };
+            let (classes, pillar) = (
+                Items::of_tree(&node.tree),
+                Items::of_value(&node.parameters, is_brought),
+            );
             Ok(move |app: &mut App| {
                 let view = &mut app.view;
                 if steps.is_some() || changed.as_ref().is_none_or(|changed| !changed.is_empty()) {
@@ -142,8 +170,9 @@ impl App {
                     .or(brought.into_iter().next())
                     .inspect(|key| view.pillar.select_path(key));
                 if steps.is_some() {
-                    view.classes
-                        .find(true, true, |outline, index| outline.items[index].data.state.order() == steps);
+                    view.classes.find(true, true, |outline, index| {
+                        outline.items[index].data.state.order() == steps
+                    });
                 }
                 app.refresh_why();
             })
@@ -187,20 +216,37 @@ impl App {
         const MOST_REMEMBERED: usize = 100;
         let here = self.here();
         self.back.push(here);
-        self.back.drain(..self.back.len().saturating_sub(MOST_REMEMBERED));
+        self.back
+            .drain(..self.back.len().saturating_sub(MOST_REMEMBERED));
         self.forward.clear();
         let (subject, key, focus) = match destination {
             Destination::Key(subject, key) => (subject, Some(key), Pane::Pillar),
             Destination::Subject(subject @ Subject::Class(_)) => (subject, None, Pane::Classes),
             Destination::Subject(subject) => (subject, None, Pane::Nodes),
         };
-        self.visit(Location { subject: Some(subject), key, focus, pages: Vec::new() });
+        self.visit(Location {
+            subject: Some(subject),
+            key,
+            focus,
+            pages: Vec::new(),
+        });
     }
 
     pub fn travel(&mut self, forwards: bool) {
-        let Some(there) = (if forwards { self.forward.pop() } else { self.back.pop() }) else { return };
+        let Some(there) = (if forwards {
+            self.forward.pop()
+        } else {
+            self.back.pop()
+        }) else {
+            return;
+        };
         let here = self.here();
-        if forwards { &mut self.back } else { &mut self.forward }.push(here);
+        if forwards {
+            &mut self.back
+        } else {
+            &mut self.forward
+        }
+        .push(here);
         self.visit(there);
     }
 
@@ -215,7 +261,15 @@ impl App {
         earlier.inspect(|subject| self.show(*subject));
     }
 
-    fn visit(&mut self, Location { subject, key, focus, pages }: Location) {
+    fn visit(
+        &mut self,
+        Location {
+            subject,
+            key,
+            focus,
+            pages,
+        }: Location,
+    ) {
         (self.pages, self.form.is_open) = (pages, false);
         self.show(subject);
         match key {

@@ -32,7 +32,10 @@ pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
     let [jobs, notices, signalled, panicked] = std::array::from_fn(|_| sender.clone());
     let mut signals = Signals::new([SIGTERM, SIGHUP, SIGINT])?;
     std::thread::spawn(move || {
-        signals.forever().try_for_each(|signal| signalled.send(Message::Signal(signal))).is_ok()
+        signals
+            .forever()
+            .try_for_each(|signal| signalled.send(Message::Signal(signal)))
+            .is_ok()
     });
     let mut session = Session {
         terminal: Terminal::take(mouse, move || _ = panicked.send(Message::Panic))?,
@@ -47,8 +50,15 @@ pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
     let read_next = read_input(sender);
     while !session.has_quit {
         session.serve()?;
-        session.terminal.screen.draw(|frame| super::draw::draw(&mut session.app, frame))?;
-        let first = inbox.recv_timeout(if session.app.jobs.is_idle() { Duration::MAX } else { TICK });
+        session
+            .terminal
+            .screen
+            .draw(|frame| super::draw::draw(&mut session.app, frame))?;
+        let first = inbox.recv_timeout(if session.app.jobs.is_idle() {
+            Duration::MAX
+        } else {
+            TICK
+        });
         for message in first.into_iter().chain(inbox.try_iter()) {
             match message {
                 Message::Input(event) => {
@@ -61,7 +71,9 @@ pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
                 // Ctrl-c in an editor reaches us too.
                 Message::Signal(SIGINT) if session.has_lent_terminal => {}
                 Message::Signal(_) => session.has_quit = true,
-                Message::Panic => bail!("the explorer stopped on an internal error; the model is untouched"),
+                Message::Panic => {
+                    bail!("the explorer stopped on an internal error; the model is untouched")
+                }
             }
         }
         session.has_lent_terminal = false;
@@ -72,9 +84,9 @@ pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
 /// The reader waits for leave after each event, so that it takes no keys from an editor that the event starts.
 fn read_input(messages: Sender<Message>) -> Sender<()> {
     let (read_next, leave) = mpsc::channel();
-    std::thread::spawn(
-        move || while messages.send(Message::Input(event::read())).is_ok() && leave.recv().is_ok() {},
-    );
+    std::thread::spawn(move || {
+        while messages.send(Message::Input(event::read())).is_ok() && leave.recv().is_ok() {}
+    });
     read_next
 }
 
@@ -94,10 +106,13 @@ impl Session {
             match request {
                 Request::Quit => self.has_quit = true,
                 Request::Watch(model) => self.watcher.follow(model),
-                Request::Copy(text) => {
-                    crossterm::execute!(std::io::stdout(), CopyToClipboard::to_clipboard_from(text))?
-                }
-                Request::Suspend => self.terminal.lend(|| signal_hook::low_level::raise(SIGTSTP))??,
+                Request::Copy(text) => crossterm::execute!(
+                    std::io::stdout(),
+                    CopyToClipboard::to_clipboard_from(text)
+                )?,
+                Request::Suspend => self
+                    .terminal
+                    .lend(|| signal_hook::low_level::raise(SIGTSTP))??,
                 Request::Edit(path, line) => {
                     self.has_lent_terminal = true;
                     if let Err(error) = self.terminal.lend(|| editor::open(&path, line))? {
@@ -107,7 +122,12 @@ impl Session {
                 }
             }
         }
-        Ok(self.app.jobs.queued.drain(..).try_for_each(|job| self.workers.submit(job))?)
+        Ok(self
+            .app
+            .jobs
+            .queued
+            .drain(..)
+            .try_for_each(|job| self.workers.submit(job))?)
     }
 }
 

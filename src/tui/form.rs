@@ -64,11 +64,17 @@ impl Form {
     }
 
     pub fn current(&self) -> Slot {
-        self.slots().get(self.cursor.index).copied().unwrap_or(Slot::Id)
+        self.slots()
+            .get(self.cursor.index)
+            .copied()
+            .unwrap_or(Slot::Id)
     }
 
     pub fn input(&self, slot: Slot) -> Input {
-        self.inputs.get(&slot).cloned().unwrap_or_else(|| Input::new(self.implied(slot).unwrap_or_default()))
+        self.inputs
+            .get(&slot)
+            .cloned()
+            .unwrap_or_else(|| Input::new(self.implied(slot).unwrap_or_default()))
     }
 
     pub fn text(&self, slot: Slot) -> String {
@@ -80,7 +86,9 @@ impl Form {
     }
 
     fn implied(&self, slot: Slot) -> Option<String> {
-        let Slot::Payload(key) = slot else { return None };
+        let Slot::Payload(key) = slot else {
+            return None;
+        };
         let id = self.text(Slot::Id);
         let (host, domain) = host_and_domain(&id);
         match key.rsplit('_').next()? {
@@ -118,18 +126,26 @@ impl Form {
     pub fn take_suggestion(&mut self) {
         let slot = self.current();
         let (suggestions, text) = (self.suggestions(slot), self.text(slot));
-        let next = match suggestions.iter().position(|suggestion| *suggestion == text) {
+        let next = match suggestions
+            .iter()
+            .position(|suggestion| *suggestion == text)
+        {
             Some(index) => suggestions.get(index + 1),
-            None => suggestions.iter().find(|suggestion| suggestion.contains(&text)),
+            None => suggestions
+                .iter()
+                .find(|suggestion| suggestion.contains(&text)),
         };
-        next.or(suggestions.first()).inspect(|text| self.set(slot, Input::new((*text).clone())));
+        next.or(suggestions.first())
+            .inspect(|text| self.set(slot, Input::new((*text).clone())));
     }
 
     /// Spreads a pasted payload or `salt-call` line over the fields. False for any other text.
     pub fn take_payload(&mut self, text: &str) -> bool {
         let is_structured =
             text.contains(['{', '=', '\n']) || text.contains("event.send") || text.contains(": ");
-        let Some(given) = payload::parse(text).ok().filter(|_| is_structured) else { return false };
+        let Some(given) = payload::parse(text).ok().filter(|_| is_structured) else {
+            return false;
+        };
         self.declassifies = given.tag == Some(Tag::Declassify);
         let keys: Vec<Name> = self.fields.iter().map(|field| field.key).collect();
         for key in &keys {
@@ -146,19 +162,24 @@ impl Form {
                 ),
             );
         }
-        let rest = given
-            .data
-            .entries()
-            .filter(|(key, value)| !(keys.contains(&key.name) && value.as_text().is_some_and(fits_field)));
+        let rest = given.data.entries().filter(|(key, value)| {
+            !(keys.contains(&key.name) && value.as_text().is_some_and(fits_field))
+        });
         let rest: Value = rest.map(|(key, value)| (key, value.clone())).collect();
         self.set(
             Slot::More,
-            Input::new(if rest.members().is_empty() { String::new() } else { yaml::inline(&rest) }),
+            Input::new(if rest.members().is_empty() {
+                String::new()
+            } else {
+                yaml::inline(&rest)
+            }),
         );
         let part = |key: &str| given.data.get(key).and_then(Value::as_text);
-        if let (Some(host), Some(domain), true) =
-            (part("node_hostname"), part("node_domain"), self.text(Slot::Id).is_empty())
-        {
+        if let (Some(host), Some(domain), true) = (
+            part("node_hostname"),
+            part("node_domain"),
+            self.text(Slot::Id).is_empty(),
+        ) {
             self.set(Slot::Id, Input::new(format!("{host}.{domain}")));
         }
         true
@@ -180,7 +201,10 @@ impl Form {
         Event::new(
             more.tag.unwrap_or(Tag::Classify),
             &id,
-            typed.map(|(key, text)| payload::text_entry(&key, &text)).chain(more_entries).collect(),
+            typed
+                .map(|(key, text)| payload::text_entry(&key, &text))
+                .chain(more_entries)
+                .collect(),
         )
     }
 }

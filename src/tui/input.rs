@@ -30,7 +30,9 @@ impl App {
                 self.preview()
             }
             Event::Paste(text) => self.edit_text(
-                text.trim().chars().map(|c| InputRequest::InsertChar(if c.is_control() { ' ' } else { c })),
+                text.trim()
+                    .chars()
+                    .map(|c| InputRequest::InsertChar(if c.is_control() { ' ' } else { c })),
             ),
             Event::Mouse(mouse) => self.mouse(*mouse),
             _ => {}
@@ -65,24 +67,32 @@ impl App {
         match action {
             Action::Move(motion) => self.move_cursor(motion),
             Action::Scroll(motion) => self.form.views[self.form.view].scroll(motion),
-            Action::Fold | Action::Unfold | Action::ToggleFold | Action::FoldAll | Action::UnfoldAll => {
-                self.fold(action)
-            }
+            Action::Fold
+            | Action::Unfold
+            | Action::ToggleFold
+            | Action::FoldAll
+            | Action::UnfoldAll => self.fold(action),
             Action::Enter => self.enter(),
             Action::Escape => self.escape(),
-            Action::NextPane => self.focus_on(Pane::ALL[(self.focus as usize + 1) % Pane::ALL.len()]),
-            Action::PreviousPane => {
-                self.focus_on(Pane::ALL[(self.focus as usize + Pane::ALL.len() - 1) % Pane::ALL.len()])
+            Action::NextPane => {
+                self.focus_on(Pane::ALL[(self.focus as usize + 1) % Pane::ALL.len()])
             }
+            Action::PreviousPane => self
+                .focus_on(Pane::ALL[(self.focus as usize + Pane::ALL.len() - 1) % Pane::ALL.len()]),
             Action::Pane(index) => self.focus_on(Pane::ALL[index]),
             Action::Zoom => self.zoomed = !self.zoomed,
-            Action::Search => {
-                self.ask(if self.scope() == Scope::Nodes { Question::Filter } else { Question::Search })
+            Action::Search => self.ask(if self.scope() == Scope::Nodes {
+                Question::Filter
+            } else {
+                Question::Search
+            }),
+            Action::NextMatch | Action::PreviousMatch if self.needle.is_none() => self.say(
+                Tone::Plain,
+                format!("{} starts a search.", Scope::Page.key(Action::Search)),
+            ),
+            Action::NextMatch | Action::PreviousMatch => {
+                self.find_match(action == Action::NextMatch, false)
             }
-            Action::NextMatch | Action::PreviousMatch if self.needle.is_none() => {
-                self.say(Tone::Plain, format!("{} starts a search.", Scope::Page.key(Action::Search)))
-            }
-            Action::NextMatch | Action::PreviousMatch => self.find_match(action == Action::NextMatch, false),
             Action::GoTo => self.ask(Question::GoTo),
             Action::Find => self.ask(Question::Find),
             Action::DiffNode => self.ask(Question::DiffNode),
@@ -98,9 +108,11 @@ impl App {
                 self.focus_on(Pane::Nodes);
             }
             Action::StepBack | Action::StepForward => self.step(action == Action::StepForward),
-            Action::MergeOrder | Action::Why | Action::UsedBy | Action::FullValue | Action::AcrossFleet => {
-                self.open_about(action)
-            }
+            Action::MergeOrder
+            | Action::Why
+            | Action::UsedBy
+            | Action::FullValue
+            | Action::AcrossFleet => self.open_about(action),
             Action::Problems => self.open_live_page(Topic::Problems),
             Action::Changes => self.open_live_page(Topic::Changes),
             Action::Events => self.open_live_page(Topic::Events),
@@ -108,13 +120,18 @@ impl App {
                 self.cancel_prompt();
                 self.open_live_page(Topic::Help);
             }
-            Action::States | Action::StateChanges => self.open_states(action == Action::StateChanges),
+            Action::States | Action::StateChanges => {
+                self.open_states(action == Action::StateChanges)
+            }
             Action::Copy if self.scope() == Scope::Form => self.copy_command(),
             Action::Copy | Action::CopyPath | Action::CopyReference => self.copy(action),
             Action::Edit => self.edit_source(),
             Action::Reveal => (self.masked, self.needle) = (!self.masked, None),
             Action::Reload => {
-                self.say(Tone::Plain, "Comparing the files anew. Any change will be named here.");
+                self.say(
+                    Tone::Plain,
+                    "Comparing the files anew. Any change will be named here.",
+                );
                 self.reload();
             }
             Action::Classify => self.open_form(),
@@ -134,7 +151,11 @@ impl App {
     }
 
     fn move_cursor(&mut self, motion: Motion) {
-        if let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.question != Question::Filter) {
+        if let Some(prompt) = self
+            .prompt
+            .as_mut()
+            .filter(|prompt| prompt.question != Question::Filter)
+        {
             return prompt.choices.go(motion);
         }
         if let Some(page) = self.pages.last_mut() {
@@ -170,8 +191,11 @@ impl App {
     }
 
     fn enter(&mut self) {
-        let has_children =
-            self.view.pillar.selected().is_some_and(|index| self.view.pillar.has_children(index));
+        let has_children = self
+            .view
+            .pillar
+            .selected()
+            .is_some_and(|index| self.view.pillar.has_children(index));
         let row = match (self.scope(), self.pages.last()) {
             (Scope::Prompt, _) => return self.accept_prompt(),
             (_, Some(page)) if page.topic == Topic::Changes => {
@@ -189,19 +213,36 @@ impl App {
             Some((Some(target), _)) => self.go_to(target),
             Some((None, Some(_))) => self.say(
                 Tone::Plain,
-                format!("This row leads no further. {} opens its line.", Scope::Page.key(Action::Edit)),
+                format!(
+                    "This row leads no further. {} opens its line.",
+                    Scope::Page.key(Action::Edit)
+                ),
             ),
             _ => {}
         }
     }
 
     fn follow_reference(&mut self) {
-        let (Some(node), Some(key)) = (&self.view.node, self.view.pillar.current_path()) else { return };
-        let winner = node.contributions(&key).into_iter().rev().find(|item| item.fate.survives());
+        let (Some(node), Some(key)) = (&self.view.node, self.view.pillar.current_path()) else {
+            return;
+        };
+        let winner = node
+            .contributions(&key)
+            .into_iter()
+            .rev()
+            .find(|item| item.fate.survives());
         match winner.as_ref().map(|winner| &winner.links[..]) {
-            Some([crate::pillar::Link { target: Some(target), .. }]) => {
-                self.go_to(crate::analysis::fuzzy::Destination::Key(node.subject, target.clone()))
-            }
+            Some(
+                [
+                    crate::pillar::Link {
+                        target: Some(target),
+                        ..
+                    },
+                ],
+            ) => self.go_to(crate::analysis::fuzzy::Destination::Key(
+                node.subject,
+                target.clone(),
+            )),
             // With several references or none, the Why pane has the choices.
             _ => self.focus_on(Pane::Why),
         }
@@ -234,13 +275,23 @@ impl App {
             (Action::CopyReference, ..) => ("reference", key.map(|key| format!("${{{key}}}"))),
             (_, Some(page), _) => ("row", page.list.current().map(|row| row.text(false))),
             (.., Pane::Why) => ("row", self.why.current().map(|row| row.text(false))),
-            (.., Pane::Nodes) => ("name", self.view.subject.map(|subject| subject.name().to_string())),
-            (.., Pane::Classes) => ("name", self.view.classes.current().map(|class| class.name.to_string())),
+            (.., Pane::Nodes) => (
+                "name",
+                self.view.subject.map(|subject| subject.name().to_string()),
+            ),
+            (.., Pane::Classes) => (
+                "name",
+                self.view
+                    .classes
+                    .current()
+                    .map(|class| class.name.to_string()),
+            ),
             (.., Pane::Pillar) => {
                 let spell = |value: &yaml::Value| {
-                    value
-                        .as_text()
-                        .map_or_else(|| yaml::dump(&value.sorted()).trim_end().into(), String::from)
+                    value.as_text().map_or_else(
+                        || yaml::dump(&value.sorted()).trim_end().into(),
+                        String::from,
+                    )
                 };
                 let value = self.view.pillar.current().map(|(_, value)| value);
                 (
@@ -253,27 +304,36 @@ impl App {
                 )
             }
         };
-        text.into_iter().for_each(|text| self.send_to_clipboard(what, text));
+        text.into_iter()
+            .for_each(|text| self.send_to_clipboard(what, text));
     }
 
     fn edit_source(&mut self) {
-        let Some(place) = self.place() else { return self.say(Tone::Plain, "No file is behind this row.") };
+        let Some(place) = self.place() else {
+            return self.say(Tone::Plain, "No file is behind this row.");
+        };
         let path = self.model().config.path_on_disk(place.file);
-        let is_simulated = self.model().text(place.file) != self.live.simulation.base.text(place.file);
+        let is_simulated =
+            self.model().text(place.file) != self.live.simulation.base.text(place.file);
         match () {
-            () if is_simulated => {
-                self.say(Tone::Warning, format!("This text of {} exists only in the simulation.", place.file))
-            }
-            () if !path.is_file() => {
-                self.say(Tone::Warning, format!("{} is not a file on disk.", place.file))
-            }
+            () if is_simulated => self.say(
+                Tone::Warning,
+                format!("This text of {} exists only in the simulation.", place.file),
+            ),
+            () if !path.is_file() => self.say(
+                Tone::Warning,
+                format!("{} is not a file on disk.", place.file),
+            ),
             () => self.requests.push(Request::Edit(path, place.line)),
         }
     }
 
     fn mouse(&mut self, mouse: MouseEvent) {
         const WHEEL_ROWS: usize = 3;
-        let Some((area, row)) = self.screen.hit(mouse.column, mouse.row).filter(|_| self.prompt.is_none())
+        let Some((area, row)) = self
+            .screen
+            .hit(mouse.column, mouse.row)
+            .filter(|_| self.prompt.is_none())
         else {
             return;
         };

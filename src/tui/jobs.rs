@@ -55,15 +55,23 @@ impl Jobs {
     {
         self.cancel(lane);
         let progress = self.current.entry(lane).or_default().clone();
-        self.queued.push(Job { lane, progress, work: Box::new(|progress| Ok(Box::new(work(progress)?))) });
+        self.queued.push(Job {
+            lane,
+            progress,
+            work: Box::new(|progress| Ok(Box::new(work(progress)?))),
+        });
     }
 
     pub fn cancel(&mut self, lane: Lane) {
-        self.current.remove(&lane).inspect(|progress| progress.cancel());
+        self.current
+            .remove(&lane)
+            .inspect(|progress| progress.cancel());
     }
 
     pub fn cancel_all(&mut self) {
-        self.current.drain().for_each(|(_, progress)| progress.cancel());
+        self.current
+            .drain()
+            .for_each(|(_, progress)| progress.cancel());
     }
 
     pub fn is_running(&self, lane: Lane) -> bool {
@@ -87,8 +95,16 @@ impl Jobs {
 
 impl Job {
     pub fn run(self) -> Option<Finished> {
-        let update = self.progress.check().and_then(|()| (self.work)(&self.progress)).ok()?;
-        Some(Finished { lane: self.lane, progress: self.progress, update })
+        let update = self
+            .progress
+            .check()
+            .and_then(|()| (self.work)(&self.progress))
+            .ok()?;
+        Some(Finished {
+            lane: self.lane,
+            progress: self.progress,
+            update,
+        })
     }
 }
 
@@ -109,20 +125,35 @@ pub struct Workers {
 
 impl Workers {
     pub fn new(deliver: impl Fn(Finished) + Send + Sync + 'static) -> Self {
-        Self { lanes: HashMap::new(), deliver: Arc::new(deliver) }
+        Self {
+            lanes: HashMap::new(),
+            deliver: Arc::new(deliver),
+        }
     }
 
     pub fn submit(&mut self, job: Job) -> std::io::Result<()> {
         let lane = job.lane;
         if !self.lanes.contains_key(&lane) {
             let ((sender, jobs), deliver) = (mpsc::channel::<Job>(), self.deliver.clone());
-            let serve = move || jobs.into_iter().filter_map(Job::run).for_each(|finished| deliver(finished));
+            let serve = move || {
+                jobs.into_iter()
+                    .filter_map(Job::run)
+                    .for_each(|finished| deliver(finished))
+            };
             self.lanes.insert(
                 lane,
-                (sender, std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn(serve)?),
+                (
+                    sender,
+                    std::thread::Builder::new()
+                        .stack_size(limits::STACK_BYTES)
+                        .spawn(serve)?,
+                ),
             );
         }
-        self.lanes[&lane].0.send(job).map_err(|_| std::io::Error::other("a background thread has ended"))
+        self.lanes[&lane]
+            .0
+            .send(job)
+            .map_err(|_| std::io::Error::other("a background thread has ended"))
     }
 }
 

@@ -203,16 +203,23 @@ impl Scope {
     }
 
     fn bindings(self) -> impl Iterator<Item = &'static Binding> {
-        KEYMAP.iter().filter(move |section| self.includes(section.scope)).flat_map(|section| section.bindings)
+        KEYMAP
+            .iter()
+            .filter(move |section| self.includes(section.scope))
+            .flat_map(|section| section.bindings)
     }
 
     pub fn action(self, key: KeyEvent) -> Option<Action> {
         let name = key_name(key);
-        self.bindings().find(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.action)
+        self.bindings()
+            .find(|binding| binding.keys.contains(&name.as_str()))
+            .map(|binding| binding.action)
     }
 
     pub fn key(self, action: Action) -> &'static str {
-        self.bindings().find(|binding| binding.action == action).map_or("", |binding| binding.keys[0])
+        self.bindings()
+            .find(|binding| binding.action == action)
+            .map_or("", |binding| binding.keys[0])
     }
 
     /// The most useful first, as a narrow screen drops those before the last two.
@@ -303,8 +310,13 @@ fn key_name(key: KeyEvent) -> String {
         KeyCode::F(number) => format!("F{number}"),
         other => format!("{other:?}"),
     };
-    let held = [(KeyModifiers::CONTROL, "Ctrl-"), (KeyModifiers::ALT, "Alt-")]
-        .into_iter()
-        .filter(|(modifier, _)| key.modifiers.contains(*modifier));
-    held.map(|(_, prefix)| prefix).chain([name.as_str()]).collect()
+    let held = [
+        (KeyModifiers::CONTROL, "Ctrl-"),
+        (KeyModifiers::ALT, "Alt-"),
+    ]
+    .into_iter()
+    .filter(|(modifier, _)| key.modifiers.contains(*modifier));
+    held.map(|(_, prefix)| prefix)
+        .chain([name.as_str()])
+        .collect()
 }

@@ -57,8 +57,13 @@ impl Cursor {
 
 /// The indexes of a list of `length`, once round from just after `start`, or backwards from just before it.
 pub fn round_from(start: usize, length: usize, forwards: bool) -> impl Iterator<Item = usize> {
-    (1..=length)
-        .map(move |step| if forwards { (start + step) % length } else { (start + length - step) % length })
+    (1..=length).map(move |step| {
+        if forwards {
+            (start + step) % length
+        } else {
+            (start + length - step) % length
+        }
+    })
 }
 
 #[derive(Clone, Default)]
@@ -69,7 +74,10 @@ pub struct RowList {
 
 impl RowList {
     pub fn new(rows: Vec<Row>) -> Self {
-        Self { rows: rows.into(), cursor: Cursor::default() }
+        Self {
+            rows: rows.into(),
+            cursor: Cursor::default(),
+        }
     }
 
     /// Keeps the cursor's position.

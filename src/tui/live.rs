@@ -59,7 +59,9 @@ impl Live {
 
     /// The survey, if it is of the model on screen.
     pub fn current_survey(&self) -> Option<&Arc<Survey>> {
-        self.survey.as_ref().filter(|survey| Arc::ptr_eq(&survey.snapshot, &self.simulation.model))
+        self.survey
+            .as_ref()
+            .filter(|survey| Arc::ptr_eq(&survey.snapshot, &self.simulation.model))
     }
 
     fn record(&mut self, revision: Revision) {
@@ -67,7 +69,10 @@ impl Live {
         const MOST_OPENABLE: usize = 20;
         self.history.push_front(revision);
         self.history.truncate(MOST_LISTED);
-        self.history.iter_mut().skip(MOST_OPENABLE).for_each(|revision| revision.surveys = None);
+        self.history
+            .iter_mut()
+            .skip(MOST_OPENABLE)
+            .for_each(|revision| revision.surveys = None);
         self.history
             .iter()
             .flat_map(|revision| &revision.surveys)
@@ -89,14 +94,21 @@ fn replay(
     });
     for (event, known) in events {
         let choose = || {
-            asked
-                .or(event.master)
-                .map_or_else(|| choose_master(&masters, Some(&event.id)), |name| Master::named(&disk, name))
+            asked.or(event.master).map_or_else(
+                || choose_master(&masters, Some(&event.id)),
+                |name| Master::named(&disk, name),
+            )
         };
         match known.map_or_else(choose, Ok) {
             Ok(master) => simulation.apply(event, master, Care::Thorough),
             Err(error) => {
-                return (simulation, Some(format!("The events from {} on are left out: {error}", event.id)));
+                return (
+                    simulation,
+                    Some(format!(
+                        "The events from {} on are left out: {error}",
+                        event.id
+                    )),
+                );
             }
         }
     }
@@ -107,12 +119,16 @@ impl App {
     pub fn notice(&mut self, notice: Notice) {
         match notice {
             Notice::Changed => {}
-            Notice::Overflowed => {
-                self.say(Tone::Warning, "Too many changes at once for inotify, so the model is scanned anew.")
-            }
+            Notice::Overflowed => self.say(
+                Tone::Warning,
+                "Too many changes at once for inotify, so the model is scanned anew.",
+            ),
             Notice::Polling(reason) => {
                 self.live.is_polling = true;
-                self.say(Tone::Warning, format!("Looking for changes every second: {reason}."));
+                self.say(
+                    Tone::Warning,
+                    format!("Looking for changes every second: {reason}."),
+                );
             }
         }
         self.reload();
@@ -120,8 +136,10 @@ impl App {
 
     pub fn add_events(&mut self, events: impl IntoIterator<Item = (Event, Option<Master>)>) {
         if self.model().config.reclass().is_none() {
-            return self
-                .say(Tone::Warning, "Events work on a reclass model, not on a hierarchy_pillar tree.");
+            return self.say(
+                Tone::Warning,
+                "Events work on a reclass model, not on a hierarchy_pillar tree.",
+            );
         }
         self.live.events.extend(events);
         self.replay_events();
@@ -132,7 +150,12 @@ impl App {
             Some((event, _)) => {
                 // The node on screen may be about to go.
                 if self.view.subject == Some(Subject::Node(event.id))
-                    && self.live.simulation.base.file_of(Subject::Node(event.id)).is_none()
+                    && self
+                        .live
+                        .simulation
+                        .base
+                        .file_of(Subject::Node(event.id))
+                        .is_none()
                 {
                     self.leave_subject();
                 }
@@ -161,18 +184,24 @@ impl App {
             self.master,
         );
         self.jobs.start(Lane::Model, move |progress| {
-            let (disk, stale) = known
-                .reload()
-                .map_or_else(|error| (known.clone(), Some(format!("{error:#}"))), |disk| (disk, None));
+            let (disk, stale) = known.reload().map_or_else(
+                |error| (known.clone(), Some(format!("{error:#}"))),
+                |disk| (disk, None),
+            );
             let replayed = (events_changed || !Arc::ptr_eq(&disk, &known))
                 .then(|| replay(disk.clone(), &events, asked, progress));
             Ok(move |app: &mut App| {
                 app.requests.push(Request::Watch(disk));
                 if let Some(reason) = stale.as_ref().filter(|_| app.live.stale != stale) {
-                    app.say(Tone::Error, format!("Showing the model as it was: {reason}"));
+                    app.say(
+                        Tone::Error,
+                        format!("Showing the model as it was: {reason}"),
+                    );
                 }
                 app.live.stale = stale;
-                replayed.into_iter().for_each(|(simulation, refusal)| app.adopt(simulation, refusal));
+                replayed
+                    .into_iter()
+                    .for_each(|(simulation, refusal)| app.adopt(simulation, refusal));
                 if app.live.reload_again {
                     app.reload();
                 }
@@ -186,11 +215,21 @@ impl App {
             .iter()
             .filter_map(|outcome| Some((outcome.event.clone()?, Some(outcome.master))))
             .collect();
-        let failure = simulation.outcomes.last().filter(|outcome| self.live.events_changed && !outcome.ok());
+        let failure = simulation
+            .outcomes
+            .last()
+            .filter(|outcome| self.live.events_changed && !outcome.ok());
         let failure = failure.map(|outcome| {
-            format!("{} fails in Salt. {} shows why.", outcome.title(), Scope::Page.key(Action::Events))
+            format!(
+                "{} fails in Salt. {} shows why.",
+                outcome.title(),
+                Scope::Page.key(Action::Events)
+            )
         });
-        refusal.or(failure).into_iter().for_each(|text| self.say(Tone::Error, text));
+        refusal
+            .or(failure)
+            .into_iter()
+            .for_each(|text| self.say(Tone::Error, text));
         self.live.events_changed = false;
         self.live.simulation = simulation;
         self.show_model();
@@ -203,9 +242,18 @@ impl App {
         self.preview();
         let (model, earlier) = (self.model().clone(), self.live.survey.clone());
         self.jobs.start(Lane::Fleet, move |progress| {
-            let survey = Arc::new(Survey::take(&model, Depth::Values, earlier.as_deref(), progress)?);
+            let survey = Arc::new(Survey::take(
+                &model,
+                Depth::Values,
+                earlier.as_deref(),
+                progress,
+            )?);
             let change = earlier.map(|earlier| {
-                (Impact::between(&earlier, &survey), model.edited_since(&earlier.snapshot), earlier)
+                (
+                    Impact::between(&earlier, &survey),
+                    model.edited_since(&earlier.snapshot),
+                    earlier,
+                )
             });
             Ok(move |app: &mut App| {
                 app.live.first_survey.get_or_insert_with(|| survey.clone());
@@ -224,11 +272,19 @@ impl App {
         if files.is_empty() && impact.nodes.is_empty() {
             return;
         }
-        let tone = if impact.is_harmful() { Tone::Error } else { Tone::Good };
+        let tone = if impact.is_harmful() {
+            Tone::Error
+        } else {
+            Tone::Good
+        };
         let file = files.first().map(|file| {
             format!(
                 "  {}",
-                if files.len() == 1 { file.to_string() } else { words::count(files.len(), "file") }
+                if files.len() == 1 {
+                    file.to_string()
+                } else {
+                    words::count(files.len(), "file")
+                }
             )
         });
         let summary = Row::new(tone, impact.summary()).then(Tone::Dim, file.unwrap_or_default());
@@ -239,8 +295,10 @@ impl App {
             .find_map(|file| file.faults(&self.model().config).0.first().cloned());
         let message = match broken_file {
             Some(error) => Row::new(Tone::Error, format!("{}. {error}", impact.summary())),
-            None => Row::new(tone, impact.summary())
-                .then(Tone::Plain, format!(". {} shows the changes.", Scope::Page.key(Action::Changes))),
+            None => Row::new(tone, impact.summary()).then(
+                Tone::Plain,
+                format!(". {} shows the changes.", Scope::Page.key(Action::Changes)),
+            ),
         };
         self.message = Some(message);
         self.live.record(Revision {

@@ -42,7 +42,14 @@ impl<T> Items<T> {
         }
         let id = FxBuildHasher.hash_one((parent.map(|index| self.0[index].id), name));
         let end = self.0.len() + 1;
-        self.0.push(Item { data, depth, open, parent, end, id });
+        self.0.push(Item {
+            data,
+            depth,
+            open,
+            parent,
+            end,
+            id,
+        });
         while let Some(index) = parent {
             self.0[index].end = end;
             parent = self.0[index].parent;
@@ -55,7 +62,12 @@ impl Items<Include> {
         let mut items = Self(Vec::new());
         // The node's own name is left out of the ids, so that folds carry over to other nodes.
         tree.0.iter().for_each(|include| {
-            items.push(include.depth, (include.depth > 0).then_some(include.name), true, *include)
+            items.push(
+                include.depth,
+                (include.depth > 0).then_some(include.name),
+                true,
+                *include,
+            )
         });
         items
     }
@@ -66,7 +78,12 @@ impl Items<(Step, Value)> {
         let mut items = Self(Vec::new());
         root.walk(&mut |path, value| {
             let step = path[path.len() - 1];
-            items.push(path.len() - 1, step, starts_open(path), (step, value.clone()));
+            items.push(
+                path.len() - 1,
+                step,
+                starts_open(path),
+                (step, value.clone()),
+            );
         });
         items
     }
@@ -87,14 +104,20 @@ impl<T> Default for Outline<T> {
 impl<T> Outline<T> {
     /// Shows another tree with the same folds and cursor.
     pub fn replace(&mut self, Items(mut items): Items<T>) {
-        items.iter_mut().for_each(|item| item.open = self.folds.get(&item.id).copied().unwrap_or(item.open));
+        items
+            .iter_mut()
+            .for_each(|item| item.open = self.folds.get(&item.id).copied().unwrap_or(item.open));
         self.items = items;
         self.relist();
-        let found = self
-            .anchor
-            .iter()
-            .find_map(|id| self.visible.iter().position(|index| self.items[*index].id == *id));
-        self.cursor.go(Motion::To(found.unwrap_or(self.cursor.index)), self.visible.len());
+        let found = self.anchor.iter().find_map(|id| {
+            self.visible
+                .iter()
+                .position(|index| self.items[*index].id == *id)
+        });
+        self.cursor.go(
+            Motion::To(found.unwrap_or(self.cursor.index)),
+            self.visible.len(),
+        );
     }
 
     pub fn selected(&self) -> Option<usize> {
@@ -132,11 +155,18 @@ impl<T> Outline<T> {
             .into_iter()
             .for_each(|ancestor| self.set_open(ancestor, true));
         self.relist();
-        self.go(Motion::To(self.visible.partition_point(|visible| *visible < index)));
+        self.go(Motion::To(
+            self.visible.partition_point(|visible| *visible < index),
+        ));
     }
 
     /// Selects the next match, folded or not. With `stay`, the current item counts too.
-    pub fn find(&mut self, forwards: bool, stay: bool, matches: impl Fn(&Self, usize) -> bool) -> bool {
+    pub fn find(
+        &mut self,
+        forwards: bool,
+        stay: bool,
+        matches: impl Fn(&Self, usize) -> bool,
+    ) -> bool {
         let start = self.selected().unwrap_or(0);
         let found = self
             .selected()
@@ -151,11 +181,18 @@ impl<T> Outline<T> {
         let Some(index) = self.selected() else { return };
         let is_open = self.items[index].open && self.has_children(index);
         self.set_open(index, false);
-        self.select(self.items[index].parent.filter(|_| !is_open).unwrap_or(index));
+        self.select(
+            self.items[index]
+                .parent
+                .filter(|_| !is_open)
+                .unwrap_or(index),
+        );
     }
 
     pub fn unfold(&mut self) {
-        let Some(index) = self.selected().filter(|index| self.has_children(*index)) else { return };
+        let Some(index) = self.selected().filter(|index| self.has_children(*index)) else {
+            return;
+        };
         let was_open = self.items[index].open;
         self.set_open(index, true);
         self.select(index + usize::from(was_open));
@@ -181,16 +218,23 @@ impl<T> Outline<T> {
     }
 
     fn relist(&mut self) {
-        let next =
-            |index: &usize| self.items.get(*index).map(|item| if item.open { index + 1 } else { item.end });
-        self.visible =
-            std::iter::successors(Some(0), next).take_while(|index| *index < self.items.len()).collect();
+        let next = |index: &usize| {
+            self.items
+                .get(*index)
+                .map(|item| if item.open { index + 1 } else { item.end })
+        };
+        self.visible = std::iter::successors(Some(0), next)
+            .take_while(|index| *index < self.items.len())
+            .collect();
     }
 }
 
 impl PillarOutline {
     pub fn path(&self, index: usize) -> KeyPath {
-        let mut steps: Vec<Step> = self.lineage(index).map(|index| self.items[index].data.0).collect();
+        let mut steps: Vec<Step> = self
+            .lineage(index)
+            .map(|index| self.items[index].data.0)
+            .collect();
         steps.reverse();
         KeyPath(steps)
     }
@@ -203,8 +247,9 @@ impl PillarOutline {
     pub fn select_path(&mut self, path: &[Step]) {
         let (mut found, mut range) = (None, 0..self.items.len());
         for step in path {
-            let siblings =
-                std::iter::successors(Some(range.start), |index| self.items.get(*index).map(|item| item.end));
+            let siblings = std::iter::successors(Some(range.start), |index| {
+                self.items.get(*index).map(|item| item.end)
+            });
             let mut siblings = siblings.take_while(|index| range.contains(index));
             let Some(index) =
                 siblings.find(|index| self.items[*index].data.0.to_string() == step.to_string())

@@ -15,7 +15,9 @@ use crate::analysis::search::{self, Needle};
 use crate::analysis::{diff, explain, lint};
 use crate::model::{Progress, Snapshot, Survey};
 use crate::pillar::{Depth, Subject};
-use crate::report::{self, Room, Row, Tone, changes, classes, diagnostics, effect, problems, states};
+use crate::report::{
+    self, Room, Row, Tone, changes, classes, diagnostics, effect, problems, states,
+};
 use crate::system::git;
 
 /// The kinds of page that follow the model, or whose rows open more than a key.
@@ -38,10 +40,16 @@ pub struct Page {
 impl App {
     fn push_page(&mut self, title: impl Into<String>, topic: Topic, rows: Vec<Row>) {
         // A page that is still being worked out would never be filled.
-        self.pages.pop_if(|page| page.topic == Topic::Other && self.jobs.is_running(Lane::Page));
+        self.pages
+            .pop_if(|page| page.topic == Topic::Other && self.jobs.is_running(Lane::Page));
         self.jobs.cancel(Lane::Page);
-        self.pages.retain(|page| topic == Topic::Other || page.topic != topic);
-        self.pages.push(Page { title: title.into(), topic, list: RowList::new(rows) });
+        self.pages
+            .retain(|page| topic == Topic::Other || page.topic != topic);
+        self.pages.push(Page {
+            title: title.into(),
+            topic,
+            list: RowList::new(rows),
+        });
     }
 
     /// Opens at once, and fills when `work` is done.
@@ -58,7 +66,10 @@ impl App {
         let title = self.pages.last().map(|page| page.title.clone());
         self.jobs.start(Lane::Page, move |progress| {
             let rows = work(progress).unwrap_or_else(|error| {
-                format!("{error:#}").lines().map(|line| Row::new(Tone::Error, line)).collect()
+                format!("{error:#}")
+                    .lines()
+                    .map(|line| Row::new(Tone::Error, line))
+                    .collect()
             });
             Ok(move |app: &mut App| {
                 app.pages
@@ -89,7 +100,10 @@ impl App {
 
     /// States are not among the pages that refresh: templates can run commands, so only a key renders them.
     pub fn refresh_page(&mut self) {
-        let (survey, simulation) = (self.live.current_survey().cloned(), self.live.simulation.clone());
+        let (survey, simulation) = (
+            self.live.current_survey().cloned(),
+            self.live.simulation.clone(),
+        );
         let rows = match (self.pages.last().map(|page| page.topic), survey) {
             (Some(Topic::Help), _) => help_rows(),
             (Some(Topic::Changes), _) => self.history_rows(),
@@ -126,7 +140,10 @@ impl App {
             }
             _ => return,
         };
-        self.pages.last_mut().into_iter().for_each(|page| page.list.replace(rows.clone()));
+        self.pages
+            .last_mut()
+            .into_iter()
+            .for_each(|page| page.list.replace(rows.clone()));
     }
 
     fn history_rows(&self) -> Vec<Row> {
@@ -136,39 +153,66 @@ impl App {
                 "Nothing has changed yet. Each saved file is listed here, with the nodes that it changes.",
             )];
         }
-        let revisions =
-            self.live.history.iter().map(|revision| revision.summary.clone().aside(&revision.time));
-        revisions.chain([Row::heading("All changes since the start")]).collect()
+        let revisions = self
+            .live
+            .history
+            .iter()
+            .map(|revision| revision.summary.clone().aside(&revision.time));
+        revisions
+            .chain([Row::heading("All changes since the start")])
+            .collect()
     }
 
     /// Opens the row at `index` of the Changes page.
     pub fn open_revision(&mut self, index: usize) {
         let (title, surveys) = match self.live.history.get(index) {
-            Some(revision) => (format!("Changes at {}", revision.time), revision.surveys.clone()),
+            Some(revision) => (
+                format!("Changes at {}", revision.time),
+                revision.surveys.clone(),
+            ),
             None => (
                 "All changes since the start".into(),
-                self.live.first_survey.clone().zip(self.live.survey.clone()).map(Into::into),
+                self.live
+                    .first_survey
+                    .clone()
+                    .zip(self.live.survey.clone())
+                    .map(Into::into),
             ),
         };
         let Some([before, after]) = surveys else {
-            return self
-                .say(Tone::Plain, "Only the latest changes are kept one by one; the last row has them all.");
+            return self.say(
+                Tone::Plain,
+                "Only the latest changes are kept one by one; the last row has them all.",
+            );
         };
         self.open_page(title, move |progress| {
-            Ok(changes::fleet_page(&FleetDiff::between(&before, &after, progress)?))
+            Ok(changes::fleet_page(&FleetDiff::between(
+                &before, &after, progress,
+            )?))
         });
     }
 
     /// The pages about the cursor or the node on screen.
     pub fn open_about(&mut self, action: Action) {
-        let Some(node) = self.view.node.clone() else { return };
-        let (model, name, width) =
-            (self.model().clone(), node.subject.name(), self.screen.width.saturating_sub(6));
+        let Some(node) = self.view.node.clone() else {
+            return;
+        };
+        let (model, name, width) = (
+            self.model().clone(),
+            node.subject.name(),
+            self.screen.width.saturating_sub(6),
+        );
         match (action, self.view.pillar.current_path()) {
             (Action::Why, _) => {
-                let Some(report) = self.why_report(self.leader, Room::Page) else { return };
+                let Some(report) = self.why_report(self.leader, Room::Page) else {
+                    return;
+                };
                 self.open_page(
-                    if self.leader == Pane::Pillar { format!("Why, on {name}") } else { name.to_string() },
+                    if self.leader == Pane::Pillar {
+                        format!("Why, on {name}")
+                    } else {
+                        name.to_string()
+                    },
                     move |_| Ok(report().rows),
                 );
             }
@@ -188,7 +232,11 @@ impl App {
             }
             (Action::UsedBy, Some(key)) => {
                 self.open_page(format!("Uses, on {name}"), move |_| {
-                    Ok(report::explain::user_rows(node.subject, &key, &explain::users_of(&node, &key)))
+                    Ok(report::explain::user_rows(
+                        node.subject,
+                        &key,
+                        &explain::users_of(&node, &key),
+                    ))
                 });
             }
             (Action::FullValue, Some(key)) => {
@@ -199,13 +247,15 @@ impl App {
                         .map_or_else(Vec::new, |value| changes::value_rows(value, width)))
                 });
             }
-            (Action::AcrossFleet, Some(key)) => self.open_page("Across the fleet", move |progress| {
-                let key = key.to_string();
-                Ok(report::search::across_rows(
-                    &key,
-                    &search::across(&model, &search::all_nodes(&model), &key, progress)?,
-                ))
-            }),
+            (Action::AcrossFleet, Some(key)) => {
+                self.open_page("Across the fleet", move |progress| {
+                    let key = key.to_string();
+                    Ok(report::search::across_rows(
+                        &key,
+                        &search::across(&model, &search::all_nodes(&model), &key, progress)?,
+                    ))
+                })
+            }
             _ => {}
         }
     }
@@ -214,15 +264,27 @@ impl App {
         let model = self.model().clone();
         self.needle = Some(needle.clone());
         self.open_page(format!("{text} in every node"), move |progress| {
-            Ok(report::search::rows(&search::find(&model, &search::all_nodes(&model), &needle, progress)?))
+            Ok(report::search::rows(&search::find(
+                &model,
+                &search::all_nodes(&model),
+                &needle,
+                progress,
+            )?))
         });
     }
 
     pub fn open_node_diff(&mut self, other: Subject) {
-        let (Some(own), model) = (self.view.subject, self.model().clone()) else { return };
+        let (Some(own), model) = (self.view.subject, self.model().clone()) else {
+            return;
+        };
         self.open_page("Diff", move |_| {
-            let [before, after] = [own, other].map(|subject| model.render(subject, Depth::Everything));
-            Ok(changes::pair_rows(own, other, &diff::between_nodes(&model, &before, &after)))
+            let [before, after] =
+                [own, other].map(|subject| model.render(subject, Depth::Everything));
+            Ok(changes::pair_rows(
+                own,
+                other,
+                &diff::between_nodes(&model, &before, &after),
+            ))
         });
     }
 
@@ -234,48 +296,72 @@ impl App {
                 .then(|| git::check_out(&model.config.root, &other))
                 .transpose()?;
             let older = Snapshot::load(
-                model
-                    .config
-                    .moved_to(revision.as_ref().map_or(Path::new(&other), |revision| &revision.root))?,
+                model.config.moved_to(
+                    revision
+                        .as_ref()
+                        .map_or(Path::new(&other), |revision| &revision.root),
+                )?,
             );
             let (before, after) = (
                 Survey::take(&older, Depth::Values, None, progress)?,
                 Survey::take(&model, Depth::Values, survey.as_deref(), progress)?,
             );
-            Ok(changes::fleet_page(&FleetDiff::between(&before, &after, progress)?))
+            Ok(changes::fleet_page(&FleetDiff::between(
+                &before, &after, progress,
+            )?))
         });
     }
 
     pub fn open_states(&mut self, as_changes: bool) {
-        let (Some(subject), model, salt) = (self.view.subject, self.model().clone(), self.salt.clone())
+        let (Some(subject), model, salt) =
+            (self.view.subject, self.model().clone(), self.salt.clone())
         else {
             return;
         };
-        let last_edit = self.live.history.front().and_then(|revision| revision.surveys.as_ref());
+        let last_edit = self
+            .live
+            .history
+            .front()
+            .and_then(|revision| revision.surveys.as_ref());
         let (earlier, since): (Option<Arc<Snapshot>>, _) = match last_edit {
             _ if !as_changes => (None, ""),
-            _ if !self.live.events.is_empty() => {
-                (Some(self.live.simulation.base.clone()), ", against the model without the events")
+            _ if !self.live.events.is_empty() => (
+                Some(self.live.simulation.base.clone()),
+                ", against the model without the events",
+            ),
+            Some([before, _]) => (
+                Some(before.snapshot.clone()),
+                ", against the model before the last edit",
+            ),
+            None => {
+                return self.say(
+                    Tone::Plain,
+                    "There is no edit or simulated event to compare with yet.",
+                );
             }
-            Some([before, _]) => (Some(before.snapshot.clone()), ", against the model before the last edit"),
-            None => return self.say(Tone::Plain, "There is no edit or simulated event to compare with yet."),
         };
-        self.open_page(format!("States of {}{since}", subject.name()), move |progress| {
-            let rows = match salt.preview(
-                &model,
-                earlier.as_deref(),
-                &model.render(subject, Depth::Everything),
-                &[],
-                progress,
-            )? {
-                Ok(preview) => preview
-                    .changes
-                    .as_deref()
-                    .map_or_else(|| states::rows(&preview.states), states::change_rows),
-                Err(errors) => errors.iter().flat_map(|error| diagnostics::rows(error, &*model)).collect(),
-            };
-            Ok([vec![Row::new(Tone::Dim, salt.footnote())], rows].concat())
-        });
+        self.open_page(
+            format!("States of {}{since}", subject.name()),
+            move |progress| {
+                let rows = match salt.preview(
+                    &model,
+                    earlier.as_deref(),
+                    &model.render(subject, Depth::Everything),
+                    &[],
+                    progress,
+                )? {
+                    Ok(preview) => preview
+                        .changes
+                        .as_deref()
+                        .map_or_else(|| states::rows(&preview.states), states::change_rows),
+                    Err(errors) => errors
+                        .iter()
+                        .flat_map(|error| diagnostics::rows(error, &*model))
+                        .collect(),
+                };
+                Ok([vec![Row::new(Tone::Dim, salt.footnote())], rows].concat())
+            },
+        );
     }
 }
 
@@ -286,14 +372,25 @@ fn help_rows() -> Vec<Row> {
         ("*", "changed by the last edit, event or step"),
         ("+", "a node that the last change added"),
         ("✗", "a node or key with errors"),
-        ("#7", "a class's place in the merge order; `again` marks a second visit, which merges nothing"),
+        (
+            "#7",
+            "a class's place in the merge order; `again` marks a second visit, which merges nothing",
+        ),
     ];
-    let entry =
-        |keys: &str, help: &str| Row::new(Tone::Key, format!("{keys:15}")).then(Tone::Plain, help).indent(2);
+    let entry = |keys: &str, help: &str| {
+        Row::new(Tone::Key, format!("{keys:15}"))
+            .then(Tone::Plain, help)
+            .indent(2)
+    };
     let mut rows = Vec::new();
     for section in KEYMAP {
         rows.push(Row::heading(section.title));
-        rows.extend(section.bindings.iter().map(|binding| entry(&binding.keys.join(" "), binding.help)));
+        rows.extend(
+            section
+                .bindings
+                .iter()
+                .map(|binding| entry(&binding.keys.join(" "), binding.help)),
+        );
     }
     rows.push(Row::heading("Marks"));
     rows.extend(MARKS.map(|(mark, meaning)| entry(mark, meaning)));

@@ -27,7 +27,10 @@ impl App {
         if !typed.is_empty() {
             let named = masters.iter().find(|master| ***master == *typed.trim());
             return named
-                .map(|name| Master { name: *name, reason: "as asked" })
+                .map(|name| Master {
+                    name: *name,
+                    reason: "as asked",
+                })
                 .ok_or_else(|| format!("{typed} is no master."));
         }
         let of_view = || {
@@ -38,7 +41,12 @@ impl App {
         };
         match self.master.map_or_else(
             || choose_master(masters, Some(&self.form.text(Slot::Id))),
-            |name| Ok(Master { name, reason: "as asked" }),
+            |name| {
+                Ok(Master {
+                    name,
+                    reason: "as asked",
+                })
+            },
         ) {
             Ok(master) => Ok(master),
             Err(_) if self.live.survey.is_none() => Err("Looking for the masters...".into()),
@@ -55,7 +63,10 @@ impl App {
 
     fn show_instead(&mut self, tone: Tone, text: &str) {
         self.form.verdict = Row::default();
-        self.form.views.iter_mut().for_each(|view| view.replace(vec![Row::new(tone, text)]));
+        self.form
+            .views
+            .iter_mut()
+            .for_each(|view| view.replace(vec![Row::new(tone, text)]));
     }
 
     pub fn preview(&mut self) {
@@ -64,7 +75,11 @@ impl App {
         if !self.form.is_open {
             return;
         }
-        self.form.masters = self.live.survey.as_ref().map_or_else(Vec::new, |survey| survey.masters());
+        self.form.masters = self
+            .live
+            .survey
+            .as_ref()
+            .map_or_else(Vec::new, |survey| survey.masters());
         let chosen = self.form_master();
         self.form.master = chosen.as_ref().ok().copied();
         let master = match chosen {
@@ -97,7 +112,9 @@ impl App {
     }
 
     fn preview_fleet(&mut self, mut simulation: Simulation, event: Event, master: Master) {
-        let Some(before) = self.live.current_survey().cloned() else { return };
+        let Some(before) = self.live.current_survey().cloned() else {
+            return;
+        };
         self.jobs.start(Lane::Effect, move |progress| {
             simulation.apply(&event, master, Care::Thorough);
             let found = Effect::of(&simulation, &before, progress)?;
@@ -119,7 +136,9 @@ impl App {
     }
 
     pub fn submit_form(&mut self) {
-        let Some((event, master)) = self.form_event() else { return };
+        let Some((event, master)) = self.form_event() else {
+            return;
+        };
         let created = (event.tag == Tag::Classify).then_some(event.id);
         self.form.is_open = false;
         self.preview();
@@ -128,8 +147,13 @@ impl App {
     }
 
     pub fn copy_command(&mut self) {
-        let Some((event, _)) = self.form_event() else { return };
-        self.send_to_clipboard(&format!("line to run on {}", event.id), event.command_line(false));
+        let Some((event, _)) = self.form_event() else {
+            return;
+        };
+        self.send_to_clipboard(
+            &format!("line to run on {}", event.id),
+            event.command_line(false),
+        );
     }
 }
 
@@ -137,13 +161,19 @@ fn first_look(mut simulation: Simulation, event: &Event, master: Master) -> (Row
     simulation.apply(event, master, Care::Quick);
     let found = Effect::first_look(&simulation);
     let [tree, pillar] = node_rows(&simulation, event.id);
-    (effect::verdict(&found), [effect_rows(&found, event), tree, pillar])
+    (
+        effect::verdict(&found),
+        [effect_rows(&found, event), tree, pillar],
+    )
 }
 
 fn effect_rows(found: &Effect, event: &Event) -> Vec<Row> {
     [
         effect::rows(found, None),
-        vec![Row::heading(format!("To send it, run on {}:", event.id)), effect::command_row(event).indent(2)],
+        vec![
+            Row::heading(format!("To send it, run on {}:", event.id)),
+            effect::command_row(event).indent(2),
+        ],
     ]
     .concat()
 }
@@ -152,11 +182,19 @@ fn effect_rows(found: &Effect, event: &Event) -> Vec<Row> {
 fn node_rows(simulation: &Simulation, id: Name) -> [Vec<Row>; 2] {
     if simulation.model.file_of(Subject::Node(id)).is_none() {
         return [(); 2].map(|()| {
-            vec![Row::new(Tone::Warning, format!("{id} would have no node file, and so no pillar."))]
+            vec![Row::new(
+                Tone::Warning,
+                format!("{id} would have no node file, and so no pillar."),
+            )]
         });
     }
-    let node = simulation.model.render(Subject::Node(id), Depth::Everything);
+    let node = simulation
+        .model
+        .render(Subject::Node(id), Depth::Everything);
     let errors: Vec<Row> = node.errors().flat_map(diagnostics::brief).collect();
-    [classes::tree_rows(&node.tree), changes::value_rows(&node.parameters, usize::MAX)]
-        .map(|rows| [errors.clone(), rows].concat())
+    [
+        classes::tree_rows(&node.tree),
+        changes::value_rows(&node.parameters, usize::MAX),
+    ]
+    .map(|rows| [errors.clone(), rows].concat())
 }

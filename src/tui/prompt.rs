@@ -67,8 +67,14 @@ impl App {
     }
 
     fn needle_of(&self, text: &str) -> Result<Needle> {
-        let pattern = text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
-        Ok(Needle::new(pattern.unwrap_or(text), pattern.is_some(), !self.masked)?)
+        let pattern = text
+            .strip_prefix('/')
+            .and_then(|rest| rest.strip_suffix('/'));
+        Ok(Needle::new(
+            pattern.unwrap_or(text),
+            pattern.is_some(),
+            !self.masked,
+        )?)
     }
 
     pub fn prompt_changed(&mut self) {
@@ -86,7 +92,10 @@ impl App {
                 self.jobs.start(Lane::Choices, move |_| {
                     let all = match question {
                         Question::GoTo => fuzzy::destinations(&model, node.as_deref()),
-                        _ => search::all_nodes(&model).into_iter().map(Destination::Subject).collect(),
+                        _ => search::all_nodes(&model)
+                            .into_iter()
+                            .map(Destination::Subject)
+                            .collect(),
                     };
                     let rows = fuzzy::rank(&text, all, Destination::label)
                         .iter()
@@ -94,7 +103,10 @@ impl App {
                         .map(report::search::destination_row)
                         .collect();
                     Ok(move |app: &mut App| {
-                        let Some(prompt) = app.prompt.as_mut().filter(|prompt| prompt.question == question)
+                        let Some(prompt) = app
+                            .prompt
+                            .as_mut()
+                            .filter(|prompt| prompt.question == question)
                         else {
                             return;
                         };
@@ -118,12 +130,22 @@ impl App {
     }
 
     pub fn accept_prompt(&mut self) {
-        if let Some(prompt) = self.prompt.as_mut().filter(|_| self.jobs.is_running(Lane::Choices)) {
+        if let Some(prompt) = self
+            .prompt
+            .as_mut()
+            .filter(|_| self.jobs.is_running(Lane::Choices))
+        {
             prompt.accept_when_ready = true;
             return;
         }
         if let Some(Err(error)) = self.prompt.take().map(|prompt| self.answer(&prompt)) {
-            self.say(Tone::Error, format!("{error:#}").split_whitespace().collect::<Vec<_>>().join(" "));
+            self.say(
+                Tone::Error,
+                format!("{error:#}")
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            );
         }
     }
 
@@ -134,7 +156,10 @@ impl App {
                 .zip(std::env::home_dir())
                 .map_or_else(|| Path::new(text).into(), |(rest, home)| home.join(rest))
         };
-        match (prompt.question, prompt.choices.current().and_then(|row| row.target.clone())) {
+        match (
+            prompt.question,
+            prompt.choices.current().and_then(|row| row.target.clone()),
+        ) {
             (Question::GoTo, Some(destination)) => self.go_to(destination),
             (Question::DiffNode, Some(Destination::Subject(other))) => self.open_node_diff(other),
             (Question::DiffModel, _) => {
@@ -150,7 +175,11 @@ impl App {
             (Question::Find, _) => self.open_search(text, self.needle_of(text)?),
             (Question::SaveEvents, _) => {
                 // The master is written down only where it cannot be found again.
-                let is_obvious = self.live.survey.as_ref().is_some_and(|survey| survey.masters().len() == 1);
+                let is_obvious = self
+                    .live
+                    .survey
+                    .as_ref()
+                    .is_some_and(|survey| survey.masters().len() == 1);
                 let events = self.live.events.iter().map(|(event, master)| Event {
                     master: master.map(|master| master.name).filter(|_| !is_obvious),
                     ..event.clone()
@@ -158,7 +187,10 @@ impl App {
                 saving::save_events(&path(), &events.collect::<Vec<_>>(), self.model())?;
                 self.say(
                     Tone::Good,
-                    format!("Wrote {} to {text}.", words::count(self.live.events.len(), "event")),
+                    format!(
+                        "Wrote {} to {text}.",
+                        words::count(self.live.events.len(), "event")
+                    ),
                 );
             }
             (Question::LoadEvents, _) => {
@@ -177,14 +209,17 @@ impl App {
 
     /// With `stay`, the row under the cursor counts as a match.
     pub fn find_match(&mut self, forwards: bool, stay: bool) {
-        let (Some(needle), masked) = (&self.needle, self.masked) else { return };
+        let (Some(needle), masked) = (&self.needle, self.masked) else {
+            return;
+        };
         let in_rows = |list: &mut RowList| {
             let start = list.cursor.index;
-            let mut order = list.current().filter(|_| stay).map(|_| start).into_iter().chain(round_from(
-                start,
-                list.rows.len(),
-                forwards,
-            ));
+            let mut order = list
+                .current()
+                .filter(|_| stay)
+                .map(|_| start)
+                .into_iter()
+                .chain(round_from(start, list.rows.len(), forwards));
             order
                 .find(|index| needle.matches(&list.rows[*index].text(masked)))
                 .inspect(|index| list.go(Motion::To(*index)))
@@ -193,14 +228,17 @@ impl App {
         let found = match (self.pages.last_mut(), self.focus) {
             (Some(page), _) => in_rows(&mut page.list),
             (None, Pane::Why) => in_rows(&mut self.why),
-            (None, Pane::Classes) => self
-                .view
-                .classes
-                .find(forwards, stay, |outline, index| needle.matches(&outline.items[index].data.name)),
+            (None, Pane::Classes) => self.view.classes.find(forwards, stay, |outline, index| {
+                needle.matches(&outline.items[index].data.name)
+            }),
             (None, _) => self.view.pillar.find(forwards, stay, |outline, index| {
                 needle.matches_entry(&outline.path(index), &outline.items[index].data.1)
             }),
         };
-        if found { self.refresh_why() } else { self.say(Tone::Warning, "Nothing matches.") }
+        if found {
+            self.refresh_why()
+        } else {
+            self.say(Tone::Warning, "Nothing matches.")
+        }
     }
 }

@@ -25,15 +25,27 @@ impl Terminal {
             print(panic);
             on_panic();
         }));
-        let terminal = Self { screen: ratatui::Terminal::new(CrosstermBackend::new(stdout()))?, mouse };
+        let terminal = Self {
+            screen: ratatui::Terminal::new(CrosstermBackend::new(stdout()))?,
+            mouse,
+        };
         terminal.enter()?;
         Ok(terminal)
     }
 
     fn enter(&self) -> io::Result<()> {
         enable_raw_mode()?;
-        execute!(stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)?;
-        if self.mouse { execute!(stdout(), EnableMouseCapture) } else { Ok(()) }
+        execute!(
+            stdout(),
+            EnterAlternateScreen,
+            Clear(ClearType::All),
+            EnableBracketedPaste
+        )?;
+        if self.mouse {
+            execute!(stdout(), EnableMouseCapture)
+        } else {
+            Ok(())
+        }
     }
 
     /// Lends the terminal to an editor or the shell.

@@ -1,6 +1,8 @@
 //! Drives the app without a terminal, with every job run at once.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use proptest::prelude::*;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -18,22 +20,33 @@ struct Explorer {
 }
 
 fn key_event(name: &str) -> Option<Event> {
-    let (modifiers, name) =
-        name.strip_prefix("Ctrl-").map_or((KeyModifiers::NONE, name), |name| (KeyModifiers::CONTROL, name));
+    let (modifiers, name) = name
+        .strip_prefix("Ctrl-")
+        .map_or((KeyModifiers::NONE, name), |name| {
+            (KeyModifiers::CONTROL, name)
+        });
     use KeyCode::*;
-    let named = [Enter, Esc, Tab, Backspace, Up, Down, Left, Right, Home, End, PageUp, PageDown]
-        .into_iter()
-        .find(|code| format!("{code:?}") == name);
+    let named = [
+        Enter, Esc, Tab, Backspace, Up, Down, Left, Right, Home, End, PageUp, PageDown,
+    ]
+    .into_iter()
+    .find(|code| format!("{code:?}") == name);
     let special = [("Space", Char(' ')), ("Shift-Tab", BackTab), ("F1", F(1))]
         .into_iter()
         .find(|(known, _)| *known == name)
         .map(|(_, code)| code);
-    Some(Event::Key(KeyEvent::new(named.or(special).or(name.parse().ok().map(Char))?, modifiers)))
+    Some(Event::Key(KeyEvent::new(
+        named.or(special).or(name.parse().ok().map(Char))?,
+        modifiers,
+    )))
 }
 
 impl Explorer {
     fn open(fixture: Fixture, node: Option<&str>) -> Self {
-        let (model, theme) = (fixture.load(), Theme::load(Some("terminal"), false).unwrap());
+        let (model, theme) = (
+            fixture.load(),
+            Theme::load(Some("terminal"), false).unwrap(),
+        );
         let subject = node.map(|name| model.subject(name).unwrap());
         let app = App::new(Start {
             model,
@@ -43,7 +56,11 @@ impl Explorer {
             salt: SaltOptions::default(),
             theme,
         });
-        let mut explorer = Self { fixture, app, size: (80, 24) };
+        let mut explorer = Self {
+            fixture,
+            app,
+            size: (80, 24),
+        };
         explorer.settle();
         explorer
     }
@@ -64,7 +81,11 @@ impl Explorer {
     fn keys(&mut self, keys: &str) -> String {
         for word in keys.split_whitespace() {
             for event in key_event(word).map_or_else(
-                || word.chars().filter_map(|c| key_event(&c.to_string())).collect(),
+                || {
+                    word.chars()
+                        .filter_map(|c| key_event(&c.to_string()))
+                        .collect()
+                },
                 |event| vec![event],
             ) {
                 self.app.handle(&event);
@@ -82,7 +103,10 @@ impl Explorer {
 
     fn screen(&mut self) -> String {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        let buffer = terminal.draw(|frame| draw::draw(&mut self.app, frame)).unwrap().buffer;
+        let buffer = terminal
+            .draw(|frame| draw::draw(&mut self.app, frame))
+            .unwrap()
+            .buffer;
         let lines = buffer
             .content
             .chunks(usize::from(self.size.0).max(1))
@@ -90,7 +114,10 @@ impl Explorer {
         let root = self.fixture.root.display().to_string();
         lines
             .map(|line| {
-                line.replace(&root, &format!("{:1$}", "MODEL", root.len())).trim_end().to_string() + "\n"
+                line.replace(&root, &format!("{:1$}", "MODEL", root.len()))
+                    .trim_end()
+                    .to_string()
+                    + "\n"
             })
             .collect()
     }
@@ -99,7 +126,13 @@ impl Explorer {
         self.app
             .requests
             .drain(..)
-            .filter_map(|request| if let Request::Copy(text) = request { Some(text) } else { None })
+            .filter_map(|request| {
+                if let Request::Copy(text) = request {
+                    Some(text)
+                } else {
+                    None
+                }
+            })
             .next_back()
             .unwrap()
     }
@@ -107,7 +140,9 @@ impl Explorer {
 
 #[track_caller]
 fn shows(screen: &str, wanted: &[&str]) {
-    wanted.iter().for_each(|text| assert!(screen.contains(text), "no {text:?} in\n{screen}"));
+    wanted
+        .iter()
+        .for_each(|text| assert!(screen.contains(text), "no {text:?} in\n{screen}"));
 }
 
 const TO_HOST: &str = "@ nova:compute:database:host Enter";
@@ -121,18 +156,29 @@ fn screens() {
     explorer.size = (160, 45);
     insta::assert_snapshot!("pillar_160x45", explorer.keys("3"));
     insta::assert_snapshot!("classify_160x45", explorer.keys("c cmp03.lab.local"));
-    insta::assert_snapshot!("problems_80x24", Explorer::open(Fixture::sample("mistakes"), None).keys("p"));
+    insta::assert_snapshot!(
+        "problems_80x24",
+        Explorer::open(Fixture::sample("mistakes"), None).keys("p")
+    );
 }
 
 #[test]
 fn enter_follows_a_reference_and_back_returns() {
     let mut explorer = Explorer::lab("cmp01.lab.local");
-    shows(&explorer.keys(&format!("{TO_HOST} Enter")), &["3 _param:nova_database_host"]);
-    shows(&explorer.keys("u"), &["is used by", "nova:compute:database:host"]);
+    shows(
+        &explorer.keys(&format!("{TO_HOST} Enter")),
+        &["3 _param:nova_database_host"],
+    );
+    shows(
+        &explorer.keys("u"),
+        &["is used by", "nova:compute:database:host"],
+    );
     shows(&explorer.keys("Esc ["), &["3 nova:compute:database:host"]);
-    for (key, text) in
-        [("y", "10.0.0.50"), ("Y", "nova:compute:database:host"), ("$", "${nova:compute:database:host}")]
-    {
+    for (key, text) in [
+        ("y", "10.0.0.50"),
+        ("Y", "nova:compute:database:host"),
+        ("$", "${nova:compute:database:host}"),
+    ] {
         explorer.keys(key);
         assert_eq!(explorer.copied(), text);
     }
@@ -147,13 +193,24 @@ fn an_edit_keeps_the_cursor_and_a_broken_save_recovers() {
         Some("n"),
     );
     explorer.keys("@ a:b:c Enter");
-    explorer.fixture.replace("classes/c.yml", "c: 1", "a: 0, c: 2");
-    shows(&explorer.reload(), &["3 a:b:c", ">*      c: 2", "1 node changed"]);
+    explorer
+        .fixture
+        .replace("classes/c.yml", "c: 1", "a: 0, c: 2");
+    shows(
+        &explorer.reload(),
+        &["3 a:b:c", ">*      c: 2", "1 node changed"],
+    );
     explorer.fixture.replace("classes/c.yml", "}}", "}");
-    shows(&explorer.reload(), &["PARTIAL", "1 node broken", "classes/c.yml:3:1"]);
+    shows(
+        &explorer.reload(),
+        &["PARTIAL", "1 node broken", "classes/c.yml:3:1"],
+    );
     explorer.fixture.replace("classes/c.yml", "2}", "3}}");
     shows(&explorer.reload(), &["3 a:b:c", "c: 3", "1 node repaired"]);
-    shows(&explorer.keys("i G Enter"), &["a:b:c: 1 -> 3", "classes/c.yml:2"]);
+    shows(
+        &explorer.keys("i G Enter"),
+        &["a:b:c: 1 -> 3", "classes/c.yml:2"],
+    );
 }
 
 #[test]
@@ -165,12 +222,19 @@ fn events_stack_replay_and_undo() {
     explorer.app.handle(&Event::Paste(line.into()));
     shows(&explorer.keys("Ctrl-y"), &["Fine: 1 node added"]);
     assert_eq!(
-        crate::classify::payload::parse(&explorer.copied()).unwrap().data,
+        crate::classify::payload::parse(&explorer.copied())
+            .unwrap()
+            .data,
         crate::classify::payload::parse(line).unwrap().data
     );
     shows(
         &explorer.keys("Enter @ _param:single_address Enter"),
-        &[" cmp03.lab.local ", "SIMULATED: 1 event", "rule common", "node_control_ip"],
+        &[
+            " cmp03.lab.local ",
+            "SIMULATED: 1 event",
+            "rule common",
+            "node_control_ip",
+        ],
     );
     explorer.fixture.replace(
         "classes/cluster/lab/infra/rules.yml",
@@ -178,13 +242,32 @@ fn events_stack_replay_and_undo() {
         "first_address: {value: x}\n            single_address:",
     );
     explorer.reload();
-    shows(&explorer.keys("@ _param:first_address Enter"), &["first_address: x"]);
+    shows(
+        &explorer.keys("@ _param:first_address Enter"),
+        &["first_address: x"],
+    );
     let [inside, outside] = [&explorer.fixture.root, explorer.fixture.outside()]
         .map(|folder| folder.join("e.yml").display().to_string());
-    shows(&explorer.keys(&format!("W {inside} Enter")), &["inside the model"]);
-    assert!(!explorer.keys(&format!("W {outside} Enter U")).contains("SIMULATED"));
-    shows(&explorer.keys(&format!("O {outside} Enter E")), &["SIMULATED: 1 event", "Fine: 1 node added"]);
-    assert!(!explorer.fixture.root.join("nodes/_generated/cmp03.lab.local.yml").exists());
+    shows(
+        &explorer.keys(&format!("W {inside} Enter")),
+        &["inside the model"],
+    );
+    assert!(
+        !explorer
+            .keys(&format!("W {outside} Enter U"))
+            .contains("SIMULATED")
+    );
+    shows(
+        &explorer.keys(&format!("O {outside} Enter E")),
+        &["SIMULATED: 1 event", "Fine: 1 node added"],
+    );
+    assert!(
+        !explorer
+            .fixture
+            .root
+            .join("nodes/_generated/cmp03.lab.local.yml")
+            .exists()
+    );
 }
 
 #[test]
@@ -203,7 +286,11 @@ fn stepping_builds_the_pillar_up() {
 #[test]
 fn a_checkout_without_nodes_opens_on_its_classes() {
     shows(
-        &Explorer::open(Fixture::new("--- classes/web.yml\nparameters: {port: 80}"), None).keys("3"),
+        &Explorer::open(
+            Fixture::new("--- classes/web.yml\nparameters: {port: 80}"),
+            None,
+        )
+        .keys("3"),
         &["class web", "port: 80"],
     );
 }
@@ -214,21 +301,43 @@ fn secrets_and_control_characters_stay_off_every_screen() {
         --- nodes/n.yml\nclasses: [c]\nparameters:\n  a_password: ${raw}\n  url: x:${a_password}@h\n--- nodes/o.yml\nclasses: [c]\nparameters: {a_password: hunter3, raw: null}";
     let mut explorer = Explorer::open(Fixture::new(files), Some("n"));
     explorer.size = (160, 45);
-    explorer.fixture.replace("classes/c.yml", "hunter2", "hunter4");
+    explorer
+        .fixture
+        .replace("classes/c.yml", "hunter2", "hunter4");
     explorer.reload();
     for key in ["a_password", "raw", "url", "odd"] {
-        for keys in ["", "4 j", "4 G", "w", "v", "u", "=", "i Enter", "2 j", "d o Enter", "f a_pass Enter"] {
+        for keys in [
+            "",
+            "4 j",
+            "4 G",
+            "w",
+            "v",
+            "u",
+            "=",
+            "i Enter",
+            "2 j",
+            "d o Enter",
+            "f a_pass Enter",
+        ] {
             let screen = explorer.keys(&format!("@ {key} Enter {keys}"));
-            assert!(!screen.contains("hunter") && !screen.contains('\x1b'), "{key} {keys}\n{screen}");
+            assert!(
+                !screen.contains("hunter") && !screen.contains('\x1b'),
+                "{key} {keys}\n{screen}"
+            );
         }
     }
-    shows(&explorer.keys("@ url Enter x"), &["x:hunter4@h", "SECRETS SHOWN"]);
+    shows(
+        &explorer.keys("@ url Enter x"),
+        &["x:hunter4@h", "SECRETS SHOWN"],
+    );
 }
 
 #[test]
 fn the_mouse_selects_and_folds() {
-    let mut explorer =
-        Explorer::open(Fixture::new("--- nodes/n.yml\nparameters: {m: {inner: 1}}"), Some("n"));
+    let mut explorer = Explorer::open(
+        Fixture::new("--- nodes/n.yml\nparameters: {m: {inner: 1}}"),
+        Some("n"),
+    );
     for _ in 0..2 {
         explorer.screen();
         explorer.app.handle(&Event::Mouse(MouseEvent {
@@ -244,17 +353,27 @@ fn the_mouse_selects_and_folds() {
 #[test]
 fn themes() {
     let fixture = Fixture::new("--- theme.yml\nkey: {fg: 33}\nerror: {fg: purplish}");
-    let error = Theme::load(fixture.root.join("theme.yml").to_str(), false).unwrap_err().to_string();
+    let error = Theme::load(fixture.root.join("theme.yml").to_str(), false)
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("theme.yml:2:"), "{error}");
     for name in ["dark", "light", "high-contrast", "none"] {
         assert_eq!(
-            Theme::load(Some(name), false).unwrap().style(theme::Role::Error).fg.is_none(),
+            Theme::load(Some(name), false)
+                .unwrap()
+                .style(theme::Role::Error)
+                .fg
+                .is_none(),
             name == "none"
         );
     }
     let mut explorer = Explorer::lab("cmp01.lab.local");
     explorer.app.theme.ascii = true;
-    assert!([TO_HOST, "2", "? G", "Esc c"].iter().all(|keys| explorer.keys(keys).is_ascii()));
+    assert!(
+        [TO_HOST, "2", "? G", "Esc c"]
+            .iter()
+            .all(|keys| explorer.keys(keys).is_ascii())
+    );
 }
 
 #[test]
@@ -265,10 +384,17 @@ fn the_manual_lists_the_keymap() {
             .bindings
             .iter()
             .map(|binding| format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help));
-        format!("## {}\n\n| Key | Action |\n|---|---|\n{}\n", section.title, rows.collect::<String>())
+        format!(
+            "## {}\n\n| Key | Action |\n|---|---|\n{}\n",
+            section.title,
+            rows.collect::<String>()
+        )
     };
     let tables: String = KEYMAP.iter().map(table).collect();
-    assert!(manual.contains(&tables), "docs/keys.md should hold:\n{tables}");
+    assert!(
+        manual.contains(&tables),
+        "docs/keys.md should hold:\n{tables}"
+    );
 }
 
 fn any_input() -> impl Strategy<Value = Event> {

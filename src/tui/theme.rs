@@ -62,7 +62,9 @@ impl<'de> Deserialize<'de> for Colour {
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Colour, E> {
-                text.parse().map(Colour).map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
+                text.parse()
+                    .map(Colour)
+                    .map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
             }
         }
         input.deserialize_str(Visitor)
@@ -84,12 +86,17 @@ impl Theme {
             crossterm::style::force_color_output(true);
         }
         let choice = choice.unwrap_or(if no_colour { "none" } else { "terminal" });
-        let built_in =
-            |name: &str| BUILT_IN.get_file(format!("{name}.yml")).and_then(|file| file.contents_utf8());
+        let built_in = |name: &str| {
+            BUILT_IN
+                .get_file(format!("{name}.yml"))
+                .and_then(|file| file.contents_utf8())
+        };
         let mut styles = parse("terminal".into(), built_in("terminal").unwrap_or_default())?;
         let text = match built_in(choice) {
             Some(text) => text.into(),
-            None if std::path::Path::new(choice).exists() => read_text(choice.as_ref(), choice.into())?,
+            None if std::path::Path::new(choice).exists() => {
+                read_text(choice.as_ref(), choice.into())?
+            }
             None => bail!(
                 "there is no theme {choice}; give a file, or terminal, dark, light, high-contrast or none"
             ),
@@ -104,9 +111,11 @@ impl Theme {
 }
 
 fn parse(file: Name, text: &str) -> Fallible<HashMap<Role, Style>> {
-    let looks: HashMap<Role, Look> =
-        serde_yaml::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-            let place = error.location().map(|place| Span::new(file, place.line(), place.column(), 1));
+    let looks: HashMap<Role, Look> = serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| {
+            let place = error
+                .location()
+                .map(|place| Span::new(file, place.line(), place.column(), 1));
             Diagnostic::new(Code::BadConfig, format!("bad theme: {error}"))
                 .at(place.unwrap_or(Span::start_of(file)))
         })?;
@@ -118,7 +127,11 @@ fn parse(file: Name, text: &str) -> Fallible<HashMap<Role, Style>> {
             (look.underlined, Modifier::UNDERLINED),
             (look.reversed, Modifier::REVERSED),
         ];
-        let add_modifier = flags.into_iter().filter(|(on, _)| *on).map(|(_, modifier)| modifier).collect();
+        let add_modifier = flags
+            .into_iter()
+            .filter(|(on, _)| *on)
+            .map(|(_, modifier)| modifier)
+            .collect();
         Style {
             fg: look.fg.map(|colour| colour.0),
             bg: look.bg.map(|colour| colour.0),
@@ -126,7 +139,10 @@ fn parse(file: Name, text: &str) -> Fallible<HashMap<Role, Style>> {
             ..Style::new()
         }
     };
-    Ok(looks.into_iter().map(|(role, look)| (role, style(look))).collect())
+    Ok(looks
+        .into_iter()
+        .map(|(role, look)| (role, style(look)))
+        .collect())
 }
 
 impl From<Tone> for Role {

@@ -22,7 +22,11 @@ impl App {
             return;
         };
         self.jobs.start(Lane::Detail, move |_| {
-            let Why { topic, rows, origin } = report();
+            let Why {
+                topic,
+                rows,
+                origin,
+            } = report();
             Ok(move |app: &mut App| {
                 if topic != app.view.topic {
                     app.why.cursor = Cursor::default();
@@ -34,9 +38,20 @@ impl App {
     }
 
     /// The work that tells about the cursor of `pane`.
-    pub fn why_report(&self, pane: Pane, room: Room) -> Option<impl FnOnce() -> Why + Send + use<>> {
-        let (model, node, survey) = (self.model().clone(), self.view.node.clone()?, self.live.survey.clone());
-        let (key, class) = (self.view.pillar.current_path(), self.view.classes.current().copied());
+    pub fn why_report(
+        &self,
+        pane: Pane,
+        room: Room,
+    ) -> Option<impl FnOnce() -> Why + Send + use<>> {
+        let (model, node, survey) = (
+            self.model().clone(),
+            self.view.node.clone()?,
+            self.live.survey.clone(),
+        );
+        let (key, class) = (
+            self.view.pillar.current_path(),
+            self.view.classes.current().copied(),
+        );
         Some(move || match (pane, key, class) {
             (Pane::Pillar, Some(key), _) => {
                 let explanation = explain::explain(&model, &node, &key);
@@ -47,9 +62,14 @@ impl App {
                 }
             }
             (Pane::Classes, _, Some(class)) => {
-                let subject = if class.depth == 0 { node.subject } else { Subject::Class(class.name) };
+                let subject = if class.depth == 0 {
+                    node.subject
+                } else {
+                    Subject::Class(class.name)
+                };
                 let is_about = |span: Span| {
-                    class.state.is_fault() && (Some(span) == class.span || Some(span.file) == class.file)
+                    class.state.is_fault()
+                        && (Some(span) == class.span || Some(span.file) == class.file)
                 };
                 let faults = node
                     .diagnostics
@@ -61,7 +81,11 @@ impl App {
                     node.subject,
                     room,
                 );
-                Why { topic: class.name.to_string(), rows: faults.chain(uses).collect(), origin: None }
+                Why {
+                    topic: class.name.to_string(),
+                    rows: faults.chain(uses).collect(),
+                    origin: None,
+                }
             }
             _ => Why {
                 topic: node.subject.name().to_string(),
@@ -80,7 +104,11 @@ impl App {
                 .why
                 .rows
                 .iter()
-                .skip(if self.focus == Pane::Why { self.why.cursor.index } else { 0 })
+                .skip(if self.focus == Pane::Why {
+                    self.why.cursor.index
+                } else {
+                    0
+                })
                 .find_map(|row| row.place),
         }
     }

@@ -49,7 +49,10 @@ fn flow(value: &Value, nested: bool) -> String {
 /// Writes `value` from the current position; later lines start at `indent`.
 fn block(out: &mut String, value: &Value, indent: usize) {
     let start_line = |out: &mut String, index: usize| {
-        out.extend(std::iter::repeat_n(' ', if index == 0 { 0 } else { indent }))
+        out.extend(std::iter::repeat_n(
+            ' ',
+            if index == 0 { 0 } else { indent },
+        ))
     };
     match &value.data {
         Data::List(items) if !items.is_empty() => {
@@ -66,9 +69,18 @@ fn block(out: &mut String, value: &Value, indent: usize) {
             }
         }
         Data::Text(content) if indent > 0 && fits_literal_block(content) => {
-            out.push_str(if content.ends_with('\n') { "|\n" } else { "|-\n" });
+            out.push_str(if content.ends_with('\n') {
+                "|\n"
+            } else {
+                "|-\n"
+            });
             for line in content.lines() {
-                let _ = writeln!(out, "{:1$}{line}", "", if line.is_empty() { 0 } else { indent });
+                let _ = writeln!(
+                    out,
+                    "{:1$}{line}",
+                    "",
+                    if line.is_empty() { 0 } else { indent }
+                );
             }
         }
         _ => {
@@ -87,13 +99,25 @@ fn entry(out: &mut String, name: Key, item: &Value, indent: usize) {
     } else {
         write!(out, "{name}:")
     };
-    let inner = if item.items().is_empty() { indent + 2 } else { indent };
-    let _ = if item.members().is_empty() { write!(out, " ") } else { write!(out, "\n{:inner$}", "") };
+    let inner = if item.items().is_empty() {
+        indent + 2
+    } else {
+        indent
+    };
+    let _ = if item.members().is_empty() {
+        write!(out, " ")
+    } else {
+        write!(out, "\n{:inner$}", "")
+    };
     block(out, item, inner);
 }
 
 fn key(key: Key, nested: bool) -> Cow<'static, str> {
-    if key.is_text { text(key.name.as_str(), nested) } else { key.spelling().into() }
+    if key.is_text {
+        text(key.name.as_str(), nested)
+    } else {
+        key.spelling().into()
+    }
 }
 
 fn fits_literal_block(text: &str) -> bool {
@@ -113,14 +137,20 @@ fn text(text: &str, nested: bool) -> Cow<'_, str> {
         return format!("\"{}\"", text.chars().map(escape).collect::<String>()).into();
     }
     let plain = is_plain(text) && !(nested && text.contains([',', '[', ']', '{', '}', '?', ':']));
-    if plain { text.into() } else { format!("'{}'", text.replace('\'', "''")).into() }
+    if plain {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', "''")).into()
+    }
 }
 
 /// Whether `text`, unquoted after a key, is read back as itself.
 pub fn is_plain(text: &str) -> bool {
     Type::of_plain(text) == Type::Text
         && !text.starts_with(|c| " ,[]{}#&*!|>'\"%@`?:".contains(c))
-        && !["- ", "---", "..."].iter().any(|start| text.starts_with(start))
+        && !["- ", "---", "..."]
+            .iter()
+            .any(|start| text.starts_with(start))
         && text != "-"
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")

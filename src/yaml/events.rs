@@ -69,9 +69,16 @@ impl<'text> Parser<'text> {
         // input outlives the parser, as the lifetime holds.
         unsafe {
             let _ = unsafe_libyaml::yaml_parser_initialize(raw.as_mut_ptr());
-            unsafe_libyaml::yaml_parser_set_input_string(raw.as_mut_ptr(), text.as_ptr(), text.len() as u64);
+            unsafe_libyaml::yaml_parser_set_input_string(
+                raw.as_mut_ptr(),
+                text.as_ptr(),
+                text.len() as u64,
+            );
         }
-        Self { raw, text: PhantomData }
+        Self {
+            raw,
+            text: PhantomData,
+        }
     }
 
     pub fn next(&mut self) -> Result<Event, Problem> {
@@ -97,7 +104,10 @@ impl Drop for Parser<'_> {
 }
 
 fn mark(mark: unsafe_libyaml::yaml_mark_t) -> Mark {
-    Mark { line: mark.line as usize, column: mark.column as usize }
+    Mark {
+        line: mark.line as usize,
+        column: mark.column as usize,
+    }
 }
 
 /// # Safety
@@ -111,7 +121,8 @@ unsafe fn c_text(pointer: *const c_char) -> Option<SmolStr> {
 /// The parser has just failed.
 unsafe fn problem(parser: &unsafe_libyaml::yaml_parser_t) -> Problem {
     // SAFETY: libyaml's messages are null or static strings.
-    let (message, context) = unsafe { (c_text(parser.problem.cast()), c_text(parser.context.cast())) };
+    let (message, context) =
+        unsafe { (c_text(parser.problem.cast()), c_text(parser.context.cast())) };
     Problem {
         message: message.map_or_else(|| "invalid YAML".into(), String::from),
         location: match parser.error {
@@ -141,24 +152,31 @@ unsafe fn copy_event(event: &unsafe_libyaml::yaml_event_t) -> Event {
                 Kind::Alias(c_text(data.alias.anchor.cast()).unwrap_or_default())
             }
             unsafe_libyaml::YAML_SCALAR_EVENT => {
-                let bytes = std::slice::from_raw_parts(data.scalar.value, data.scalar.length as usize);
+                let bytes =
+                    std::slice::from_raw_parts(data.scalar.value, data.scalar.length as usize);
                 Kind::Scalar {
                     text: String::from_utf8_lossy(bytes).into(),
                     implicit: data.scalar.plain_implicit,
                     properties: properties(data.scalar.anchor, data.scalar.tag),
                 }
             }
-            unsafe_libyaml::YAML_SEQUENCE_START_EVENT => {
-                Kind::ListStart(properties(data.sequence_start.anchor, data.sequence_start.tag))
-            }
-            unsafe_libyaml::YAML_MAPPING_START_EVENT => {
-                Kind::MapStart(properties(data.mapping_start.anchor, data.mapping_start.tag))
-            }
+            unsafe_libyaml::YAML_SEQUENCE_START_EVENT => Kind::ListStart(properties(
+                data.sequence_start.anchor,
+                data.sequence_start.tag,
+            )),
+            unsafe_libyaml::YAML_MAPPING_START_EVENT => Kind::MapStart(properties(
+                data.mapping_start.anchor,
+                data.mapping_start.tag,
+            )),
             unsafe_libyaml::YAML_SEQUENCE_END_EVENT | unsafe_libyaml::YAML_MAPPING_END_EVENT => {
                 Kind::CollectionEnd
             }
             _ => Kind::StreamEnd,
         }
     };
-    Event { kind, start: mark(event.start_mark), end: mark(event.end_mark) }
+    Event {
+        kind,
+        start: mark(event.start_mark),
+        end: mark(event.end_mark),
+    }
 }

@@ -19,7 +19,9 @@ pub fn pretty(value: &Value) -> String {
 fn write(value: &Value, layout: impl Formatter) -> String {
     let mut out = Vec::new();
     let mut serializer = serde_json::Serializer::with_formatter(&mut out, PythonFormatter(layout));
-    Json(value).serialize(&mut serializer).expect("text keys, written to memory");
+    Json(value)
+        .serialize(&mut serializer)
+        .expect("text keys, written to memory");
     String::from_utf8(out).expect("JSON is UTF-8")
 }
 
@@ -36,15 +38,19 @@ impl Serialize for Json<'_> {
             Data::Object(object) => out.serialize_str(&object.str),
             Data::Hole(written) => out.collect_map([("!unresolved", written.as_str())]),
             Data::List(items) => out.collect_seq(items.iter().map(Json)),
-            Data::Map(mapping) => {
-                out.collect_map(mapping.iter().map(|(key, item)| (key.spelling(), Json(item))))
-            }
+            Data::Map(mapping) => out.collect_map(
+                mapping
+                    .iter()
+                    .map(|(key, item)| (key.spelling(), Json(item))),
+            ),
             // serde has no type for these numbers. They travel as bytes, which the formatter writes bare.
             Data::BigInt(digits) => out.serialize_bytes(digits.as_bytes()),
             Data::Float(number) if number.is_nan() => out.serialize_bytes(b"NaN"),
-            Data::Float(number) => {
-                out.serialize_bytes(if *number > 0.0 { b"Infinity" } else { b"-Infinity" })
-            }
+            Data::Float(number) => out.serialize_bytes(if *number > 0.0 {
+                b"Infinity"
+            } else {
+                b"-Infinity"
+            }),
         }
     }
 }
@@ -65,18 +71,30 @@ impl<F: Formatter> Formatter for PythonFormatter<F> {
         begin_object() end_object() begin_object_key(first) begin_object_value() end_object_value()
     }
 
-    fn write_byte_array<W: ?Sized + Write>(&mut self, out: &mut W, number: &[u8]) -> io::Result<()> {
+    fn write_byte_array<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        number: &[u8],
+    ) -> io::Result<()> {
         out.write_all(number)
     }
 
     /// JSON lets DEL and the C1 controls through, and terminals obey them.
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
         // No early exit, so that it compiles to vector instructions.
         if text.bytes().fold(0, u8::max) < 0x7f {
             return out.write_all(text.as_bytes());
         }
         text.chars().try_for_each(|c| {
-            if is_unprintable(c) { write!(out, "\\u{:04x}", u32::from(c)) } else { write!(out, "{c}") }
+            if is_unprintable(c) {
+                write!(out, "\\u{:04x}", u32::from(c))
+            } else {
+                write!(out, "{c}")
+            }
         })
     }
 }

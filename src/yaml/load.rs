@@ -29,7 +29,10 @@ pub struct SyntaxError {
 
 impl From<Diagnostic> for SyntaxError {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic: Box::new(diagnostic), in_scanner: false }
+        Self {
+            diagnostic: Box::new(diagnostic),
+            in_scanner: false,
+        }
     }
 }
 
@@ -51,7 +54,10 @@ pub fn load(file: Name, text: &str) -> Loaded<Document> {
         warnings: Vec::new(),
     };
     let root = loader.document()?;
-    Ok(Document { root, warnings: loader.warnings })
+    Ok(Document {
+        root,
+        warnings: loader.warnings,
+    })
 }
 
 struct Loader<'text> {
@@ -71,7 +77,9 @@ struct Context {
 }
 
 fn refuse<T>(span: impl Into<Option<Span>>, message: impl Into<String>) -> Loaded<T> {
-    Err(Diagnostic::new(Code::YamlStructure, message).at(span).into())
+    Err(Diagnostic::new(Code::YamlStructure, message)
+        .at(span)
+        .into())
 }
 
 impl Loader<'_> {
@@ -94,7 +102,9 @@ impl Loader<'_> {
     }
 
     fn next(&mut self) -> Loaded<Event> {
-        self.parser.next().map_err(|problem| self.syntax_error(problem))
+        self.parser
+            .next()
+            .map_err(|problem| self.syntax_error(problem))
     }
 
     fn span(&self, event: &Event) -> Span {
@@ -112,23 +122,43 @@ impl Loader<'_> {
 
     fn value(&mut self, event: Event, context: Context) -> Loaded<Value> {
         let span = self.span(&event);
-        let inner = Context { depth: context.depth + 1, ..context };
+        let inner = Context {
+            depth: context.depth + 1,
+            ..context
+        };
         let (anchor, data) = match event.kind {
             Kind::Alias(name) => return self.alias(&name, span, context),
-            Kind::Scalar { text, implicit, properties } => {
-                self.grow(1 + text.len() / limits::BYTES_PER_VALUE, context.depth, span)?;
+            Kind::Scalar {
+                text,
+                implicit,
+                properties,
+            } => {
+                self.grow(
+                    1 + text.len() / limits::BYTES_PER_VALUE,
+                    context.depth,
+                    span,
+                )?;
                 self.open(&properties, span)?;
-                (properties.anchor, self.scalar(&text, implicit, properties.tag.as_deref(), span, context)?)
+                (
+                    properties.anchor,
+                    self.scalar(&text, implicit, properties.tag.as_deref(), span, context)?,
+                )
             }
             Kind::ListStart(properties) => {
                 self.grow(1, inner.depth, span)?;
                 self.open(&properties, span)?;
-                (properties.anchor, retag(self.list(inner)?, properties.tag.as_deref(), span)?)
+                (
+                    properties.anchor,
+                    retag(self.list(inner)?, properties.tag.as_deref(), span)?,
+                )
             }
             Kind::MapStart(properties) => {
                 self.grow(1, inner.depth, span)?;
                 self.open(&properties, span)?;
-                (properties.anchor, retag(self.mapping(inner)?, properties.tag.as_deref(), span)?)
+                (
+                    properties.anchor,
+                    retag(self.mapping(inner)?, properties.tag.as_deref(), span)?,
+                )
             }
             _ => return refuse(span, "a value is missing here"),
         };
@@ -147,11 +177,16 @@ impl Loader<'_> {
         let message = if depth > limits::NESTING {
             format!("values nest more than {} deep", limits::NESTING)
         } else if self.size > limits::VALUES {
-            format!("the file holds more than {} values, counting what its aliases repeat", limits::VALUES)
+            format!(
+                "the file holds more than {} values, counting what its aliases repeat",
+                limits::VALUES
+            )
         } else {
             return Ok(());
         };
-        Err(Diagnostic::new(Code::LimitExceeded, message).at(span).into())
+        Err(Diagnostic::new(Code::LimitExceeded, message)
+            .at(span)
+            .into())
     }
 
     fn open(&mut self, properties: &Properties, span: Span) -> Loaded<()> {
@@ -169,7 +204,9 @@ impl Loader<'_> {
             Some(None) => {
                 return refuse(
                     span,
-                    format!("the alias *{name} lies inside its own anchor, so the value contains itself"),
+                    format!(
+                        "the alias *{name} lies inside its own anchor, so the value contains itself"
+                    ),
                 );
             }
             None => {
@@ -181,7 +218,12 @@ impl Loader<'_> {
         };
         let (size, depth) = value.extent();
         self.grow(size, context.depth + depth, span)?;
-        Ok(if context.secret { value.concealed() } else { value }.at(Some(span)))
+        Ok(if context.secret {
+            value.concealed()
+        } else {
+            value
+        }
+        .at(Some(span)))
     }
 
     fn scalar(
@@ -205,7 +247,10 @@ impl Loader<'_> {
                 Type::Binary => "base64",
                 _ => "a number",
             };
-            return refuse(span, format!("YAML reads this as {noun}, which is not valid here; quote it"));
+            return refuse(
+                span,
+                format!("YAML reads this as {noun}, which is not valid here; quote it"),
+            );
         };
         if implicit && let Some(reason) = scalar::surprise(text, &data) {
             let message = if context.secret {
@@ -214,7 +259,11 @@ impl Loader<'_> {
                 format!("{text} is read as the number {}", python::str(&data))
             };
             let hint = format!("in YAML 1.1 {reason}; quote it to keep it as written");
-            self.warnings.push(Diagnostic::new(Code::SurprisingNumber, message).at(span).hint(hint));
+            self.warnings.push(
+                Diagnostic::new(Code::SurprisingNumber, message)
+                    .at(span)
+                    .hint(hint),
+            );
         }
         Ok(data)
     }
@@ -223,7 +272,10 @@ impl Loader<'_> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                Event { kind: Kind::CollectionEnd, .. } => return Ok(Data::List(items.into())),
+                Event {
+                    kind: Kind::CollectionEnd,
+                    ..
+                } => return Ok(Data::List(items.into())),
                 event => items.push(self.value(event, context)?),
             }
         }
@@ -238,14 +290,28 @@ impl Loader<'_> {
             let key_span = self.span(&event);
             let key = match &event.kind {
                 Kind::CollectionEnd => break,
-                Kind::Scalar { text, implicit: true, .. } if text == "<<" => {
+                Kind::Scalar {
+                    text,
+                    implicit: true,
+                    ..
+                } if text == "<<" => {
                     let event = self.next()?;
                     inherited.extend(merge_sources(self.value(event, context)?)?);
                     continue;
                 }
-                Kind::Scalar { text, implicit: true, .. } if text == "=" => Key::from("="),
+                Kind::Scalar {
+                    text,
+                    implicit: true,
+                    ..
+                } if text == "=" => Key::from("="),
                 _ => {
-                    let key = self.value(event, Context { secret: false, ..context })?;
+                    let key = self.value(
+                        event,
+                        Context {
+                            secret: false,
+                            ..context
+                        },
+                    )?;
                     if key.shape().is_collection() {
                         return refuse(
                             key_span,
@@ -253,18 +319,25 @@ impl Loader<'_> {
                         );
                     }
                     match python::number(&key.data).filter(|number| number.abs() < 1e15) {
-                        Some(number) => {
-                            *numeric_keys.entry((number + 0.0).to_bits()).or_insert(Key::of(&key.data))
-                        }
+                        Some(number) => *numeric_keys
+                            .entry((number + 0.0).to_bits())
+                            .or_insert(Key::of(&key.data)),
                         None => Key::of(&key.data),
                     }
                 }
             };
             let event = self.next()?;
-            let mut value =
-                self.value(event, Context { secret: context.secret || is_secret_key(&key.name), ..context })?;
+            let mut value = self.value(
+                event,
+                Context {
+                    secret: context.secret || is_secret_key(&key.name),
+                    ..context
+                },
+            )?;
             // People look for a value on the line of its key.
-            if value.shape() != Shape::Scalar || value.span.is_some_and(|span| span.line != key_span.line) {
+            if value.shape() != Shape::Scalar
+                || value.span.is_some_and(|span| span.line != key_span.line)
+            {
                 value.span = Some(key_span);
             }
             if let Some(earlier) = own.insert(key, value) {
@@ -273,7 +346,12 @@ impl Loader<'_> {
                     format!("the key {} is given twice in one mapping", key.name),
                 );
                 let hint = "the later one replaces the earlier one whole; join them";
-                self.warnings.push(warning.at(key_span).also(earlier.span, "this one is lost").hint(hint));
+                self.warnings.push(
+                    warning
+                        .at(key_span)
+                        .also(earlier.span, "this one is lost")
+                        .hint(hint),
+                );
             }
         }
         if !inherited.is_empty() {
@@ -286,33 +364,50 @@ impl Loader<'_> {
     fn syntax_error(&self, problem: Problem) -> SyntaxError {
         let span = match problem.location {
             Location::Mark(mark) => self.span_at(mark, 1),
-            Location::Byte(offset) => {
-                Span::after(self.file, &self.text[..self.text.floor_char_boundary(offset)])
-            }
+            Location::Byte(offset) => Span::after(
+                self.file,
+                &self.text[..self.text.floor_char_boundary(offset)],
+            ),
         };
         let diagnostic = conflict_marker(self.file, self.text).unwrap_or_else(|| {
-            let line = self.text.lines().nth(span.line as usize - 1).unwrap_or_default();
-            let mut error =
-                Diagnostic::new(Code::YamlSyntax, format!("invalid YAML: {}", problem.message)).at(span);
-            if let Some((context, mark)) =
-                problem.context.filter(|(_, mark)| mark.line + 1 != span.line as usize)
+            let line = self
+                .text
+                .lines()
+                .nth(span.line as usize - 1)
+                .unwrap_or_default();
+            let mut error = Diagnostic::new(
+                Code::YamlSyntax,
+                format!("invalid YAML: {}", problem.message),
+            )
+            .at(span);
+            if let Some((context, mark)) = problem
+                .context
+                .filter(|(_, mark)| mark.line + 1 != span.line as usize)
             {
                 error = error.also(self.span_at(mark, 1), context);
             }
             error.maybe_hint(usual_cause(self.text, line, &problem.message).map(String::from))
         });
-        SyntaxError { diagnostic: Box::new(diagnostic), in_scanner: problem.in_scanner }
+        SyntaxError {
+            diagnostic: Box::new(diagnostic),
+            in_scanner: problem.in_scanner,
+        }
     }
 }
 
 fn unknown_tag<T>(span: Span) -> Loaded<T> {
-    refuse(span, "this YAML tag is unknown or does not fit its value; quote a value that starts with !")
+    refuse(
+        span,
+        "this YAML tag is unknown or does not fit its value; quote a value that starts with !",
+    )
 }
 
 /// The mappings that `<<` brings in, weakest first.
 fn merge_sources(value: Value) -> Loaded<Vec<Value>> {
-    let sources =
-        value.as_list().map_or_else(|| vec![value.clone()], |items| items.iter().rev().cloned().collect());
+    let sources = value.as_list().map_or_else(
+        || vec![value.clone()],
+        |items| items.iter().rev().cloned().collect(),
+    );
     match sources.iter().find(|source| source.shape() != Shape::Map) {
         Some(wrong) => refuse(wrong.span, "<< takes a mapping or a list of mappings"),
         None => Ok(sources),
@@ -320,7 +415,9 @@ fn merge_sources(value: Value) -> Loaded<Vec<Value>> {
 }
 
 fn retag(data: Data, tag: Option<&str>, span: Span) -> Loaded<Data> {
-    let Some(tag) = tag.filter(|tag| *tag != "!") else { return Ok(data) };
+    let Some(tag) = tag.filter(|tag| *tag != "!") else {
+        return Ok(data);
+    };
     match (tag.strip_prefix("tag:yaml.org,2002:"), &data) {
         (Some("seq"), Data::List(_)) | (Some("map"), Data::Map(_)) => Ok(data),
         (Some("omap" | "pairs"), Data::List(items))
@@ -330,10 +427,19 @@ fn retag(data: Data, tag: Option<&str>, span: Span) -> Loaded<Data> {
             Ok(Value::list(items.iter().flat_map(Value::entries).map(pair)).data)
         }
         (Some("set"), Data::Map(mapping)) => {
-            let repr = python::dict(mapping.iter().map(|(key, _)| (key, "\0".into()))).replace(": \0", "");
-            let repr = if mapping.is_empty() { "set()".into() } else { repr };
+            let repr =
+                python::dict(mapping.iter().map(|(key, _)| (key, "\0".into()))).replace(": \0", "");
+            let repr = if mapping.is_empty() {
+                "set()".into()
+            } else {
+                repr
+            };
             let yaml = format!("!!set {}", super::inline(&data.into()));
-            Ok(Data::Object(Arc::new(Object { str: repr.clone(), repr, yaml })))
+            Ok(Data::Object(Arc::new(Object {
+                str: repr.clone(),
+                repr,
+                yaml,
+            })))
         }
         _ => unknown_tag(span),
     }

@@ -18,11 +18,17 @@ pub struct Key {
 
 impl Key {
     pub fn text(name: Name) -> Self {
-        Self { name, is_text: true }
+        Self {
+            name,
+            is_text: true,
+        }
     }
 
     pub fn of(data: &Data) -> Self {
-        Self { name: Name::new(&python::str(data)), is_text: matches!(data, Data::Text(_)) }
+        Self {
+            name: Name::new(&python::str(data)),
+            is_text: matches!(data, Data::Text(_)),
+        }
     }
 
     /// As JSON and YAML spell it.
@@ -53,7 +59,10 @@ pub struct Mapping<V> {
 
 impl<V> Default for Mapping<V> {
     fn default() -> Self {
-        Self { keys: Keys::default(), values: Vec::new() }
+        Self {
+            keys: Keys::default(),
+            values: Vec::new(),
+        }
     }
 }
 
@@ -119,7 +128,10 @@ impl<V> Mapping<V> {
     }
 
     pub fn map<W>(&self, change: impl FnMut(&V) -> W) -> Mapping<W> {
-        Mapping { keys: self.keys.clone(), values: self.values.iter().map(change).collect() }
+        Mapping {
+            keys: self.keys.clone(),
+            values: self.values.iter().map(change).collect(),
+        }
     }
 }
 

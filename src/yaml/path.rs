@@ -45,9 +45,15 @@ impl KeyPath {
             let children = value.children();
             let remainder = |step: Step| {
                 let after = rest.strip_prefix(&step.to_string())?;
-                if after.is_empty() { Some(after) } else { after.strip_prefix(':') }
+                if after.is_empty() {
+                    Some(after)
+                } else {
+                    after.strip_prefix(':')
+                }
             };
-            let matches = children.iter().filter_map(|&(step, child)| Some((step, child, remainder(step)?)));
+            let matches = children
+                .iter()
+                .filter_map(|&(step, child)| Some((step, child, remainder(step)?)));
             let Some((step, child, after)) = matches.min_by_key(|(_, _, after)| after.len()) else {
                 return path.not_found(value, text, rest).fail();
             };
@@ -59,13 +65,27 @@ impl KeyPath {
 
     fn not_found(&self, reached: &Value, text: &str, rest: &str) -> Diagnostic {
         let wanted = rest.split(':').next().unwrap_or(rest);
-        let keys: Vec<&str> =
-            reached.as_map().iter().flat_map(|map| map.sorted()).map(|(key, _)| key.name.as_str()).collect();
-        let owner = if self.is_empty() { "the pillar".to_string() } else { self.to_string() };
+        let keys: Vec<&str> = reached
+            .as_map()
+            .iter()
+            .flat_map(|map| map.sorted())
+            .map(|(key, _)| key.name.as_str())
+            .collect();
+        let owner = if self.is_empty() {
+            "the pillar".to_string()
+        } else {
+            self.to_string()
+        };
         let hint = match words::near(wanted, keys.iter().copied()) {
             Some(near) => format!("did you mean {}?", self.join(Step::Key(near.into()))),
-            None if wanted.split_once('.').is_some_and(|(first, _)| keys.contains(&first)) => {
-                format!("keys are joined by colons: did you mean {}?", text.replace('.', ":"))
+            None if wanted
+                .split_once('.')
+                .is_some_and(|(first, _)| keys.contains(&first)) =>
+            {
+                format!(
+                    "keys are joined by colons: did you mean {}?",
+                    text.replace('.', ":")
+                )
             }
             None if keys.is_empty() => format!("{owner} is {}", reached.shape().noun()),
             None => format!("{owner} has {}", words::some_of(&keys, 12)),

@@ -34,24 +34,41 @@ pub fn list(items: impl Iterator<Item = String>) -> String {
 
 pub fn dict(entries: impl Iterator<Item = (Key, String)>) -> String {
     let entry = |(key, item): (Key, String)| {
-        if key.is_text { format!("{}: {item}", quote(&key.name)) } else { format!("{}: {item}", key.name) }
+        if key.is_text {
+            format!("{}: {item}", quote(&key.name))
+        } else {
+            format!("{}: {item}", key.name)
+        }
     };
     format!("{{{}}}", entries.map(entry).collect::<Vec<_>>().join(", "))
 }
 
 pub fn quote(text: &str) -> String {
     escape(text.chars(), |c| {
-        is_unprintable(c) || c != ' ' && c.is_whitespace() || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}')
+        is_unprintable(c)
+            || c != ' ' && c.is_whitespace()
+            || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}')
     })
 }
 
 pub fn bytes(bytes: &[u8]) -> String {
-    format!("b{}", escape(bytes.iter().map(|&byte| char::from(byte)), |c| !(' '..='~').contains(&c)))
+    format!(
+        "b{}",
+        escape(bytes.iter().map(|&byte| char::from(byte)), |c| !(' '..='~')
+            .contains(&c))
+    )
 }
 
-fn escape(characters: impl Iterator<Item = char> + Clone, is_hidden: impl Fn(char) -> bool) -> String {
+fn escape(
+    characters: impl Iterator<Item = char> + Clone,
+    is_hidden: impl Fn(char) -> bool,
+) -> String {
     let holds = |wanted| characters.clone().any(|c| c == wanted);
-    let mark = if holds('\'') && !holds('"') { '"' } else { '\'' };
+    let mark = if holds('\'') && !holds('"') {
+        '"'
+    } else {
+        '\''
+    };
     let mut out = String::from(mark);
     for c in characters {
         let _ = match c {
@@ -77,7 +94,9 @@ pub fn float(number: f64) -> String {
         .split_once('e')
         .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
     {
-        Some((digits, exponent)) if !(-4..16).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+        Some((digits, exponent)) if !(-4..16).contains(&exponent) => {
+            format!("{digits}e{exponent:+03}")
+        }
         _ if number.fract() == 0.0 => format!("{number}.0"),
         _ => number.to_string(),
     }
@@ -109,9 +128,13 @@ pub fn equal(a: &Value, b: &Value) -> bool {
             a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| equal(a, b))
         }
         (Data::Map(a), Data::Map(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
         }
-        (left, right) => number(left).zip(number(right)).map_or_else(|| a == b, |(a, b)| a == b),
+        (left, right) => number(left)
+            .zip(number(right))
+            .map_or_else(|| a == b, |(a, b)| a == b),
     }
 }
 
@@ -119,10 +142,25 @@ pub fn equal(a: &Value, b: &Value) -> bool {
 pub fn iterate(value: &Value) -> Option<Vec<Value>> {
     match &value.data {
         Data::List(items) => Some(items.to_vec()),
-        Data::Text(text) => Some(text.chars().map(|c| Value::from(c.to_string()).at(value.span)).collect()),
+        Data::Text(text) => Some(
+            text.chars()
+                .map(|c| Value::from(c.to_string()).at(value.span))
+                .collect(),
+        ),
         Data::Map(mapping) => {
-            let key = |key: Key| if key.is_text { Value::from(key.name) } else { Value::NULL };
-            Some(mapping.iter().map(|(name, item)| key(name).at(item.span)).collect())
+            let key = |key: Key| {
+                if key.is_text {
+                    Value::from(key.name)
+                } else {
+                    Value::NULL
+                }
+            };
+            Some(
+                mapping
+                    .iter()
+                    .map(|(name, item)| key(name).at(item.span))
+                    .collect(),
+            )
         }
         _ => None,
     }

@@ -44,15 +44,17 @@ impl Type {
     pub fn of_plain(text: &str) -> Self {
         match text {
             "" | "~" | "null" | "Null" | "NULL" => Self::Null,
-            "yes" | "Yes" | "YES" | "no" | "No" | "NO" | "true" | "True" | "TRUE" | "false" | "False"
-            | "FALSE" => Self::Bool,
+            "yes" | "Yes" | "YES" | "no" | "No" | "NO" | "true" | "True" | "TRUE" | "false"
+            | "False" | "FALSE" => Self::Bool,
             "on" | "On" | "ON" | "off" | "Off" | "OFF" => Self::Bool,
             "<<" => Self::Merge,
             "=" => Self::Equals,
             _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => Self::Text,
             _ if is_float(text) => Self::Float,
             _ if is_int(text) => Self::Int,
-            _ if Timestamp::parse(text).is_some_and(|stamp| stamp.time.is_some() || text.len() == 10) => {
+            _ if Timestamp::parse(text)
+                .is_some_and(|stamp| stamp.time.is_some() || text.len() == 10) =>
+            {
                 Self::Timestamp
             }
             _ => Self::Text,
@@ -71,7 +73,9 @@ impl Type {
             },
             Self::Int => int(&text.replace('_', "")),
             Self::Float => float(&text.replace('_', "").to_lowercase()).map(Data::Float),
-            Self::Timestamp => Timestamp::parse(text)?.object().map(|object| Data::Object(Arc::new(object))),
+            Self::Timestamp => Timestamp::parse(text)?
+                .object()
+                .map(|object| Data::Object(Arc::new(object))),
             Self::Binary => {
                 let packed: String = text.split_whitespace().collect();
                 let repr = python::bytes(&base64::prelude::BASE64_STANDARD.decode(&packed).ok()?);
@@ -87,7 +91,10 @@ impl Type {
 }
 
 fn split_sign(text: &str) -> (bool, &str) {
-    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
+    (
+        text.starts_with('-'),
+        text.strip_prefix(['-', '+']).unwrap_or(text),
+    )
 }
 
 fn digits_only(text: &str, radix: u32) -> bool {
@@ -102,7 +109,8 @@ fn is_decimal(text: &str) -> bool {
 fn is_base60(text: &str) -> bool {
     let mut groups = text.split(':');
     groups.next().is_some_and(is_decimal)
-        && groups.all(|group| matches!(group.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']))
+        && groups
+            .all(|group| matches!(group.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']))
 }
 
 fn is_int(text: &str) -> bool {
@@ -119,13 +127,16 @@ fn is_float(text: &str) -> bool {
     if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN") {
         return true;
     }
-    let Some((whole, rest)) = unsigned.split_once('.') else { return false };
+    let Some((whole, rest)) = unsigned.split_once('.') else {
+        return false;
+    };
     if whole.contains(':') {
         return is_base60(whole) && digits_only(rest, 10);
     }
     let (fraction, exponent) = rest.split_once(['e', 'E']).unwrap_or((rest, "+0"));
-    let exponent_fits =
-        exponent.strip_prefix(['+', '-']).is_some_and(|digits| is_decimal(digits) && !digits.contains('_'));
+    let exponent_fits = exponent
+        .strip_prefix(['+', '-'])
+        .is_some_and(|digits| is_decimal(digits) && !digits.contains('_'));
     exponent_fits
         && if whole.is_empty() {
             unsigned == text && is_decimal(fraction)
@@ -144,7 +155,9 @@ fn int(text: &str) -> Option<Data> {
         _ if digits.starts_with("0b") => parse(&digits[2..], 2)?,
         _ if digits.starts_with("0x") => parse(&digits[2..], 16)?,
         _ if digits.starts_with('0') => parse(digits, 8)?,
-        _ => digits.split(':').try_fold(BigInt::ZERO, |total, group| Some(total * 60 + parse(group, 10)?))?,
+        _ => digits.split(':').try_fold(BigInt::ZERO, |total, group| {
+            Some(total * 60 + parse(group, 10)?)
+        })?,
     };
     let number = if negative { -magnitude } else { magnitude };
     Some(i64::try_from(&number).map_or_else(|_| Data::BigInt(number.to_string().into()), Data::Int))
@@ -175,23 +188,47 @@ struct Timestamp {
 
 impl Timestamp {
     fn parse(mut text: &str) -> Option<Self> {
-        fn number(text: &mut &str, prefix: &str, widths: std::ops::RangeInclusive<usize>) -> Option<u32> {
+        fn number(
+            text: &mut &str,
+            prefix: &str,
+            widths: std::ops::RangeInclusive<usize>,
+        ) -> Option<u32> {
             let rest = text.strip_prefix(prefix)?;
             let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
             *text = rest;
-            digits.parse().ok().filter(|_| widths.contains(&digits.len()))
+            digits
+                .parse()
+                .ok()
+                .filter(|_| widths.contains(&digits.len()))
         }
         let text = &mut text;
-        let date = [number(text, "", 4..=4)?, number(text, "-", 1..=2)?, number(text, "-", 1..=2)?];
+        let date = [
+            number(text, "", 4..=4)?,
+            number(text, "-", 1..=2)?,
+            number(text, "-", 1..=2)?,
+        ];
         if text.is_empty() {
-            return Some(Self { date, time: None, offset_minutes: None });
+            return Some(Self {
+                date,
+                time: None,
+                offset_minutes: None,
+            });
         }
-        *text = text
-            .strip_prefix(['T', 't'])
-            .or_else(|| Some(text.strip_prefix([' ', '\t'])?.trim_start_matches([' ', '\t'])))?;
-        let mut time = [number(text, "", 1..=2)?, number(text, ":", 2..=2)?, number(text, ":", 2..=2)?, 0];
+        *text = text.strip_prefix(['T', 't']).or_else(|| {
+            Some(
+                text.strip_prefix([' ', '\t'])?
+                    .trim_start_matches([' ', '\t']),
+            )
+        })?;
+        let mut time = [
+            number(text, "", 1..=2)?,
+            number(text, ":", 2..=2)?,
+            number(text, ":", 2..=2)?,
+            0,
+        ];
         if let Some(rest) = text.strip_prefix('.') {
-            let (fraction, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+            let (fraction, rest) =
+                rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
             time[3] = format!("{fraction:0<6.6}").parse().ok()?;
             *text = rest;
         }
@@ -201,17 +238,32 @@ impl Timestamp {
             zone => {
                 let mut rest = zone.strip_prefix(['+', '-'])?;
                 let hours = number(&mut rest, "", 1..=2)?;
-                let minutes = if rest.is_empty() { 0 } else { number(&mut rest, ":", 2..=2)? };
+                let minutes = if rest.is_empty() {
+                    0
+                } else {
+                    number(&mut rest, ":", 2..=2)?
+                };
                 let sign = if zone.starts_with('-') { -1 } else { 1 };
-                Some(rest.is_empty().then_some(sign * i64::from(hours * 60 + minutes))?)
+                Some(
+                    rest.is_empty()
+                        .then_some(sign * i64::from(hours * 60 + minutes))?,
+                )
             }
         };
-        Some(Self { date, time: Some(time), offset_minutes })
+        Some(Self {
+            date,
+            time: Some(time),
+            offset_minutes,
+        })
     }
 
     fn object(&self) -> Option<Object> {
         let [year, month, day] = self.date;
-        chrono::NaiveDate::from_ymd_opt(year.try_into().ok().filter(|year| *year > 0)?, month, day)?;
+        chrono::NaiveDate::from_ymd_opt(
+            year.try_into().ok().filter(|year| *year > 0)?,
+            month,
+            day,
+        )?;
         let mut str = format!("{year:04}-{month:02}-{day:02}");
         let Some([hour, minute, second, micro]) = self.time else {
             return Some(Object {
@@ -223,7 +275,9 @@ impl Timestamp {
         if hour > 23
             || minute > 59
             || second > 59
-            || self.offset_minutes.is_some_and(|offset| offset.abs() >= 24 * 60)
+            || self
+                .offset_minutes
+                .is_some_and(|offset| offset.abs() >= 24 * 60)
         {
             return None;
         }
@@ -245,10 +299,16 @@ impl Timestamp {
             let days = if offset < 0 { "days=-1, " } else { "" };
             fields += &match (offset * 60).rem_euclid(86_400) {
                 0 => ", tzinfo=datetime.timezone.utc".into(),
-                seconds => format!(", tzinfo=datetime.timezone(datetime.timedelta({days}seconds={seconds}))"),
+                seconds => format!(
+                    ", tzinfo=datetime.timezone(datetime.timedelta({days}seconds={seconds}))"
+                ),
             };
         }
-        Some(Object { yaml: str.clone(), str, repr: format!("datetime.datetime({fields})") })
+        Some(Object {
+            yaml: str.clone(),
+            str,
+            repr: format!("datetime.datetime({fields})"),
+        })
     }
 }
 

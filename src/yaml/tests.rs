@@ -6,12 +6,18 @@ use crate::model::fixture::{codes, seeded, soup, value};
 #[test]
 fn scalars_have_yaml_1_1_types() {
     for (written, python) in [
-        ("[yes, Off, y, tRue, ~, None]", "[True, False, 'y', 'tRue', None, 'None']"),
+        (
+            "[yes, Off, y, tRue, ~, None]",
+            "[True, False, 'y', 'tRue', None, 'None']",
+        ),
         (
             "[0644, 0899, 0x1F, 0b101, 1_000, 18446744073709551616]",
             "[420, '0899', 31, 5, 1000, 18446744073709551616]",
         ),
-        ("[12:30:45, 8080:22, 8080:80, 1:30.5]", "[45045, 484822, '8080:80', 90.5]"),
+        (
+            "[12:30:45, 8080:22, 8080:80, 1:30.5]",
+            "[45045, 484822, '8080:80', 90.5]",
+        ),
         (
             "[1.10, 1., .5, 1e3, 1.0e+20, 0.00001, -.inf, 1.2.3]",
             "[1.1, 1.0, 0.5, '1e3', 1e+20, 1e-05, -inf, '1.2.3']",
@@ -20,9 +26,15 @@ fn scalars_have_yaml_1_1_types() {
             "[2018-03-16, 2018-3-1, 2018-03-16T15:49:00]",
             "[datetime.date(2018, 3, 16), '2018-3-1', datetime.datetime(2018, 3, 16, 15, 49)]",
         ),
-        ("['yes', !!str 12, !!int '12', !!binary aGk=, \"it's\"]", "['yes', '12', 12, b'hi', \"it's\"]"),
+        (
+            "['yes', !!str 12, !!int '12', !!binary aGk=, \"it's\"]",
+            "['yes', '12', 12, b'hi', \"it's\"]",
+        ),
         ("{1: a, true: b, '1': c}", "{1: 'b', '1': 'c'}"),
-        ("{a: &a {x: 1, y: 2}, b: {y: 3, <<: *a}}", "{'a': {'x': 1, 'y': 2}, 'b': {'x': 1, 'y': 3}}"),
+        (
+            "{a: &a {x: 1, y: 2}, b: {y: 3, <<: *a}}",
+            "{'a': {'x': 1, 'y': 2}, 'b': {'x': 1, 'y': 3}}",
+        ),
     ] {
         assert_eq!(python::repr(&value(written).data), python);
     }
@@ -33,40 +45,68 @@ fn refusals_name_their_line() {
     for (text, want) in [
         ("a: 1\n\tb: 2", "yaml-syntax f:2"),
         ("a: 1\nb: \0", "yaml-syntax f:2"),
-        ("a:\n<<<<<<< HEAD\n  b: 1\n=======\n  b: 2\n>>>>>>> x", "conflict-marker f:2"),
+        (
+            "a:\n<<<<<<< HEAD\n  b: 1\n=======\n  b: 2\n>>>>>>> x",
+            "conflict-marker f:2",
+        ),
         ("a: 1\n---\nb: 2", "yaml-structure f:2"),
         ("a: &a\n  b: *a", "yaml-structure f:2"),
         ("a: 1\nb: 2018-13-01", "yaml-structure f:2"),
         ("a: {{ jinja }}", "yaml-structure f:1"),
         (&"[".repeat(5000), "limit-exceeded f:1"),
     ] {
-        assert_eq!(codes([&*load("f".into(), text).unwrap_err().diagnostic]), [want], "{text:.40}");
+        assert_eq!(
+            codes([&*load("f".into(), text).unwrap_err().diagnostic]),
+            [want],
+            "{text:.40}"
+        );
     }
 }
 
 #[test]
 fn aliases_cannot_grow_without_bound() {
-    let levels =
-        (1..9).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{},", level - 1).repeat(10)));
-    let error = load("f".into(), &format!("l0: &l0 x\n{}", levels.collect::<String>())).unwrap_err();
+    let levels = (1..9).map(|level| {
+        format!(
+            "l{level}: &l{level} [{}]\n",
+            format!("*l{},", level - 1).repeat(10)
+        )
+    });
+    let error = load(
+        "f".into(),
+        &format!("l0: &l0 x\n{}", levels.collect::<String>()),
+    )
+    .unwrap_err();
     assert_eq!(codes([&*error.diagnostic]), ["limit-exceeded f:7"]);
 }
 
 #[test]
 fn silent_surprises_are_warned_about() {
-    let document =
-        load("f".into(), "a: 0644\nb: 1.10\nc: 52:54:00:12:34:56\nd: [0, 1.0, 10, '0644']\na: 1").unwrap();
+    let document = load(
+        "f".into(),
+        "a: 0644\nb: 1.10\nc: 52:54:00:12:34:56\nd: [0, 1.0, 10, '0644']\na: 1",
+    )
+    .unwrap();
     assert_eq!(
         codes(&document.warnings),
-        ["surprising-number f:1", "surprising-number f:2", "surprising-number f:3", "duplicate-key f:5"]
+        [
+            "surprising-number f:1",
+            "surprising-number f:2",
+            "surprising-number f:3",
+            "duplicate-key f:5"
+        ]
     );
 }
 
 #[test]
 fn a_value_is_placed_on_the_line_of_its_key() {
     let root = value("\u{feff}é: x\r\nmap:\r\n  list:\r\n  - one\r\ntext:\r\n  later");
-    let place =
-        |key: &str| root.descend(&KeyPath::find(&root, key).unwrap()).unwrap().span.unwrap().to_string();
+    let place = |key: &str| {
+        root.descend(&KeyPath::find(&root, key).unwrap())
+            .unwrap()
+            .span
+            .unwrap()
+            .to_string()
+    };
     assert_eq!(
         ["é", "map", "map:list", "map:list:0", "text"].map(place),
         ["test:1:4", "test:2:1", "test:3:3", "test:4:5", "test:5:1"]
@@ -75,8 +115,13 @@ fn a_value_is_placed_on_the_line_of_its_key() {
 
 #[test]
 fn json_is_what_python_writes() {
-    let text = json::compact(&value("{1: .nan, no: [18446744073709551616, 1.0, 2018-03-16], c: \"\\x9b\"}"));
-    assert_eq!(text, r#"{"1":NaN,"false":[18446744073709551616,1.0,"2018-03-16"],"c":"\u009b"}"#);
+    let text = json::compact(&value(
+        "{1: .nan, no: [18446744073709551616, 1.0, 2018-03-16], c: \"\\x9b\"}",
+    ));
+    assert_eq!(
+        text,
+        r#"{"1":NaN,"false":[18446744073709551616,1.0,"2018-03-16"],"c":"\u009b"}"#
+    );
 }
 
 const SYNTAX: &[&str] = &[

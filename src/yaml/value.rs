@@ -70,10 +70,18 @@ impl Shape {
 }
 
 impl Value {
-    pub const NULL: Self = Self { data: Data::Null, span: None, secret: false };
+    pub const NULL: Self = Self {
+        data: Data::Null,
+        span: None,
+        secret: false,
+    };
 
     pub fn new(data: Data, span: Option<Span>) -> Self {
-        Self { data, span, secret: false }
+        Self {
+            data,
+            span,
+            secret: false,
+        }
     }
 
     pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Self {
@@ -106,19 +114,35 @@ impl Value {
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let Data::Text(text) = &self.data { Some(text) } else { None }
+        if let Data::Text(text) = &self.data {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_int(&self) -> Option<i64> {
-        if let Data::Int(number) = self.data { Some(number) } else { None }
+        if let Data::Int(number) = self.data {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub fn as_list(&self) -> Option<&[Value]> {
-        if let Data::List(items) = &self.data { Some(items) } else { None }
+        if let Data::List(items) = &self.data {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     pub fn as_map(&self) -> Option<&Mapping<Value>> {
-        if let Data::Map(mapping) = &self.data { Some(mapping) } else { None }
+        if let Data::Map(mapping) = &self.data {
+            Some(mapping)
+        } else {
+            None
+        }
     }
 
     /// The items of a list; none for anything else.
@@ -153,12 +177,16 @@ impl Value {
     /// Items in order, or entries sorted by key, as people read them.
     pub fn children(&self) -> Vec<(Step, &Value)> {
         match &self.data {
-            Data::List(items) => {
-                items.iter().enumerate().map(|(index, item)| (Step::Index(index), item)).collect()
-            }
-            Data::Map(mapping) => {
-                mapping.sorted().into_iter().map(|(key, item)| (Step::Key(key), item)).collect()
-            }
+            Data::List(items) => items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| (Step::Index(index), item))
+                .collect(),
+            Data::Map(mapping) => mapping
+                .sorted()
+                .into_iter()
+                .map(|(key, item)| (Step::Key(key), item))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -170,7 +198,11 @@ impl Value {
 
     /// Calls `visit` for every value inside this one, parents first, in reading order.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&[Step], &'a Value)) {
-        fn walk<'a>(value: &'a Value, path: &mut Vec<Step>, visit: &mut dyn FnMut(&[Step], &'a Value)) {
+        fn walk<'a>(
+            value: &'a Value,
+            path: &mut Vec<Step>,
+            visit: &mut dyn FnMut(&[Step], &'a Value),
+        ) {
             for (step, child) in value.children() {
                 path.push(step);
                 visit(path, child);
@@ -195,7 +227,9 @@ impl Value {
     /// A copy with `change` applied to every scalar.
     pub fn map_scalars(&self, change: &dyn Fn(&Value) -> Value) -> Self {
         let data = match &self.data {
-            Data::List(items) => Data::List(items.iter().map(|item| item.map_scalars(change)).collect()),
+            Data::List(items) => {
+                Data::List(items.iter().map(|item| item.map_scalars(change)).collect())
+            }
             Data::Map(mapping) => Data::Map(Arc::new(mapping.map(|item| item.map_scalars(change)))),
             _ => return change(self),
         };
@@ -217,7 +251,11 @@ impl Value {
     /// A copy with the mask in place of every secret.
     pub fn masked(&self) -> Self {
         self.map_scalars(&|scalar| {
-            if scalar.secret { Self::from(MASK).at(scalar.span) } else { scalar.clone() }
+            if scalar.secret {
+                Self::from(MASK).at(scalar.span)
+            } else {
+                scalar.clone()
+            }
         })
     }
 
@@ -225,10 +263,13 @@ impl Value {
     pub fn sorted(&self) -> Self {
         match &self.data {
             Data::List(items) => Self::list(items.iter().map(Self::sorted)).at(self.span),
-            Data::Map(mapping) => {
-                Self::from_iter(mapping.sorted().into_iter().map(|(key, item)| (key, item.sorted())))
-                    .at(self.span)
-            }
+            Data::Map(mapping) => Self::from_iter(
+                mapping
+                    .sorted()
+                    .into_iter()
+                    .map(|(key, item)| (key, item.sorted())),
+            )
+            .at(self.span),
             _ => self.clone(),
         }
     }
@@ -238,15 +279,22 @@ impl Value {
         if let Data::Text(text) | Data::Hole(text) | Data::BigInt(text) = &self.data {
             return (1 + text.len() / limits::BYTES_PER_VALUE, 0);
         }
-        self.members().iter().map(Self::extent).fold((1, 0), |(size, depth), (inner_size, inner_depth)| {
-            (size + inner_size, depth.max(inner_depth + 1))
-        })
+        self.members().iter().map(Self::extent).fold(
+            (1, 0),
+            |(size, depth), (inner_size, inner_depth)| {
+                (size + inner_size, depth.max(inner_depth + 1))
+            },
+        )
     }
 
     /// Equal for equal values, within one run of the program.
     pub fn digest(&self) -> u64 {
         // Fx alone is too linear to be summed: swapped values would cancel.
-        let stir = |hash: u64| (hash ^ hash >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+        let stir = |hash: u64| {
+            (hash ^ hash >> 31)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                .rotate_left(29)
+        };
         let hasher = FxBuildHasher;
         stir(match &self.data {
             Data::Null => 1,
@@ -257,7 +305,9 @@ impl Value {
             Data::Text(text) => hasher.hash_one((6, text)),
             Data::Object(object) => hasher.hash_one((7, &object.repr)),
             Data::Hole(text) => hasher.hash_one((8, text)),
-            Data::List(items) => items.iter().fold(9, |hash, item| stir(hash ^ item.digest())),
+            Data::List(items) => items
+                .iter()
+                .fold(9, |hash, item| stir(hash ^ item.digest())),
             Data::Map(mapping) => mapping.iter().fold(10, |sum: u64, (key, item)| {
                 sum.wrapping_add(stir(hasher.hash_one((key, item.digest()))))
             }),

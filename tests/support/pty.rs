@@ -18,10 +18,19 @@ pub struct Pty {
 
 impl Pty {
     pub fn start(command: CommandBuilder, columns: u16, rows: u16) -> Self {
-        let pair =
-            native_pty_system().openpty(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
         let screen = Arc::new((
-            Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0)),
+            Mutex::new(vt100::Parser::new(
+                rows.try_into().unwrap(),
+                columns.try_into().unwrap(),
+                0,
+            )),
             Condvar::new(),
         ));
         let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), screen.clone());
@@ -49,7 +58,9 @@ impl Pty {
         let (parser, waited) = self
             .screen
             .1
-            .wait_timeout_while(self.screen.0.lock().unwrap(), PATIENCE, |parser| !holds(parser.screen()))
+            .wait_timeout_while(self.screen.0.lock().unwrap(), PATIENCE, |parser| {
+                !holds(parser.screen())
+            })
             .unwrap();
         let contents = parser.screen().contents();
         drop(parser);

@@ -69,7 +69,11 @@ impl<'a> Cell<'a> {
 
     pub fn get(self, name: Name) -> Option<Self> {
         match self {
-            Self::Map(map) => map.shape.entries.position(Key::text(name)).map(|index| map.cells[index]),
+            Self::Map(map) => map
+                .shape
+                .entries
+                .position(Key::text(name))
+                .map(|index| map.cells[index]),
             Self::Value(value) => value.as_map()?.get(Key::text(name)).map(Self::Value),
             _ => None,
         }
@@ -78,9 +82,9 @@ impl<'a> Cell<'a> {
     fn item(self, index: Name) -> Option<Self> {
         match self {
             Self::List(list) => Some(list.cells[python_index(&index, list.cells.len())?]),
-            Self::Value(value) => {
-                Some(Self::Value(&value.items()[python_index(&index, value.items().len())?]))
-            }
+            Self::Value(value) => Some(Self::Value(
+                &value.items()[python_index(&index, value.items().len())?],
+            )),
             _ => None,
         }
     }
@@ -88,17 +92,33 @@ impl<'a> Cell<'a> {
 
 pub fn python_index(text: &str, length: usize) -> Option<usize> {
     let index: isize = text.trim().parse().ok()?;
-    if index < 0 { length.checked_add_signed(index) } else { Some(index.unsigned_abs()) }
-        .filter(|index| *index < length)
+    if index < 0 {
+        length.checked_add_signed(index)
+    } else {
+        Some(index.unsigned_abs())
+    }
+    .filter(|index| *index < length)
 }
 
 impl<'a> Trail<'a> {
     pub fn root(in_exports: bool) -> Self {
-        Self { parent: None, depth: 0, slot_term: None, copied: false, secret: false, in_exports }
+        Self {
+            parent: None,
+            depth: 0,
+            slot_term: None,
+            copied: false,
+            secret: false,
+            in_exports,
+        }
     }
 
     fn child(&'a self, step: Step) -> Self {
-        Self { parent: Some((self, step)), depth: self.depth + 1, slot_term: None, ..*self }
+        Self {
+            parent: Some((self, step)),
+            depth: self.depth + 1,
+            slot_term: None,
+            ..*self
+        }
     }
 
     fn ancestors(&self) -> impl Iterator<Item = (&'a Trail<'a>, Step)> {
@@ -128,7 +148,10 @@ impl<'a> Resolver<'a> {
             Term::Map(shape) => {
                 let trail = &*bump.alloc(trail);
                 let cells = bump.alloc_slice_fill_iter(
-                    shape.entries.iter().map(|(key, item)| self.expand_child(item, trail, Step::Key(key))),
+                    shape
+                        .entries
+                        .iter()
+                        .map(|(key, item)| self.expand_child(item, trail, Step::Key(key))),
                 );
                 Cell::Map(bump.alloc(MapCells { shape, cells }))
             }
@@ -138,9 +161,14 @@ impl<'a> Resolver<'a> {
                 let cells = bump.alloc_slice_fill_iter(
                     items.map(|(index, item)| self.expand_child(item, trail, Step::Index(index))),
                 );
-                Cell::List(bump.alloc(ListCells { span: list.span, cells }))
+                Cell::List(bump.alloc(ListCells {
+                    span: list.span,
+                    cells,
+                }))
             }
-            Term::Layers(layers) if let Some(collapsed) = layers.collapsed() => self.expand(collapsed, trail),
+            Term::Layers(layers) if let Some(collapsed) = layers.collapsed() => {
+                self.expand(collapsed, trail)
+            }
             _ => self.add_slot(term, trail),
         }
     }
@@ -156,14 +184,23 @@ impl<'a> Resolver<'a> {
 
     fn add_slot(&mut self, term: &'a Term, trail: Trail<'a>) -> Cell<'a> {
         let repeats = |(above, _): (&Trail, Step)| {
-            above.slot_term.is_some_and(|outer| outer.identity() == term.identity())
+            above
+                .slot_term
+                .is_some_and(|outer| outer.identity() == term.identity())
         };
         if trail.copied && trail.ancestors().any(repeats) {
             self.report_self_containment(term);
             return self.hole(term);
         }
-        let trail = self.arenas.cells.alloc(Trail { slot_term: Some(term), ..trail });
-        self.slots.push(Slot { term, trail, state: State::Waiting });
+        let trail = self.arenas.cells.alloc(Trail {
+            slot_term: Some(term),
+            ..trail
+        });
+        self.slots.push(Slot {
+            term,
+            trail,
+            state: State::Waiting,
+        });
         Cell::Slot(SlotId(self.slots.len() - 1))
     }
 
@@ -171,9 +208,17 @@ impl<'a> Resolver<'a> {
     pub(super) fn share(&mut self, value: &'a Value, trail: &Trail) -> Cell<'a> {
         if trail.copied {
             let (size, depth) = value.extent();
-            self.size += if trail.depth + depth > limits::NESTING { limits::VALUES + 1 } else { size };
+            self.size += if trail.depth + depth > limits::NESTING {
+                limits::VALUES + 1
+            } else {
+                size
+            };
         }
-        if trail.secret && !value.secret { self.keep(value.concealed()) } else { Cell::Value(value) }
+        if trail.secret && !value.secret {
+            self.keep(value.concealed())
+        } else {
+            Cell::Value(value)
+        }
     }
 
     /// The result of a slot that is done; any other cell as it is.
@@ -219,17 +264,29 @@ impl<'a> Resolver<'a> {
         let is_kept = |cell: &&Cell<'a>| !matches!(self.peek(**cell), Cell::Deleted);
         let unresolved = |term: &Term| {
             let secret = term.own_templates().any(|template| template.written.secret);
-            Value { secret, ..Value::from(python_text(term, self.settings)).at(term.span()) }
+            Value {
+                secret,
+                ..Value::from(python_text(term, self.settings)).at(term.span())
+            }
         };
         match self.peek(cell) {
             Cell::Value(value) => value.clone(),
             Cell::List(list) => Value::new(
-                Data::List(list.cells.iter().filter(is_kept).map(|cell| self.value_of(*cell)).collect()),
+                Data::List(
+                    list.cells
+                        .iter()
+                        .filter(is_kept)
+                        .map(|cell| self.value_of(*cell))
+                        .collect(),
+                ),
                 list.span,
             ),
             Cell::Map(MapCells { shape, cells }) => {
-                let values: Vec<Value> =
-                    cells.iter().filter(is_kept).map(|cell| self.value_of(*cell)).collect();
+                let values: Vec<Value> = cells
+                    .iter()
+                    .filter(is_kept)
+                    .map(|cell| self.value_of(*cell))
+                    .collect();
                 let keys = shape.entries.keys();
                 let mapping = if values.len() == keys.len() {
                     Mapping::from_parts(keys.clone(), values)

@@ -29,7 +29,8 @@ impl<'a> Resolver<'a> {
             let mut next = first;
             while let Some(slot) = self.slots.get(next) {
                 let on_path = |(step, name): (&Step, &_)| *step == Step::Key(Key::text(*name));
-                if slot.trail.in_exports && slot.trail.path()[1..].iter().zip(&path.0).all(on_path) {
+                if slot.trail.in_exports && slot.trail.path()[1..].iter().zip(&path.0).all(on_path)
+                {
                     self.resolve_export(SlotId(next), *ignores_errors)?;
                 }
                 next += 1;
@@ -41,10 +42,16 @@ impl<'a> Resolver<'a> {
     /// Dropping a list item moves the later ones, and reclass then looks for them at their old places.
     fn shifts_others(&self, id: SlotId) -> bool {
         let path = self.slots[id.0].trail.path();
-        let Some((Step::Index(_), list)) = path.split_last() else { return false };
-        let waiting =
-            self.slots.iter().filter(|slot| matches!(slot.state, State::Waiting) && slot.trail.in_exports);
-        waiting.map(|slot| slot.trail.path()).any(|other| other.starts_with(list) && other > path)
+        let Some((Step::Index(_), list)) = path.split_last() else {
+            return false;
+        };
+        let waiting = self
+            .slots
+            .iter()
+            .filter(|slot| matches!(slot.state, State::Waiting) && slot.trail.in_exports);
+        waiting
+            .map(|slot| slot.trail.path())
+            .any(|other| other.starts_with(list) && other > path)
     }
 
     fn resolve_export(&mut self, id: SlotId, ignores_errors: bool) -> Fallible<()> {

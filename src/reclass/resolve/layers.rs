@@ -63,7 +63,11 @@ impl<'a> Resolver<'a> {
             if piece.is_hole() && output.shape().is_collection() && layer.mode != Mode::Override {
                 continue;
             }
-            let lower = if output.is_hole() { Shape::Null } else { output.shape() };
+            let lower = if output.is_hole() {
+                Shape::Null
+            } else {
+                output.shape()
+            };
             output = match meet(lower, piece.shape(), layer.mode, self.settings) {
                 Meeting::Replace => piece,
                 Meeting::MergeMaps => self.merge_maps(output, piece, trail),
@@ -97,16 +101,27 @@ impl<'a> Resolver<'a> {
     fn merge_maps(&mut self, below: Piece<'a>, above: Piece<'a>, trail: &Trail) -> Piece<'a> {
         let (below, above) = (self.term_of_piece(below), self.term_of_piece(above));
         let mut errors = Vec::new();
-        let mut merger =
-            Merger { settings: self.settings, errors: &mut errors, growth: Some(&mut self.growth) };
+        let mut merger = Merger {
+            settings: self.settings,
+            errors: &mut errors,
+            growth: Some(&mut self.growth),
+        };
         let (mut merged, above) = (merger.normalize(&below), merger.normalize(&above));
         merger.merge(&mut merged, &above);
-        errors.into_iter().for_each(|error| self.report_error(error, trail));
+        errors
+            .into_iter()
+            .for_each(|error| self.report_error(error, trail));
         Piece::Term(self.arenas.terms.alloc(merged))
     }
 
     fn append(&mut self, below: Piece<'a>, above: Piece<'a>) -> Piece<'a> {
-        let items = |term: Term| if let Term::List(list) = term { list.items.clone() } else { vec![term] };
+        let items = |term: Term| {
+            if let Term::List(list) = term {
+                list.items.clone()
+            } else {
+                vec![term]
+            }
+        };
         let above = self.term_of_piece(above);
         let span = above.span();
         let joined = [items(self.term_of_piece(below)), items(above)].concat();

@@ -92,7 +92,12 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(arenas: &'a Arenas, settings: &'a Settings, parameters: &'a Term, purpose: Purpose) -> Self {
+    pub fn new(
+        arenas: &'a Arenas,
+        settings: &'a Settings,
+        parameters: &'a Term,
+        purpose: Purpose,
+    ) -> Self {
         let mut resolver = Self {
             arenas,
             settings,
@@ -127,8 +132,10 @@ impl<'a> Resolver<'a> {
 
     /// Only the parameters that give a node's role: whether it is a master, its rules, and its upstream.
     pub fn role_parameters(&self) -> Value {
-        let find =
-            |path: &[&str]| self.lookup(&path.iter().map(|key| Name::new(key)).collect::<Vec<_>>()).ok();
+        let find = |path: &[&str]| {
+            self.lookup(&path.iter().map(|key| Name::new(key)).collect::<Vec<_>>())
+                .ok()
+        };
         let only = |key: &str, value: Option<Value>| value.map(|value| (Key::from(key), value));
         let master = find(&["salt", "master"]);
         let rules = master
@@ -136,13 +143,18 @@ impl<'a> Resolver<'a> {
             .map(|rules| self.value_of(rules));
         let salt = [
             only("master", master.map(|_| Value::NULL)),
-            only("syndic", find(&["salt", "syndic"]).map(|syndic| self.value_of(syndic))),
+            only(
+                "syndic",
+                find(&["salt", "syndic"]).map(|syndic| self.value_of(syndic)),
+            ),
         ];
         record! {"salt" => Value::from_iter(salt.into_iter().flatten()), "reclass" => record! {"storage" => Value::from_iter(only("class_mapping", rules))}}
     }
 
     pub fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> + use<> {
-        self.diagnostics.into_iter().map(|(diagnostic, _)| diagnostic)
+        self.diagnostics
+            .into_iter()
+            .map(|(diagnostic, _)| diagnostic)
     }
 
     /// Resolving a slot can add slots, which take their turn after all others.
@@ -154,7 +166,14 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve(&mut self, id: SlotId) {
-        let Slot { term, trail, state: State::Waiting } = self.slots[id.0] else { return };
+        let Slot {
+            term,
+            trail,
+            state: State::Waiting,
+        } = self.slots[id.0]
+        else {
+            return;
+        };
         self.slots[id.0].state = State::Active;
         self.active.push(id);
         let cell = match self.evaluate(term, trail) {
@@ -174,13 +193,20 @@ impl<'a> Resolver<'a> {
             self.report_limit(
                 term,
                 trail,
-                format!("references lead through more than {} keys", limits::REFERENCE_DEPTH),
+                format!(
+                    "references lead through more than {} keys",
+                    limits::REFERENCE_DEPTH
+                ),
             );
             return None;
         }
         // Most slots are one whole reference, and settling it has found the answer already.
         if let Term::Template(template) = term
-            && let [Part::Reference(Reference { fixed: Some(path), .. })] = &template.parts[..]
+            && let [
+                Part::Reference(Reference {
+                    fixed: Some(path), ..
+                }),
+            ] = &template.parts[..]
         {
             if let Some(cell) = self.settle(path)? {
                 return Some(Piece::Cell(cell));
@@ -207,7 +233,9 @@ impl<'a> Resolver<'a> {
     }
 
     fn latest(&self, term: &'a Term) -> &'a Term {
-        self.growth.latest(term).map_or(term, |grown| self.arenas.terms.alloc(grown))
+        self.growth
+            .latest(term)
+            .map_or(term, |grown| self.arenas.terms.alloc(grown))
     }
 
     /// Copies a result to its key. What is unresolved inside it gets slots of its own there.
@@ -244,8 +272,13 @@ impl<'a> Resolver<'a> {
         let written = term
             .own_templates()
             .last()
-            .map_or(Value::NULL.at(term.span()), |template| template.written.clone());
-        self.keep(Value { data: Data::Hole(written.as_text().unwrap_or_default().into()), ..written })
+            .map_or(Value::NULL.at(term.span()), |template| {
+                template.written.clone()
+            });
+        self.keep(Value {
+            data: Data::Hole(written.as_text().unwrap_or_default().into()),
+            ..written
+        })
     }
 
     fn keep(&self, value: Value) -> Cell<'a> {

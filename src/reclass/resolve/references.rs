@@ -46,23 +46,33 @@ impl<'a> Resolver<'a> {
     /// Resolves the keys that `term` refers to, inner references first. `None` after an error.
     pub(super) fn prepare(&mut self, term: &'a Term, trail: &'a Trail<'a>) -> Option<()> {
         let parts = || term.own_templates().flat_map(|template| &template.parts);
-        if parts()
-            .all(|part| matches!(part, Part::Text(_) | Part::Reference(Reference { fixed: Some(_), .. })))
-        {
+        if parts().all(|part| {
+            matches!(
+                part,
+                Part::Text(_) | Part::Reference(Reference { fixed: Some(_), .. })
+            )
+        }) {
             return parts().try_for_each(|part| match part {
-                Part::Reference(Reference { fixed: Some(path), .. }) => self.settle(path).map(drop),
+                Part::Reference(Reference {
+                    fixed: Some(path), ..
+                }) => self.settle(path).map(drop),
                 _ => Some(()),
             });
         }
         let mut needed = self.needed(term, false);
         loop {
-            needed.paths.iter().try_for_each(|path| self.settle(path).map(drop))?;
+            needed
+                .paths
+                .iter()
+                .try_for_each(|path| self.settle(path).map(drop))?;
             if needed.blocked.is_none() {
                 return Some(());
             }
             let known = needed.paths.len();
             needed = self.needed(term, true);
-            if let Some((template, undefined)) = needed.blocked.take_if(|_| needed.paths.len() == known) {
+            if let Some((template, undefined)) =
+                needed.blocked.take_if(|_| needed.paths.len() == known)
+            {
                 self.report_undefined_inner(template, &undefined, trail);
                 return None;
             }
@@ -87,9 +97,9 @@ impl<'a> Resolver<'a> {
         for part in parts {
             match part {
                 Part::Text(_) => {}
-                Part::Query(query) => {
-                    needed.paths.extend(query.own_paths().map(|path| Cow::Borrowed(&*path.0)))
-                }
+                Part::Query(query) => needed
+                    .paths
+                    .extend(query.own_paths().map(|path| Cow::Borrowed(&*path.0))),
                 Part::Reference(reference) => {
                     self.collect_needed(template, &reference.parts, may_look, needed);
                     let mut inner = Spelled::default();
@@ -112,7 +122,9 @@ impl<'a> Resolver<'a> {
     pub(super) fn settle(&mut self, path: &[Name]) -> Option<Option<Cell<'a>>> {
         let (mut cell, mut opened) = (self.root, false);
         for (index, name) in path.iter().enumerate() {
-            let Some(child) = cell.get(*name) else { return Some(None) };
+            let Some(child) = cell.get(*name) else {
+                return Some(None);
+            };
             if let Cell::Slot(id) = child {
                 match self.slots[id.0].state {
                     State::Done(_) => {}
@@ -178,9 +190,9 @@ impl<'a> Resolver<'a> {
     }
 
     fn needed_nothing(&self, trail: &'a Trail<'a>) -> bool {
-        trail
-            .slot_term
-            .is_some_and(|term| term.lone_template().is_some() && self.needed(term, false).paths.is_empty())
+        trail.slot_term.is_some_and(|term| {
+            term.lone_template().is_some() && self.needed(term, false).paths.is_empty()
+        })
     }
 
     fn spell_parts(&self, parts: &'a [Part], out: &mut Spelled<'a>) {
@@ -211,7 +223,9 @@ impl<'a> Resolver<'a> {
         let path = path?;
         match self.lookup(&path) {
             Ok(cell) => Some(cell),
-            Err(_) if inner_hole => Some(self.keep(Data::Hole(self.spell_path(&path).into()).into())),
+            Err(_) if inner_hole => {
+                Some(self.keep(Data::Hole(self.spell_path(&path).into()).into()))
+            }
             Err(miss) => {
                 out.undefined.push(Undefined { path, miss });
                 None
@@ -227,16 +241,27 @@ impl<'a> Resolver<'a> {
         }
         let mut inner = Spelled::default();
         self.spell_parts(&reference.parts, &mut inner);
-        inner.text.truncate(inner.text.floor_char_boundary(LONGEST_PATH));
+        inner
+            .text
+            .truncate(inner.text.floor_char_boundary(LONGEST_PATH));
         let complete = inner.undefined.is_empty() && inner.error.is_none();
         out.has_hole |= inner.has_hole;
         out.undefined.append(&mut inner.undefined);
         out.error = out.error.take().or(inner.error);
-        complete.then(|| self.settings.split_path(&inner.text).into_iter().map(Name::new).collect())
+        complete.then(|| {
+            self.settings
+                .split_path(&inner.text)
+                .into_iter()
+                .map(Name::new)
+                .collect()
+        })
     }
 
     fn answer(&self, query: &'a Query, out: &mut Spelled<'a>) -> Option<Cell<'a>> {
-        let in_exports = self.active.last().is_some_and(|id| self.slots[id.0].trail.in_exports);
+        let in_exports = self
+            .active
+            .last()
+            .is_some_and(|id| self.slots[id.0].trail.in_exports);
         let own = |path: &QueryPath| match self.lookup(&path.0) {
             Ok(cell) if !path.0.is_empty() => Ok(self.value_of(cell)),
             _ => Err(QueryError::Undefined(path.text(self.settings))),
@@ -256,8 +281,16 @@ impl<'a> Resolver<'a> {
                     "the query compares an export with null or with another export",
                 ),
                 Err(QueryError::Undefined(path)) => {
-                    let path = self.settings.split_path(&path).into_iter().map(Name::new).collect();
-                    out.undefined.push(Undefined { path, miss: Miss::NoKey(0) });
+                    let path = self
+                        .settings
+                        .split_path(&path)
+                        .into_iter()
+                        .map(Name::new)
+                        .collect();
+                    out.undefined.push(Undefined {
+                        path,
+                        miss: Miss::NoKey(0),
+                    });
                     return None;
                 }
             },
@@ -268,6 +301,9 @@ impl<'a> Resolver<'a> {
 }
 
 fn no_inventory() -> Diagnostic {
-    Diagnostic::new(Code::QueryFailed, "reclass has no inventory at hand for this query")
-        .hint("a query must be a parameter's whole value, and no export may depend on one")
+    Diagnostic::new(
+        Code::QueryFailed,
+        "reclass has no inventory at hand for this query",
+    )
+    .hint("a query must be a parameter's whole value, and no export may depend on one")
 }

@@ -18,14 +18,18 @@ pub enum Gravity {
 }
 
 pub fn too_large() -> Diagnostic {
-    let message =
-        format!("references grow the pillar past {} values or {} levels", limits::VALUES, limits::NESTING);
+    let message = format!(
+        "references grow the pillar past {} values or {} levels",
+        limits::VALUES,
+        limits::NESTING
+    );
     Diagnostic::new(Code::LimitExceeded, message)
 }
 
 impl<'a> Resolver<'a> {
     fn push(&mut self, diagnostic: Diagnostic, trail: &Trail, gravity: Gravity) {
-        self.diagnostics.push((diagnostic.key(trail.path().to_string()), gravity));
+        self.diagnostics
+            .push((diagnostic.key(trail.path().to_string()), gravity));
     }
 
     pub(super) fn report_error(&mut self, error: Diagnostic, trail: &Trail) {
@@ -33,7 +37,10 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn report_limit(&mut self, term: &Term, trail: &Trail, message: String) {
-        self.report_error(Diagnostic::new(Code::LimitExceeded, message).at(term.span()), trail);
+        self.report_error(
+            Diagnostic::new(Code::LimitExceeded, message).at(term.span()),
+            trail,
+        );
     }
 
     pub(super) fn report_too_large(&mut self, term: &Term, trail: &Trail) {
@@ -54,9 +61,9 @@ impl<'a> Resolver<'a> {
                     _ if trail.in_exports => Gravity::UndefinedInExport,
                     _ => Gravity::UndefinedInParameter,
                 };
-                undefined
-                    .iter()
-                    .for_each(|reference| self.push(self.undefined(template, reference), trail, gravity));
+                undefined.iter().for_each(|reference| {
+                    self.push(self.undefined(template, reference), trail, gravity)
+                });
             }
         }
     }
@@ -71,7 +78,9 @@ impl<'a> Resolver<'a> {
         if undefined.is_empty() {
             self.report_error(too_large().at(template.written.span), trail);
         }
-        undefined.iter().for_each(|reference| self.report_error(self.undefined(template, reference), trail));
+        undefined
+            .iter()
+            .for_each(|reference| self.report_error(self.undefined(template, reference), trail));
     }
 
     pub(super) fn report_overwritten(
@@ -81,11 +90,17 @@ impl<'a> Resolver<'a> {
         winner: Option<&Layer>,
         trail: &Trail,
     ) {
-        let message =
-            format!("{} is not defined, in a value that is overwritten", self.spell_path(&undefined[0].path));
-        let warning = Diagnostic::new(Code::OverwrittenReference, message).at(template.written.span);
+        let message = format!(
+            "{} is not defined, in a value that is overwritten",
+            self.spell_path(&undefined[0].path)
+        );
+        let warning =
+            Diagnostic::new(Code::OverwrittenReference, message).at(template.written.span);
         self.push(
-            warning.also(winner.and_then(|layer| layer.term.span()), "overwritten here"),
+            warning.also(
+                winner.and_then(|layer| layer.term.span()),
+                "overwritten here",
+            ),
             trail,
             Gravity::Warning,
         );
@@ -97,7 +112,9 @@ impl<'a> Resolver<'a> {
             && self.diagnostics.len() < limits::HINTS)
             .then(|| self.undefined_hint(reference))
             .flatten();
-        Diagnostic::new(Code::UndefinedReference, message).at(template.written.span).maybe_hint(hint)
+        Diagnostic::new(Code::UndefinedReference, message)
+            .at(template.written.span)
+            .maybe_hint(hint)
     }
 
     fn undefined_hint(&self, Undefined { path, miss }: &Undefined) -> Option<String> {
@@ -105,14 +122,21 @@ impl<'a> Resolver<'a> {
             Miss::NoKey(found) => found,
             Miss::EndsInList => {
                 return Some(
-                    "reclass takes a list index only in the middle of a path, not at its end".into(),
+                    "reclass takes a list index only in the middle of a path, not at its end"
+                        .into(),
                 );
             }
-            Miss::BadIndex => return Some("the path leads through a list, which has no such index".into()),
+            Miss::BadIndex => {
+                return Some("the path leads through a list, which has no such index".into());
+            }
         };
-        if path.iter().any(|name| name.ends_with(':') || name.contains("\\:")) {
+        if path
+            .iter()
+            .any(|name| name.ends_with(':') || name.contains("\\:"))
+        {
             return Some(
-                "reclass keeps the backslash, so no reference can reach a key that holds a colon".into(),
+                "reclass keeps the backslash, so no reference can reach a key that holds a colon"
+                    .into(),
             );
         }
         let parent = self.lookup(&path[..found]).ok()?;
@@ -151,14 +175,27 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn report_loop(&mut self, start: SlotId) {
-        let ring: Vec<_> =
-            self.active.iter().skip_while(|id| id.0 != start.0).map(|id| self.slots[id.0]).collect();
-        let keys: Vec<String> =
-            ring.iter().chain(&ring[..1]).map(|slot| slot.trail.path().to_string()).collect();
-        let place = |term: &Term| term.own_templates().last().and_then(|template| template.written.span);
-        let mut error =
-            Diagnostic::new(Code::ReferenceLoop, format!("references form a loop: {}", keys.join(" > ")))
-                .at(place(ring[0].term));
+        let ring: Vec<_> = self
+            .active
+            .iter()
+            .skip_while(|id| id.0 != start.0)
+            .map(|id| self.slots[id.0])
+            .collect();
+        let keys: Vec<String> = ring
+            .iter()
+            .chain(&ring[..1])
+            .map(|slot| slot.trail.path().to_string())
+            .collect();
+        let place = |term: &Term| {
+            term.own_templates()
+                .last()
+                .and_then(|template| template.written.span)
+        };
+        let mut error = Diagnostic::new(
+            Code::ReferenceLoop,
+            format!("references form a loop: {}", keys.join(" > ")),
+        )
+        .at(place(ring[0].term));
         for (slot, pair) in ring.iter().zip(keys.windows(2)).skip(1) {
             error = error.also(place(slot.term), format!("{} needs {}", pair[0], pair[1]));
         }
@@ -181,7 +218,9 @@ impl<'a> Resolver<'a> {
             format!("{} is a constant, and is set again", trail.path()),
         );
         self.report_error(
-            error.at(change.term.span()).also(constant.term.span(), "made a constant here"),
+            error
+                .at(change.term.span())
+                .also(constant.term.span(), "made a constant here"),
             trail,
         );
     }
@@ -202,20 +241,34 @@ impl<'a> Resolver<'a> {
             Shape::Null => format!(
                 "a key without a value is null: delete it, or write {prefixed} to clear it on purpose"
             ),
-            _ => format!("give both the same type, or write {prefixed} to replace the earlier value"),
+            _ => {
+                format!("give both the same type, or write {prefixed} to replace the earlier value")
+            }
         };
         let error = Diagnostic::new(
             Code::TypeClash,
-            format!("cannot merge {} over {} at {path}", upper.noun(), lower.noun()),
+            format!(
+                "cannot merge {} over {} at {path}",
+                upper.noun(),
+                lower.noun()
+            ),
         );
         let earlier = below.and_then(|layer| layer.term.span());
         self.report_error(
-            error.at(above.term.span()).also(earlier, format!("set to {} here", lower.noun())).hint(hint),
+            error
+                .at(above.term.span())
+                .also(earlier, format!("set to {} here", lower.noun()))
+                .hint(hint),
             trail,
         );
     }
 
-    pub(super) fn report_reference_leak(&mut self, span: Option<Span>, source: &Term, trail: &Trail) {
+    pub(super) fn report_reference_leak(
+        &mut self,
+        span: Option<Span>,
+        source: &Term,
+        trail: &Trail,
+    ) {
         let warning = Diagnostic::new(
             Code::ReferenceLeak,
             "reclass reads a value here before it is resolved, and keeps its raw form",
@@ -232,7 +285,10 @@ impl<'a> Resolver<'a> {
             "a merge over a reference to this mapping also changes the mapping itself",
         )
         .at(term.span())
-        .also(grown.layers.last().and_then(|layer| layer.term.span()), "reclass adds this value to both")
+        .also(
+            grown.layers.last().and_then(|layer| layer.term.span()),
+            "reclass adds this value to both",
+        )
         .hint("define the referenced mapping before the key that refers to it");
         self.push(warning, trail, Gravity::Warning);
     }

@@ -15,7 +15,9 @@ pub const UNMERGED: &str = "<reclass.values.valuelist.ValueList object>";
 pub fn python_text(term: &Term, settings: &Settings) -> String {
     match term {
         Term::Template(template) => template.python_str(settings),
-        Term::Layers(layers) if layers.layers.len() == 1 => python_text(&layers.layers[0].term, settings),
+        Term::Layers(layers) if layers.layers.len() == 1 => {
+            python_text(&layers.layers[0].term, settings)
+        }
         Term::Layers(_) => UNMERGED.into(),
         _ => python::str(&term.written().data).into(),
     }
@@ -28,8 +30,12 @@ impl<'a> Resolver<'a> {
                 out.note(value);
                 python::str(&value.data)
             }
-            Cell::Slot(id) => python_text(out.unresolved.insert(self.slots[id.0].term), self.settings).into(),
-            Cell::Unresolved(term) => python_text(out.unresolved.insert(term), self.settings).into(),
+            Cell::Slot(id) => {
+                python_text(out.unresolved.insert(self.slots[id.0].term), self.settings).into()
+            }
+            Cell::Unresolved(term) => {
+                python_text(out.unresolved.insert(term), self.settings).into()
+            }
             collection => self.repr(collection, out).into(),
         };
         out.text += &text;
@@ -38,7 +44,8 @@ impl<'a> Resolver<'a> {
     fn repr(&self, cell: Cell<'a>, out: &mut Spelled<'a>) -> String {
         let mut unresolved = |term: &'a Term| {
             out.unresolved = Some(term);
-            term.lone_template().map_or_else(|| UNMERGED.into(), |template| template.python_repr())
+            term.lone_template()
+                .map_or_else(|| UNMERGED.into(), |template| template.python_repr())
         };
         match self.peek(cell) {
             Cell::Slot(id) => unresolved(self.slots[id.0].term),
@@ -62,11 +69,18 @@ impl<'a> Resolver<'a> {
 
     /// `${a:b}`
     pub(super) fn spell_path(&self, path: &[Name]) -> String {
-        let Settings { reference, delimiter, .. } = self.settings;
+        let Settings {
+            reference,
+            delimiter,
+            ..
+        } = self.settings;
         format!(
             "{}{}{}",
             reference.open,
-            path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(delimiter),
+            path.iter()
+                .map(|name| name.as_str())
+                .collect::<Vec<_>>()
+                .join(delimiter),
             reference.close
         )
     }

@@ -20,14 +20,24 @@ pub fn header(app: &App, painter: &mut Painter, area: Rect) {
         Some((done, total)) => format!("{done}/{total}"),
         None if live.is_polling => "polling".into(),
         // The names of the panes are worth more than the usual state.
-        None if area.width < TWO_COLUMNS && (failing > 0 || !live.events.is_empty()) => String::new(),
+        None if area.width < TWO_COLUMNS && (failing > 0 || !live.events.is_empty()) => {
+            String::new()
+        }
         None => "watching".into(),
     };
     let parts = [
-        (!live.events.is_empty())
-            .then(|| (Role::Badge, format!(" SIMULATED: {} ", words::count(live.events.len(), "event")))),
+        (!live.events.is_empty()).then(|| {
+            (
+                Role::Badge,
+                format!(" SIMULATED: {} ", words::count(live.events.len(), "event")),
+            )
+        }),
         (!app.masked).then(|| (Role::Badge, " SECRETS SHOWN ".into())),
-        Some(if live.stale.is_some() { (Role::Error, "STALE".into()) } else { (Role::Dim, activity) }),
+        Some(if live.stale.is_some() {
+            (Role::Error, "STALE".into())
+        } else {
+            (Role::Dim, activity)
+        }),
         (failing > 0).then(|| (Role::Error, format!("{failing} failing"))),
     ];
     let state: Line = parts
@@ -35,7 +45,11 @@ pub fn header(app: &App, painter: &mut Painter, area: Rect) {
         .flatten()
         .filter(|(_, text)| !text.is_empty())
         .flat_map(|(role, text)| {
-            [Span::raw(" "), Span::styled(text, painter.theme.style(role)), Span::raw(" ")]
+            [
+                Span::raw(" "),
+                Span::styled(text, painter.theme.style(role)),
+                Span::raw(" "),
+            ]
         })
         .collect();
     let [left, right] = Layout::horizontal([Fill(1), Length(state.width() as u16)]).areas(area);
@@ -48,8 +62,8 @@ pub fn header(app: &App, painter: &mut Painter, area: Rect) {
     };
     let mut row = Row::heading(&name);
     let tabs = Pane::ALL.map(|pane| (pane, format!("{} {pane:?}", pane as usize + 1)));
-    let tabs_fit =
-        name.len() + tabs.iter().map(|(_, label)| label.len() + 2).sum::<usize>() <= left.width.into();
+    let tabs_fit = name.len() + tabs.iter().map(|(_, label)| label.len() + 2).sum::<usize>()
+        <= left.width.into();
     if area.width >= THREE_COLUMNS {
         row = row.then(Tone::Dim, app.model().config.root.to_string_lossy());
     } else if area.width < TWO_COLUMNS && app.pages.is_empty() && !app.form.is_open {
@@ -62,7 +76,9 @@ pub fn header(app: &App, painter: &mut Painter, area: Rect) {
             };
         }
     }
-    painter.clip(&row, left.width.into()).render(left, painter.buffer);
+    painter
+        .clip(&row, left.width.into())
+        .render(left, painter.buffer);
 }
 
 pub fn footer(app: &App, painter: &mut Painter, area: Rect) {
@@ -83,15 +99,25 @@ pub fn footer(app: &App, painter: &mut Painter, area: Rect) {
         }
         return line(&hints).render(area, painter.buffer);
     };
-    let (label, keys) =
-        (Line::styled(format!(" {}: ", prompt.question.label()), theme.style(Role::Focus)), line(&hints));
-    let room_for_keys = if prompt.input.value().len() + label.width() + keys.width() < area.width.into() {
-        keys.width()
-    } else {
-        0
-    };
-    let [left, middle, right] =
-        Layout::horizontal([Length(label.width() as u16), Fill(1), Length(room_for_keys as u16)]).areas(area);
+    let (label, keys) = (
+        Line::styled(
+            format!(" {}: ", prompt.question.label()),
+            theme.style(Role::Focus),
+        ),
+        line(&hints),
+    );
+    let room_for_keys =
+        if prompt.input.value().len() + label.width() + keys.width() < area.width.into() {
+            keys.width()
+        } else {
+            0
+        };
+    let [left, middle, right] = Layout::horizontal([
+        Length(label.width() as u16),
+        Fill(1),
+        Length(room_for_keys as u16),
+    ])
+    .areas(area);
     label.render(left, painter.buffer);
     keys.render(right, painter.buffer);
     painter.input(middle, &prompt.input);

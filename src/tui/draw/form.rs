@@ -19,13 +19,28 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
     let [fields_area, preview_area] = if body.width >= TWO_COLUMNS {
         Layout::horizontal([Length((body.width * 2 / 5).min(60)), Fill(1)]).areas(body)
     } else {
-        Layout::vertical([Length((slots.len() as u16 + 2).min(body.height * 2 / 5 + 1)), Fill(1)]).areas(body)
+        Layout::vertical([
+            Length((slots.len() as u16 + 2).min(body.height * 2 / 5 + 1)),
+            Fill(1),
+        ])
+        .areas(body)
     };
-    let title =
-        format!("{}: nothing is written or sent", if form.declassifies { "Declassify" } else { "Classify" });
+    let title = format!(
+        "{}: nothing is written or sent",
+        if form.declassifies {
+            "Declassify"
+        } else {
+            "Classify"
+        }
+    );
     let mut cursor = form.cursor;
     cursor.index = cursor.index.min(slots.len() - 1);
-    let inner = painter.frame(fields_area, &title, &format!("{}/{}", cursor.index + 1, slots.len()), true);
+    let inner = painter.frame(
+        fields_area,
+        &title,
+        &format!("{}/{}", cursor.index + 1, slots.len()),
+        true,
+    );
     let label_width = slots
         .iter()
         .map(|slot| slot.label().chars().count())
@@ -37,17 +52,27 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
         field_row(form, slots[index], label_width)
     });
     form.cursor = cursor;
-    if let Some(line) = inner.rows().nth(cursor.index - cursor.offset.min(cursor.index)) {
+    if let Some(line) = inner
+        .rows()
+        .nth(cursor.index - cursor.offset.min(cursor.index))
+    {
         let [_, place] = Layout::horizontal([Length(label_width as u16 + 1), Fill(1)]).areas(line);
         let (slot, input) = (slots[cursor.index], form.input(slots[cursor.index]));
-        let hidden = Input::new("*".repeat(input.value().chars().count())).with_cursor(input.cursor());
+        let hidden =
+            Input::new("*".repeat(input.value().chars().count())).with_cursor(input.cursor());
         if !input.value().is_empty() {
             Clear.render(place, painter.buffer);
-            painter.buffer.set_style(place, painter.theme.style(Role::Plain));
+            painter
+                .buffer
+                .set_style(place, painter.theme.style(Role::Plain));
         }
         painter.input(
             place,
-            if painter.masked && masked_text(form, slot) != input.value() { &hidden } else { &input },
+            if painter.masked && masked_text(form, slot) != input.value() {
+                &hidden
+            } else {
+                &input
+            },
         );
     }
     app.screen.areas.push((Area::Form, fields_area, shown));
@@ -55,7 +80,13 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
     let tabs: Vec<String> = VIEWS
         .iter()
         .enumerate()
-        .map(|(index, name)| if index == form.view { format!("[{name}]") } else { (*name).into() })
+        .map(|(index, name)| {
+            if index == form.view {
+                format!("[{name}]")
+            } else {
+                (*name).into()
+            }
+        })
         .collect();
     let view = &mut form.views[form.view];
     let inner = painter.frame(
@@ -66,23 +97,37 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
     );
     let verdict = painter.wrap(&form.verdict.clone().indent(1), inner.width.max(1).into());
     let [top, rest] = Layout::vertical([Length(verdict.len() as u16), Fill(1)]).areas(inner);
-    verdict.iter().zip(top.rows()).for_each(|(line, area)| line.render(area, painter.buffer));
-    app.screen.areas.push((Area::Preview, preview_area, painter.rows(rest, view, false)));
+    verdict
+        .iter()
+        .zip(top.rows())
+        .for_each(|(line, area)| line.render(area, painter.buffer));
+    app.screen
+        .areas
+        .push((Area::Preview, preview_area, painter.rows(rest, view, false)));
 }
 
 fn masked_text(form: &Form, slot: Slot) -> String {
     match (slot, form.text(slot)) {
-        (Slot::Payload(key), text) if secret::is_secret_key(&key) && !text.is_empty() => MASK.into(),
+        (Slot::Payload(key), text) if secret::is_secret_key(&key) && !text.is_empty() => {
+            MASK.into()
+        }
         (Slot::More, text) => secret::mask_lines(&text, &|_| false).concat(),
         (_, text) => text,
     }
 }
 
 fn field_row(form: &Form, slot: Slot, label_width: usize) -> Row {
-    let (row, text) =
-        (Row::new(Tone::Key, format!(" {:1$.1$}", slot.label(), label_width - 1)), form.text(slot));
+    let (row, text) = (
+        Row::new(
+            Tone::Key,
+            format!(" {:1$.1$}", slot.label(), label_width - 1),
+        ),
+        form.text(slot),
+    );
     let placeholder = match (slot, form.master) {
-        _ if !text.is_empty() => return row.then_maskable(Tone::Plain, &text, &masked_text(form, slot)),
+        _ if !text.is_empty() => {
+            return row.then_maskable(Tone::Plain, &text, &masked_text(form, slot));
+        }
         (Slot::Master, Some(master)) => format!("({})", master.name),
         (Slot::More, _) => "(KEY=VALUE, JSON or YAML)".into(),
         _ => Some(form.suggestions(slot))

@@ -58,7 +58,10 @@ pub fn clip_start(text: &str, width: usize) -> String {
         return text.into();
     }
     let kept = fitting(glyphs.iter().rev(), width.saturating_sub(1));
-    std::iter::once('…').chain(glyphs[glyphs.len() - kept..].iter().map(|(c, _)| *c)).take(width).collect()
+    std::iter::once('…')
+        .chain(glyphs[glyphs.len() - kept..].iter().map(|(c, _)| *c))
+        .take(width)
+        .collect()
 }
 
 impl Painter<'_> {
@@ -71,8 +74,10 @@ impl Painter<'_> {
         let mut glyphs: Vec<Glyph> = styled.take(MOST).collect();
         let text: String = glyphs.iter().map(|(c, _)| c).collect();
         for found in self.needle.iter().flat_map(|needle| needle.find_in(&text)) {
-            let matched =
-                glyphs.iter_mut().skip(text[..found.start].chars().count()).take(text[found].chars().count());
+            let matched = glyphs
+                .iter_mut()
+                .skip(text[..found.start].chars().count())
+                .take(text[found].chars().count());
             matched.for_each(|(_, style)| *style = style.patch(self.theme.style(Role::Match)));
         }
         glyphs
@@ -88,7 +93,14 @@ impl Painter<'_> {
     pub fn clip(&self, row: &Row, width: usize) -> Line<'static> {
         let aside = clip_start(&row.aside, width / 2);
         let indent = row.indent.min(width / 2);
-        let room = width.saturating_sub(indent + if aside.is_empty() { 0 } else { aside.width() + 1 });
+        let room = width.saturating_sub(
+            indent
+                + if aside.is_empty() {
+                    0
+                } else {
+                    aside.width() + 1
+                },
+        );
         let mut glyphs = self.glyphs(row);
         if width_of(&glyphs) > room {
             glyphs.truncate(fitting(glyphs.iter(), room.saturating_sub(1)));
@@ -113,7 +125,9 @@ impl Painter<'_> {
             rest = left;
         }
         if !row.aside.is_empty() {
-            let last = lines.pop_if(|last| last.width() + 2 + row.aside.width() <= width).unwrap_or_default();
+            let last = lines
+                .pop_if(|last| last.width() + 2 + row.aside.width() <= width)
+                .unwrap_or_default();
             lines.push(self.with_aside(last, &clip_start(&row.aside, width), width));
         }
         lines
@@ -121,15 +135,32 @@ impl Painter<'_> {
 
     /// Draws a border with two titles, and returns the room inside. Focus shows in the line's weight too.
     pub fn frame(&mut self, area: Rect, title: &str, corner: &str, focused: bool) -> Rect {
-        let padded = |text: &str| if text.is_empty() { String::new() } else { format!(" {text} ") };
-        let title =
-            clip_start(&words::printable(title), usize::from(area.width).saturating_sub(corner.width() + 7));
+        let padded = |text: &str| {
+            if text.is_empty() {
+                String::new()
+            } else {
+                format!(" {text} ")
+            }
+        };
+        let title = clip_start(
+            &words::printable(title),
+            usize::from(area.width).saturating_sub(corner.width() + 7),
+        );
         let block = Block::bordered()
-            .border_type(if focused { BorderType::Thick } else { BorderType::Plain })
-            .border_style(self.theme.style(if focused { Role::Focus } else { Role::Border }))
+            .border_type(if focused {
+                BorderType::Thick
+            } else {
+                BorderType::Plain
+            })
+            .border_style(
+                self.theme
+                    .style(if focused { Role::Focus } else { Role::Border }),
+            )
             .title(Line::styled(
                 padded(&title),
-                self.theme.style(if focused { Role::Focus } else { Role::Heading }).not_dim(),
+                self.theme
+                    .style(if focused { Role::Focus } else { Role::Heading })
+                    .not_dim(),
             ))
             .title(Line::styled(padded(corner), self.theme.style(Role::Dim)).right_aligned());
         let inner = block.inner(area);
@@ -157,9 +188,13 @@ impl Painter<'_> {
         let mut state = TreeState::default();
         state.select(vec![cursor.index]);
         if let Ok(tree) = Tree::new(&items) {
-            let highlight = self.theme.style(if focused { Role::Cursor } else { Role::Heading });
+            let highlight = self
+                .theme
+                .style(if focused { Role::Cursor } else { Role::Heading });
             StatefulWidget::render(
-                tree.highlight_symbol(CURSOR).highlight_style(highlight).node_no_children_symbol(""),
+                tree.highlight_symbol(CURSOR)
+                    .highlight_style(highlight)
+                    .node_no_children_symbol(""),
                 area,
                 self.buffer,
                 &mut state,
@@ -170,8 +205,10 @@ impl Painter<'_> {
 
     /// A list of wrapped rows. Returns the row on each line.
     pub fn rows(&mut self, area: Rect, list: &mut RowList, with_cursor: bool) -> Vec<usize> {
-        let (width, height) =
-            (usize::from(area.width).saturating_sub(CURSOR.len() + 1), usize::from(area.height));
+        let (width, height) = (
+            usize::from(area.width).saturating_sub(CURSOR.len() + 1),
+            usize::from(area.height),
+        );
         if width == 0 || list.rows.is_empty() {
             return Vec::new();
         }
@@ -181,17 +218,33 @@ impl Painter<'_> {
             used += self.wrap(&list.rows[*index], width).len();
             used <= height
         });
-        cursor.offset = cursor.offset.clamp(above.last().unwrap_or(cursor.index), cursor.index);
-        let lines = (cursor.offset..list.rows.len())
-            .flat_map(|index| self.wrap(&list.rows[index], width).into_iter().map(move |line| (index, line)));
+        cursor.offset = cursor
+            .offset
+            .clamp(above.last().unwrap_or(cursor.index), cursor.index);
+        let lines = (cursor.offset..list.rows.len()).flat_map(|index| {
+            self.wrap(&list.rows[index], width)
+                .into_iter()
+                .map(move |line| (index, line))
+        });
         let lines: Vec<_> = lines.take(height).collect();
         for (number, ((index, line), place)) in lines.iter().zip(area.rows()).enumerate() {
-            line.render(Rect { x: place.x + 1, width: place.width - 1, ..place }, self.buffer);
+            line.render(
+                Rect {
+                    x: place.x + 1,
+                    width: place.width - 1,
+                    ..place
+                },
+                self.buffer,
+            );
             if with_cursor && *index == cursor.index {
                 self.buffer.set_string(
                     place.x,
                     place.y,
-                    if number > 0 && lines[number - 1].0 == *index { " " } else { CURSOR },
+                    if number > 0 && lines[number - 1].0 == *index {
+                        " "
+                    } else {
+                        CURSOR
+                    },
                     Style::new(),
                 );
                 self.buffer.set_style(place, self.theme.style(Role::Cursor));
@@ -209,7 +262,8 @@ impl Painter<'_> {
             .scroll((0, scroll.try_into().unwrap_or(u16::MAX)))
             .render(area, self.buffer);
         self.caret = Some(Position::new(
-            area.x.saturating_add(input.visual_cursor().saturating_sub(scroll) as u16),
+            area.x
+                .saturating_add(input.visual_cursor().saturating_sub(scroll) as u16),
             area.y,
         ));
     }

@@ -38,9 +38,17 @@ pub struct Screen {
 
 impl Screen {
     pub fn hit(&self, column: u16, row: u16) -> Option<(Area, Option<usize>)> {
-        let (area, rect, rows) =
-            self.areas.iter().find(|(_, rect, _)| rect.contains(Position::new(column, row)))?;
-        Some((*area, (row - rect.y).checked_sub(1).and_then(|line| rows.get(usize::from(line))).copied()))
+        let (area, rect, rows) = self
+            .areas
+            .iter()
+            .find(|(_, rect, _)| rect.contains(Position::new(column, row)))?;
+        Some((
+            *area,
+            (row - rect.y)
+                .checked_sub(1)
+                .and_then(|line| rows.get(usize::from(line)))
+                .copied(),
+        ))
     }
 }
 
@@ -57,22 +65,37 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
         caret: None,
     };
     painter.buffer.set_style(whole, theme.style(Role::Plain));
-    let message =
-        app.message.as_ref().map_or_else(Vec::new, |message| painter.wrap(message, whole.width.into()));
-    let [header, body, notice, footer] =
-        Layout::vertical([Length(1), Fill(1), Length(message.len().min(3) as u16), Length(1)]).areas(whole);
+    let message = app.message.as_ref().map_or_else(Vec::new, |message| {
+        painter.wrap(message, whole.width.into())
+    });
+    let [header, body, notice, footer] = Layout::vertical([
+        Length(1),
+        Fill(1),
+        Length(message.len().min(3) as u16),
+        Length(1),
+    ])
+    .areas(whole);
 
     if let Some(page) = app.pages.last_mut() {
-        let position =
-            format!("{}/{}", (page.list.cursor.index + 1).min(page.list.rows.len()), page.list.rows.len());
+        let position = format!(
+            "{}/{}",
+            (page.list.cursor.index + 1).min(page.list.rows.len()),
+            page.list.rows.len()
+        );
         let inner = painter.frame(body, &page.title, &position, true);
-        app.screen.areas.push((Area::Page, body, painter.rows(inner, &mut page.list, true)));
+        app.screen
+            .areas
+            .push((Area::Page, body, painter.rows(inner, &mut page.list, true)));
     } else if app.form.is_open {
         form::draw(app, &mut painter, body);
     } else {
         draw_panes(app, &mut painter, body);
     }
-    if let Some(prompt) = app.prompt.as_mut().filter(|prompt| prompt.question.has_choices()) {
+    if let Some(prompt) = app
+        .prompt
+        .as_mut()
+        .filter(|prompt| prompt.question.has_choices())
+    {
         let [_, area] = Layout::vertical([Fill(1), Percentage(60)]).areas(body);
         Clear.render(area, painter.buffer);
         painter.buffer.set_style(area, theme.style(Role::Plain));
@@ -80,14 +103,19 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
         painter.rows(inner, &mut prompt.choices, true);
     }
     bars::header(app, &mut painter, header);
-    message.iter().zip(notice.rows()).for_each(|(line, area)| line.render(area, painter.buffer));
+    message
+        .iter()
+        .zip(notice.rows())
+        .for_each(|(line, area)| line.render(area, painter.buffer));
     bars::footer(app, &mut painter, footer);
 
     let caret = painter.caret;
     if theme.ascii {
         to_ascii(frame.buffer_mut());
     }
-    caret.filter(|caret| whole.contains(*caret)).inspect(|caret| frame.set_cursor_position(*caret));
+    caret
+        .filter(|caret| whole.contains(*caret))
+        .inspect(|caret| frame.set_cursor_position(*caret));
 }
 
 fn draw_panes(app: &mut App, painter: &mut Painter, body: Rect) {
@@ -96,19 +124,41 @@ fn draw_panes(app: &mut App, painter: &mut Painter, body: Rect) {
     if app.zoomed {
         placed.push((app.focus, body));
     } else if body.width >= THREE_COLUMNS {
-        let [left, middle, right] = Layout::horizontal([Percentage(28), Fill(1), Percentage(38)]).areas(body);
+        let [left, middle, right] =
+            Layout::horizontal([Percentage(28), Fill(1), Percentage(38)]).areas(body);
         let ([nodes, classes], [why, source]) = (stack(left, 40), stack(right, 55));
-        (placed, excerpt) =
-            (Pane::ALL.into_iter().zip([nodes, classes, middle, why]).collect(), Some(source));
+        (placed, excerpt) = (
+            Pane::ALL
+                .into_iter()
+                .zip([nodes, classes, middle, why])
+                .collect(),
+            Some(source),
+        );
     } else if body.width >= TWO_COLUMNS {
         let [left, right] = Layout::horizontal([Percentage(36), Fill(1)]).areas(body);
         let ([nodes, classes], [upper, lower]) = (stack(left, 40), stack(right, 62));
         placed = vec![(Pane::Nodes, nodes), (Pane::Classes, classes)];
-        place_pair(app.focus, Pane::Pillar, [upper, lower], &mut placed, &mut excerpt);
+        place_pair(
+            app.focus,
+            Pane::Pillar,
+            [upper, lower],
+            &mut placed,
+            &mut excerpt,
+        );
     } else if app.view.steps.is_some() && matches!(app.focus, Pane::Classes | Pane::Pillar) {
-        placed.extend([Pane::Classes, Pane::Pillar].into_iter().zip(stack(body, 32)));
+        placed.extend(
+            [Pane::Classes, Pane::Pillar]
+                .into_iter()
+                .zip(stack(body, 32)),
+        );
     } else {
-        place_pair(app.focus, app.leader, stack(body, 60), &mut placed, &mut excerpt);
+        place_pair(
+            app.focus,
+            app.leader,
+            stack(body, 60),
+            &mut placed,
+            &mut excerpt,
+        );
     }
     for (pane, area) in placed {
         let rows = panes::draw(app, painter, pane, area);

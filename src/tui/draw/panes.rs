@@ -16,20 +16,40 @@ use crate::yaml::{Data, Step, Value};
 /// Returns the row on each line.
 pub fn draw(app: &mut App, painter: &mut Painter, pane: Pane, area: Rect) -> Vec<usize> {
     let focused = app.focus == pane;
-    let position = |cursor: &Cursor, length: usize| format!("{}/{length}", (cursor.index + 1).min(length));
-    let App { nodes, view, live, why, .. } = app;
+    let position =
+        |cursor: &Cursor, length: usize| format!("{}/{length}", (cursor.index + 1).min(length));
+    let App {
+        nodes,
+        view,
+        live,
+        why,
+        ..
+    } = app;
     match pane {
         Pane::Nodes => {
             let title = format!(
                 "1 {}{}{}",
-                if nodes.shows_classes { "All classes" } else { "Nodes" },
+                if nodes.shows_classes {
+                    "All classes"
+                } else {
+                    "Nodes"
+                },
                 if nodes.filter.is_empty() { "" } else { " /" },
                 nodes.filter
             );
-            let inner = painter.frame(area, &title, &position(&nodes.cursor, nodes.shown.len()), focused);
-            painter.outline(inner, &mut nodes.cursor, nodes.shown.len(), focused, |index, width| {
-                node_row(live, nodes.shown[index], width)
-            })
+            let inner = painter.frame(
+                area,
+                &title,
+                &position(&nodes.cursor, nodes.shown.len()),
+                focused,
+            );
+            painter.outline(
+                inner,
+                &mut nodes.cursor,
+                nodes.shown.len(),
+                focused,
+                |index, width| node_row(live, nodes.shown[index], width),
+            )
         }
         Pane::Classes => {
             let (mut cursor, length) = (view.classes.cursor, view.classes.visible.len());
@@ -42,17 +62,27 @@ pub fn draw(app: &mut App, painter: &mut Painter, pane: Pane, area: Rect) -> Vec
         }
         Pane::Pillar => {
             let (mut cursor, length) = (view.pillar.cursor, view.pillar.visible.len());
-            let state = match (view.steps, view.node.as_ref().is_some_and(|node| node.fails())) {
+            let state = match (
+                view.steps,
+                view.node.as_ref().is_some_and(|node| node.fails()),
+            ) {
                 (Some(steps), _) => {
-                    format!("step {steps} of {}  ", view.node.as_ref().map_or(0, |node| node.tree.steps()))
+                    format!(
+                        "step {steps} of {}  ",
+                        view.node.as_ref().map_or(0, |node| node.tree.steps())
+                    )
                 }
                 (None, true) => "PARTIAL  ".into(),
                 (None, false) => String::new(),
             };
             let key = view.pillar.current_path().filter(|key| key.len() > 1);
             let title = key.map_or("3 Pillar".into(), |key| format!("3 {key}"));
-            let inner =
-                painter.frame(area, &title, &format!("{state}{}", position(&cursor, length)), focused);
+            let inner = painter.frame(
+                area,
+                &title,
+                &format!("{state}{}", position(&cursor, length)),
+                focused,
+            );
             let rows = painter.outline(inner, &mut cursor, length, focused, |index, _| {
                 pillar_row(view, view.pillar.visible[index])
             });
@@ -65,8 +95,16 @@ pub fn draw(app: &mut App, painter: &mut Painter, pane: Pane, area: Rect) -> Vec
                 Pane::Classes => "4 Class",
                 _ => "4 Why",
             };
-            let title = format!("{title}{}", if view.steps.is_some() { ", so far" } else { "" });
-            let inner = painter.frame(area, &title, &position(&why.cursor, why.rows.len()), focused);
+            let title = format!(
+                "{title}{}",
+                if view.steps.is_some() { ", so far" } else { "" }
+            );
+            let inner = painter.frame(
+                area,
+                &title,
+                &position(&why.cursor, why.rows.len()),
+                focused,
+            );
             painter.rows(inner, why, focused)
         }
     }
@@ -106,18 +144,40 @@ fn class_row(view: &View, index: usize, width: usize) -> Row {
     let include = view.classes.items[index].data;
     let whole = classes::include_row(&include);
     let indent = (include.depth * if width < 60 { 1 } else { 2 }).min(width / 3);
-    let name = clip_start(&include.name, width.saturating_sub(indent + whole.aside.len() + 3));
-    let tone = whole.pieces(false).next().map_or(Tone::Plain, |(tone, _)| tone);
-    Row::new(Tone::Dim, fold_mark(&view.classes, index)).then(tone, name).indent(indent).aside(&whole.aside)
+    let name = clip_start(
+        &include.name,
+        width.saturating_sub(indent + whole.aside.len() + 3),
+    );
+    let tone = whole
+        .pieces(false)
+        .next()
+        .map_or(Tone::Plain, |(tone, _)| tone);
+    Row::new(Tone::Dim, fold_mark(&view.classes, index))
+        .then(tone, name)
+        .indent(indent)
+        .aside(&whole.aside)
 }
 
 fn pillar_row(view: &View, index: usize) -> Row {
     let item = &view.pillar.items[index];
     let ((step, value), path) = (&item.data, view.pillar.path(index));
     let has_changed = view.changed.contains(&path);
-    let row = Row::new(Tone::Warning, if has_changed { "*" } else { " " })
-        .then(Tone::Dim, format!("{}{}", "  ".repeat(item.depth), fold_mark(&view.pillar, index)));
-    let row = row.then(if matches!(step, Step::Index(_)) { Tone::Dim } else { Tone::Key }, step.to_string());
+    let row = Row::new(Tone::Warning, if has_changed { "*" } else { " " }).then(
+        Tone::Dim,
+        format!(
+            "{}{}",
+            "  ".repeat(item.depth),
+            fold_mark(&view.pillar, index)
+        ),
+    );
+    let row = row.then(
+        if matches!(step, Step::Index(_)) {
+            Tone::Dim
+        } else {
+            Tone::Key
+        },
+        step.to_string(),
+    );
     if view.pillar.has_children(index) {
         let size = if value.as_map().is_some() {
             format!("  {{{}}}", value.members().len())
@@ -131,17 +191,32 @@ fn pillar_row(view: &View, index: usize) -> Row {
         return if item.open {
             row
         } else {
-            row.then(Tone::Dim, size).then(Tone::Error, if has_hole { " ✗" } else { "" })
+            row.then(Tone::Dim, size)
+                .then(Tone::Error, if has_hole { " ✗" } else { "" })
         };
     }
     if let (Data::Hole(written), Some(_), false) = (&value.data, view.steps, value.secret) {
-        return row.then(Tone::Dim, ": ").then(Tone::Reference, written).aside("not yet");
+        return row
+            .then(Tone::Dim, ": ")
+            .then(Tone::Reference, written)
+            .aside("not yet");
     }
-    let written = view.node.as_ref().map_or_else(Vec::new, |node| node.contributions(&path));
-    let is_reference = written.iter().any(|item| item.fate.survives() && !item.links.is_empty());
-    let marks =
-        [is_reference.then(|| "$".into()), (written.len() > 1).then(|| format!("×{}", written.len()))];
-    row.then(Tone::Dim, ": ")
-        .then_value(value)
-        .aside(marks.into_iter().flatten().collect::<Vec<String>>().join(" "))
+    let written = view
+        .node
+        .as_ref()
+        .map_or_else(Vec::new, |node| node.contributions(&path));
+    let is_reference = written
+        .iter()
+        .any(|item| item.fate.survives() && !item.links.is_empty());
+    let marks = [
+        is_reference.then(|| "$".into()),
+        (written.len() > 1).then(|| format!("×{}", written.len())),
+    ];
+    row.then(Tone::Dim, ": ").then_value(value).aside(
+        marks
+            .into_iter()
+            .flatten()
+            .collect::<Vec<String>>()
+            .join(" "),
+    )
 }
