@@ -7,13 +7,17 @@ mod analysis;
 mod classify;
 mod cli;
 mod hierarchy;
+#[cfg(test)]
+mod manual;
 mod model;
 mod pillar;
 mod reclass;
 mod report;
+mod secrets;
 mod source;
 mod system;
 mod tui;
+mod workspace;
 mod yaml;
 
 use std::process::ExitCode;

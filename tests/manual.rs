@@ -57,22 +57,7 @@ fn the_states_example_is_real_output() {
 }
 
 #[test]
-fn every_code_and_setting_is_explained() {
-    let (codes, manual) = (page("src/source/code.rs"), page("docs/diagnostics.md"));
-    let declared: Vec<&str> = codes
-        .lines()
-        .filter(|line| {
-            ["Error,", "Warning,", "Note,"]
-                .iter()
-                .any(|end| line.ends_with(end))
-        })
-        .filter_map(|line| line.split('"').nth(1))
-        .collect();
-    let explained: Vec<&str> = manual
-        .lines()
-        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
-        .collect();
-    assert_eq!(explained, declared);
+fn every_setting_is_explained() {
     let settings = Scratch::with_samples()
         .run("-b openstack-lab config -o json")
         .json();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// A folder may import only those before it. The two engines do not know each other either.
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "source",
     "yaml",
     "pillar",
@@ -12,8 +12,9 @@ const LAYERS: [&str; 12] = [
     "model",
     "classify",
     "analysis",
-    "report",
     "system",
+    "workspace",
+    "report",
     "tui",
     "cli",
 ];

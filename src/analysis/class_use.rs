@@ -1,7 +1,7 @@
 //! What one class does for a node, and who includes it.
 
 use crate::model::{Kind, Snapshot, Survey};
-use crate::pillar::{Fate, Rendered, Subject};
+use crate::pillar::{Fate, Rendered, Subject, winner};
 use crate::source::{Name, Span};
 use crate::yaml::{KeyPath, Shape, Step, Value};
 
@@ -42,11 +42,7 @@ pub fn class_use(
                 .iter()
                 .rev()
                 .find(|item| item.written.span.is_some_and(|span| span.file == file.path));
-            let winner = all
-                .iter()
-                .rev()
-                .find(|item| item.fate.survives())
-                .and_then(|item| item.written.span);
+            let winner = winner(&all).and_then(|item| item.written.span);
             let fate = own.map_or(Fate::Lost, |own| own.fate);
             let lost_to = own
                 .and_then(|own| own.replaced_at)

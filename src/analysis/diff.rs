@@ -3,7 +3,7 @@
 use similar::{Algorithm, DiffTag};
 
 use crate::model::Snapshot;
-use crate::pillar::{Contribution, Rendered};
+use crate::pillar::{Contribution, Rendered, winner};
 use crate::source::{Span, limits};
 use crate::yaml::{Data, KeyPath, Step, Value};
 
@@ -12,11 +12,11 @@ pub struct Change {
     pub path: KeyPath,
     pub before: Option<Value>,
     pub after: Option<Value>,
-    pub cause: Option<Cause>,
+    pub cause: Option<Blame>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cause {
+pub struct Blame {
     pub span: Span,
     /// The line is on the "before" side only.
     pub removed: bool,
@@ -96,7 +96,7 @@ fn compare(
 
 impl Change {
     /// Follows references that are the same on both sides, down to the line that is not.
-    pub fn find_cause(&self, before: &Rendered, after: &Rendered) -> Option<Cause> {
+    pub fn find_cause(&self, before: &Rendered, after: &Rendered) -> Option<Blame> {
         if self
             .path
             .starts_with(&KeyPath::of(&["__reclass__", "classes"]))
@@ -111,7 +111,7 @@ impl Change {
                 .0
                 .iter()
                 .find(|include| class.as_text() == Some(&include.name))?;
-            return Some(Cause {
+            return Some(Blame {
                 span: include.span?,
                 removed: self.after.is_none(),
             });
@@ -125,21 +125,19 @@ impl Change {
         };
         let (mut old, mut new) = (side(before, &self.before), side(after, &self.after));
         for _ in 0..limits::REFERENCE_DEPTH {
-            let winner =
-                |all: &[Contribution]| all.iter().rev().find(|item| item.fate.survives()).cloned();
             let at = |item: &Contribution, removed| {
-                Some(Cause {
+                Some(Blame {
                     span: item.written.span?,
                     removed,
                 })
             };
-            let (was, is) = match (winner(&old), winner(&new)) {
+            let (was, is) = match (winner(&old).cloned(), winner(&new).cloned()) {
                 (Some(was), Some(is)) => (was, is),
                 (was, None) => {
                     return new
                         .iter()
                         .find_map(|lost| {
-                            Some(Cause {
+                            Some(Blame {
                                 span: lost.replaced_at?,
                                 removed: false,
                             })

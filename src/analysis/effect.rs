@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::fleet_diff::FleetDiff;
-use crate::classify::{FileChange, Outcome, Simulation, Tag};
+use crate::classify::{self, FileChange, Outcome, Simulation, Tag};
 use crate::model::{Cancelled, Progress, Survey};
-use crate::pillar::{Depth, Subject};
-use crate::source::{Name, Severity, words};
+use crate::pillar::Subject;
+use crate::source::{Diagnostic, Name, Severity, words};
 
 pub struct Effect {
     pub outcomes: Vec<Outcome>,
@@ -40,17 +40,28 @@ impl Effect {
         }
     }
 
-    /// `before` is the survey of the simulation's base.
+    /// `before` and `after` are the surveys of the simulation's base and of its result.
     pub fn of(
         simulation: &Simulation,
         before: &Survey,
+        after: &Survey,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let after = Survey::take(&simulation.model, Depth::Values, Some(before), progress)?;
-        Ok(Self {
-            fleet: Some(FleetDiff::between(before, &after, progress)?),
-            ..Self::first_look(simulation)
-        })
+        let mut effect = Self::first_look(simulation);
+        for outcome in &mut effect.outcomes {
+            let idle = classify::overrides_without_effect(
+                &simulation.model,
+                outcome.master.name,
+                outcome.overrides.clone(),
+            );
+            let node = outcome.event.as_ref().map(|event| event.id);
+            outcome.diagnostics.extend(
+                idle.into_iter()
+                    .map(|warning| Diagnostic { node, ..warning }),
+            );
+        }
+        effect.fleet = Some(FleetDiff::between(before, after, progress)?);
+        Ok(effect)
     }
 
     pub fn is_harmful(&self) -> bool {

@@ -145,7 +145,7 @@ impl FleetDiff {
             |&name| {
                 let [old, new] = [before, after].map(|side| {
                     side.snapshot
-                        .render(Subject::Node(name), Depth::Values)
+                        .render(Subject::Node(name), Depth::Origins)
                         .with_secrets_spread()
                 });
                 let changes =

@@ -39,9 +39,9 @@ pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Statu
     }
     let mut causes = IndexMap::new();
     for (diagnostics, nodes) in alike.values() {
-        let lacks_files = diagnostics.iter().any(|error| {
-            error.is_error() && (Code::Unreadable..=Code::ClassLoop).contains(&error.code)
-        });
+        let lacks_files = diagnostics
+            .iter()
+            .any(|error| error.is_error() && error.code.loses_parameters());
         let mut counted = rustc_hash::FxHashSet::default();
         for diagnostic in *diagnostics {
             // One missing thing is one cause, however many lines ask for it.
@@ -113,7 +113,7 @@ pub fn sort(causes: &mut [Cause]) {
         (
             cause.diagnostic.severity,
             cause.follows,
-            cause.diagnostic.code,
+            cause.diagnostic.code.sort_key(),
             std::cmp::Reverse(cause.nodes.len()),
             cause.diagnostic.span,
         )

@@ -16,10 +16,14 @@ const MODEL: &str = "--- classes/base.yml\nparameters:\n  _param: {vip: 10.0.0.1
 fn text(rows: &[Row]) -> Vec<String> {
     rows.iter()
         .map(|row| {
-            format!("{} {}", row.text(true), row.aside)
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
+            format!(
+                "{} {}",
+                row.text(&crate::secrets::Secrets { active: true }),
+                row.aside
+            )
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
         })
         .collect()
 }
@@ -190,8 +194,8 @@ fn check_groups_causes_and_finds_what_is_unused() {
         .map(|cause| format!("{} {}", codes([&cause.diagnostic])[0], cause.nodes.len()))
         .collect();
     let want = [
-        "class-not-found nodes/n4.yml:1 2",
         "class-name-unresolved nodes/n4.yml:1 1",
+        "class-not-found nodes/n4.yml:1 2",
         "unused-broken-file classes/broken.yml:2 0",
         "unknown-section nodes/n5.yml:2 0",
         "unused-class classes/broken.yml:1 0",

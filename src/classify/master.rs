@@ -1,6 +1,6 @@
 //! Which master handles an event.
 
-use crate::model::{Role, Snapshot};
+use crate::model::{SaltRole, Snapshot};
 use crate::pillar::{Depth, Subject};
 use crate::source::{Code, Diagnostic, Fallible, Name, words};
 
@@ -18,7 +18,7 @@ impl Master {
         if let Some(missing) = node.errors().find(|error| error.code == Code::NodeNotFound) {
             return missing.clone().fail();
         }
-        if !node.fails() && !Role::of(model, &node).master {
+        if !node.fails() && !SaltRole::of(model, &node).master {
             let error = Diagnostic::new(
                 Code::BadEvent,
                 format!("{name} has no salt:master in its pillar, so it handles no events"),

@@ -24,8 +24,9 @@ pub use event::{Event, Tag, host_and_domain};
 pub use fields::{Field, classes_on_offer, fields};
 pub use lint::lint_rules;
 pub use master::{Master, choose_master};
+pub use overrides::without_effect as overrides_without_effect;
 pub use rules::{Assignment, RuleTrace};
-pub use simulation::{Care, FileChange, Outcome, Simulation};
+pub use simulation::{FileChange, Outcome, Simulation};
 
 use crate::yaml::Value;
 

@@ -2,7 +2,7 @@
 
 use super::collect::Collected;
 use crate::model::{Author, Edits, File, Kind, Snapshot};
-use crate::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::source::{Code, Diagnostic, Fallible, Name, Span, Stage};
 use crate::yaml::{self, Key, Value, record};
 
 pub fn path_of(model: &Snapshot, id: &str) -> Name {
@@ -21,7 +21,7 @@ pub fn find(model: &Snapshot, id: Name) -> Fallible<Option<Name>> {
         let unloadable = entity
             .errors
             .iter()
-            .find(|error| error.code <= Code::YamlStructure);
+            .find(|error| error.code.stage() == Stage::Loading);
         unloadable
             .and_then(|error| error.span)
             .or(entity.null_parameters)

@@ -123,7 +123,7 @@ pub fn without_effect(
         if written.is_empty() {
             break;
         }
-        let node = model.render(Subject::Node(*name), Depth::Values);
+        let node = model.render(Subject::Node(*name), Depth::Origins);
         written.retain(|param| {
             let contributions = node.contributions(&KeyPath::of(&["_param", &param.name]));
             let Some(ours) = contributions

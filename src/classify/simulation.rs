@@ -12,13 +12,6 @@ use crate::pillar::{Depth, Rendered, Subject};
 use crate::source::{Code, Diagnostic, Fallible, Name, Sources, secret, words};
 use crate::yaml::{Shape, Value, python};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Care {
-    /// Leaves out the one warning that can take a render of the whole fleet, `override-no-effect`.
-    Quick,
-    Thorough,
-}
-
 /// What one event did. Without an event, what regeneration alone did.
 #[derive(Clone)]
 pub struct Outcome {
@@ -26,6 +19,8 @@ pub struct Outcome {
     pub master: Master,
     pub rules: Vec<RuleTrace>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The cluster parameters that it changed in overrides.yml.
+    pub overrides: Vec<Assignment>,
 }
 
 pub struct FileChange {
@@ -96,9 +91,9 @@ impl Simulation {
         }
     }
 
-    pub fn apply(&mut self, event: &Event, master: Master, care: Care) {
+    pub fn apply(&mut self, event: &Event, master: Master) {
         self.record(Some(event), master, |simulation, outcome| match event.tag {
-            Tag::Classify => simulation.classify(event, care, outcome),
+            Tag::Classify => simulation.classify(event, outcome),
             Tag::Declassify => simulation.declassify(event, outcome),
         });
     }
@@ -137,6 +132,7 @@ impl Simulation {
             event: event.cloned(),
             master,
             rules: Vec::new(),
+            overrides: Vec::new(),
             diagnostics: Vec::new(),
         };
         let failure = run(self, &mut outcome).err();
@@ -210,7 +206,7 @@ impl Simulation {
         Ok(master)
     }
 
-    fn classify(&mut self, event: &Event, care: Care, outcome: &mut Outcome) -> Fallible<()> {
+    fn classify(&mut self, event: &Event, outcome: &mut Outcome) -> Fallible<()> {
         outcome
             .diagnostics
             .extend(payload::shell_variables(&event.data));
@@ -258,13 +254,7 @@ impl Simulation {
         outcome
             .diagnostics
             .extend(drifted.filter(|_| regenerated.is_ok()));
-        if care == Care::Thorough {
-            outcome.diagnostics.extend(overrides::without_effect(
-                &self.model,
-                outcome.master.name,
-                written,
-            ));
-        }
+        outcome.overrides = written;
         regenerated
     }
 

@@ -22,8 +22,14 @@ fn run(fixture: &Fixture, events: &[(Tag, &str, &str)]) -> Simulation {
         simulation.apply(
             &event,
             Master::named(&simulation.base, "cfg.lab".into()).unwrap(),
-            Care::Thorough,
         );
+        let outcome = simulation.outcomes.last_mut().unwrap();
+        let written = outcome.overrides.clone();
+        outcome.diagnostics.extend(overrides_without_effect(
+            &simulation.model,
+            "cfg.lab".into(),
+            written,
+        ));
     }
     simulation
 }

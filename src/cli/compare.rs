@@ -3,23 +3,21 @@
 use anyhow::{Result, bail};
 
 use super::args::{Diff, Search};
+use super::invocation::Invocation;
 use super::node;
 use super::output::with_progress;
-use super::session::Session;
-use crate::analysis::fleet_diff::FleetDiff;
-use crate::analysis::search::{self, Needle};
-use crate::analysis::{diff, fuzzy};
-use crate::model::{Snapshot, Survey};
+use crate::analysis::fuzzy;
+use crate::analysis::search::Needle;
 use crate::pillar::{Depth, Subject};
 use crate::report::{self, changes};
-use crate::system::git;
+use crate::workspace::Baseline;
 use crate::yaml::{Value, record};
 
-pub fn search(session: &Session, args: &Search) -> Result<()> {
+pub fn search(call: &Invocation, args: &Search) -> Result<()> {
     const MOST_FUZZY: usize = 30;
-    let (model, output) = (session.model(), session.output);
+    let (model, output) = (call.model(), call.output);
     let only = args.node.as_deref().map(|name| Subject::Node(name.into()));
-    if only.is_some_and(|node| session.existing(node).is_none()) {
+    if only.is_some_and(|node| call.existing(node).is_none()) {
         return Ok(());
     }
     if args.fuzzy {
@@ -42,31 +40,31 @@ pub fn search(session: &Session, args: &Search) -> Result<()> {
             data,
         );
     }
-    let nodes = only.map_or_else(|| search::all_nodes(model), |node| vec![node]);
+
     if args.key {
-        let hits = with_progress(|progress| search::across(model, &nodes, &args.text, progress))?;
+        let hits = with_progress(|progress| call.workspace.values_of(&args.text, only, progress))?;
         return output.report(
             || report::search::across_rows(&args.text, &hits),
             || report::search::data(&hits),
         );
     }
     let needle = Needle::new(&args.text, args.regex, !output.masked)?;
-    let hits = with_progress(|progress| search::find(model, &nodes, &needle, progress))?;
+    let hits = with_progress(|progress| call.workspace.search(&needle, only, progress))?;
     output.report(
         || report::search::rows(&hits),
         || report::search::data(&hits),
     )
 }
 
-pub fn diff(session: &Session, args: &Diff) -> Result<()> {
-    let (model, output) = (session.model(), session.output);
+pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
+    let output = call.output;
     if let [first, second] = &args.nodes[..] {
         let [Some(before), Some(after)] = [first, second]
-            .map(|name| node::render(session, Subject::Node(name.as_str().into()), None))
+            .map(|name| node::render(call, Subject::Node(name.as_str().into()), None))
         else {
             return Ok(());
         };
-        let found = diff::between_nodes(model, &before, &after);
+        let found = call.workspace.diff_nodes(&before, &after);
         output.fail_if(args.exit_code && !found.is_empty());
         let data = || record! {"before" => first, "after" => second, "changes" => Value::list(found.iter().map(changes::data))};
         return output.report(
@@ -74,28 +72,13 @@ pub fn diff(session: &Session, args: &Diff) -> Result<()> {
             data,
         );
     }
-    let revision = args
-        .rev
-        .as_deref()
-        .map(|revision| git::check_out(&model.config.root, revision))
-        .transpose()?;
-    let older = match revision
-        .as_ref()
-        .map(|revision| &revision.root)
-        .or(args.against.as_ref())
-    {
-        Some(root) => Snapshot::load(model.config.moved_to(root)?),
-        None if session.common.after.is_some() => session.simulation.base.clone(),
-        None => bail!("diff needs two nodes, --against DIR, --rev REV or --after FILE"),
+    let baseline = match (&args.rev, &args.against) {
+        (Some(revision), _) => Baseline::Revision(revision.clone()),
+        (_, Some(folder)) => Baseline::Folder(folder.clone()),
+        _ if call.common.after.is_some() => Baseline::Disk,
+        _ => bail!("diff needs two nodes, --against DIR, --rev REV or --after FILE"),
     };
-    let found = with_progress(|progress| {
-        let before = Survey::take(&older, Depth::Values, None, progress)?;
-        FleetDiff::between(
-            &before,
-            &Survey::take(model, Depth::Values, Some(&before), progress)?,
-            progress,
-        )
-    })?;
+    let found = with_progress(|progress| call.workspace.diff_with(&baseline, progress))?;
     output.fail_if(found.impact.is_harmful() || args.exit_code && !found.impact.nodes.is_empty());
     output.report(
         || changes::fleet_page(&found),

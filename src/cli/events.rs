@@ -3,24 +3,25 @@
 use anyhow::Result;
 
 use super::args::Classify;
+use super::invocation::{Invocation, read_events};
 use super::output::with_progress;
-use super::session::{Session, read_events};
-use crate::analysis::effect::Effect;
-use crate::classify::{Care, Event, Simulation, Tag, payload};
+use crate::classify::{Event, Simulation, Tag, payload};
+use crate::model::Progress;
 use crate::pillar::Depth;
 use crate::report::{Row, Tone, effect};
+use crate::workspace::Workspace;
 use crate::yaml::Value;
 
-pub fn classify(session: &Session, args: &Classify) -> Result<()> {
+pub fn classify(call: &Invocation, args: &Classify) -> Result<()> {
     if let Some(path) = &args.events {
-        return run(session, &read_events(path)?);
+        return run(call, &read_events(path)?);
     }
     let given = payload::parse(args.data.as_deref().unwrap_or_default())?;
     let data = payload::pairs(&args.pairs)?
         .entries()
         .fold(given.data, |data, (key, value)| data.with(key, value));
     run(
-        session,
+        call,
         &[Event::new(
             given.tag.unwrap_or(Tag::Classify),
             &args.id.as_deref().into(),
@@ -29,43 +30,39 @@ pub fn classify(session: &Session, args: &Classify) -> Result<()> {
     )
 }
 
-pub fn declassify(session: &Session, id: &str) -> Result<()> {
+pub fn declassify(call: &Invocation, id: &str) -> Result<()> {
     run(
-        session,
+        call,
         &[Event::new(Tag::Declassify, &id.into(), Value::NULL)?],
     )
 }
 
-pub fn generate(session: &Session) -> Result<()> {
-    report(session, |simulation| {
-        simulation.regenerate(session.master(None)?);
-        Ok(())
+pub fn generate(call: &Invocation) -> Result<()> {
+    report(call, |workspace, progress| {
+        Ok(workspace.try_regeneration(workspace.choose_master(None, progress)?))
     })
 }
 
-fn run(session: &Session, events: &[Event]) -> Result<()> {
-    report(session, |simulation| {
-        for event in events {
-            simulation.apply(event, session.master(Some(event))?, Care::Thorough);
-        }
-        Ok(())
+fn run(call: &Invocation, events: &[Event]) -> Result<()> {
+    report(call, |workspace, progress| {
+        Ok(workspace.try_events(&workspace.plan(events.to_vec(), progress)?))
     })
 }
 
-fn report(session: &Session, simulate: impl FnOnce(&mut Simulation) -> Result<()>) -> Result<()> {
-    let (output, before, mut simulation) = (
-        session.output,
-        session.survey(Depth::Values)?,
-        session.simulation.continued(),
-    );
-    session.learn_masters(&before);
-    simulate(&mut simulation)?;
-    simulation.outcomes.iter_mut().for_each(|outcome| {
+fn report(
+    call: &Invocation,
+    simulate: impl FnOnce(&Workspace, &Progress) -> Result<Simulation>,
+) -> Result<()> {
+    let (output, workspace) = (call.output, &*call.workspace);
+    // The effect needs this survey, and it also finds the masters.
+    call.survey(Depth::Values)?;
+    let simulation = with_progress(|progress| simulate(workspace, progress))?;
+    let mut found = with_progress(|progress| workspace.effect_of(&simulation, progress))?;
+    for outcome in &mut found.outcomes {
         outcome
             .diagnostics
-            .retain(|diagnostic| output.admit(diagnostic))
-    });
-    let found = with_progress(|progress| Effect::of(&simulation, &before, progress))?;
+            .retain(|diagnostic| output.admit(diagnostic));
+    }
     output.fail_if(found.is_harmful());
     let rows = || {
         let mut rows = [
@@ -73,7 +70,10 @@ fn report(session: &Session, simulate: impl FnOnce(&mut Simulation) -> Result<()
             effect::rows(&found, Some(&*simulation.model)),
         ]
         .concat();
-        if rows.last().is_some_and(|row| !row.text(false).is_empty()) {
+        if rows.last().is_some_and(|row| {
+            !row.text(&crate::secrets::Secrets { active: false })
+                .is_empty()
+        }) {
             rows.push(Row::default());
         }
         rows.push(Row::new(Tone::Dim, "Nothing was written or sent."));

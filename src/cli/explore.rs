@@ -6,10 +6,9 @@ use anyhow::{Result, ensure};
 use clap::CommandFactory;
 
 use super::args::{Args, Common, Demo, ExplorerArgs};
+use super::invocation::{open_workspace, read_events};
 use super::output::Output;
-use super::session::{find_config, read_events, salt_options};
 use crate::classify::Master;
-use crate::model::Snapshot;
 use crate::pillar::Subject;
 use crate::source::words;
 use crate::system::{samples, scratch_folder};
@@ -32,7 +31,8 @@ fn require_terminal() -> Result<()> {
 pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
-    let model = Snapshot::load(find_config(common)?);
+    let workspace = open_workspace(common)?;
+    let model = workspace.disk().clone();
     // An event may be about to create the node.
     let subject = |name: String| {
         model.subject(&name).or_else(|error| {
@@ -57,7 +57,7 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
             .map(read_events)
             .transpose()?
             .unwrap_or_default(),
-        salt: salt_options(common),
+        salt: workspace.options().salt.clone(),
         theme,
         model,
     };

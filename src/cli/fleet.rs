@@ -1,23 +1,21 @@
 //! The commands about the model as a whole: `nodes`, `class`, `check` and `config`.
 
-use std::mem::ManuallyDrop;
-
 use anyhow::Result;
 
+use super::invocation::Invocation;
 use super::output::{Output, with_progress};
-use super::session::Session;
-use crate::analysis::{class_use, lint};
+use crate::analysis::class_use;
 use crate::model::{Config, Disk, Status};
 use crate::pillar::{Depth, Subject};
 use crate::report::{Room, Row, Tone, classes, diagnostics, problems};
 use crate::source::{Name, words};
 use crate::yaml::{Key, Value, record};
 
-pub fn nodes(session: &Session) -> Result<()> {
-    let survey = session.survey(Depth::Verdict)?;
-    session.output.fail_if(survey.failing() > 0);
+pub fn nodes(call: &Invocation) -> Result<()> {
+    let survey = call.survey(Depth::Verdict)?;
+    call.output.fail_if(survey.failing() > 0);
     if survey.statuses.is_empty() {
-        session.output.remark(
+        call.output.remark(
             "the model has no nodes; `class` lists its classes, and `pillar --class NAME` previews one",
         );
     }
@@ -40,7 +38,7 @@ pub fn nodes(session: &Session) -> Result<()> {
     let data = |status: &Status| {
         record! {
             "name" => status.name,
-            "file" => session.model().file_of(Subject::Node(status.name)).map(|file| file.path),
+            "file" => call.model().file_of(Subject::Node(status.name)).map(|file| file.path),
             "ok" => !status.fails(),
             "errors" => status.errors(),
             "roles" => Value::list(status.role.words()),
@@ -48,16 +46,15 @@ pub fn nodes(session: &Session) -> Result<()> {
         }
     };
     let all = || survey.statuses.iter().map(|status| &**status);
-    session
-        .output
+    call.output
         .report(|| all().map(row).collect(), || Value::list(all().map(data)))
 }
 
-pub fn class(session: &Session, name: Option<&str>, node: Option<&str>) -> Result<()> {
-    let model = session.model();
+pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Result<()> {
+    let model = call.model();
     let Some(name) = name.map(Name::new) else {
         let names = model.class_names();
-        return session.output.report(
+        return call.output.report(
             || {
                 names
                     .iter()
@@ -67,11 +64,10 @@ pub fn class(session: &Session, name: Option<&str>, node: Option<&str>) -> Resul
             || Value::list(names),
         );
     };
-    let Some(class) = session.existing(Subject::Class(name)) else {
+    let Some(class) = call.existing(Subject::Class(name)) else {
         return Ok(());
     };
-    let Some(subject) = session.existing(node.map_or(class, |node| Subject::Node(node.into())))
-    else {
+    let Some(subject) = call.existing(node.map_or(class, |node| Subject::Node(node.into()))) else {
         return Ok(());
     };
     let node = model.render(subject, Depth::Everything);
@@ -80,24 +76,24 @@ pub fn class(session: &Session, name: Option<&str>, node: Option<&str>) -> Resul
         "{} does not include {name}",
         subject.name()
     );
-    let found = class_use::class_use(model, Some(&session.survey(Depth::Verdict)?), &node, class);
-    session.output.report(
+    let found = class_use::class_use(model, Some(&*call.survey(Depth::Verdict)?), &node, class);
+    call.output.report(
         || classes::use_rows(&found, subject, Room::Page),
         || classes::use_data(&found),
     )
 }
 
-pub fn check(session: &Session, with_unused: bool, all: bool) -> Result<()> {
+pub fn check(call: &Invocation, with_unused: bool, all: bool) -> Result<()> {
     const WARNINGS_OF_A_KIND: usize = 5;
-    let survey = ManuallyDrop::new(session.survey(Depth::Verdict)?);
-    let mut causes = with_progress(|progress| lint::check(&survey, with_unused, progress))?;
-    causes.retain(|cause| session.output.admit(&cause.diagnostic));
+    let survey = call.survey(Depth::Verdict)?;
+    let mut causes = with_progress(|progress| call.workspace.check(with_unused, progress))?;
+    causes.retain(|cause| call.output.admit(&cause.diagnostic));
     let count = |errors| problems::count(&causes, errors);
     let (nodes, failing) = (survey.statuses.len(), survey.failing());
     let rows = || {
         let mut rows = problems::rows(
             &causes,
-            Some(&**session.model()),
+            Some(&**call.model()),
             if all || with_unused {
                 usize::MAX
             } else {
@@ -108,7 +104,7 @@ pub fn check(session: &Session, with_unused: bool, all: bool) -> Result<()> {
         rows
     };
     let data = || record! {"nodes" => nodes, "failing" => failing, "errors" => count(true), "warnings" => count(false), "diagnostics" => problems::data(&causes)};
-    session.output.report(rows, data)
+    call.output.report(rows, data)
 }
 
 pub fn config(config: &Config, output: &Output) -> Result<()> {

@@ -5,15 +5,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::args::Format;
+use super::invocation::Invocation;
 use super::node;
-use super::session::Session;
 use crate::pillar::{Depth, Rendered, Subject};
 use crate::report::diagnostics;
 use crate::source::{Name, words};
 use crate::yaml::{self, Key, Value, json, record};
 
-pub fn inventory(session: &Session) -> Result<()> {
-    let (model, output, timestamp) = (session.model(), session.output, node::timestamp());
+pub fn inventory(call: &Invocation) -> Result<()> {
+    let (model, output, timestamp) = (call.model(), call.output, node::timestamp());
     let (is_json, masked) = (output.format == Format::Json, output.masked);
     let entry = |&name: &Name| {
         let node = model.render(

@@ -6,10 +6,10 @@ mod events;
 mod explore;
 mod fleet;
 mod inventory;
+mod invocation;
 mod manual;
 mod node;
 mod output;
-mod session;
 mod states;
 
 use std::process::ExitCode;
@@ -18,8 +18,8 @@ use anyhow::{Result, bail};
 use clap::Parser;
 
 use self::args::{Args, Command, Demo, ExplorerArgs};
+use self::invocation::Invocation;
 use self::output::Output;
-use self::session::Session;
 use crate::model::Disk;
 use crate::source::{Diagnostic, words};
 
@@ -56,7 +56,7 @@ fn dispatch(
     }: Args,
     output: &Output,
 ) -> Result<()> {
-    let open = || Session::open(&common, output);
+    let open = || Invocation::open(&common, output);
     match command {
         None => explore::model(&common, explorer),
         Some(Command::Demo(demo)) if explorer == ExplorerArgs::default() => {
@@ -85,7 +85,7 @@ fn dispatch(
         Some(Command::Search(search)) => compare::search(&open()?, &search),
         Some(Command::Diff(diff)) => compare::diff(&open()?, &diff),
         Some(Command::Check { unused, all }) => fleet::check(&open()?, unused, all),
-        Some(Command::Config) => fleet::config(&session::find_config(&common)?, output),
+        Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open()?, &classify),
         Some(Command::Declassify { id }) => events::declassify(&open()?, &id),
         Some(Command::Generate) => events::generate(&open()?),

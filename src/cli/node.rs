@@ -3,32 +3,26 @@
 use anyhow::Result;
 
 use super::args::{Format, Graph, Which};
-use super::session::Session;
+use super::invocation::Invocation;
 use crate::analysis::explain;
 use crate::model::Snapshot;
-use crate::pillar::{Depth, Rendered, Request, Subject};
+use crate::pillar::{Rendered, Subject};
 use crate::report::{self, Room, classes};
 use crate::source::{Name, words};
 use crate::yaml::{KeyPath, Value, record};
 
 /// Prints the node's diagnostics. `None` if there is no such node.
-pub fn render(session: &Session, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
-    session.model().read_ahead(subject);
-    let mut node = session.model().answer(Request {
-        steps,
-        ..Request::new(session.existing(subject)?, Depth::Everything)
-    });
+pub fn render(call: &Invocation, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
+    let mut node = call.workspace.render(call.existing(subject)?, steps);
     if steps.is_some() {
         // Half-way through a merge, references without a value are to be expected.
         node.diagnostics
             .retain(|diagnostic| diagnostic.code != crate::source::Code::UndefinedReference);
     }
-    session
-        .output
-        .diagnose(&node.diagnostics, &**session.model());
+    call.output.diagnose(&node.diagnostics, &**call.model());
     if node.fails() {
         let errors = words::count(node.errors().count(), "error");
-        session.output.remark(&words::printable(&format!(
+        call.output.remark(&words::printable(&format!(
             "{} has {errors}: Salt serves it no pillar, and this result is partial",
             subject.name()
         )));
@@ -37,10 +31,10 @@ pub fn render(session: &Session, subject: Subject, steps: Option<usize>) -> Opti
 }
 
 impl Which {
-    fn render(&self, session: &Session) -> Option<Rendered> {
+    fn render(&self, call: &Invocation) -> Option<Rendered> {
         let name = Name::new(&self.node);
         render(
-            session,
+            call,
             if self.class {
                 Subject::Class(name)
             } else {
@@ -71,12 +65,12 @@ pub fn document(model: &Snapshot, node: &Rendered, timestamp: &str) -> Value {
     }
 }
 
-pub fn nodeinfo(session: &Session, which: &Which) -> Result<()> {
-    let Some(node) = which.render(session) else {
+pub fn nodeinfo(call: &Invocation, which: &Which) -> Result<()> {
+    let Some(node) = which.render(call) else {
         return Ok(());
     };
-    let document = document(session.model(), &node, &timestamp());
-    session.output.data(
+    let document = document(call.model(), &node, &timestamp());
+    call.output.data(
         &if node.fails() {
             document.with("partial", true)
         } else {
@@ -86,19 +80,19 @@ pub fn nodeinfo(session: &Session, which: &Which) -> Result<()> {
     )
 }
 
-fn find_key(session: &Session, root: &Value, key: &str) -> Option<KeyPath> {
+fn find_key(call: &Invocation, root: &Value, key: &str) -> Option<KeyPath> {
     KeyPath::find(root, key)
-        .map_err(|error| session.output.diagnose([&*error], &**session.model()))
+        .map_err(|error| call.output.diagnose([&*error], &**call.model()))
         .ok()
 }
 
-pub fn pillar(session: &Session, which: &Which, key: Option<&str>) -> Result<()> {
-    let Some(node) = which.render(session) else {
+pub fn pillar(call: &Invocation, which: &Which, key: Option<&str>) -> Result<()> {
+    let Some(node) = which.render(call) else {
         return Ok(());
     };
-    let (output, pillar) = (session.output, session.model().pillar(&node));
+    let (output, pillar) = (call.output, call.model().pillar(&node));
     let Some(value) =
-        find_key(session, &pillar, key.unwrap_or_default()).and_then(|path| pillar.descend(&path))
+        find_key(call, &pillar, key.unwrap_or_default()).and_then(|path| pillar.descend(&path))
     else {
         return Ok(());
     };
@@ -128,38 +122,38 @@ pub fn pillar(session: &Session, which: &Which, key: Option<&str>) -> Result<()>
     }
 }
 
-pub fn tree(session: &Session, which: &Which, graph: Option<Graph>) -> Result<()> {
-    let Some(Rendered { tree, .. }) = which.render(session) else {
+pub fn tree(call: &Invocation, which: &Which, graph: Option<Graph>) -> Result<()> {
+    let Some(Rendered { tree, .. }) = which.render(call) else {
         return Ok(());
     };
     match graph {
-        Some(Graph::Dot) => session.output.write(&classes::graphviz(&tree)),
-        Some(Graph::Mermaid) => session.output.write(&classes::mermaid(&tree)),
-        None => session
+        Some(Graph::Dot) => call.output.write(&classes::graphviz(&tree)),
+        Some(Graph::Mermaid) => call.output.write(&classes::mermaid(&tree)),
+        None => call
             .output
             .report(|| classes::tree_rows(&tree), || classes::tree_data(&tree)),
     }
 }
 
-pub fn explain(session: &Session, which: &Which, key: &str, used_by: bool) -> Result<()> {
-    let Some(node) = which.render(session) else {
+pub fn explain(call: &Invocation, which: &Which, key: &str, used_by: bool) -> Result<()> {
+    let Some(node) = which.render(call) else {
         return Ok(());
     };
-    let Some(path) = find_key(session, &node.parameters, key) else {
+    let Some(path) = find_key(call, &node.parameters, key) else {
         return Ok(());
     };
     if used_by {
         let users = explain::users_of(&node, &path);
-        return session.output.report(
+        return call.output.report(
             || report::explain::user_rows(node.subject, &path, &users),
             || report::explain::user_data(&users),
         );
     }
     let explanation = explain::Explanation {
         diagnostics: Vec::new(),
-        ..explain::explain(session.model(), &node, &path)
+        ..explain::explain(call.model(), &node, &path)
     };
-    session.output.report(
+    call.output.report(
         || report::explain::rows(&explanation, Room::Page),
         || report::explain::data(&explanation),
     )

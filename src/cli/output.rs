@@ -125,7 +125,14 @@ impl Output {
                 text.into()
             }
         };
-        let width = |row: &Row| row.indent + row.text(self.masked).width();
+        let width = |row: &Row| {
+            row.indent
+                + row
+                    .text(&crate::secrets::Secrets {
+                        active: self.masked,
+                    })
+                    .width()
+        };
         let column = rows
             .iter()
             .filter(|row| !row.aside.is_empty())
@@ -137,8 +144,11 @@ impl Output {
         for row in rows {
             out += &" ".repeat(row.indent);
             out.extend(
-                row.pieces(self.masked)
-                    .map(|(tone, text)| paint(tone, text)),
+                row.pieces(&crate::secrets::Secrets {
+                    active: self.masked,
+                })
+                .into_iter()
+                .map(|(tone, text)| paint(tone, &text)),
             );
             if !row.aside.is_empty() {
                 out += &(" ".repeat(column.saturating_sub(width(row)) + 2)
@@ -153,8 +163,10 @@ impl Output {
 fn style(tone: Tone) -> Style {
     match tone {
         Tone::Plain | Tone::Text => Style::new(),
-        Tone::Dim => Style::new().dimmed(),
-        Tone::Heading => Style::new().bold(),
+        Tone::Dim | Tone::Border => Style::new().dimmed(),
+        Tone::Heading | Tone::Focus | Tone::Cursor | Tone::Match | Tone::Badge => {
+            Style::new().bold()
+        }
         Tone::Key => AnsiColor::Cyan.on_default(),
         Tone::Number | Tone::Reference => AnsiColor::Magenta.on_default(),
         Tone::Good | Tone::Added => AnsiColor::Green.on_default(),

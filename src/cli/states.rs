@@ -4,20 +4,20 @@ use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::invocation::Invocation;
 use super::node;
-use super::session::{Session, salt_options};
 use crate::model::Progress;
 use crate::pillar::Subject;
 use crate::report::{Row, Tone, states};
 use crate::yaml::{Value, record};
 
-pub fn states(session: &Session, name: &str, sls: &[String]) -> Result<()> {
+pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
     let Some(node) =
-        node::render(session, Subject::Node(name.into()), None).filter(|node| !node.fails())
+        node::render(call, Subject::Node(name.into()), None).filter(|node| !node.fails())
     else {
         return Ok(());
     };
-    let (options, output) = (salt_options(session.common), session.output);
+    let (options, output) = (&call.workspace.options().salt, call.output);
     // A signal only cancels, so that the temporary files with the pillar's secrets are still removed.
     let (progress, mut signals) = (
         std::sync::Arc::new(Progress::default()),
@@ -26,15 +26,14 @@ pub fn states(session: &Session, name: &str, sls: &[String]) -> Result<()> {
     let watched = progress.clone();
     std::thread::spawn(move || signals.forever().for_each(|_| watched.cancel()));
 
-    let earlier = session
-        .common
-        .after
-        .as_ref()
-        .map(|_| &*session.simulation.base);
-    let preview = match options.preview(session.model(), earlier, &node, sls, &progress)? {
+    let earlier = call.common.after.as_ref().map(|_| &**call.workspace.disk());
+    let preview = match call
+        .workspace
+        .states(node.subject, sls, earlier, &progress)?
+    {
         Ok(preview) => preview,
         Err(errors) => {
-            output.diagnose(&errors, &**session.model());
+            output.diagnose(&errors, &**call.model());
             return Ok(());
         }
     };

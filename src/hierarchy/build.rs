@@ -5,16 +5,21 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::{starts_with_replace, underlay};
-use super::origins::{Built, SheetOrigins};
-use super::{Settings, Sheet, Shelf};
-use crate::pillar::{Depth, Include, IncludeState, IncludeTree, Rendered, Request, Uses};
+use super::origins::{Built, FileOrigins};
+use super::{PillarFile, PillarTree, Settings};
+use crate::pillar::{Depth, Include, IncludeState, IncludeTree, RenderRequest, Rendered, Uses};
 use crate::source::{Code, Diagnostic, Name, Span, limits};
 use crate::yaml::{Key, KeyPath, Shape, Step, Value, python};
 
-pub fn render(shelf: &dyn Shelf, settings: &Settings, sheet: &Sheet, request: Request) -> Rendered {
+pub fn render(
+    tree_files: &dyn PillarTree,
+    settings: &Settings,
+    pillar_file: &PillarFile,
+    request: RenderRequest,
+) -> Rendered {
     let name = request.subject.name();
     let mut builder = Builder {
-        shelf,
+        tree_files,
         settings,
         request,
         includes: Vec::new(),
@@ -24,7 +29,7 @@ pub fn render(shelf: &dyn Shelf, settings: &Settings, sheet: &Sheet, request: Re
         files_merged: 0,
         diagnostics: Vec::new(),
     };
-    let built = builder.build(name, sheet, None);
+    let built = builder.build(name, pillar_file, None);
     let Builder {
         includes,
         looked_up,
@@ -51,11 +56,12 @@ pub fn render(shelf: &dyn Shelf, settings: &Settings, sheet: &Sheet, request: Re
             "a pillar is a mapping, and the file holds {}",
             built.value.shape().noun()
         );
-        diagnostics.push(Diagnostic::new(Code::BadSection, message).at(Span::start_of(sheet.file)));
+        diagnostics
+            .push(Diagnostic::new(Code::BadSection, message).at(Span::start_of(pillar_file.file)));
     }
     let tree = IncludeTree(includes);
     Rendered {
-        file: Some(sheet.file),
+        file: Some(pillar_file.file),
         classes: tree
             .merge_order()
             .iter()
@@ -73,15 +79,15 @@ pub fn render(shelf: &dyn Shelf, settings: &Settings, sheet: &Sheet, request: Re
             classes: Arc::new(looked_up),
             fleet: false,
         },
-        origins: Some(Arc::new(SheetOrigins(built))),
+        origins: Some(Arc::new(FileOrigins(built))),
         ..Rendered::empty(request.subject)
     }
 }
 
 struct Builder<'a> {
-    shelf: &'a dyn Shelf,
+    tree_files: &'a dyn PillarTree,
     settings: &'a Settings,
-    request: Request,
+    request: RenderRequest,
     includes: Vec<Include>,
     /// The files being built, each with the place that named it.
     open: Vec<(Name, Option<Span>)>,
@@ -93,9 +99,9 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn build(&mut self, name: Name, sheet: &Sheet, span: Option<Span>) -> Arc<Built> {
+    fn build(&mut self, name: Name, pillar_file: &PillarFile, span: Option<Span>) -> Arc<Built> {
         self.files_merged += 1;
-        let state = if sheet.errors.is_empty() {
+        let state = if pillar_file.errors.is_empty() {
             IncludeState::Merged(self.files_merged)
         } else {
             IncludeState::Broken(self.files_merged)
@@ -104,14 +110,14 @@ impl Builder<'_> {
             name,
             depth: self.open.len(),
             state,
-            file: Some(sheet.file),
+            file: Some(pillar_file.file),
             span,
         });
-        self.diagnostics.extend_from_slice(&sheet.errors);
+        self.diagnostics.extend_from_slice(&pillar_file.errors);
         self.open.push((name, span));
         let mut built = Built {
-            value: sheet.root.clone(),
-            own: sheet.root.clone(),
+            value: pillar_file.root.clone(),
+            own: pillar_file.root.clone(),
             parents: Vec::new(),
             neighbours: Vec::new(),
         };
@@ -125,8 +131,9 @@ impl Builder<'_> {
                 Code::LimitExceeded,
                 format!("the pillar grows past {} values", limits::VALUES),
             );
-            self.diagnostics.push(error.at(Span::start_of(sheet.file)));
-            built.value = sheet.root.clone();
+            self.diagnostics
+                .push(error.at(Span::start_of(pillar_file.file)));
+            built.value = pillar_file.root.clone();
         }
         let built = Arc::new(built);
         self.built.insert(name, built.clone());
@@ -203,8 +210,8 @@ impl Builder<'_> {
             return None;
         };
         self.looked_up.insert(name);
-        let sheet = self.shelf.sheet(name);
-        let state = match sheet {
+        let pillar_file = self.tree_files.pillar_file(name);
+        let state = match pillar_file {
             None => IncludeState::Missing,
             Some(_) if self.built.contains_key(&name) => IncludeState::Again,
             Some(_) if self.open.iter().any(|(open, _)| *open == name) => IncludeState::Loop,
@@ -217,13 +224,13 @@ impl Builder<'_> {
             {
                 IncludeState::Later
             }
-            Some(sheet) => return Some(self.build(name, sheet, span)),
+            Some(pillar_file) => return Some(self.build(name, pillar_file, span)),
         };
         self.includes.push(Include {
             name,
             depth: self.open.len(),
             state,
-            file: sheet.map(|sheet| sheet.file),
+            file: pillar_file.map(|pillar_file| pillar_file.file),
             span,
         });
         self.diagnostics
@@ -235,7 +242,7 @@ impl Builder<'_> {
         Some(match state {
             IncludeState::Missing => {
                 let hint = (self.request.depth == Depth::Everything)
-                    .then(|| self.shelf.missing_file_hint(name))
+                    .then(|| self.tree_files.missing_file_hint(name))
                     .flatten();
                 Diagnostic::new(Code::ClassNotFound, format!("no file is named {name}.yaml"))
                     .maybe_hint(hint)

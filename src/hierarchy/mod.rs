@@ -13,8 +13,8 @@ use crate::source::{Code, Diagnostic, Fallible, Name};
 use crate::yaml::{Document, Key, SyntaxError, Value, record};
 
 /// The files of a tree, by name without `.yaml`.
-pub trait Shelf {
-    fn sheet(&self, name: Name) -> Option<&Sheet>;
+pub trait PillarTree {
+    fn pillar_file(&self, name: Name) -> Option<&PillarFile>;
     fn missing_file_hint(&self, name: Name) -> Option<String>;
 }
 
@@ -58,7 +58,7 @@ impl Settings {
 
 /// One file.
 #[derive(Debug)]
-pub struct Sheet {
+pub struct PillarFile {
     pub file: Name,
     /// An empty mapping if the file has errors.
     pub root: Value,
@@ -66,7 +66,7 @@ pub struct Sheet {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl Sheet {
+impl PillarFile {
     pub fn read(file: Name, document: Result<Document, SyntaxError>) -> Self {
         let broken = |error| Self {
             file,
@@ -115,11 +115,11 @@ impl Sheet {
 }
 
 /// Of all `files`, those that nothing merges, and those in a loop that none of these reaches.
-pub fn nodes(shelf: &dyn Shelf, settings: &Settings, files: &[Name]) -> Vec<Name> {
+pub fn nodes(tree_files: &dyn PillarTree, settings: &Settings, files: &[Name]) -> Vec<Name> {
     let parents = |name: Name| {
-        shelf
-            .sheet(name)
-            .map_or_else(Vec::new, |sheet| sheet.parents(settings))
+        tree_files
+            .pillar_file(name)
+            .map_or_else(Vec::new, |pillar_file| pillar_file.parents(settings))
     };
     let merged: FxHashSet<Name> = files.iter().flat_map(|name| parents(*name)).collect();
     let mut waiting: Vec<Name> = files

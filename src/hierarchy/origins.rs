@@ -16,9 +16,9 @@ pub struct Built {
     pub neighbours: Vec<(Key, Arc<Built>)>,
 }
 
-pub struct SheetOrigins(pub Arc<Built>);
+pub struct FileOrigins(pub Arc<Built>);
 
-impl Origins for SheetOrigins {
+impl Origins for FileOrigins {
     fn contributions(&self, parameters: &Value, path: &[Step]) -> Vec<Contribution> {
         let result = parameters.descend(path);
         // List items are never merged, so one file wrote all that is inside an item.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use super::{Config, Dialect};
-use crate::hierarchy::Sheet;
+use crate::hierarchy::PillarFile;
 use crate::reclass::Entity;
 use crate::source::{Code, Diagnostic, Fallible, Name, Sources, Span, limits};
 use crate::yaml::{self, SyntaxError};
@@ -35,7 +35,7 @@ struct Content {
 
 enum Parsed {
     Entity(Box<Entity>),
-    Sheet(Box<Sheet>),
+    PillarFile(Box<PillarFile>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,7 +95,9 @@ impl File {
             Dialect::Reclass(settings) => Parsed::Entity(Box::new(Entity::read(
                 self.name, self.path, document, settings,
             ))),
-            Dialect::Hierarchy(_) => Parsed::Sheet(Box::new(Sheet::read(self.path, document))),
+            Dialect::Hierarchy(_) => {
+                Parsed::PillarFile(Box::new(PillarFile::read(self.path, document)))
+            }
         };
         Content {
             text,
@@ -120,9 +122,9 @@ impl File {
         }
     }
 
-    pub fn sheet(&self, config: &Config) -> Option<&Sheet> {
-        if let Parsed::Sheet(sheet) = &self.content(config).parsed {
-            Some(sheet)
+    pub fn pillar_file(&self, config: &Config) -> Option<&PillarFile> {
+        if let Parsed::PillarFile(pillar_file) = &self.content(config).parsed {
+            Some(pillar_file)
         } else {
             None
         }
@@ -131,7 +133,9 @@ impl File {
     /// The names that it includes, as written.
     pub fn includes(&self, config: &Config) -> Vec<Name> {
         match (&self.content(config).parsed, &config.dialect) {
-            (Parsed::Sheet(sheet), Dialect::Hierarchy(settings)) => sheet.parents(settings),
+            (Parsed::PillarFile(pillar_file), Dialect::Hierarchy(settings)) => {
+                pillar_file.parents(settings)
+            }
             _ => self
                 .entity(config)
                 .iter()
@@ -145,7 +149,7 @@ impl File {
     pub fn written(&self, config: &Config) -> yaml::Value {
         match &self.content(config).parsed {
             Parsed::Entity(entity) => entity.written_parameters(),
-            Parsed::Sheet(sheet) => sheet.root.clone(),
+            Parsed::PillarFile(pillar_file) => pillar_file.root.clone(),
         }
     }
 
@@ -153,7 +157,7 @@ impl File {
     pub fn faults(&self, config: &Config) -> (&[Diagnostic], &[Diagnostic]) {
         match &self.content(config).parsed {
             Parsed::Entity(entity) => (&entity.errors, &entity.warnings),
-            Parsed::Sheet(sheet) => (&sheet.errors, &sheet.warnings),
+            Parsed::PillarFile(pillar_file) => (&pillar_file.errors, &pillar_file.warnings),
         }
     }
 

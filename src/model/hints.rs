@@ -57,10 +57,7 @@ pub fn line_of_reference(snapshot: &Snapshot, error: &Diagnostic) -> Option<Span
     let span = error
         .span
         .filter(|_| error.code == Code::UndefinedReference)?;
-    let (reference, text) = (
-        error.message.strip_suffix(" is not defined")?,
-        snapshot.text(span.file)?,
-    );
+    let (reference, text) = (error.missing?.as_str(), snapshot.text(span.file)?);
     let mut lines = text.lines().enumerate().skip(span.line as usize - 1);
     let (_, first) = lines
         .next()

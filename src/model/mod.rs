@@ -21,4 +21,4 @@ pub use file::{Disk, File, Kind, read_text};
 pub use listing::Listing;
 pub use progress::{Cancelled, Progress};
 pub use snapshot::{Author, Edits, Snapshot};
-pub use survey::{Role, Status, Survey};
+pub use survey::{SaltRole, Status, Survey};

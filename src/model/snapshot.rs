@@ -11,8 +11,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::index::{Changed, Index};
 use super::{Cancelled, Config, Dialect, Disk, File, Kind, Listing, Progress, hints, listing};
-use crate::hierarchy::{self, Sheet, Shelf};
-use crate::pillar::{Depth, Rendered, Request, Subject};
+use crate::hierarchy::{self, PillarFile, PillarTree};
+use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::reclass::{Engine, Entity, Library};
 use crate::source::{Code, Diagnostic, Name, Sources, Span, limits, words};
 use crate::yaml::{KeyPath, Value, record};
@@ -307,17 +307,17 @@ impl Snapshot {
     }
 
     pub fn render(&self, subject: Subject, depth: Depth) -> Rendered {
-        self.answer(Request::new(subject, depth))
+        self.answer(RenderRequest::new(subject, depth))
     }
 
-    pub fn answer(&self, request: Request) -> Rendered {
+    pub fn answer(&self, request: RenderRequest) -> Rendered {
         let file = self.file_of(request.subject);
         let rendered = match (&self.config.dialect, &self.engine) {
             (Dialect::Hierarchy(settings), _) => file.and_then(|file| {
                 Some(hierarchy::render(
                     self,
                     settings,
-                    file.sheet(&self.config)?,
+                    file.pillar_file(&self.config)?,
                     request,
                 ))
             }),
@@ -340,7 +340,7 @@ impl Snapshot {
         }
         rendered
             .diagnostics
-            .sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code));
+            .sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code.sort_key()));
         for (index, diagnostic) in rendered.diagnostics.iter_mut().enumerate() {
             diagnostic.node = Some(request.subject.name());
             let exact = (index < limits::HINTS)
@@ -439,9 +439,9 @@ impl Library for Snapshot {
     }
 }
 
-impl Shelf for Snapshot {
-    fn sheet(&self, name: Name) -> Option<&Sheet> {
-        self.index.classes.get(&name)?.sheet(&self.config)
+impl PillarTree for Snapshot {
+    fn pillar_file(&self, name: Name) -> Option<&PillarFile> {
+        self.index.classes.get(&name)?.pillar_file(&self.config)
     }
 
     fn missing_file_hint(&self, name: Name) -> Option<String> {

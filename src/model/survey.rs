@@ -11,7 +11,7 @@ use crate::source::{Diagnostic, Name};
 use crate::yaml::{Value, python};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Role {
+pub struct SaltRole {
     pub master: bool,
     /// For a syndic, the hosts that it reports to.
     pub upstream: Option<Vec<String>>,
@@ -20,7 +20,7 @@ pub struct Role {
 
 pub struct Status {
     pub name: Name,
-    pub role: Role,
+    pub role: SaltRole,
     /// Without node name, hints or include chains, so that nodes with the same faults share them.
     pub diagnostics: Arc<[Diagnostic]>,
     pub uses: Uses,
@@ -34,7 +34,7 @@ pub struct Survey {
     pub statuses: Vec<Arc<Status>>,
 }
 
-impl Role {
+impl SaltRole {
     pub fn of(snapshot: &Snapshot, node: &Rendered) -> Self {
         let upstream = node.parameters.dig(&["salt", "syndic"]).map(|syndic| {
             let masters = syndic
@@ -135,7 +135,7 @@ impl Survey {
                     ));
                     Arc::new(Status {
                         name,
-                        role: Role::of(snapshot, &node),
+                        role: SaltRole::of(snapshot, &node),
                         digest,
                         uses: node.uses,
                         diagnostics: share(node.diagnostics),

@@ -90,9 +90,9 @@ fn odd_files_get_a_message() {
     assert_eq!(
         codes(&node.diagnostics)[..3],
         [
+            "not-utf8 classes/latin.yml:2",
             "unreadable classes/fifo.yml:1",
-            "unreadable classes/dangling.yml:1",
-            "not-utf8 classes/latin.yml:2"
+            "unreadable classes/dangling.yml:1"
         ]
     );
     assert!(

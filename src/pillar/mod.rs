@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub use includes::{Include, IncludeState, IncludeTree};
-pub use origin::{Contribution, Fate, Link, Mode, Origins};
+pub use origin::{Contribution, Fate, Link, Mode, Origins, winner};
 
 use crate::source::secret::is_secret_key;
 use crate::source::{Diagnostic, Name, Span};
@@ -35,19 +35,21 @@ pub enum Depth {
     /// Diagnostics, and of the parameters only those that give a node's role and a master's rules.
     Verdict,
     Values,
+    /// Also where each value comes from.
+    Origins,
     /// Also the include tree, and hints and include chains on the diagnostics.
     Everything,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Request {
+pub struct RenderRequest {
     pub subject: Subject,
     pub depth: Depth,
     /// Stop after this many files of the merge order.
     pub steps: Option<usize>,
 }
 
-impl Request {
+impl RenderRequest {
     pub fn new(subject: Subject, depth: Depth) -> Self {
         Self {
             subject,

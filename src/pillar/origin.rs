@@ -76,6 +76,11 @@ impl Contribution {
     }
 }
 
+/// The strongest of `contributions` that is part of the value. They are given weakest first.
+pub fn winner(contributions: &[Contribution]) -> Option<&Contribution> {
+    contributions.iter().rev().find(|item| item.fate.survives())
+}
+
 pub trait Origins: Send + Sync {
     /// `parameters` is the rendered result, in which references are looked up.
     fn contributions(&self, parameters: &Value, path: &[Step]) -> Vec<Contribution>;

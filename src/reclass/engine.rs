@@ -13,7 +13,9 @@ use super::origins::TermOrigins;
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::term::{Memo, Term};
 use super::{Entity, Settings, faults};
-use crate::pillar::{Depth, Include, IncludeState, IncludeTree, Rendered, Request, Subject, Uses};
+use crate::pillar::{
+    Depth, Include, IncludeState, IncludeTree, RenderRequest, Rendered, Subject, Uses,
+};
 use crate::source::{Diagnostic, Name};
 use crate::yaml::{Mapping, Value, record};
 
@@ -109,7 +111,12 @@ impl Engine {
     }
 
     /// `entity` is the file of the request's subject.
-    pub fn render(&self, library: &dyn Library, entity: &Entity, request: Request) -> Rendered {
+    pub fn render(
+        &self,
+        library: &dyn Library,
+        entity: &Entity,
+        request: RenderRequest,
+    ) -> Rendered {
         let Assembled {
             merged,
             environment,
@@ -171,7 +178,12 @@ impl Engine {
             .clone()
     }
 
-    pub fn assemble(&self, library: &dyn Library, entity: &Entity, request: Request) -> Assembled {
+    pub fn assemble(
+        &self,
+        library: &dyn Library,
+        entity: &Entity,
+        request: RenderRequest,
+    ) -> Assembled {
         let (name, environment) = (request.subject.name(), self.environment_of(entity));
         let base = self.base(library, entity, request.subject, &environment);
         let mut diagnostics = [&entity.errors[..], &base.errors[..]].concat();

@@ -29,7 +29,7 @@ pub fn of_includes(
                 let hint = (with_hints && found.len() < limits::HINTS)
                     .then(|| missing_class_hint(tree, index, library, settings))
                     .flatten();
-                found.push(at(Code::ClassNotFound, format!("class {name} is not found")).maybe_hint(hint));
+                found.push(at(Code::ClassNotFound, format!("class {name} is not found")).missing(name).maybe_hint(hint));
             }
             IncludeState::Unresolved => found.push(
                 at(Code::ClassNameUnresolved, format!("the class name {name} cannot be resolved")).hint(

@@ -4,7 +4,7 @@ use super::query::{Exported, QueryPath};
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::template::Template;
 use super::{Engine, Library};
-use crate::pillar::{Depth, Request, Subject};
+use crate::pillar::{Depth, RenderRequest, Subject};
 use crate::source::{Diagnostic, Name};
 use crate::yaml::{Value, python};
 
@@ -60,7 +60,7 @@ pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventor
         let assembled = engine.assemble(
             library,
             entity,
-            Request::new(Subject::Node(node), Depth::Verdict),
+            RenderRequest::new(Subject::Node(node), Depth::Verdict),
         );
         if let Some(error) = assembled.diagnostics.into_iter().find(Diagnostic::is_error) {
             return Err((node, Box::new(error)));

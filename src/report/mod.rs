@@ -9,6 +9,7 @@ pub mod node;
 pub mod problems;
 mod row;
 pub mod search;
+pub mod source;
 pub mod states;
 
 pub use row::{Row, Tone};

@@ -1,7 +1,7 @@
 //! A node's health, with every diagnostic.
 
 use super::{Room, Row, Tone, diagnostics};
-use crate::model::{Role, Snapshot};
+use crate::model::{SaltRole, Snapshot};
 use crate::pillar::{Rendered, Subject};
 use crate::source::{Span, words};
 use crate::yaml::python;
@@ -23,7 +23,7 @@ pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
         ),
     };
     let facts = [
-        ("role", Role::of(model, node).describe()),
+        ("role", SaltRole::of(model, node).describe()),
         (
             "environment",
             if node.environment.is_null() {

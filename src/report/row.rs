@@ -1,12 +1,17 @@
 //! One line of a report. All text passes through here, so no control character gets any further.
 
+use std::borrow::Cow;
+
 use crate::analysis::fuzzy::Destination;
 use crate::pillar::Subject;
+use crate::secrets::Secrets;
 use crate::source::{Name, Severity, Span, secret, words};
 use crate::yaml::{self, Data, KeyPath, Value};
 
-/// What a piece of text means. A theme or the command line gives each its look.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a piece of text or a part of the screen means. A theme or the command line gives each its look,
+/// and theme files use these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Tone {
     Plain,
     Dim,
@@ -20,6 +25,11 @@ pub enum Tone {
     Error,
     Added,
     Removed,
+    Border,
+    Focus,
+    Cursor,
+    Match,
+    Badge,
 }
 
 impl From<Severity> for Tone {
@@ -160,21 +170,29 @@ impl Row {
         }
     }
 
-    pub fn pieces(&self, masked: bool) -> impl Iterator<Item = (Tone, &str)> {
-        self.segments.iter().map(move |segment| {
-            (
-                segment.tone,
-                segment
-                    .masked
-                    .as_deref()
-                    .filter(|_| masked)
-                    .unwrap_or(&segment.text),
-            )
-        })
+    /// The text as it is shown, without `secrets`.
+    pub fn pieces(&self, secrets: &Secrets) -> Vec<(Tone, Cow<'_, str>)> {
+        self.segments
+            .iter()
+            .map(|segment| {
+                (
+                    segment.tone,
+                    segment
+                        .masked
+                        .as_deref()
+                        .filter(|_| secrets.active)
+                        .unwrap_or(&segment.text)
+                        .into(),
+                )
+            })
+            .collect()
     }
 
-    pub fn text(&self, masked: bool) -> String {
-        self.pieces(masked).map(|(_, text)| text).collect()
+    pub fn text(&self, secrets: &Secrets) -> String {
+        self.pieces(secrets)
+            .into_iter()
+            .map(|(_, text)| text)
+            .collect()
     }
 }
 

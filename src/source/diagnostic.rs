@@ -7,7 +7,17 @@ use super::{Code, Name, Severity, Span};
 /// Boxed, because the error is far larger than most results.
 pub type Fallible<T> = Result<T, Box<Diagnostic>>;
 
-/// Messages and hints name keys and places but quote no value that may be a secret.
+/// A value of the model that a message spells out. It is kept as data, so that a secret can be taken out
+/// of the message when it is shown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Quote {
+    /// As it stands in the message or the hint.
+    pub text: String,
+    /// Where the value is written.
+    pub span: Option<Span>,
+}
+
+/// One fault or remark. Code that needs a fact of it reads a field, never the message.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub code: Code,
@@ -20,6 +30,9 @@ pub struct Diagnostic {
     pub related: Vec<(Span, String)>,
     /// The classes through which the node reaches the file of `span`, outermost first.
     pub chain: Vec<Name>,
+    /// The class or the reference that was not found, as it is written.
+    pub missing: Option<Name>,
+    pub quotes: Vec<Quote>,
 }
 
 impl Diagnostic {
@@ -34,6 +47,8 @@ impl Diagnostic {
             hint: None,
             related: Vec::new(),
             chain: Vec::new(),
+            missing: None,
+            quotes: Vec::new(),
         }
     }
 
@@ -75,6 +90,22 @@ impl Diagnostic {
     pub fn also(mut self, span: impl Into<Option<Span>>, label: impl Into<String>) -> Self {
         self.related
             .extend(span.into().map(|span| (span, label.into())));
+        self
+    }
+
+    pub fn missing(self, name: Name) -> Self {
+        Self {
+            missing: Some(name),
+            ..self
+        }
+    }
+
+    /// Declares that the message or the hint holds `text`, a value that is written at `span`.
+    pub fn quoting(mut self, text: impl Into<String>, span: Option<Span>) -> Self {
+        self.quotes.push(Quote {
+            text: text.into(),
+            span,
+        });
         self
     }
 

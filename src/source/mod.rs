@@ -8,7 +8,7 @@ pub mod secret;
 mod span;
 pub mod words;
 
-pub use code::{Code, Severity};
-pub use diagnostic::{Diagnostic, Fallible};
+pub use code::{Code, Severity, Stage};
+pub use diagnostic::{Diagnostic, Fallible, Quote};
 pub use name::Name;
 pub use span::{Sources, Span};

@@ -11,7 +11,7 @@ use super::outline::{Items, Outline, PillarOutline};
 use super::pages::Page;
 use crate::analysis::diff;
 use crate::analysis::fuzzy::{self, Destination};
-use crate::pillar::{Depth, Include, Rendered, Request, Subject};
+use crate::pillar::{Depth, Include, RenderRequest, Rendered, Subject};
 use crate::source::Span;
 use crate::yaml::{KeyPath, Step};
 
@@ -119,15 +119,15 @@ impl App {
             .clone()
             .filter(|node| node.subject == subject);
         self.jobs.start(Lane::Node, move |_| {
-            let node = Arc::new(model.answer(Request {
+            let node = Arc::new(model.answer(RenderRequest {
                 steps,
-                ..Request::new(subject, Depth::Everything)
+                ..RenderRequest::new(subject, Depth::Everything)
             }));
             // A step is compared with the one before it, from whichever side it is reached.
             let step_before = steps.map(|steps| {
-                Arc::new(model.answer(Request {
+                Arc::new(model.answer(RenderRequest {
                     steps: Some(steps - 1),
-                    ..Request::new(subject, Depth::Values)
+                    ..RenderRequest::new(subject, Depth::Values)
                 }))
             });
             let changes = step_before

@@ -273,8 +273,18 @@ impl App {
         let (what, text) = match (action, self.pages.last(), self.focus) {
             (Action::CopyPath, ..) => ("path", key.map(|key| key.to_string())),
             (Action::CopyReference, ..) => ("reference", key.map(|key| format!("${{{key}}}"))),
-            (_, Some(page), _) => ("row", page.list.current().map(|row| row.text(false))),
-            (.., Pane::Why) => ("row", self.why.current().map(|row| row.text(false))),
+            (_, Some(page), _) => (
+                "row",
+                page.list
+                    .current()
+                    .map(|row| row.text(&crate::secrets::Secrets { active: false })),
+            ),
+            (.., Pane::Why) => (
+                "row",
+                self.why
+                    .current()
+                    .map(|row| row.text(&crate::secrets::Secrets { active: false })),
+            ),
             (.., Pane::Nodes) => (
                 "name",
                 self.view.subject.map(|subject| subject.name().to_string()),

@@ -7,7 +7,7 @@ use super::app::{App, Request};
 use super::jobs::Lane;
 use super::keymap::{Action, Scope};
 use crate::analysis::fleet_diff::Impact;
-use crate::classify::{Care, Event, Master, Simulation, choose_master};
+use crate::classify::{Event, Master, Simulation, choose_master};
 use crate::model::{Progress, Snapshot, Survey};
 use crate::pillar::{Depth, Subject};
 use crate::report::{Row, Tone};
@@ -100,7 +100,7 @@ fn replay(
             )
         };
         match known.map_or_else(choose, Ok) {
-            Ok(master) => simulation.apply(event, master, Care::Thorough),
+            Ok(master) => simulation.apply(event, master),
             Err(error) => {
                 return (
                     simulation,

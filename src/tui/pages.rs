@@ -119,7 +119,7 @@ impl App {
             }
             (Some(Topic::Events), Some(survey)) => {
                 return self.fill_page(move |progress| {
-                    let found = Effect::of(&simulation, &Survey::take(&simulation.base, Depth::Values, Some(&survey), progress)?, progress)?;
+                    let found = Effect::of(&simulation, &Survey::take(&simulation.base, Depth::Values, Some(&survey), progress)?, &survey, progress)?;
                     let [copy, undo, save] = [Action::Copy, Action::Undo, Action::SaveEvents].map(|action| Scope::Page.key(action));
                     let mut rows = vec![effect::verdict(&found), Row::new(Tone::Dim, format!("{undo} undoes the last event, {save} saves them, {copy} copies the line under the cursor."))];
                     for event in found.outcomes.iter().filter_map(|outcome| outcome.event.as_ref()) {

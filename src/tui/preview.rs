@@ -6,7 +6,7 @@ use super::jobs::Lane;
 use super::keymap::{Action, Scope};
 use crate::analysis::effect::Effect;
 use crate::analysis::fuzzy::Destination;
-use crate::classify::{self, Care, Event, Master, Simulation, Tag, choose_master};
+use crate::classify::{self, Event, Master, Simulation, Tag, choose_master};
 use crate::pillar::{Depth, Subject};
 use crate::report::{Row, Tone, changes, classes, diagnostics, effect};
 use crate::source::{Name, words};
@@ -116,8 +116,18 @@ impl App {
             return;
         };
         self.jobs.start(Lane::Effect, move |progress| {
-            simulation.apply(&event, master, Care::Thorough);
-            let found = Effect::of(&simulation, &before, progress)?;
+            simulation.apply(&event, master);
+            let found = Effect::of(
+                &simulation,
+                &before,
+                &crate::model::Survey::take(
+                    &simulation.model,
+                    Depth::Values,
+                    Some(&before),
+                    progress,
+                )?,
+                progress,
+            )?;
             let (verdict, rows) = (effect::verdict(&found), effect_rows(&found, &event));
             Ok(move |app: &mut App| {
                 app.form.verdict = verdict;
@@ -158,7 +168,7 @@ impl App {
 }
 
 fn first_look(mut simulation: Simulation, event: &Event, master: Master) -> (Row, [Vec<Row>; 3]) {
-    simulation.apply(event, master, Care::Quick);
+    simulation.apply(event, master);
     let found = Effect::first_look(&simulation);
     let [tree, pillar] = node_rows(&simulation, event.id);
     (

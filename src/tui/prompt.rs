@@ -221,7 +221,11 @@ impl App {
                 .into_iter()
                 .chain(round_from(start, list.rows.len(), forwards));
             order
-                .find(|index| needle.matches(&list.rows[*index].text(masked)))
+                .find(|index| {
+                    needle.matches(
+                        &list.rows[*index].text(&crate::secrets::Secrets { active: masked }),
+                    )
+                })
                 .inspect(|index| list.go(Motion::To(*index)))
                 .is_some()
         };

@@ -361,7 +361,7 @@ fn themes() {
         assert_eq!(
             Theme::load(Some(name), false)
                 .unwrap()
-                .style(theme::Role::Error)
+                .style(crate::report::Tone::Error)
                 .fg
                 .is_none(),
             name == "none"

@@ -13,29 +13,6 @@ use crate::source::{Code, Diagnostic, Fallible, Name, Span};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/themes");
 
-/// The tones of reports, and the parts of the screen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    Plain,
-    Dim,
-    Heading,
-    Key,
-    Text,
-    Number,
-    Reference,
-    Good,
-    Warning,
-    Error,
-    Added,
-    Removed,
-    Border,
-    Focus,
-    Cursor,
-    Match,
-    Badge,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Look {
@@ -73,7 +50,7 @@ impl<'de> Deserialize<'de> for Colour {
 
 #[derive(Clone, Debug)]
 pub struct Theme {
-    styles: HashMap<Role, Style>,
+    styles: HashMap<Tone, Style>,
     pub ascii: bool,
 }
 
@@ -105,13 +82,13 @@ impl Theme {
         Ok(Self { styles, ascii })
     }
 
-    pub fn style(&self, role: impl Into<Role>) -> Style {
-        self.styles.get(&role.into()).copied().unwrap_or_default()
+    pub fn style(&self, tone: Tone) -> Style {
+        self.styles.get(&tone).copied().unwrap_or_default()
     }
 }
 
-fn parse(file: Name, text: &str) -> Fallible<HashMap<Role, Style>> {
-    let looks: HashMap<Role, Look> = serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
+fn parse(file: Name, text: &str) -> Fallible<HashMap<Tone, Style>> {
+    let looks: HashMap<Tone, Look> = serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| {
             let place = error
                 .location()
@@ -143,13 +120,4 @@ fn parse(file: Name, text: &str) -> Fallible<HashMap<Role, Style>> {
         .into_iter()
         .map(|(role, look)| (role, style(look)))
         .collect())
-}
-
-impl From<Tone> for Role {
-    fn from(tone: Tone) -> Self {
-        macro_rules! same_names {
-            ($($name:ident)*) => { match tone { $(Tone::$name => Self::$name,)* } };
-        }
-        same_names!(Plain Dim Heading Key Text Number Reference Good Warning Error Added Removed)
-    }
 }

@@ -1,7 +1,7 @@
 //! Resolves a node's exports against its parameters.
 
 use super::cells::{Cell, Trail};
-use super::report::Gravity;
+use super::report::QueryImpact;
 use super::{Resolver, SlotId, State};
 use crate::reclass::query::QueryPath;
 use crate::reclass::term::Term;
@@ -56,11 +56,11 @@ impl<'a> Resolver<'a> {
 
     fn resolve_export(&mut self, id: SlotId, ignores_errors: bool) -> Fallible<()> {
         self.resolve(id);
-        for (diagnostic, gravity) in std::mem::take(&mut self.diagnostics) {
-            match gravity {
-                Gravity::Warning => {}
-                Gravity::UndefinedInParameter if self.settings.group_errors => {}
-                Gravity::UndefinedInParameter | Gravity::UndefinedInExport
+        for (diagnostic, impact) in std::mem::take(&mut self.diagnostics) {
+            match impact {
+                QueryImpact::Warning => {}
+                QueryImpact::UndefinedInParameter if self.settings.group_errors => {}
+                QueryImpact::UndefinedInParameter | QueryImpact::UndefinedInExport
                     if ignores_errors && !self.shifts_others(id) =>
                 {
                     self.slots[id.0].state = State::Done(Cell::Deleted);

@@ -17,7 +17,7 @@ pub use cells::python_index;
 pub use spelling::{UNMERGED, python_text};
 
 use self::cells::{Cell, Trail};
-use self::report::Gravity;
+use self::report::QueryImpact;
 use super::Settings;
 use super::inventory::Inventory;
 use super::merge::Growth;
@@ -88,7 +88,7 @@ pub struct Resolver<'a> {
     inventory: Option<Arc<Inventory>>,
     /// Values added by references, against [`limits::VALUES`].
     size: usize,
-    diagnostics: Vec<(Diagnostic, Gravity)>,
+    diagnostics: Vec<(Diagnostic, QueryImpact)>,
 }
 
 impl<'a> Resolver<'a> {

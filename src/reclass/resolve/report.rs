@@ -10,7 +10,7 @@ use crate::yaml::Shape;
 
 /// Every error fails a node. They differ in what they do to another node's query.
 #[derive(Clone, Copy)]
-pub enum Gravity {
+pub enum QueryImpact {
     Warning,
     UndefinedInParameter,
     UndefinedInExport,
@@ -27,13 +27,13 @@ pub fn too_large() -> Diagnostic {
 }
 
 impl<'a> Resolver<'a> {
-    fn push(&mut self, diagnostic: Diagnostic, trail: &Trail, gravity: Gravity) {
+    fn push(&mut self, diagnostic: Diagnostic, trail: &Trail, impact: QueryImpact) {
         self.diagnostics
-            .push((diagnostic.key(trail.path().to_string()), gravity));
+            .push((diagnostic.key(trail.path().to_string()), impact));
     }
 
     pub(super) fn report_error(&mut self, error: Diagnostic, trail: &Trail) {
-        self.push(error, trail, Gravity::Fatal);
+        self.push(error, trail, QueryImpact::Fatal);
     }
 
     pub(super) fn report_limit(&mut self, term: &Term, trail: &Trail, message: String) {
@@ -56,13 +56,13 @@ impl<'a> Resolver<'a> {
                 self.report_error(*error, trail);
             }
             Failure::Undefined(template, undefined) => {
-                let gravity = match undefined[0].miss {
-                    Miss::BadIndex => Gravity::Fatal,
-                    _ if trail.in_exports => Gravity::UndefinedInExport,
-                    _ => Gravity::UndefinedInParameter,
+                let impact = match undefined[0].miss {
+                    Miss::BadIndex => QueryImpact::Fatal,
+                    _ if trail.in_exports => QueryImpact::UndefinedInExport,
+                    _ => QueryImpact::UndefinedInParameter,
                 };
                 undefined.iter().for_each(|reference| {
-                    self.push(self.undefined(template, reference), trail, gravity)
+                    self.push(self.undefined(template, reference), trail, impact)
                 });
             }
         }
@@ -102,7 +102,7 @@ impl<'a> Resolver<'a> {
                 "overwritten here",
             ),
             trail,
-            Gravity::Warning,
+            QueryImpact::Warning,
         );
     }
 
@@ -113,6 +113,7 @@ impl<'a> Resolver<'a> {
             .then(|| self.undefined_hint(reference))
             .flatten();
         Diagnostic::new(Code::UndefinedReference, message)
+            .missing(Name::new(&self.spell_path(&reference.path)))
             .at(template.written.span)
             .maybe_hint(hint)
     }
@@ -276,7 +277,7 @@ impl<'a> Resolver<'a> {
         .at(span)
         .also(source.span(), "not resolved yet")
         .hint("refer to the key that holds the literal value, not through a list or another reference");
-        self.push(warning, trail, Gravity::Warning);
+        self.push(warning, trail, QueryImpact::Warning);
     }
 
     pub(super) fn report_merge_leak(&mut self, term: &Term, grown: &Layers, trail: &Trail) {
@@ -290,6 +291,6 @@ impl<'a> Resolver<'a> {
             "reclass adds this value to both",
         )
         .hint("define the referenced mapping before the key that refers to it");
-        self.push(warning, trail, Gravity::Warning);
+        self.push(warning, trail, QueryImpact::Warning);
     }
 }

@@ -11,7 +11,6 @@ use crate::pillar::Subject;
 use crate::report::{Row, Tone};
 use crate::source::words;
 use crate::tui::app::{App, Pane};
-use crate::tui::theme::Role;
 
 pub fn header(app: &App, painter: &mut Painter, area: Rect) {
     let live = &app.live;
@@ -28,17 +27,17 @@ pub fn header(app: &App, painter: &mut Painter, area: Rect) {
     let parts = [
         (!live.events.is_empty()).then(|| {
             (
-                Role::Badge,
+                Tone::Badge,
                 format!(" SIMULATED: {} ", words::count(live.events.len(), "event")),
             )
         }),
-        (!app.masked).then(|| (Role::Badge, " SECRETS SHOWN ".into())),
+        (!app.masked).then(|| (Tone::Badge, " SECRETS SHOWN ".into())),
         Some(if live.stale.is_some() {
-            (Role::Error, "STALE".into())
+            (Tone::Error, "STALE".into())
         } else {
-            (Role::Dim, activity)
+            (Tone::Dim, activity)
         }),
-        (failing > 0).then(|| (Role::Error, format!("{failing} failing"))),
+        (failing > 0).then(|| (Tone::Error, format!("{failing} failing"))),
     ];
     let state: Line = parts
         .into_iter()
@@ -87,8 +86,8 @@ pub fn footer(app: &App, painter: &mut Painter, area: Rect) {
     let line = |hints: &[_]| -> Line {
         let spans = hints.iter().map(|(action, label)| {
             [
-                Span::styled(format!(" {}", scope.key(*action)), theme.style(Role::Key)),
-                Span::styled(format!(" {label} "), theme.style(Role::Dim)),
+                Span::styled(format!(" {}", scope.key(*action)), theme.style(Tone::Key)),
+                Span::styled(format!(" {label} "), theme.style(Tone::Dim)),
             ]
         });
         spans.flatten().collect()
@@ -102,7 +101,7 @@ pub fn footer(app: &App, painter: &mut Painter, area: Rect) {
     let (label, keys) = (
         Line::styled(
             format!(" {}: ", prompt.question.label()),
-            theme.style(Role::Focus),
+            theme.style(Tone::Focus),
         ),
         line(&hints),
     );

@@ -11,7 +11,6 @@ use crate::report::{Row, Tone};
 use crate::source::secret::{self, MASK};
 use crate::tui::app::App;
 use crate::tui::form::{Form, Slot, VIEWS};
-use crate::tui::theme::Role;
 
 pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
     let form = &mut app.form;
@@ -64,7 +63,7 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
             Clear.render(place, painter.buffer);
             painter
                 .buffer
-                .set_style(place, painter.theme.style(Role::Plain));
+                .set_style(place, painter.theme.style(Tone::Plain));
         }
         painter.input(
             place,

@@ -10,10 +10,10 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::analysis::search::Needle;
 use crate::report::Row;
+use crate::report::Tone;
 use crate::source::words;
 use crate::tui::Theme;
 use crate::tui::list::{Cursor, RowList};
-use crate::tui::theme::Role;
 
 /// The cursor is always a character too, as a theme may show no highlight.
 const CURSOR: &str = ">";
@@ -69,8 +69,15 @@ impl Painter<'_> {
         // More than any screen holds of one row; a value's own page shows the rest.
         const MOST: usize = 2000;
         let styled = row
-            .pieces(self.masked)
-            .flat_map(|(tone, text)| text.chars().map(move |c| (c, self.theme.style(tone))));
+            .pieces(&crate::secrets::Secrets {
+                active: self.masked,
+            })
+            .into_iter()
+            .flat_map(|(tone, text)| {
+                text.chars()
+                    .map(move |c| (c, self.theme.style(tone)))
+                    .collect::<Vec<_>>()
+            });
         let mut glyphs: Vec<Glyph> = styled.take(MOST).collect();
         let text: String = glyphs.iter().map(|(c, _)| c).collect();
         for found in self.needle.iter().flat_map(|needle| needle.find_in(&text)) {
@@ -78,14 +85,14 @@ impl Painter<'_> {
                 .iter_mut()
                 .skip(text[..found.start].chars().count())
                 .take(text[found].chars().count());
-            matched.for_each(|(_, style)| *style = style.patch(self.theme.style(Role::Match)));
+            matched.for_each(|(_, style)| *style = style.patch(self.theme.style(Tone::Match)));
         }
         glyphs
     }
 
     fn with_aside(&self, mut line: Line<'static>, aside: &str, width: usize) -> Line<'static> {
         line.push_span(" ".repeat(width.saturating_sub(line.width() + aside.width())));
-        line.push_span(Span::styled(aside.to_string(), self.theme.style(Role::Dim)));
+        line.push_span(Span::styled(aside.to_string(), self.theme.style(Tone::Dim)));
         line
     }
 
@@ -104,7 +111,7 @@ impl Painter<'_> {
         let mut glyphs = self.glyphs(row);
         if width_of(&glyphs) > room {
             glyphs.truncate(fitting(glyphs.iter(), room.saturating_sub(1)));
-            glyphs.push(('…', self.theme.style(Role::Dim)));
+            glyphs.push(('…', self.theme.style(Tone::Dim)));
         }
         self.with_aside(line(indent, &glyphs), &aside, width)
     }
@@ -154,15 +161,15 @@ impl Painter<'_> {
             })
             .border_style(
                 self.theme
-                    .style(if focused { Role::Focus } else { Role::Border }),
+                    .style(if focused { Tone::Focus } else { Tone::Border }),
             )
             .title(Line::styled(
                 padded(&title),
                 self.theme
-                    .style(if focused { Role::Focus } else { Role::Heading })
+                    .style(if focused { Tone::Focus } else { Tone::Heading })
                     .not_dim(),
             ))
-            .title(Line::styled(padded(corner), self.theme.style(Role::Dim)).right_aligned());
+            .title(Line::styled(padded(corner), self.theme.style(Tone::Dim)).right_aligned());
         let inner = block.inner(area);
         block.render(area, self.buffer);
         inner
@@ -190,7 +197,7 @@ impl Painter<'_> {
         if let Ok(tree) = Tree::new(&items) {
             let highlight = self
                 .theme
-                .style(if focused { Role::Cursor } else { Role::Heading });
+                .style(if focused { Tone::Cursor } else { Tone::Heading });
             StatefulWidget::render(
                 tree.highlight_symbol(CURSOR)
                     .highlight_style(highlight)
@@ -247,7 +254,7 @@ impl Painter<'_> {
                     },
                     Style::new(),
                 );
-                self.buffer.set_style(place, self.theme.style(Role::Cursor));
+                self.buffer.set_style(place, self.theme.style(Tone::Cursor));
             }
         }
         cursor.height = lines.last().map_or(0, |(last, _)| last - cursor.offset);

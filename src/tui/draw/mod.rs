@@ -14,7 +14,7 @@ use ratatui::widgets::{Clear, Widget};
 
 use self::lines::Painter;
 use super::app::{App, Pane};
-use super::theme::Role;
+use crate::report::Tone;
 
 const THREE_COLUMNS: u16 = 140;
 const TWO_COLUMNS: u16 = 100;
@@ -64,7 +64,7 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
         needle: needle.as_ref(),
         caret: None,
     };
-    painter.buffer.set_style(whole, theme.style(Role::Plain));
+    painter.buffer.set_style(whole, theme.style(Tone::Plain));
     let message = app.message.as_ref().map_or_else(Vec::new, |message| {
         painter.wrap(message, whole.width.into())
     });
@@ -98,7 +98,7 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
     {
         let [_, area] = Layout::vertical([Fill(1), Percentage(60)]).areas(body);
         Clear.render(area, painter.buffer);
-        painter.buffer.set_style(area, theme.style(Role::Plain));
+        painter.buffer.set_style(area, theme.style(Tone::Plain));
         let inner = painter.frame(area, "Best matches", "", true);
         painter.rows(inner, &mut prompt.choices, true);
     }

@@ -149,7 +149,8 @@ fn class_row(view: &View, index: usize, width: usize) -> Row {
         width.saturating_sub(indent + whole.aside.len() + 3),
     );
     let tone = whole
-        .pieces(false)
+        .pieces(&crate::secrets::Secrets { active: false })
+        .into_iter()
         .next()
         .map_or(Tone::Plain, |(tone, _)| tone);
     Row::new(Tone::Dim, fold_mark(&view.classes, index))

@@ -10,7 +10,6 @@ use crate::pillar::Rendered;
 use crate::report::{Row, Tone};
 use crate::source::{Name, Sources, secret};
 use crate::tui::app::App;
-use crate::tui::theme::Role;
 
 /// The last file's lines, kept from frame to frame.
 #[derive(Default)]
@@ -93,16 +92,16 @@ pub fn draw(app: &mut App, painter: &mut Painter, area: Rect) {
             ratatui::text::Span::styled(
                 gutter,
                 painter.theme.style(if index == current {
-                    Role::Focus
+                    Tone::Focus
                 } else {
-                    Role::Dim
+                    Tone::Dim
                 }),
             ),
         );
         line.style(painter.theme.style(if index == current {
-            Role::Heading
+            Tone::Heading
         } else {
-            Role::Plain
+            Tone::Plain
         }))
         .render(place, painter.buffer);
     }

@@ -1,28 +1,27 @@
 //! Opens the model that the common options describe, with `--after` applied.
 
-use std::cell::OnceCell;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::args::Common;
 use super::output::{Output, with_progress};
-use crate::classify::{Care, Event, Master, Simulation, choose_master};
+use crate::classify::Event;
 use crate::model::{Config, Host, Snapshot, Survey, Wanted, read_text};
 use crate::pillar::{Depth, Subject};
 use crate::source::{Code, Diagnostic, Name};
 use crate::system::salt::SaltOptions;
+use crate::workspace::{Options, Workspace};
 
-pub struct Session<'a> {
+/// One run of a command: its options, the model that they describe, and where it prints.
+pub struct Invocation<'a> {
     pub common: &'a Common,
     pub output: &'a Output,
-    /// From the model on disk to the one that commands work on. The process ends with the session, and
-    /// freeing a fleet piece by piece would take a tenth of its run.
-    pub simulation: ManuallyDrop<Simulation>,
-    masters: OnceCell<Vec<Name>>,
+    /// Never freed: the process is about to end, and freeing a fleet would take a tenth of its run.
+    pub workspace: ManuallyDrop<Workspace>,
 }
 
 pub fn find_config(common: &Common) -> Result<Config> {
@@ -61,34 +60,35 @@ pub fn read_events(path: &Path) -> Result<Vec<Event>> {
     Ok(Event::read_all(file, &text)?)
 }
 
-pub fn salt_options(common: &Common) -> SaltOptions {
-    SaltOptions {
-        file_roots: common.file_root.clone(),
-        grains: common.grains.clone(),
-        time_limit: Duration::from_secs(common.state_timeout),
-    }
+/// The model on disk, without `--after`.
+pub fn open_workspace(common: &Common) -> Result<Workspace> {
+    let options = Options {
+        master: common.master.as_deref().map(Name::new),
+        salt: SaltOptions {
+            file_roots: common.file_root.clone(),
+            grains: common.grains.clone(),
+            time_limit: Duration::from_secs(common.state_timeout),
+        },
+    };
+    Ok(Workspace::open(find_config(common)?, options))
 }
 
-impl<'a> Session<'a> {
+impl<'a> Invocation<'a> {
     pub fn open(common: &'a Common, output: &'a Output) -> Result<Self> {
-        let simulation = ManuallyDrop::new(Simulation::new(Snapshot::load(find_config(common)?)));
-        let mut session = Self {
-            common,
-            output,
-            simulation,
-            masters: OnceCell::new(),
-        };
-        for event in common
+        let disk = open_workspace(common)?;
+        let events = common
             .after
             .as_deref()
             .map(read_events)
             .transpose()?
-            .unwrap_or_default()
-        {
-            let master = session.master(Some(&event))?;
-            session.simulation.apply(&event, master, Care::Quick);
-        }
-        for outcome in &session.simulation.outcomes {
+            .unwrap_or_default();
+        let events = with_progress(|progress| disk.plan(events, progress))?;
+        let call = Self {
+            common,
+            output,
+            workspace: ManuallyDrop::new(disk.with_events(events)),
+        };
+        for outcome in call.workspace.outcomes() {
             let warning = |error: &Diagnostic| {
                 Diagnostic::new(
                     Code::EventFails,
@@ -102,50 +102,20 @@ impl<'a> Session<'a> {
                     .iter()
                     .find(|diagnostic| diagnostic.is_error())
                     .map(warning),
-                &**session.model(),
+                &**call.model(),
             );
         }
-        Ok(session)
+        Ok(call)
     }
 
     pub fn model(&self) -> &Arc<Snapshot> {
-        &self.simulation.model
+        self.workspace.model()
     }
 
-    pub fn survey(&self, depth: Depth) -> Result<Survey> {
+    pub fn survey(&self, depth: Depth) -> Result<Arc<Survey>> {
         Ok(with_progress(|progress| {
-            Survey::take(self.model(), depth, None, progress)
+            self.workspace.survey(depth, progress)
         })?)
-    }
-
-    pub fn master(&self, event: Option<&Event>) -> Result<Master> {
-        let base = &self.simulation.base;
-        ensure!(
-            base.config.reclass().is_some(),
-            "events work on a reclass model, not on a hierarchy_pillar tree"
-        );
-        if let Some(name) = self
-            .common
-            .master
-            .as_deref()
-            .map(Name::new)
-            .or(event.and_then(|event| event.master))
-        {
-            return Ok(Master::named(base, name)?);
-        }
-        let find = || {
-            with_progress(|progress| Survey::take(base, Depth::Verdict, None, progress))
-                .map_or_else(|_| Vec::new(), |survey| survey.masters())
-        };
-        Ok(choose_master(
-            self.masters.get_or_init(find),
-            event.map(|event| event.id.as_str()),
-        )?)
-    }
-
-    /// Saves a second survey where the caller has one of the model on disk.
-    pub fn learn_masters(&self, survey: &Survey) {
-        self.masters.get_or_init(|| survey.masters());
     }
 
     /// `None`, with the reason printed, if there is no such node.

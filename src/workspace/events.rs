@@ -1,0 +1,141 @@
+//! Simulated events: choosing their master, laying them over the model, and their effect.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use super::{Surveys, Workspace};
+use crate::analysis::effect::Effect;
+use crate::classify::{Event, Master, Outcome, Simulation, choose_master};
+use crate::model::{Cancelled, Progress};
+use crate::pillar::Depth;
+use crate::source::Name;
+
+/// An event with the master that handles it.
+#[derive(Clone)]
+pub struct PlannedEvent {
+    pub event: Event,
+    pub master: Master,
+}
+
+impl Workspace {
+    /// What each simulated event did, in order.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.simulation.outcomes
+    }
+
+    pub fn events(&self) -> Vec<PlannedEvent> {
+        let planned = |outcome: &Outcome| {
+            Some(PlannedEvent {
+                event: outcome.event.clone()?,
+                master: outcome.master,
+            })
+        };
+        self.outcomes().iter().filter_map(planned).collect()
+    }
+
+    /// The masters of the model before any event, as an event can break or delete its master.
+    pub fn masters(&self, progress: &Progress) -> Result<Vec<Name>, Cancelled> {
+        Ok(self.base_surveys.take(Depth::Verdict, progress)?.masters())
+    }
+
+    /// The master that the user or the event names; else the only one, or the one for the minion's domain.
+    pub fn choose_master(&self, event: Option<&Event>, progress: &Progress) -> Result<Master> {
+        ensure!(
+            self.disk().config.reclass().is_some(),
+            "events work on a reclass model, not on a hierarchy_pillar tree"
+        );
+        Ok(
+            match self.options.master.or(event.and_then(|event| event.master)) {
+                Some(name) => Master::named(self.disk(), name)?,
+                None => choose_master(
+                    &self.masters(progress)?,
+                    event.map(|event| event.id.as_str()),
+                )?,
+            },
+        )
+    }
+
+    /// Finds each event's master.
+    pub fn plan(&self, events: Vec<Event>, progress: &Progress) -> Result<Vec<PlannedEvent>> {
+        let plan = |event| {
+            Ok(PlannedEvent {
+                master: self.choose_master(Some(&event), progress)?,
+                event,
+            })
+        };
+        events.into_iter().map(plan).collect()
+    }
+
+    /// This workspace with more events on top.
+    pub fn with_events(&self, events: Vec<PlannedEvent>) -> Self {
+        self.replaying(events, &self.surveys)
+    }
+
+    pub fn without_last_event(&self) -> Self {
+        let mut events = self.events();
+        events.pop();
+        self.without_events().replaying(events, &self.surveys)
+    }
+
+    pub fn without_events(&self) -> Self {
+        Self::on(self.options.clone(), self.base_surveys.clone())
+    }
+
+    /// `similar` belongs to a model that is likely to be close to the result.
+    pub(super) fn replaying(&self, events: Vec<PlannedEvent>, similar: &Arc<Surveys>) -> Self {
+        if events.is_empty() {
+            return self.clone();
+        }
+        let mut simulation = Simulation::clone(&self.simulation);
+        events
+            .iter()
+            .for_each(|planned| simulation.apply(&planned.event, planned.master));
+        Self {
+            surveys: similar.next(simulation.model.clone()),
+            simulation: Arc::new(simulation),
+            ..self.clone()
+        }
+    }
+
+    /// What the simulated events do together.
+    pub fn effect_of_events(&self, progress: &Progress) -> Result<Effect, Cancelled> {
+        let before = self.base_surveys.take(Depth::Values, progress)?;
+        Effect::of(
+            &self.simulation,
+            &before,
+            &*self.survey(Depth::Values, progress)?,
+            progress,
+        )
+    }
+
+    /// Runs further events on a copy. It renders only the master, so it can follow typing.
+    pub fn try_events(&self, events: &[PlannedEvent]) -> Simulation {
+        let mut simulation = self.simulation.continued();
+        events
+            .iter()
+            .for_each(|planned| simulation.apply(&planned.event, planned.master));
+        simulation
+    }
+
+    /// Runs the second step of a classify event alone, on a copy.
+    pub fn try_regeneration(&self, master: Master) -> Simulation {
+        let mut simulation = self.simulation.continued();
+        simulation.regenerate(master);
+        simulation
+    }
+
+    /// What a simulation that started from this workspace does to the fleet.
+    pub fn effect_of(
+        &self,
+        simulation: &Simulation,
+        progress: &Progress,
+    ) -> Result<Effect, Cancelled> {
+        let before = self.survey(Depth::Values, progress)?;
+        let after = self
+            .surveys
+            .next(simulation.model.clone())
+            .take(Depth::Values, progress)?;
+        Effect::of(simulation, &before, &after, progress)
+    }
+}

@@ -1,0 +1,95 @@
+//! The model being worked on, with one function for each question about it. The command line prints the
+//! answers and the explorer draws them. Knows no arguments, keys or drawing.
+//!
+//! A [`Workspace`] never changes and is cheap to clone, so a background job takes its own copy. A reload or
+//! an event gives a new one that shares all the work that still holds.
+
+mod compare;
+mod events;
+mod questions;
+mod states;
+mod surveys;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use compare::Baseline;
+pub use events::PlannedEvent;
+
+use self::surveys::Surveys;
+use crate::classify::Simulation;
+use crate::model::{Cancelled, Config, Progress, Snapshot, Survey};
+use crate::pillar::Depth;
+use crate::secrets::Secrets;
+use crate::source::Name;
+use crate::system::salt::SaltOptions;
+
+/// What the user chose when the model was opened.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The master that handles every event.
+    pub master: Option<Name>,
+    pub salt: SaltOptions,
+}
+
+/// The model on disk, with any simulated events laid over it.
+#[derive(Clone)]
+pub struct Workspace {
+    options: Arc<Options>,
+    simulation: Arc<Simulation>,
+    /// Of the model before the events.
+    base_surveys: Arc<Surveys>,
+    /// Of the model after them. Without events, the two are one.
+    surveys: Arc<Surveys>,
+}
+
+impl Workspace {
+    pub fn open(config: Config, options: Options) -> Self {
+        let disk = Snapshot::load(config);
+        Self::on(Arc::new(options), Surveys::of(disk))
+    }
+
+    fn on(options: Arc<Options>, surveys: Arc<Surveys>) -> Self {
+        Self {
+            options,
+            simulation: Arc::new(Simulation::new(surveys.model().clone())),
+            base_surveys: surveys.clone(),
+            surveys,
+        }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The secrets of every node that has been rendered so far, so also of every answer given so far.
+    pub fn secrets(&self) -> Arc<Secrets> {
+        Arc::new(Secrets { active: true })
+    }
+
+    /// The model that questions are about.
+    pub fn model(&self) -> &Arc<Snapshot> {
+        &self.simulation.model
+    }
+
+    /// The model as it was read from disk.
+    pub fn disk(&self) -> &Arc<Snapshot> {
+        &self.simulation.base
+    }
+
+    /// The health of every node. It is worked out once, and only for the nodes that a change can reach.
+    pub fn survey(&self, depth: Depth, progress: &Progress) -> Result<Arc<Survey>, Cancelled> {
+        self.surveys.take(depth, progress)
+    }
+
+    /// The workspace for the files as they are now, with the events run again. `None` if no file changed.
+    pub fn reloaded(&self) -> Result<Option<Self>> {
+        let disk = self.disk().reload()?;
+        if Arc::ptr_eq(&disk, self.disk()) {
+            return Ok(None);
+        }
+        let fresh = Self::on(self.options.clone(), self.base_surveys.next(disk));
+        Ok(Some(fresh.replaying(self.events(), &self.surveys)))
+    }
+}

@@ -1,0 +1,57 @@
+//! The questions that need no second state of the model.
+
+use super::Workspace;
+use crate::analysis::diff::{self, Change};
+use crate::analysis::lint;
+use crate::analysis::problems::Cause;
+use crate::analysis::search::{self, Hit, Needle};
+use crate::model::{Cancelled, Progress};
+use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
+
+impl Workspace {
+    /// A node or class in full, or as it stands after the first `steps` files of its merge.
+    pub fn render(&self, subject: Subject, steps: Option<usize>) -> Rendered {
+        self.model().read_ahead(subject);
+        self.model().answer(RenderRequest {
+            steps,
+            ..RenderRequest::new(subject, Depth::Everything)
+        })
+    }
+
+    /// Every error and warning, grouped by cause.
+    pub fn check(&self, with_unused: bool, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
+        lint::check(
+            &*self.survey(Depth::Verdict, progress)?,
+            with_unused,
+            progress,
+        )
+    }
+
+    /// The keys and values that match, in one node or else in all.
+    pub fn search(
+        &self,
+        needle: &Needle,
+        only: Option<Subject>,
+        progress: &Progress,
+    ) -> Result<Vec<Hit>, Cancelled> {
+        search::find(self.model(), &self.subjects(only), needle, progress)
+    }
+
+    /// The values that one key has, in one node or else in all.
+    pub fn values_of(
+        &self,
+        key: &str,
+        only: Option<Subject>,
+        progress: &Progress,
+    ) -> Result<Vec<Hit>, Cancelled> {
+        search::across(self.model(), &self.subjects(only), key, progress)
+    }
+
+    pub fn diff_nodes(&self, before: &Rendered, after: &Rendered) -> Vec<Change> {
+        diff::between_nodes(self.model(), before, after)
+    }
+
+    fn subjects(&self, only: Option<Subject>) -> Vec<Subject> {
+        only.map_or_else(|| search::all_nodes(self.model()), |subject| vec![subject])
+    }
+}

@@ -1,0 +1,69 @@
+//! Remembers the surveys of one snapshot, so that each is taken once.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::model::{Cancelled, Progress, Snapshot, Survey};
+use crate::pillar::Depth;
+
+pub struct Surveys {
+    model: Arc<Snapshot>,
+    verdicts: OnceLock<Arc<Survey>>,
+    values: OnceLock<Arc<Survey>>,
+    /// A survey of an earlier snapshot, which still holds for the nodes that no change reaches.
+    earlier: Mutex<Option<Arc<Survey>>>,
+    /// Held while a survey is taken, so that a second job waits for it and does not repeat it.
+    taking: Mutex<()>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Surveys {
+    pub fn of(model: Arc<Snapshot>) -> Arc<Self> {
+        Arc::new(Self {
+            model,
+            verdicts: OnceLock::new(),
+            values: OnceLock::new(),
+            earlier: Mutex::default(),
+            taking: Mutex::default(),
+        })
+    }
+
+    /// For a snapshot that was derived from this one.
+    pub fn next(self: &Arc<Self>, model: Arc<Snapshot>) -> Arc<Self> {
+        if Arc::ptr_eq(&model, &self.model) {
+            return self.clone();
+        }
+        let next = Self::of(model);
+        *lock(&next.earlier) = self.latest();
+        next
+    }
+
+    pub fn model(&self) -> &Arc<Snapshot> {
+        &self.model
+    }
+
+    /// The survey of values, of this snapshot or else of the nearest one before it.
+    pub fn latest(&self) -> Option<Arc<Survey>> {
+        let earlier = lock(&self.earlier);
+        self.values.get().cloned().or_else(|| earlier.clone())
+    }
+
+    pub fn take(&self, depth: Depth, progress: &Progress) -> Result<Arc<Survey>, Cancelled> {
+        let _taking = lock(&self.taking);
+        // A survey of values also answers for verdicts, and building on one is cheaper than starting anew.
+        let earlier = self.latest();
+        let (slot, depth) = match (depth, &earlier) {
+            (Depth::Verdict, None) => (&self.verdicts, Depth::Verdict),
+            _ => (&self.values, Depth::Values),
+        };
+        if let Some(survey) = slot.get() {
+            return Ok(survey.clone());
+        }
+        let survey = Survey::take(&self.model, depth, earlier.as_deref(), progress)?;
+        let survey = slot.get_or_init(|| Arc::new(survey)).clone();
+        *lock(&self.earlier) = None;
+        Ok(survey)
+    }
+}
