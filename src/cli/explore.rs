@@ -58,6 +58,7 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
             .transpose()?
             .unwrap_or_default(),
         salt: workspace.options().salt.clone(),
+        secrets: workspace.secrets(),
         theme,
         model,
     };

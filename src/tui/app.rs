@@ -18,12 +18,14 @@ use crate::classify::Event;
 use crate::model::Snapshot;
 use crate::pillar::Subject;
 use crate::report::{Row, Tone};
+use crate::secrets::Secrets;
 use crate::source::Name;
 use crate::system::salt::SaltOptions;
 
 /// What the explorer opens with.
 pub struct Start {
     pub model: Arc<Snapshot>,
+    pub secrets: Arc<Secrets>,
     pub subject: Option<Subject>,
     pub master: Option<Name>,
     pub events: Vec<Event>,
@@ -66,6 +68,7 @@ pub struct App {
     pub why: RowList,
     pub zoomed: bool,
     pub masked: bool,
+    pub secrets: Arc<Secrets>,
     pub needle: Option<Needle>,
     /// The last one is on screen, in place of the panes and the form.
     pub pages: Vec<Page>,
@@ -84,6 +87,7 @@ impl App {
     pub fn new(
         Start {
             model,
+            secrets,
             subject,
             master,
             events,
@@ -117,6 +121,7 @@ impl App {
             why: RowList::default(),
             zoomed: false,
             masked: true,
+            secrets,
             needle: None,
             pages: Vec::new(),
             form: Form::default(),
@@ -144,6 +149,15 @@ impl App {
     /// The model on screen: the one on disk, with any simulated events laid over it.
     pub fn model(&self) -> &Arc<Snapshot> {
         &self.live.simulation.model
+    }
+
+    /// What to keep off the screen.
+    pub fn hidden(&self) -> Arc<Secrets> {
+        if self.masked {
+            self.secrets.clone()
+        } else {
+            Secrets::none()
+        }
     }
 
     pub fn scope(&self) -> Scope {

@@ -13,6 +13,7 @@ use super::outline::Outline;
 use super::pages::Topic;
 use super::prompt::Question;
 use crate::report::Tone;
+use crate::secrets::Secrets;
 use crate::source::Sources;
 use crate::yaml;
 
@@ -275,15 +276,11 @@ impl App {
             (Action::CopyReference, ..) => ("reference", key.map(|key| format!("${{{key}}}"))),
             (_, Some(page), _) => (
                 "row",
-                page.list
-                    .current()
-                    .map(|row| row.text(&crate::secrets::Secrets { active: false })),
+                page.list.current().map(|row| row.text(&Secrets::none())),
             ),
             (.., Pane::Why) => (
                 "row",
-                self.why
-                    .current()
-                    .map(|row| row.text(&crate::secrets::Secrets { active: false })),
+                self.why.current().map(|row| row.text(&Secrets::none())),
             ),
             (.., Pane::Nodes) => (
                 "name",
@@ -305,7 +302,7 @@ impl App {
                 };
                 let value = self.view.pillar.current().map(|(_, value)| value);
                 (
-                    if value.is_some_and(|value| value.has_secret()) {
+                    if value.is_some_and(|value| self.secrets.hides(value)) {
                         "real, unmasked value"
                     } else {
                         "value"

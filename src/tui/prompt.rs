@@ -209,7 +209,7 @@ impl App {
 
     /// With `stay`, the row under the cursor counts as a match.
     pub fn find_match(&mut self, forwards: bool, stay: bool) {
-        let (Some(needle), masked) = (&self.needle, self.masked) else {
+        let (Some(needle), secrets) = (&self.needle, self.hidden()) else {
             return;
         };
         let in_rows = |list: &mut RowList| {
@@ -221,11 +221,7 @@ impl App {
                 .into_iter()
                 .chain(round_from(start, list.rows.len(), forwards));
             order
-                .find(|index| {
-                    needle.matches(
-                        &list.rows[*index].text(&crate::secrets::Secrets { active: masked }),
-                    )
-                })
+                .find(|index| needle.matches(&list.rows[*index].text(&secrets)))
                 .inspect(|index| list.go(Motion::To(*index)))
                 .is_some()
         };

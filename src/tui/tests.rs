@@ -49,6 +49,11 @@ impl Explorer {
         );
         let subject = node.map(|name| model.subject(name).unwrap());
         let app = App::new(Start {
+            secrets: crate::workspace::Workspace::open(
+                model.config.as_ref().clone(),
+                Default::default(),
+            )
+            .secrets(),
             model,
             subject,
             master: None,

@@ -8,12 +8,12 @@ use tui_input::Input;
 use super::lines::Painter;
 use super::{Area, TWO_COLUMNS};
 use crate::report::{Row, Tone};
-use crate::source::secret::{self, MASK};
+use crate::secrets::{MASK, Secrets};
 use crate::tui::app::App;
 use crate::tui::form::{Form, Slot, VIEWS};
 
 pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
-    let form = &mut app.form;
+    let (form, secrets) = (&mut app.form, painter.secrets);
     let slots = form.slots();
     let [fields_area, preview_area] = if body.width >= TWO_COLUMNS {
         Layout::horizontal([Length((body.width * 2 / 5).min(60)), Fill(1)]).areas(body)
@@ -48,7 +48,7 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
         .min(usize::from(inner.width) / 2)
         + 2;
     let shown = painter.outline(inner, &mut cursor, slots.len(), false, |index, _| {
-        field_row(form, slots[index], label_width)
+        field_row(form, slots[index], label_width, secrets)
     });
     form.cursor = cursor;
     if let Some(line) = inner
@@ -67,7 +67,7 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
         }
         painter.input(
             place,
-            if painter.masked && masked_text(form, slot) != input.value() {
+            if masked_text(form, slot, secrets) != input.value() {
                 &hidden
             } else {
                 &input
@@ -105,17 +105,17 @@ pub fn draw(app: &mut App, painter: &mut Painter, body: Rect) {
         .push((Area::Preview, preview_area, painter.rows(rest, view, false)));
 }
 
-fn masked_text(form: &Form, slot: Slot) -> String {
+fn masked_text(form: &Form, slot: Slot, secrets: &Secrets) -> String {
     match (slot, form.text(slot)) {
-        (Slot::Payload(key), text) if secret::is_secret_key(&key) && !text.is_empty() => {
+        (Slot::Payload(key), text) if secrets.is_secret_key(&key) && !text.is_empty() => {
             MASK.into()
         }
-        (Slot::More, text) => secret::mask_lines(&text, &|_| false).concat(),
+        (Slot::More, text) => secrets.typed(&text).into(),
         (_, text) => text,
     }
 }
 
-fn field_row(form: &Form, slot: Slot, label_width: usize) -> Row {
+fn field_row(form: &Form, slot: Slot, label_width: usize, secrets: &Secrets) -> Row {
     let (row, text) = (
         Row::new(
             Tone::Key,
@@ -125,7 +125,7 @@ fn field_row(form: &Form, slot: Slot, label_width: usize) -> Row {
     );
     let placeholder = match (slot, form.master) {
         _ if !text.is_empty() => {
-            return row.then_maskable(Tone::Plain, &text, &masked_text(form, slot));
+            return row.then(Tone::Plain, masked_text(form, slot, secrets));
         }
         (Slot::Master, Some(master)) => format!("({})", master.name),
         (Slot::More, _) => "(KEY=VALUE, JSON or YAML)".into(),

@@ -23,7 +23,7 @@ type Glyph = (char, Style);
 pub struct Painter<'a> {
     pub buffer: &'a mut Buffer,
     pub theme: &'a Theme,
-    pub masked: bool,
+    pub secrets: &'a crate::secrets::Secrets,
     pub needle: Option<&'a Needle>,
     /// Where text is being typed.
     pub caret: Option<Position>,
@@ -69,9 +69,7 @@ impl Painter<'_> {
         // More than any screen holds of one row; a value's own page shows the rest.
         const MOST: usize = 2000;
         let styled = row
-            .pieces(&crate::secrets::Secrets {
-                active: self.masked,
-            })
+            .pieces(self.secrets)
             .into_iter()
             .flat_map(|(tone, text)| {
                 text.chars()

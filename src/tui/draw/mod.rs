@@ -57,10 +57,11 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
     app.screen.width = whole.width.into();
     app.screen.areas.clear();
     let (theme, needle) = (app.theme.clone(), app.needle.clone());
+    let secrets = app.hidden();
     let mut painter = Painter {
         buffer: frame.buffer_mut(),
         theme: &theme,
-        masked: app.masked,
+        secrets: &secrets,
         needle: needle.as_ref(),
         caret: None,
     };

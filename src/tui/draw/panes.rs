@@ -149,7 +149,7 @@ fn class_row(view: &View, index: usize, width: usize) -> Row {
         width.saturating_sub(indent + whole.aside.len() + 3),
     );
     let tone = whole
-        .pieces(&crate::secrets::Secrets { active: false })
+        .pieces(&crate::secrets::Secrets::none())
         .into_iter()
         .next()
         .map_or(Tone::Plain, |(tone, _)| tone);
@@ -196,7 +196,7 @@ fn pillar_row(view: &View, index: usize) -> Row {
                 .then(Tone::Error, if has_hole { " ✗" } else { "" })
         };
     }
-    if let (Data::Hole(written), Some(_), false) = (&value.data, view.steps, value.secret) {
+    if let (Data::Hole(written), Some(_)) = (&value.data, view.steps) {
         return row
             .then(Tone::Dim, ": ")
             .then(Tone::Reference, written)
