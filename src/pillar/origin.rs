@@ -14,6 +14,7 @@ pub enum Mode {
     Constant,
 }
 
+/// What became of a written value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     /// It alone makes the value.
@@ -21,7 +22,7 @@ pub enum Fate {
     /// It is one of several that make a list or mapping.
     Merged,
     Lost,
-    /// It stands in a type clash, or changes a constant.
+    /// It could not be merged: its type clashes, it changes a constant, or it fails itself.
     Clashes,
 }
 
@@ -61,6 +62,8 @@ pub struct Contribution {
     pub replaced_at: Option<Span>,
     /// Written for an enclosing key, as a reference to a mapping or list that holds this key.
     pub inherited: bool,
+    /// The written value is exactly one reference, which is the first of `links`.
+    pub is_whole_reference: bool,
 }
 
 impl Contribution {
@@ -72,7 +75,13 @@ impl Contribution {
             links: Vec::new(),
             replaced_at: None,
             inherited: false,
+            is_whole_reference: false,
         }
+    }
+
+    /// The reference, if the written value is nothing else.
+    pub fn whole_reference(&self) -> Option<&Link> {
+        self.links.first().filter(|_| self.is_whole_reference)
     }
 }
 
@@ -81,6 +90,7 @@ pub fn winner(contributions: &[Contribution]) -> Option<&Contribution> {
     contributions.iter().rev().find(|item| item.fate.survives())
 }
 
+/// Knows what was written for each key of one node.
 pub trait Origins: Send + Sync {
     /// `parameters` is the rendered result, in which references are looked up.
     fn contributions(&self, parameters: &Value, path: &[Step]) -> Vec<Contribution>;

@@ -9,12 +9,12 @@ use super::entity::ClassName;
 use super::inventory::{self, Inventory, Needs};
 use super::lineage::{self, AUTOMATIC, Lineage, Merged};
 use super::merge::Merger;
-use super::origins::TermOrigins;
+use super::origins::RecordedOrigins;
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::term::{Memo, Term};
 use super::{Entity, Settings, faults};
 use crate::pillar::{
-    Depth, Include, IncludeState, IncludeTree, RenderRequest, Rendered, Subject, Uses,
+    Depth, Include, IncludeState, IncludeTree, Origins, RenderRequest, Rendered, Subject, Uses,
 };
 use crate::source::{Diagnostic, Name};
 use crate::yaml::{Mapping, Value, record};
@@ -142,12 +142,22 @@ impl Engine {
                 Arc::new(inventory::gather(self, library, &needs))
             }));
         }
+        if request.depth >= Depth::Origins {
+            resolver.start_recording();
+        }
         resolver.resolve_parameters();
         let exports = resolver.resolve_exports(&merged.exports);
         let parameters = match request.depth {
-            Depth::Verdict => resolver.role_parameters(),
+            Depth::Verdict => resolver.verdict_parameters(&entity.parameters),
             _ => resolver.parameters(),
         };
+        let origins = resolver.take_record().map(|record| -> Arc<dyn Origins> {
+            Arc::new(RecordedOrigins {
+                root: merged.parameters.clone(),
+                record,
+                settings: self.settings.clone(),
+            })
+        });
         diagnostics.extend(resolver.into_diagnostics());
         Rendered {
             subject: request.subject,
@@ -164,10 +174,7 @@ impl Engine {
             tree,
             diagnostics,
             uses,
-            origins: Some(Arc::new(TermOrigins {
-                root: merged.parameters.clone(),
-                settings: self.settings.clone(),
-            })),
+            origins,
         }
     }
 

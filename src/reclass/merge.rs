@@ -1,4 +1,4 @@
-//! The merge rules: mappings merge at once, and all else is stacked until references are known.
+//! Merges one file over another: mappings merge at once, and all else is stacked until references are known.
 
 use std::sync::Arc;
 
@@ -8,39 +8,7 @@ use super::Settings;
 use super::term::{Layer, Layers, Map, Memo, Term, is_normal_entry};
 use crate::pillar::Mode;
 use crate::source::{Code, Diagnostic, Name};
-use crate::yaml::{Key, Shape};
-
-/// What becomes of two stacked values once both are known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Meeting {
-    Replace,
-    MergeMaps,
-    /// The upper list is appended to the lower list, or to a list of the lower scalar.
-    Append,
-    Clash,
-}
-
-pub fn meet(below: Shape, above: Shape, mode: Mode, settings: &Settings) -> Meeting {
-    let replace_if = |allowed: bool| {
-        if allowed {
-            Meeting::Replace
-        } else {
-            Meeting::Clash
-        }
-    };
-    let null_allowed = above == Shape::Null && settings.allow_none_override;
-    match (below, above) {
-        _ if mode == Mode::Override => Meeting::Replace,
-        (Shape::Null, _) | (Shape::Scalar, Shape::Scalar | Shape::Null) => Meeting::Replace,
-        (Shape::Map, Shape::Map) => Meeting::MergeMaps,
-        (Shape::List, Shape::List) => Meeting::Append,
-        (Shape::Scalar, Shape::List) if settings.allow_list_over_scalar => Meeting::Append,
-        (Shape::Map | Shape::Scalar, Shape::List) | (Shape::List, Shape::Map) => Meeting::Clash,
-        (Shape::Scalar, Shape::Map) => replace_if(settings.allow_dict_over_scalar),
-        (Shape::Map, _) => replace_if(settings.allow_scalar_over_dict || null_allowed),
-        (Shape::List, _) => replace_if(settings.allow_scalar_over_list || null_allowed),
-    }
-}
+use crate::yaml::Key;
 
 /// Stacks of layers that have grown in place.
 ///
@@ -70,6 +38,7 @@ impl Growth {
     }
 }
 
+/// Merges terms, and collects the errors that this finds.
 pub struct Merger<'a> {
     pub settings: &'a Settings,
     pub errors: &'a mut Vec<Diagnostic>,
@@ -184,6 +153,7 @@ impl<'a> Merger<'a> {
     }
 }
 
+/// The values that are stacked in `term`. Any other term is its own only layer.
 pub fn layers_of(term: &Term) -> Vec<Layer> {
     match term {
         Term::Layers(layers) => layers.layers.clone(),

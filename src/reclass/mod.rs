@@ -1,12 +1,14 @@
 //! The reclass 1.7.0 engine: includes, merge, references and queries. Never touches the disk.
 //!
 //! A file becomes an [`Entity`] of `Term`s. `lineage` walks the includes and `merge` stacks the terms,
-//! once for each distinct class list. `resolve` then fills in the references for one node.
+//! once for each distinct class list. `resolve` then fills in the references for one node, `fold` says
+//! what stacked values come to, and `origins` reads the record of that.
 
 mod class_mappings;
 mod engine;
 mod entity;
 mod faults;
+mod fold;
 mod inventory;
 mod lineage;
 mod merge;

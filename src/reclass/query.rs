@@ -2,7 +2,7 @@
 
 use super::Settings;
 use crate::source::Name;
-use crate::yaml::{Data, Key, Shape, Value, python};
+use crate::yaml::{Data, Key, Value, python};
 
 /// A path without its first part, `exports` or `self`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -112,14 +112,6 @@ impl Query {
                 .collect::<Result<_, _>>()?,
             words: words.collect::<Vec<_>>().join(" "),
         })
-    }
-
-    pub fn shape(&self) -> Shape {
-        if self.value.is_some() {
-            Shape::Map
-        } else {
-            Shape::List
-        }
     }
 
     pub fn export_paths(&self) -> impl Iterator<Item = &QueryPath> {

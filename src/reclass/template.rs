@@ -60,6 +60,15 @@ impl Template {
         })
     }
 
+    /// The reference, if that is all there is.
+    pub fn lone_reference(&self) -> Option<&Reference> {
+        if let [Part::Reference(reference)] = &self.parts[..] {
+            Some(reference)
+        } else {
+            None
+        }
+    }
+
     /// The query, if that is all there is.
     pub fn lone_query(&self) -> Option<&Query> {
         if let [Part::Query(query)] = &self.parts[..] {

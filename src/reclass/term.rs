@@ -3,11 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use super::Settings;
+use super::fold::{Fold, Meeting};
 use super::template::{Parsed, Template};
 use crate::pillar::Mode;
 use crate::source::{Diagnostic, Span};
-use crate::yaml::{Data, Key, Mapping, Shape, Value};
+use crate::yaml::{Data, Key, Mapping, Shape, Step, Value};
 
+/// A value as the files give it: references are parsed, and values that meet at one key are all kept.
 #[derive(Clone, Debug)]
 pub enum Term {
     Scalar(Value),
@@ -33,6 +35,7 @@ impl<T> Clone for Memo<T> {
     }
 }
 
+/// A list of terms.
 #[derive(Debug)]
 pub struct List {
     pub items: Vec<Term>,
@@ -40,6 +43,7 @@ pub struct List {
     settled: Memo<Option<Value>>,
 }
 
+/// A mapping of terms, into which several files may be merged.
 #[derive(Clone, Debug, Default)]
 pub struct Map {
     pub entries: Mapping<Term>,
@@ -58,6 +62,7 @@ pub struct Layers {
     pub collapsed: Memo<Option<Term>>,
 }
 
+/// One of the values that meet at a key, with the prefix of its key.
 #[derive(Clone, Debug)]
 pub struct Layer {
     pub term: Term,
@@ -151,6 +156,22 @@ impl Term {
         }
     }
 
+    pub fn child(&self, step: Step) -> Option<&Term> {
+        match (self, step) {
+            (Self::List(list), Step::Index(index)) => list.items.get(index),
+            (_, Step::Key(key)) => self.get(key),
+            _ => None,
+        }
+    }
+
+    /// What it adds when lists are joined: its items, or else itself.
+    pub fn as_items(&self) -> &[Term] {
+        match self {
+            Self::List(list) => &list.items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
     pub fn span(&self) -> Option<Span> {
         match self {
             Self::Scalar(value) => value.span,
@@ -172,13 +193,13 @@ impl Term {
     }
 
     /// The value, if it needs no reference and so is the same for every node.
-    pub fn settled(&self) -> Option<&Value> {
+    pub fn settled(&self, settings: &Settings) -> Option<&Value> {
         let settle = |terms: &[Term]| {
-            let all_settled = terms.iter().all(|term| term.settled().is_some());
+            let all_settled = terms.iter().all(|term| term.settled(settings).is_some());
             all_settled.then(|| {
                 terms
                     .iter()
-                    .filter_map(Term::settled)
+                    .filter_map(|term| term.settled(settings))
                     .cloned()
                     .collect::<Vec<_>>()
             })
@@ -186,7 +207,7 @@ impl Term {
         match self {
             Self::Scalar(value) => Some(value),
             Self::Template(_) => None,
-            Self::Layers(layers) => layers.collapsed()?.settled(),
+            Self::Layers(layers) => layers.collapsed(settings)?.settled(settings),
             Self::List(list) => list
                 .settled
                 .0
@@ -286,32 +307,55 @@ pub fn is_normal_entry(key: Key, term: &Term, settings: &Settings) -> bool {
 
 impl Layers {
     /// What the layers amount to, if reclass settles that before it resolves any reference.
-    pub fn collapsed(&self) -> Option<&Term> {
-        self.collapsed.0.get_or_init(|| self.collapse()).as_ref()
+    pub fn collapsed(&self, settings: &Settings) -> Option<&Term> {
+        self.collapsed
+            .0
+            .get_or_init(|| self.collapse(settings))
+            .as_ref()
     }
 
-    fn collapse(&self) -> Option<Term> {
-        let last = &self.layers.last()?.term;
-        if self.layers.len() == 1 {
-            return last.shape().map(|_| last.clone());
-        }
-        if self.layers.iter().any(|layer| layer.mode != Mode::Merge) {
+    /// What each layer does, for layers without references.
+    pub fn meetings(&self, settings: &Settings) -> impl Iterator<Item = Meeting> {
+        let mut fold = Fold::new(settings);
+        self.layers
+            .iter()
+            .map(move |layer| fold.take(layer.term.shape(), layer.mode))
+    }
+
+    /// reclass merges at once a lone value, and scalars or lists that have no prefix.
+    fn settles_early(&self) -> bool {
+        let all_are = |is_kind: fn(&Term) -> bool| {
+            self.layers
+                .iter()
+                .all(|layer| layer.mode == Mode::Merge && is_kind(&layer.term))
+        };
+        matches!(&self.layers[..], [only] if only.term.shape().is_some())
+            || all_are(|term| matches!(term, Term::Scalar(_)))
+            || all_are(|term| matches!(term, Term::List(_)))
+    }
+
+    fn collapse(&self, settings: &Settings) -> Option<Term> {
+        if !self.settles_early() {
             return None;
         }
-        if self
-            .layers
-            .iter()
-            .all(|layer| matches!(layer.term, Term::Scalar(_)))
-        {
-            return Some(last.clone());
+        let mut first_kept = 0;
+        for (index, meeting) in self.meetings(settings).enumerate() {
+            match meeting {
+                Meeting::Replace => first_kept = index,
+                Meeting::Append => {}
+                // The resolver reports it.
+                _ => return None,
+            }
         }
-        let mut items = Vec::new();
-        for layer in &self.layers {
-            let Term::List(list) = &layer.term else {
-                return None;
-            };
-            items.extend_from_slice(&list.items);
+        match &self.layers[first_kept..] {
+            [only] => Some(only.term.clone()),
+            kept => {
+                let items = kept.iter().flat_map(|layer| layer.term.as_items());
+                Some(Term::list(
+                    items.cloned().collect(),
+                    kept.last()?.term.span(),
+                ))
+            }
         }
-        Some(Term::list(items, last.span()))
     }
 }

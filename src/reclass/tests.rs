@@ -9,7 +9,7 @@ use crate::pillar::{Depth, Rendered, Subject};
 use crate::yaml::Value;
 
 /// A node `n` that includes `layers` in order, as the classes `c0`, `c1`...
-fn stack(settings: &str, layers: &[&str]) -> Rendered {
+pub fn stack(settings: &str, layers: &[&str]) -> Rendered {
     let classes: String = layers
         .iter()
         .enumerate()
@@ -231,6 +231,67 @@ fn nodes_that_share_a_class_list_keep_their_own_names_and_lines() {
         )
     );
     assert_eq!(d.parameters.get("own"), Some(&"d".into()));
+}
+
+#[test]
+fn a_verdict_carries_the_role_the_addresses_and_the_nodes_own_params() {
+    let fixture = Fixture::new(
+        "--- classes/c.yml\nparameters:\n  _param: {cluster_name: lab, other: 1}\n  \
+         linux: {system: {name: '${_param:host}', motd: x}}\n  salt: {master: {threads: 3}}\n\
+         --- nodes/n.yml\nclasses: [c]\nparameters: {_param: {host: cfg01}}",
+    );
+    let node = fixture
+        .load()
+        .render(Subject::Node("n".into()), Depth::Verdict);
+    assert_eq!(
+        node.parameters,
+        value(
+            "{_param: {host: cfg01, cluster_name: lab}, linux: {system: {name: cfg01}}, salt: {master: null}}"
+        )
+    );
+}
+
+#[test]
+fn the_syntax_follows_the_settings() {
+    check(
+        "delimiter: .",
+        &["{m: {x: 1, 'y:z': 2}, a: '${m.x}', b: '${m.y:z}'}"],
+        "{m: {x: 1, 'y:z': 2}, a: 1, b: 2}",
+        &[],
+    );
+    check(
+        "escape_character: ^",
+        &[r"{k: v, a: '^${k}', b: '^^${k}', c: '\${k}'}"],
+        r"{k: v, a: '${k}', b: ^v, c: '\v'}",
+        &[],
+    );
+    check(
+        "reference_sentinels: ['<<', '>>']",
+        &[r"{k: v, v: w, a: '<<k>>', b: '${k}', c: 'x<<<<k>>>>', d: '\<<k>>'}"],
+        "{k: v, v: w, a: v, b: '${k}', c: xw, d: '<<k>>'}",
+        &[],
+    );
+    check(
+        "dict_key_override_prefix: ^\ndict_key_constant_prefix: +\nstrict_constant_parameters: false",
+        &[
+            "{l: [1], m: [1], +c: 1, =d: 1}",
+            "{^l: [2], ~m: [2], c: 2, d: 2}",
+        ],
+        "{l: [2], m: [1], ~m: [2], c: 1, =d: 1, d: 2}",
+        &[],
+    );
+    check(
+        "dict_key_override_prefix: '~~'",
+        &["{l: [1]}", "{~~l: [2]}"],
+        "{l: [1], ~~l: [2]}",
+        &[],
+    );
+    let node = Fixture::new(
+        "--- reclass-config.yml\n{automatic_parameters: false, export_sentinels: ['@(', ')'], delimiter: .}\n\
+         --- nodes/n.yml\nexports: {e: 5}\nparameters: {a: '@( exports.e )', b: '$[ exports.e ]'}",
+    )
+    .node("n");
+    assert_eq!(node.parameters, value("{a: {n: 5}, b: '$[ exports.e ]'}"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use crate::reclass::term::{Map, Term};
 use crate::source::{Name, Span, limits};
 use crate::yaml::{Data, Key, KeyPath, Mapping, Shape, Step, Value};
 
+/// One key or item of the node while its references are being resolved.
 #[derive(Clone, Copy)]
 pub enum Cell<'a> {
     Value(&'a Value),
@@ -17,11 +18,13 @@ pub enum Cell<'a> {
     Deleted,
 }
 
+/// A mapping with something unresolved inside. `shape` has its keys.
 pub struct MapCells<'a> {
     pub shape: &'a Map,
     pub cells: &'a [Cell<'a>],
 }
 
+/// A list with something unresolved inside.
 pub struct ListCells<'a> {
     pub span: Option<Span>,
     pub cells: &'a [Cell<'a>],
@@ -135,7 +138,7 @@ impl<'a> Trail<'a> {
 
 impl<'a> Resolver<'a> {
     pub(super) fn expand(&mut self, term: &'a Term, trail: Trail<'a>) -> Cell<'a> {
-        if let Some(value) = term.settled() {
+        if let Some(value) = term.settled(self.settings) {
             return self.share(value, &trail);
         }
         self.size += usize::from(trail.copied);
@@ -166,7 +169,7 @@ impl<'a> Resolver<'a> {
                     cells,
                 }))
             }
-            Term::Layers(layers) if let Some(collapsed) = layers.collapsed() => {
+            Term::Layers(layers) if let Some(collapsed) = layers.collapsed(self.settings) => {
                 self.expand(collapsed, trail)
             }
             _ => self.add_slot(term, trail),

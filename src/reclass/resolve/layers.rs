@@ -3,23 +3,20 @@
 use super::cells::{Cell, Miss, Trail};
 use super::references::Failure;
 use super::{Piece, Resolver};
-use crate::pillar::Mode;
-use crate::reclass::merge::{Meeting, Merger, meet};
+use crate::reclass::fold::{Fold, Meeting};
+use crate::reclass::merge::Merger;
+use crate::reclass::origins::Taken;
 use crate::reclass::term::{Layer, Layers, Term};
 use crate::yaml::Shape;
 
 impl Piece<'_> {
-    fn shape(self) -> Shape {
+    /// `None` if it could not be computed.
+    fn shape(self) -> Option<Shape> {
         match self {
-            Self::Cell(cell) => cell.shape(),
-            Self::Term(term) => term.shape().unwrap_or(Shape::Scalar),
-        }
-    }
-
-    fn is_hole(self) -> bool {
-        match self {
-            Self::Cell(cell) => cell.is_hole(),
-            Self::Term(term) => matches!(term, Term::Scalar(value) if value.is_hole()),
+            Self::Cell(cell) if cell.is_hole() => None,
+            Self::Cell(cell) => Some(cell.shape()),
+            Self::Term(Term::Scalar(value)) if value.is_hole() => None,
+            Self::Term(term) => Some(term.shape().unwrap_or(Shape::Scalar)),
         }
     }
 }
@@ -28,11 +25,13 @@ impl<'a> Resolver<'a> {
     /// After an error it goes on with what it has, so that one run finds every error.
     pub(super) fn fold(&mut self, layers: &'a Layers, trail: &'a Trail<'a>) -> Option<Piece<'a>> {
         let mut output = Piece::Cell(Cell::NULL);
-        let (mut below, mut constant): (Option<&Layer>, Option<&Layer>) = (None, None);
-        let mut forgiven = Vec::new();
+        let mut fold = Fold::new(self.settings);
+        // The last layer that went into `output`.
+        let mut below: Option<&Layer> = None;
+        let (mut forgiven, mut taken) = (Vec::new(), Vec::new());
         for (index, layer) in layers.layers.iter().enumerate() {
             let may_forgive = self.settings.ignore_overwritten_missing_references
-                && !output.shape().is_collection()
+                && !fold.shape.is_collection()
                 && index + 1 < layers.layers.len();
             let piece = match &layer.term {
                 Term::Template(template) => Piece::Cell(match self.render(template, trail) {
@@ -53,33 +52,34 @@ impl<'a> Resolver<'a> {
                 }),
                 written => Piece::Term(written),
             };
-            if let Some(constant) = constant {
-                if self.settings.strict_constant_parameters {
-                    self.report_constant(constant, layer, trail);
-                }
-                continue;
+            let lower = fold.shape;
+            let meeting = fold.take(piece.shape(), layer.mode);
+            if self.is_recording(trail) {
+                taken.push(Taken {
+                    layer: layer.clone(),
+                    gave: self.term_of_piece(piece),
+                    meeting,
+                });
             }
-            constant = (layer.mode == Mode::Constant).then_some(layer);
-            if piece.is_hole() && output.shape().is_collection() && layer.mode != Mode::Override {
-                continue;
-            }
-            let lower = if output.is_hole() {
-                Shape::Null
-            } else {
-                output.shape()
-            };
-            output = match meet(lower, piece.shape(), layer.mode, self.settings) {
+            output = match meeting {
                 Meeting::Replace => piece,
                 Meeting::MergeMaps => self.merge_maps(output, piece, trail),
                 Meeting::Append => self.append(output, piece),
-                Meeting::Clash => {
-                    self.report_clash((below, lower), (layer, piece.shape()), trail);
+                Meeting::Clash { cure } => {
+                    let upper = piece.shape().unwrap_or(Shape::Scalar);
+                    self.report_clash((below, lower), (layer, upper), cure, trail);
                     continue;
                 }
+                Meeting::ChangesConstant { is_error: true } => {
+                    self.report_constant(layers, layer, trail);
+                    continue;
+                }
+                Meeting::ChangesConstant { is_error: false } | Meeting::Failed => continue,
             };
             below = Some(layer);
         }
-        let is_collection = output.shape().is_collection();
+        self.record(trail, taken, output);
+        let is_collection = fold.shape.is_collection();
         let fails = is_collection && !forgiven.is_empty();
         for (template, undefined) in forgiven {
             if is_collection {
@@ -91,7 +91,7 @@ impl<'a> Resolver<'a> {
         (!fails || self.purpose != super::Purpose::Inventory).then_some(output)
     }
 
-    fn term_of_piece(&self, piece: Piece<'a>) -> Term {
+    pub(super) fn term_of_piece(&self, piece: Piece<'a>) -> Term {
         match piece {
             Piece::Cell(cell) => self.term_of(cell),
             Piece::Term(term) => term.clone(),
@@ -115,16 +115,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn append(&mut self, below: Piece<'a>, above: Piece<'a>) -> Piece<'a> {
-        let items = |term: Term| {
-            if let Term::List(list) = term {
-                list.items.clone()
-            } else {
-                vec![term]
-            }
-        };
-        let above = self.term_of_piece(above);
-        let span = above.span();
-        let joined = [items(self.term_of_piece(below)), items(above)].concat();
+        let (below, above) = (self.term_of_piece(below), self.term_of_piece(above));
+        let (joined, span) = ([below.as_items(), above.as_items()].concat(), above.span());
         Piece::Term(self.arenas.terms.alloc(Term::list(joined, span)))
     }
 }

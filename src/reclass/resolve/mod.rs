@@ -7,9 +7,11 @@
 mod cells;
 mod exports;
 mod layers;
+mod recording;
 mod references;
 mod report;
 mod spelling;
+mod verdict;
 
 use std::sync::Arc;
 
@@ -21,10 +23,11 @@ use self::report::QueryImpact;
 use super::Settings;
 use super::inventory::Inventory;
 use super::merge::Growth;
+use super::origins::Record;
 use super::template::{Part, Reference};
 use super::term::Term;
-use crate::source::{Diagnostic, Name, limits};
-use crate::yaml::{Data, Key, Value, record};
+use crate::source::{Diagnostic, limits};
+use crate::yaml::{Data, Value};
 
 /// Owns what one render makes, so that cells can be plain references.
 pub struct Arenas {
@@ -44,6 +47,7 @@ impl Default for Arenas {
     }
 }
 
+/// Why a node is resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Node {
@@ -56,6 +60,7 @@ pub enum Purpose {
 #[derive(Clone, Copy)]
 struct SlotId(usize);
 
+/// A key whose value depends on a reference, a query or a merge that is still to be done.
 #[derive(Clone, Copy)]
 struct Slot<'a> {
     term: &'a Term,
@@ -63,6 +68,7 @@ struct Slot<'a> {
     state: State<'a>,
 }
 
+/// How far a slot is. To meet an active slot again is a reference loop.
 #[derive(Clone, Copy)]
 enum State<'a> {
     Waiting,
@@ -77,6 +83,7 @@ enum Piece<'a> {
     Term(&'a Term),
 }
 
+/// Resolves the parameters and exports of one node.
 pub struct Resolver<'a> {
     arenas: &'a Arenas,
     settings: &'a Settings,
@@ -88,6 +95,7 @@ pub struct Resolver<'a> {
     inventory: Option<Arc<Inventory>>,
     /// Values added by references, against [`limits::VALUES`].
     size: usize,
+    record: Option<Record>,
     diagnostics: Vec<(Diagnostic, QueryImpact)>,
 }
 
@@ -108,6 +116,7 @@ impl<'a> Resolver<'a> {
             growth: Growth::default(),
             inventory: None,
             size: 0,
+            record: None,
             diagnostics: Vec::new(),
         };
         resolver.root = resolver.expand(parameters, Trail::root(false));
@@ -128,27 +137,6 @@ impl<'a> Resolver<'a> {
 
     pub fn parameters(&self) -> Value {
         self.value_of(self.root)
-    }
-
-    /// Only the parameters that give a node's role: whether it is a master, its rules, and its upstream.
-    pub fn role_parameters(&self) -> Value {
-        let find = |path: &[&str]| {
-            self.lookup(&path.iter().map(|key| Name::new(key)).collect::<Vec<_>>())
-                .ok()
-        };
-        let only = |key: &str, value: Option<Value>| value.map(|value| (Key::from(key), value));
-        let master = find(&["salt", "master"]);
-        let rules = master
-            .and_then(|_| find(&["reclass", "storage", "class_mapping"]))
-            .map(|rules| self.value_of(rules));
-        let salt = [
-            only("master", master.map(|_| Value::NULL)),
-            only(
-                "syndic",
-                find(&["salt", "syndic"]).map(|syndic| self.value_of(syndic)),
-            ),
-        ];
-        record! {"salt" => Value::from_iter(salt.into_iter().flatten()), "reclass" => record! {"storage" => Value::from_iter(only("class_mapping", rules))}}
     }
 
     pub fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> + use<> {
@@ -177,7 +165,12 @@ impl<'a> Resolver<'a> {
         self.slots[id.0].state = State::Active;
         self.active.push(id);
         let cell = match self.evaluate(term, trail) {
-            Some(piece) => self.place(piece, term, trail),
+            Some(piece) => {
+                if matches!(term, Term::Template(_)) {
+                    self.record_template(term, piece, trail);
+                }
+                self.place(piece, term, trail)
+            }
             None => self.hole(term),
         };
         self.active.pop();

@@ -3,12 +3,13 @@
 use super::cells::{Cell, Miss, Trail};
 use super::references::{Failure, Undefined};
 use super::{Purpose, Resolver, SlotId};
+use crate::pillar::Mode;
 use crate::reclass::template::Template;
 use crate::reclass::term::{Layer, Layers, Term};
 use crate::source::{Code, Diagnostic, Name, Span, limits, words};
 use crate::yaml::Shape;
 
-/// Every error fails a node. They differ in what they do to another node's query.
+/// What a diagnostic does to the query of another node that reads this node's exports.
 #[derive(Clone, Copy)]
 pub enum QueryImpact {
     Warning,
@@ -213,7 +214,11 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub(super) fn report_constant(&mut self, constant: &Layer, change: &Layer, trail: &Trail) {
+    pub(super) fn report_constant(&mut self, layers: &Layers, change: &Layer, trail: &Trail) {
+        let constant = layers
+            .layers
+            .iter()
+            .find(|layer| layer.mode == Mode::Constant);
         let error = Diagnostic::new(
             Code::ConstantChanged,
             format!("{} is a constant, and is set again", trail.path()),
@@ -221,7 +226,8 @@ impl<'a> Resolver<'a> {
         self.report_error(
             error
                 .at(change.term.span())
-                .also(constant.term.span(), "made a constant here"),
+                .also(constant.and_then(|layer| layer.term.span()), "made a constant here")
+.hint("delete one of the two; with strict_constant_parameters: false, reclass keeps the constant"),
             trail,
         );
     }
@@ -230,6 +236,7 @@ impl<'a> Resolver<'a> {
         &mut self,
         (below, lower): (Option<&Layer>, Shape),
         (above, upper): (&Layer, Shape),
+        cure: Option<&str>,
         trail: &Trail,
     ) {
         let path = trail.path();
@@ -238,7 +245,7 @@ impl<'a> Resolver<'a> {
             self.settings.override_prefix.unwrap_or('~'),
             path.last().map(ToString::to_string).unwrap_or_default()
         );
-        let hint = match upper {
+        let mut hint = match upper {
             Shape::Null => format!(
                 "a key without a value is null: delete it, or write {prefixed} to clear it on purpose"
             ),
@@ -246,6 +253,7 @@ impl<'a> Resolver<'a> {
                 format!("give both the same type, or write {prefixed} to replace the earlier value")
             }
         };
+        hint.extend(cure.map(|setting| format!("; the setting {setting} would allow it")));
         let error = Diagnostic::new(
             Code::TypeClash,
             format!(
