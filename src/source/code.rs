@@ -150,6 +150,8 @@ codes! {
         "A file of the Salt master's configuration cannot be read, so its settings may be missing.",
     MappingUnmatched "mapping-unmatched" Warning Settings
         "An entry of `class_mappings` matches no node.",
+    NotCompared "not-compared" Warning Settings
+        "Part of the model has no older state to compare with, so a change there does not show.",
     UnusedBrokenFile "unused-broken-file" Warning Loading
         "A file is broken, and no node uses it yet.",
     DuplicateKey "duplicate-key" Warning Loading
