@@ -1,0 +1,172 @@
+//! Every diagnostic code, provoked through the real binary, with the place that it must point to.
+
+mod events;
+mod model;
+
+use std::collections::BTreeSet;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::support::Scratch;
+
+/// Codes of the manual that have no row yet. Take a code out when you give it one.
+const CODES_WITHOUT_A_ROW: &[&str] = &[
+    "unknown-setting",
+    "ignored-setting",
+    "master-config",
+    "mapping-unmatched",
+    "reference-in-key",
+    "no-effect",
+    "set-too-late",
+    "address-collision",
+    "bad-address",
+    "id-mismatch",
+    "unlike-siblings",
+    "removes-master",
+    "no-node",
+];
+
+/// The place of a diagnostic that is about no file.
+const NOWHERE: &str = "nowhere";
+
+/// How to provoke one code. It all happens in a model folder that has `nodes` and `classes`.
+struct Row {
+    code: &'static str,
+    /// `path:line:column`. The place of a list or mapping is that of its key.
+    place: &'static str,
+    files: Vec<(&'static str, String)>,
+    /// A shell line that makes what a file's text cannot, such as a link.
+    setup: &'static str,
+    arguments: &'static str,
+}
+
+fn row(code: &'static str, place: &'static str) -> Row {
+    Row {
+        code,
+        place,
+        files: Vec::new(),
+        setup: "true",
+        arguments: "check --all",
+    }
+}
+
+impl Row {
+    fn file(mut self, path: &'static str, text: &str) -> Self {
+        self.files.push((path, format!("{text}\n")));
+        self
+    }
+
+    fn setup(self, setup: &'static str) -> Self {
+        Self { setup, ..self }
+    }
+
+    fn run(self, arguments: &'static str) -> Self {
+        Self { arguments, ..self }
+    }
+
+    /// What is wrong, unless the code is reported at the row's place.
+    fn fault(&self) -> Option<String> {
+        let scratch = Scratch::new();
+        for (path, text) in &self.files {
+            scratch.write(path, text);
+        }
+        let setup = scratch.shell(&format!("mkdir -p nodes classes && {}", self.setup));
+        assert_eq!(setup.status, 0, "{}: {}", self.code, setup.err);
+        let run = scratch.run(&format!("{} -o json", self.arguments));
+        let mut places = places_in_text(&run.err, self.code);
+        if !run.out.is_empty() {
+            collect_places(&run.json(), self.code, &mut places);
+        }
+        // A file outside the model is named by its whole path.
+        let folder = scratch.path("").display().to_string();
+        if places
+            .iter()
+            .any(|place| place.trim_start_matches(&folder) == self.place)
+        {
+            return None;
+        }
+        let Self { code, place, .. } = self;
+        let output = if places.is_empty() {
+            run.out + &run.err
+        } else {
+            String::new()
+        };
+        Some(format!(
+            "{code} should be at {place}, and is at {places:?} {output}"
+        ))
+    }
+}
+
+/// What a command says beside its document, or in place of one, is text in every format.
+fn places_in_text(text: &str, code: &str) -> Vec<String> {
+    let heading = Regex::new(&format!(r"\[{code}\]: .*\n(?: *--> (.*))?")).unwrap();
+    heading
+        .captures_iter(text)
+        .map(|found| found.get(1).map_or(NOWHERE, |place| place.as_str()).into())
+        .collect()
+}
+
+/// Each command keeps its diagnostics in another part of its document.
+fn collect_places(document: &Value, code: &str, places: &mut Vec<String>) {
+    match document {
+        Value::Object(_) if document["code"] == code => {
+            places.push(match document["file"].as_str() {
+                Some(file) => format!("{file}:{}:{}", document["line"], document["column"]),
+                None => NOWHERE.into(),
+            });
+        }
+        Value::Object(fields) => {
+            fields
+                .values()
+                .for_each(|part| collect_places(part, code, places));
+        }
+        Value::Array(items) => items
+            .iter()
+            .for_each(|part| collect_places(part, code, places)),
+        _ => {}
+    }
+}
+
+fn assert_provoked(rows: &[Row]) {
+    let faults: Vec<String> = rows.iter().filter_map(Row::fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn rows_that_need_salt() -> Vec<Row> {
+    vec![
+        row("state-error", "formulas/bad.sls:2:1")
+            .file("nodes/n.yml", "applications: [bad]")
+            .file("formulas/bad.sls", "a: test.nop\nb: {{ pillar.gone }}")
+            .run("--file-root formulas states n"),
+    ]
+}
+
+#[test]
+fn faults_of_a_model_point_to_their_place() {
+    assert_provoked(&model::rows());
+}
+
+#[test]
+fn faults_of_an_event_point_to_their_place() {
+    assert_provoked(&events::rows());
+}
+
+#[test]
+#[ignore = "needs salt-call"]
+fn faults_of_a_state_point_to_their_place() {
+    assert_provoked(&rows_that_need_salt());
+}
+
+#[test]
+fn every_code_of_the_manual_has_a_row() {
+    let documented: BTreeSet<&str> = include_str!("../docs/diagnostics.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .collect();
+    let tables = [model::rows(), events::rows(), rows_that_need_salt()];
+    let provoked: BTreeSet<&str> = tables.iter().flatten().map(|row| row.code).collect();
+    let without_a_row: BTreeSet<&str> = documented.difference(&provoked).copied().collect();
+    assert_eq!(without_a_row, CODES_WITHOUT_A_ROW.iter().copied().collect());
+    assert!(provoked.is_subset(&documented));
+}
