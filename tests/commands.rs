@@ -1,5 +1,7 @@
 //! The command line's contract: output, exit status, and a model that is only read.
 
+mod secrets;
+
 use serde_json::json;
 
 use crate::support::Scratch;

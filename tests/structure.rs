@@ -3,9 +3,10 @@
 use std::path::Path;
 
 /// A folder may import only those before it. The two engines do not know each other either.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "source",
     "yaml",
+    "secrets",
     "pillar",
     "reclass",
     "hierarchy",

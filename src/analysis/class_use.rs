@@ -48,18 +48,10 @@ pub fn class_use(
                 .and_then(|own| own.replaced_at)
                 .or(winner)
                 .filter(|_| !fate.survives());
-            let is_secret = node
-                .parameters
-                .descend(path)
-                .is_some_and(|value| value.secret)
-                && own.is_none_or(|own| own.links.is_empty());
+
             settings.push(Setting {
                 path: path.into(),
-                written: if is_secret {
-                    written.concealed()
-                } else {
-                    written.clone()
-                },
+                written: written.clone(),
                 fate,
                 lost_to,
             });

@@ -72,25 +72,12 @@ fn compare(
                 }
             }
         }
-        _ => {
-            // A value that was or becomes a secret is one on both sides.
-            let is_secret = before.into_iter().chain(after).any(|value| value.secret);
-            let side = |value: Option<&Value>| {
-                value.map(|value| {
-                    if is_secret {
-                        value.concealed()
-                    } else {
-                        value.clone()
-                    }
-                })
-            };
-            found.push(Change {
-                path: path[..].into(),
-                before: side(before),
-                after: side(after),
-                cause: None,
-            });
-        }
+        _ => found.push(Change {
+            path: path[..].into(),
+            before: before.cloned(),
+            after: after.cloned(),
+            cause: None,
+        }),
     }
 }
 

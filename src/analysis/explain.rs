@@ -57,9 +57,9 @@ impl Explanation {
 impl Source {
     /// The reference, if the value is nothing else.
     pub fn whole_hop(&self) -> Option<&Hop> {
-        self.hops.first().filter(|hop| {
-            self.contribution.written.as_text() == Some(&format!("${{{}}}", hop.link.name))
-        })
+        self.hops
+            .first()
+            .filter(|_| self.contribution.is_whole_reference)
     }
 }
 
@@ -123,16 +123,9 @@ impl Tracer<'_> {
         path: &KeyPath,
         wanted: impl Fn(&Contribution) -> bool,
     ) -> Vec<Source> {
-        let is_secret = node
-            .parameters
-            .descend(path)
-            .is_some_and(|value| value.secret);
         let mut sources = Vec::new();
         // The strongest first, so that a key that several refer to is followed for the winner.
-        for mut contribution in node.contributions(path).into_iter().filter(wanted).rev() {
-            if is_secret && contribution.links.is_empty() {
-                contribution.written = contribution.written.concealed();
-            }
+        for contribution in node.contributions(path).into_iter().filter(wanted).rev() {
             let author = match (&path[..], contribution.written.span) {
                 ([_, Step::Key(name), ..], Some(span)) if path[0] == Step::Key("_param".into()) => {
                     self.model.author(span.file, name.name).cloned()

@@ -8,7 +8,7 @@ use super::diff::{self, Change};
 use super::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, Status, Survey};
 use crate::pillar::{Depth, Subject};
-use crate::source::{Name, words};
+use crate::source::{Diagnostic, Name, words};
 use crate::yaml::{KeyPath, Step, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,8 @@ pub struct FleetDiff {
     pub changes: Vec<(Change, Vec<Name>)>,
     /// Why nodes break.
     pub breakage: Vec<Cause>,
+    /// What could not be compared.
+    pub caveats: Vec<Diagnostic>,
 }
 
 impl Shift {
@@ -143,11 +145,8 @@ impl FleetDiff {
         progress.map(
             &after.snapshot.in_render_order(&changed, progress)?,
             |&name| {
-                let [old, new] = [before, after].map(|side| {
-                    side.snapshot
-                        .render(Subject::Node(name), Depth::Origins)
-                        .with_secrets_spread()
-                });
+                let [old, new] = [before, after]
+                    .map(|side| side.snapshot.render(Subject::Node(name), Depth::Origins));
                 let changes =
                     diff::changes(&before.snapshot.pillar(&old), &after.snapshot.pillar(&new));
                 let mut groups = groups.lock().unwrap_or_else(PoisonError::into_inner);
@@ -201,6 +200,7 @@ impl FleetDiff {
             impact,
             changes,
             breakage,
+            caveats: Vec::new(),
         })
     }
 }

@@ -58,8 +58,8 @@ impl Needle {
             .collect()
     }
 
-    pub fn matches_entry(&self, path: &[Step], value: &Value) -> bool {
-        let in_key = match path.last() {
+    fn matches_key(&self, path: &[Step]) -> bool {
+        match path.last() {
             // A match must reach the last key, or all that lies below a match would match too.
             Some(last) if self.spans_keys => {
                 let whole = KeyPath::from(path).to_string();
@@ -69,7 +69,10 @@ impl Needle {
             }
             Some(Step::Key(key)) => self.matches(&key.name),
             _ => false,
-        };
+        }
+    }
+
+    pub fn matches_entry(&self, path: &[Step], value: &Value) -> bool {
         let spelled = || {
             if value.as_text().is_some() || value.is_hole() {
                 python::str(&value.data)
@@ -77,10 +80,7 @@ impl Needle {
                 yaml::inline(value).into()
             }
         };
-        in_key
-            || !value.shape().is_collection()
-                && (self.sees_secrets || !value.secret)
-                && self.matches(&spelled())
+        self.matches_key(path) || !value.shape().is_collection() && self.matches(&spelled())
     }
 }
 
@@ -90,7 +90,7 @@ pub fn find(
     needle: &Needle,
     progress: &Progress,
 ) -> Result<Vec<Hit>, Cancelled> {
-    gather(model, nodes, progress, |parameters| {
+    let mut hits = gather(model, nodes, progress, |parameters| {
         let mut hits = Vec::new();
         parameters.walk(&mut |path, value| {
             if needle.matches_entry(path, value) {
@@ -106,7 +106,18 @@ pub fn find(
             }
         });
         hits
-    })
+    })?;
+    if let Some(secrets) = model
+        .secret_store()
+        .filter(|_| !needle.sees_secrets)
+        .map(|store| store.secrets())
+    {
+        hits.retain(|hit| {
+            needle.matches_key(&hit.path)
+                || !hit.value.as_ref().is_some_and(|value| secrets.hides(value))
+        });
+    }
+    Ok(hits)
 }
 
 /// The commonest value first, so that the odd nodes stand at the end.
@@ -136,12 +147,7 @@ fn gather(
 ) -> Result<Vec<Hit>, Cancelled> {
     let groups: Mutex<FxHashMap<(KeyPath, Option<u64>), Hit>> = Mutex::default();
     progress.map(nodes, |&subject| {
-        let found = pick(
-            &model
-                .render(subject, Depth::Values)
-                .with_secrets_spread()
-                .parameters,
-        );
+        let found = pick(&model.render(subject, Depth::Values).parameters);
         let mut groups = groups.lock().unwrap_or_else(PoisonError::into_inner);
         for (path, value) in found {
             let hit = groups
@@ -158,7 +164,7 @@ fn gather(
                 .zip(value.as_ref())
                 .is_some_and(|(known, new)| known.span != new.span);
             // Threads finish in any order, so the place to show is chosen by a rule.
-            let rank = |value: &Value| (!value.has_secret(), value.span);
+            let rank = |value: &Value| value.span;
             hit.value = hit.value.take().into_iter().chain(value).min_by_key(rank);
             hit.nodes.push(subject);
         }

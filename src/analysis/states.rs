@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::diff::{self, Change};
-use crate::source::secret::is_secret_key;
-use crate::yaml::{Key, Value, python};
+use crate::source::{Name, Span};
+use crate::yaml::{Key, Value};
 
 const REQUISITES: [&str; 8] = [
     "require",
@@ -70,6 +70,14 @@ impl StateChange {
         state
     }
 
+    /// The state before, afterwards, or both.
+    pub fn sides(&self) -> Vec<&State> {
+        match self {
+            Self::Changed { before, after, .. } => vec![before, after],
+            _ => vec![self.state()],
+        }
+    }
+
     /// Salt would now delete a resource that it kept or did not manage before.
     pub fn is_removal(&self) -> bool {
         match self {
@@ -80,18 +88,10 @@ impl StateChange {
     }
 }
 
-/// Reads `state.show_sls` output, in Salt's order. Secret flags do not survive Salt, so `pillar`'s
-/// secrets are looked for in the arguments.
-pub fn read(high: &Value, pillar: &Value) -> Vec<State> {
-    let mut secrets = std::collections::BTreeSet::new();
-    pillar.walk(&mut |_, value| {
-        secrets.extend(
-            value
-                .secret
-                .then(|| python::str(&value.data).into_owned())
-                .filter(|text| !text.is_empty()),
-        )
-    });
+/// Reads `state.show_sls` output, in Salt's order.
+pub fn read(high: &Value, _pillar: &Value) -> Vec<State> {
+    // A secret is known by its value and its place, and Salt gives no places.
+    let place = Some(Span::start_of(Name::new("salt-call")));
     let mut states = Vec::new();
     for (id, declaration) in high.entries().filter(|(id, _)| !id.name.starts_with("__")) {
         for (module, items) in declaration
@@ -125,7 +125,7 @@ pub fn read(high: &Value, pillar: &Value) -> Vec<State> {
                     .and_then(Value::as_text)
                     .unwrap_or_default()
                     .into(),
-                arguments: conceal(&arguments, &secrets),
+                arguments: arguments.map_scalars(&|scalar| scalar.clone().at(place)),
                 requisites: given()
                     .filter(|(key, _)| is_requisite(key))
                     .map(|(key, value)| (key, value.clone()))
@@ -139,32 +139,6 @@ pub fn read(high: &Value, pillar: &Value) -> Vec<State> {
     }
     states.sort_by(|a, b| (a.order, &a.id).cmp(&(b.order, &b.id)));
     states
-}
-
-fn conceal(value: &Value, secrets: &std::collections::BTreeSet<String>) -> Value {
-    // A shorter secret would be found in almost any text.
-    const SHORTEST_INSIDE_TEXT: usize = 4;
-    let entry = |(key, item): (Key, &Value)| {
-        (
-            key,
-            if is_secret_key(&key.name) {
-                item.concealed()
-            } else {
-                conceal(item, secrets)
-            },
-        )
-    };
-    let holds_secret = |text: &str| {
-        secrets.iter().any(|secret| {
-            secret == text || secret.len() >= SHORTEST_INSIDE_TEXT && text.contains(secret)
-        })
-    };
-    match (value.as_map(), value.as_list()) {
-        (Some(mapping), _) => mapping.iter().map(entry).collect(),
-        (_, Some(items)) => Value::list(items.iter().map(|item| conceal(item, secrets))),
-        _ if holds_secret(&python::str(&value.data)) => value.concealed(),
-        _ => value.clone(),
-    }
 }
 
 /// Removals of resources come first.

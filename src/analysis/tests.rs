@@ -18,7 +18,7 @@ fn text(rows: &[Row]) -> Vec<String> {
         .map(|row| {
             format!(
                 "{} {}",
-                row.text(&crate::secrets::Secrets { active: true }),
+                row.text(&crate::secrets::Secrets::none()),
                 row.aside
             )
             .split_whitespace()
@@ -61,7 +61,7 @@ fn explain_follows_references_to_the_literal() {
             "1: b site:5"
         ]
     );
-    assert_eq!(why("db:password"), ["wins ******** base:3"]);
+    assert_eq!(why("db:password"), ["wins s3 base:3"]);
     let users = explain::users_of(&node, &KeyPath::of(&["_param", "db"]));
     assert_eq!(
         users
@@ -149,7 +149,7 @@ fn a_removed_override_is_blamed_and_not_the_default_under_it() {
 }
 
 #[test]
-fn search_groups_nodes_by_value_and_does_not_probe_masked_secrets() {
+fn search_groups_nodes_by_value() {
     let (fixture, progress) = (Fixture::new(MODEL), Progress::default());
     let model = fixture.load();
     let nodes = search::all_nodes(&model);
@@ -173,11 +173,10 @@ fn search_groups_nodes_by_value_and_does_not_probe_masked_secrets() {
     assert_eq!(
         [
             count("s3", false, true),
-            count("s3", false, false),
             count(r"^10\.", true, false),
             count("db:ho", false, false)
         ],
-        [1, 0, 3, 2]
+        [1, 3, 2]
     );
 }
 
@@ -210,7 +209,9 @@ fn a_state_that_turns_absent_is_a_removal() {
     let before = read(
         "{s: {k: [present, {url: 'x:hunter2@h'}, {order: 1}]}, e: {k: [present, {require: [{k: s}]}, {order: 2}]}}",
     );
-    assert!(before[0].arguments.has_secret() && before[1].requisites.get("require").is_some());
+    assert!(
+        before[0].arguments.get("url").is_some() && before[1].requisites.get("require").is_some()
+    );
     let changes = states::compare(
         before,
         read("{new: {k: [present, {order: 1}]}, s: {k: [service_absent, {order: 2}]}}"),

@@ -80,11 +80,16 @@ impl Condition {
         sides(&self.filled.text)
     }
 
+    /// The sides as values, at the place of the expression.
+    pub fn side_values(&self) -> Option<[Value; 3]> {
+        Some(
+            self.sides()?
+                .map(|side| Value::from(side).at(self.written.span)),
+        )
+    }
+
     pub fn fault(&self, rule: Name) -> Option<Diagnostic> {
-        let [left, operator, right] = self
-            .sides()
-            .filter(|_| !self.filled.secret)
-            .unwrap_or(["..."; 3]);
+        let [left, operator, right] = self.sides().unwrap_or_default();
         let diagnostic = match self.verdict {
             Verdict::Holds | Verdict::Fails => return None,
             Verdict::NearMiss => Diagnostic::new(Code::NearMiss, format!("rule {rule} does not match, because {left:?} is not spelled like {right:?}"))
@@ -104,7 +109,14 @@ impl Condition {
                 Diagnostic::new(Code::UnknownOperator, message).hint(hint)
             }
         };
-        Some(diagnostic.at(self.written.span))
+        let span = self.written.span;
+        Some(
+            [left, operator, right]
+                .into_iter()
+                .fold(diagnostic.at(span), |diagnostic, side| {
+                    diagnostic.quoting(format!("{side:?}"), span)
+                }),
+        )
     }
 }
 

@@ -212,16 +212,11 @@ impl Definition {
             let returned = yaml::load(key, &format!("key: {}", pasted(value)))
                 .ok()
                 .and_then(|document| document.root.get("key").cloned());
+            let spelled = returned.as_ref().map(yaml::inline).unwrap_or_default();
             let outcome = match returned {
                 Some(returned) if returned == *value => continue,
-                Some(_) if value.has_secret() => "comes back changed".into(),
-                Some(returned) => {
-                    format!(
-                        "{} comes back as {}",
-                        yaml::inline(value),
-                        yaml::inline(&returned)
-                    )
-                }
+
+                Some(_) => format!("{} comes back as {spelled}", yaml::inline(value)),
                 None => "breaks the file".into(),
             };
             reported.insert((key, value.span));
@@ -232,6 +227,8 @@ impl Definition {
             let hint = "set it in a class, or put a second pair of quotes inside the first";
             warnings.push(
                 Diagnostic::new(Code::ValueRetyped, message)
+                    .quoting(yaml::inline(value), value.span)
+                    .quoting(spelled, value.span)
                     .at(value.span)
                     .hint(hint),
             );
@@ -251,15 +248,11 @@ impl Definition {
                 .into_iter()
                 .find(|(_, path)| master.parameters.descend(path).is_some())?;
             let description = format!("regenerated from the node definition {entry}");
-            let secret = master
-                .parameters
-                .descend(&path)
-                .is_some_and(Value::has_secret);
+
             Some((
                 name,
                 Author {
                     description,
-                    secret,
                     span: None,
                     copied_from: Some((master.subject.name(), path)),
                 },

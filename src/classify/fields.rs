@@ -8,6 +8,7 @@ use super::rules;
 use crate::model::Snapshot;
 use crate::pillar::Rendered;
 use crate::reclass::Pattern;
+use crate::secrets::Secrets;
 use crate::source::Name;
 use crate::yaml::{Value, python};
 
@@ -21,11 +22,14 @@ pub struct Field {
 pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
     let traces = super::storage(master, "class_mapping")
         .map_or_else(Vec::new, |mapping| rules::trace(mapping, &Value::NULL));
+    let secrets = model
+        .secret_store()
+        .map_or_else(Secrets::none, |store| store.secrets());
     let on_master = |name: &str| {
         master
             .parameters
             .dig(&["_param", name])
-            .filter(|value| !value.secret && !value.is_hole())
+            .filter(|value| !value.is_hole() && !secrets.hides(value))
             .map(|value| python::str(&value.data).into_owned())
     };
     let mut fields: IndexMap<Name, Vec<String>> = IndexMap::new();

@@ -10,7 +10,6 @@ pub struct Filled {
     pub used: Vec<Name>,
     /// Names that the payload lacks. They stay as `${name}`, which reclass reads as a reference.
     pub missing: Vec<Name>,
-    pub secret: bool,
 }
 
 pub fn fill(template: &str, payload: &Value) -> Filled {
@@ -32,7 +31,6 @@ pub fn fill(template: &str, payload: &Value) -> Filled {
             Some(value) => {
                 filled.text += &python::str(&value.data);
                 filled.used.push(Name::new(name));
-                filled.secret |= value.has_secret();
             }
             None => {
                 filled.text.extend(["$", &after[..length]]);

@@ -119,6 +119,5 @@ pub fn author(id: Name, param: &super::Assignment) -> Author {
         description: format!("classify {id}: {}", param.describe()),
         span: param.value.span,
         copied_from: None,
-        secret: param.value.has_secret(),
     }
 }

@@ -6,8 +6,7 @@ use regex::Regex;
 
 use super::Tag;
 use super::event::bad;
-use crate::source::secret::is_secret_key;
-use crate::source::{Code, Diagnostic, Fallible, Name};
+use crate::source::{Code, Diagnostic, Fallible, Name, Span};
 use crate::yaml::{self, Key, Shape, Value};
 
 /// The name under which places in a typed payload are reported.
@@ -53,10 +52,7 @@ pub fn pairs(words: &[String]) -> Fallible<Value> {
 pub fn text_entry(key: &str, value: &str) -> (Key, Value) {
     (
         key.into(),
-        Value {
-            secret: is_secret_key(key),
-            ..value.into()
-        },
+        Value::from(value).at(Some(Span::start_of(Name::new(FILE)))),
     )
 }
 

@@ -2,7 +2,6 @@
 
 use super::condition::{Condition, Verdict};
 use super::fill::{Filled, fill};
-use crate::source::secret::is_secret_key;
 use crate::source::{Code, Diagnostic, Name, Span, words};
 use crate::yaml::{Shape, Value, python};
 
@@ -158,10 +157,7 @@ impl RuleTrace {
             return None;
         };
         let filled = fill(text, payload);
-        let value = Value {
-            secret: filled.secret || template.secret || is_secret_key(&name),
-            ..Value::from(filled.text.as_str()).at(template.span)
-        };
+        let value = Value::from(filled.text.as_str()).at(template.span);
         Some(Assignment {
             rule: self.name,
             name,

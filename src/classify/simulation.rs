@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::collect::collect;
 use super::definition::definitions;
+use super::fill::Filled;
 use super::rules::{self, Assignment, RuleTrace};
 use super::{Event, Master, Tag, node_file, overrides, payload, regenerate, storage};
 use crate::model::{Edits, Snapshot};
 use crate::pillar::{Depth, Rendered, Subject};
-use crate::source::{Code, Diagnostic, Fallible, Name, Sources, secret, words};
+use crate::secrets::SecretStore;
+use crate::source::{Code, Diagnostic, Fallible, Name, Sources, words};
 use crate::yaml::{Shape, Value, python};
 
 /// What one event did. Without an event, what regeneration alone did.
@@ -27,22 +29,6 @@ pub struct FileChange {
     pub path: Name,
     pub before: Option<Arc<str>>,
     pub after: Option<Arc<str>>,
-    secret_parameters: Vec<Name>,
-}
-
-impl FileChange {
-    /// The lines of `text`, which is either side, without their secrets.
-    pub fn masked(&self, text: &str) -> Vec<String> {
-        let lines: Vec<&str> = text.lines().collect();
-        let sets_secret = |line: usize| {
-            self.secret_parameters.iter().any(|name| {
-                lines[line - 1]
-                    .trim_start()
-                    .starts_with(&format!("{name}:"))
-            })
-        };
-        secret::mask_lines(text, &sets_secret)
-    }
 }
 
 #[derive(Clone)]
@@ -58,6 +44,33 @@ impl Outcome {
     /// False if any step would fail in Salt.
     pub fn ok(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// A payload can hold secrets, and the rules copy them under other names.
+    fn teach(&self, store: &SecretStore) {
+        self.event
+            .iter()
+            .for_each(|event| store.learn_value(&event.data));
+        let uses_secret = |filled: &Filled| filled.used.iter().any(|key| store.is_secret_key(key));
+        for rule in &self.rules {
+            for condition in rule
+                .conditions
+                .iter()
+                .filter(|condition| uses_secret(&condition.filled))
+            {
+                let [left, _, right] = condition.side_values().unwrap_or_default();
+                store.learn_secret(&Value::list([left, right]));
+            }
+            for given in [&rule.classes, &rule.node_params, &rule.cluster_params]
+                .into_iter()
+                .flatten()
+            {
+                let is_filled = given.filled.missing.is_empty();
+                if uses_secret(&given.filled) || is_filled && store.is_secret_key(&given.name) {
+                    store.learn_secret(&given.value);
+                }
+            }
+        }
     }
 
     pub fn title(&self) -> String {
@@ -115,7 +128,6 @@ impl Simulation {
             path,
             before: text(&self.base, path),
             after: text(&self.model, path),
-            secret_parameters: self.model.secret_parameters(path),
         });
         changes
             .filter(|change| change.before != change.after)
@@ -142,6 +154,9 @@ impl Simulation {
             .sort_by_key(|diagnostic| diagnostic.severity);
         for diagnostic in &mut outcome.diagnostics {
             diagnostic.node = event.map(|event| event.id);
+        }
+        if let Some(store) = self.model.secret_store() {
+            outcome.teach(store);
         }
         self.outcomes.push(outcome);
     }

@@ -363,21 +363,6 @@ fn rules_are_checked_without_an_event() {
 }
 
 #[test]
-fn a_secret_stays_one_under_another_name() {
-    let fixture = master(&rule(
-        "all",
-        "node_param: {url: {value_template: 'x:<<password>>@h'}}",
-    ));
-    let simulation = run(&fixture, &[(Tag::Classify, "n.lab", "{password: hunter2}")]);
-    let file = &simulation.files()[0];
-    assert!(
-        file.masked(file.after.as_ref().unwrap())
-            .contains(&"    url: ********".into())
-    );
-    assert!(params(&simulation, "n.lab").has_secret());
-}
-
-#[test]
 fn a_drifted_file_is_named() {
     let fixture =
         master("class_mapping: {}, node: {d: {name: other, domain: lab, params: {a: 1}}}");

@@ -1,9 +1,11 @@
 //! The flags. Help, man pages and completions all come from here.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
 
+use crate::secrets::{KeyRules, SecretStore};
 use crate::source::Code;
 use crate::system::samples;
 
@@ -65,6 +67,9 @@ pub struct Common {
     /// Hide secrets, as the explorer does
     #[arg(long, global = true)]
     pub mask: bool,
+    /// Also take the keys that match this regular expression for secrets; repeatable
+    #[arg(long, value_name = "REGEX", global = true)]
+    pub secret_key: Vec<regex::Regex>,
     /// Exit with 1 on warnings too
     #[arg(long, global = true)]
     pub strict: bool,
@@ -80,6 +85,14 @@ pub struct Common {
     /// How long salt-call may take to render states
     #[arg(long, value_name = "SECONDS", default_value_t = 60, global = true)]
     pub state_timeout: u64,
+}
+
+impl Common {
+    pub fn secret_store(&self) -> Arc<SecretStore> {
+        SecretStore::new(KeyRules {
+            patterns: self.secret_key.clone(),
+        })
+    }
 }
 
 #[derive(clap::Args, Default, PartialEq)]

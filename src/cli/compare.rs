@@ -9,9 +9,10 @@ use super::output::with_progress;
 use crate::analysis::fuzzy;
 use crate::analysis::search::Needle;
 use crate::pillar::{Depth, Subject};
+use crate::report::documents::changes::{Change, FleetDiff, NodeDiff};
+use crate::report::documents::fleet::{FuzzyHit, Hit};
 use crate::report::{self, changes};
 use crate::workspace::Baseline;
-use crate::yaml::{Value, record};
 
 pub fn search(call: &Invocation, args: &Search) -> Result<()> {
     const MOST_FUZZY: usize = 30;
@@ -28,13 +29,7 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
             fuzzy::Destination::label,
         );
         found.truncate(MOST_FUZZY);
-        let data = || {
-            Value::list(
-                found
-                    .iter()
-                    .map(|found| record! {"kind" => found.kind(), "name" => found.label()}),
-            )
-        };
+        let data = |_: &_| FuzzyHit::list(&found);
         return output.report(
             || found.iter().map(report::search::destination_row).collect(),
             data,
@@ -45,15 +40,12 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
         let hits = with_progress(|progress| call.workspace.values_of(&args.text, only, progress))?;
         return output.report(
             || report::search::across_rows(&args.text, &hits),
-            || report::search::data(&hits),
+            |_| Hit::list(&hits),
         );
     }
-    let needle = Needle::new(&args.text, args.regex, !output.masked)?;
+    let needle = Needle::new(&args.text, args.regex, output.secret_store.is_none())?;
     let hits = with_progress(|progress| call.workspace.search(&needle, only, progress))?;
-    output.report(
-        || report::search::rows(&hits),
-        || report::search::data(&hits),
-    )
+    output.report(|| report::search::rows(&hits), |_| Hit::list(&hits))
 }
 
 pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
@@ -66,7 +58,11 @@ pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
         };
         let found = call.workspace.diff_nodes(&before, &after);
         output.fail_if(args.exit_code && !found.is_empty());
-        let data = || record! {"before" => first, "after" => second, "changes" => Value::list(found.iter().map(changes::data))};
+        let data = |_: &_| NodeDiff {
+            before: before.subject.name(),
+            after: after.subject.name(),
+            changes: found.iter().map(Change::new).collect(),
+        };
         return output.report(
             || changes::pair_rows(before.subject, after.subject, &found),
             data,
@@ -82,6 +78,6 @@ pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
     output.fail_if(found.impact.is_harmful() || args.exit_code && !found.impact.nodes.is_empty());
     output.report(
         || changes::fleet_page(&found),
-        || changes::fleet_data(&found),
+        |secrets| FleetDiff::new(&found, secrets),
     )
 }

@@ -8,6 +8,7 @@ use super::output::with_progress;
 use crate::classify::{Event, Simulation, Tag, payload};
 use crate::model::Progress;
 use crate::pillar::Depth;
+use crate::report::documents::events::DryRun;
 use crate::report::{Row, Tone, effect};
 use crate::workspace::Workspace;
 use crate::yaml::Value;
@@ -70,10 +71,7 @@ fn report(
             effect::rows(&found, Some(&*simulation.model)),
         ]
         .concat();
-        if rows.last().is_some_and(|row| {
-            !row.text(&crate::secrets::Secrets { active: false })
-                .is_empty()
-        }) {
+        if rows.last().is_some_and(|row| !row.is_blank()) {
             rows.push(Row::default());
         }
         rows.push(Row::new(Tone::Dim, "Nothing was written or sent."));
@@ -90,5 +88,5 @@ fn report(
         }
         rows
     };
-    output.report(rows, || effect::data(&found, output.masked))
+    output.report(rows, |secrets| DryRun::new(&found, secrets))
 }

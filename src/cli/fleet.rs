@@ -7,9 +7,9 @@ use super::output::{Output, with_progress};
 use crate::analysis::class_use;
 use crate::model::{Config, Disk, Status};
 use crate::pillar::{Depth, Subject};
-use crate::report::{Room, Row, Tone, classes, diagnostics, problems};
+use crate::report::documents::{fleet, node::Class};
+use crate::report::{Room, Row, Tone, classes, problems};
 use crate::source::{Name, words};
-use crate::yaml::{Key, Value, record};
 
 pub fn nodes(call: &Invocation) -> Result<()> {
     let survey = call.survey(Depth::Verdict)?;
@@ -35,19 +35,16 @@ pub fn nodes(call: &Invocation) -> Result<()> {
             .then(tone, health)
             .aside(status.role.describe())
     };
-    let data = |status: &Status| {
-        record! {
-            "name" => status.name,
-            "file" => call.model().file_of(Subject::Node(status.name)).map(|file| file.path),
-            "ok" => !status.fails(),
-            "errors" => status.errors(),
-            "roles" => Value::list(status.role.words()),
-            "upstream" => Value::list(status.role.upstream.iter().flatten()),
-        }
-    };
+
     let all = || survey.statuses.iter().map(|status| &**status);
-    call.output
-        .report(|| all().map(row).collect(), || Value::list(all().map(data)))
+    call.output.report(
+        || all().map(row).collect(),
+        |_| {
+            all()
+                .map(|status| fleet::Node::new(call.model(), status))
+                .collect::<Vec<_>>()
+        },
+    )
 }
 
 pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Result<()> {
@@ -61,7 +58,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
                     .map(|name| Row::new(Tone::Plain, &**name))
                     .collect()
             },
-            || Value::list(names),
+            |_| names,
         );
     };
     let Some(class) = call.existing(Subject::Class(name)) else {
@@ -79,7 +76,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
     let found = class_use::class_use(model, Some(&*call.survey(Depth::Verdict)?), &node, class);
     call.output.report(
         || classes::use_rows(&found, subject, Room::Page),
-        || classes::use_data(&found),
+        |_| Class::new(&found),
     )
 }
 
@@ -88,8 +85,7 @@ pub fn check(call: &Invocation, with_unused: bool, all: bool) -> Result<()> {
     let survey = call.survey(Depth::Verdict)?;
     let mut causes = with_progress(|progress| call.workspace.check(with_unused, progress))?;
     causes.retain(|cause| call.output.admit(&cause.diagnostic));
-    let count = |errors| problems::count(&causes, errors);
-    let (nodes, failing) = (survey.statuses.len(), survey.failing());
+
     let rows = || {
         let mut rows = problems::rows(
             &causes,
@@ -103,8 +99,8 @@ pub fn check(call: &Invocation, with_unused: bool, all: bool) -> Result<()> {
         rows.push(problems::summary(&survey, &causes));
         rows
     };
-    let data = || record! {"nodes" => nodes, "failing" => failing, "errors" => count(true), "warnings" => count(false), "diagnostics" => problems::data(&causes)};
-    call.output.report(rows, data)
+    call.output
+        .report(rows, |secrets| fleet::Check::new(&survey, &causes, secrets))
 }
 
 pub fn config(config: &Config, output: &Output) -> Result<()> {
@@ -120,14 +116,5 @@ pub fn config(config: &Config, output: &Output) -> Result<()> {
             })
             .collect()
     };
-    let data = || {
-        let settings = config.settings.iter().map(|setting| {
-            (
-                Key::text(setting.name),
-                record! {"value" => &setting.value, "from" => setting.origin.describe()},
-            )
-        });
-        record! {"settings" => Value::from_iter(settings), "diagnostics" => Value::list(config.warnings.iter().map(diagnostics::data))}
-    };
-    output.report(rows, data)
+    output.report(rows, |secrets| fleet::Config::new(config, secrets))
 }

@@ -1,5 +1,7 @@
 //! The `inventory` command, which streams: a fleet's document is too large to hold.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -8,27 +10,26 @@ use super::args::Format;
 use super::invocation::Invocation;
 use super::node;
 use crate::pillar::{Depth, Rendered, Subject};
-use crate::report::diagnostics;
+use crate::report::documents::Diagnostic;
+use crate::report::documents::fleet::{InventoryEnd, InventoryStart, Timestamp};
+use crate::report::documents::node::NodeInfo;
 use crate::source::{Name, words};
 use crate::yaml::{self, Key, Value, json, record};
 
 pub fn inventory(call: &Invocation) -> Result<()> {
     let (model, output, timestamp) = (call.model(), call.output, node::timestamp());
-    let (is_json, masked) = (output.format == Format::Json, output.masked);
+    let is_json = output.format == Format::Json;
+    if output.secret_store.is_some() {
+        // One node can hold a copy of another's secret, so all are known before the first is printed.
+        call.survey(Depth::Values)?;
+    }
+    let secrets = output.secrets();
     let entry = |&name: &Name| {
-        let node = model.render(
-            Subject::Node(name),
-            if masked {
-                Depth::Everything
-            } else {
-                Depth::Values
-            },
-        );
+        let node = model.render(Subject::Node(name), Depth::Values);
         if node.fails() {
             return (model.render(node.subject, Depth::Everything), None);
         }
-        let document = node::document(model, &node, &timestamp);
-        let document = if masked { document.masked() } else { document };
+        let document = secrets.redact(&yaml::to_value(&NodeInfo::new(model, &node, &timestamp)));
         let text = if is_json {
             [&json::compact(&name.into()), ":", &json::compact(&document)].concat()
         } else {
@@ -54,14 +55,19 @@ pub fn inventory(call: &Invocation) -> Result<()> {
         )
     };
 
-    let about = record! {"timestamp" => timestamp.as_str()};
+    let start = yaml::to_value(&InventoryStart {
+        about: Timestamp {
+            timestamp: &timestamp,
+        },
+    });
     output.write(&if is_json {
-        format!("{{\"__reclass__\":{},\"nodes\":{{", json::compact(&about))
+        let whole = json::compact(&start);
+        format!("{},\"nodes\":{{", &whole[..whole.len() - 1])
     } else {
-        yaml::dump(&record! {"__reclass__" => about}) + "nodes:"
+        yaml::dump(&start) + "nodes:"
     })?;
     let (mut classes, mut applications, mut errors, mut written) =
-        (Members::default(), Members::default(), Vec::new(), 0);
+        (Members::default(), Members::default(), BTreeMap::new(), 0);
     for batch in model.nodes().chunks(64 * rayon::current_num_threads()) {
         for (node, text) in batch.par_iter().map(entry).collect::<Vec<_>>() {
             let name = node.subject.name();
@@ -69,10 +75,7 @@ pub fn inventory(call: &Invocation) -> Result<()> {
                 .iter()
                 .for_each(|diagnostic| _ = output.admit(diagnostic));
             let Some(text) = text else {
-                errors.push((
-                    Key::text(name),
-                    Value::list(node.errors().map(diagnostics::data)),
-                ));
+                errors.insert(name, Diagnostic::list(node.errors(), &secrets));
                 continue;
             };
             output.write(if written == 0 {
@@ -89,7 +92,11 @@ pub fn inventory(call: &Invocation) -> Result<()> {
         }
     }
     let failing = errors.len();
-    let rest = record! {"classes" => classes.into_value(), "applications" => applications.into_value(), "errors" => Value::from_iter(errors)};
+    let rest = secrets.redact(&yaml::to_value(&InventoryEnd {
+        classes: classes.into_value(),
+        applications: applications.into_value(),
+        errors,
+    }));
     output.write(&if is_json {
         format!("\n}},{}\n", &json::compact(&rest)[1..])
     } else {

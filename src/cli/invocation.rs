@@ -12,6 +12,7 @@ use super::output::{Output, with_progress};
 use crate::classify::Event;
 use crate::model::{Config, Host, Snapshot, Survey, Wanted, read_text};
 use crate::pillar::{Depth, Subject};
+use crate::secrets::SecretStore;
 use crate::source::{Code, Diagnostic, Name};
 use crate::system::salt::SaltOptions;
 use crate::workspace::{Options, Workspace};
@@ -60,9 +61,14 @@ pub fn read_events(path: &Path) -> Result<Vec<Event>> {
     Ok(Event::read_all(file, &text)?)
 }
 
-/// The model on disk, without `--after`.
+/// The model on disk, without `--after`, for the explorer, which always looks for secrets.
 pub fn open_workspace(common: &Common) -> Result<Workspace> {
+    open_disk(common, Some(common.secret_store()))
+}
+
+fn open_disk(common: &Common, secrets: Option<Arc<SecretStore>>) -> Result<Workspace> {
     let options = Options {
+        secrets,
         master: common.master.as_deref().map(Name::new),
         salt: SaltOptions {
             file_roots: common.file_root.clone(),
@@ -75,7 +81,7 @@ pub fn open_workspace(common: &Common) -> Result<Workspace> {
 
 impl<'a> Invocation<'a> {
     pub fn open(common: &'a Common, output: &'a Output) -> Result<Self> {
-        let disk = open_workspace(common)?;
+        let disk = open_disk(common, output.secret_store.clone())?;
         let events = common
             .after
             .as_deref()
@@ -95,6 +101,7 @@ impl<'a> Invocation<'a> {
                     format!("{} would fail: {}", outcome.title(), error.message),
                 )
                 .at(error.span)
+                .quoting_as(error)
             };
             output.diagnose(
                 &outcome

@@ -21,7 +21,7 @@ use self::args::{Args, Command, Demo, ExplorerArgs};
 use self::invocation::Invocation;
 use self::output::Output;
 use crate::model::Disk;
-use crate::source::{Diagnostic, words};
+use crate::source::Diagnostic;
 
 /// Runs the program on the process's arguments.
 pub fn run() -> ExitCode {
@@ -41,7 +41,7 @@ pub fn run() -> ExitCode {
                 Some(diagnostic) => output.diagnose([&**diagnostic], &Disk),
                 None => format!("error: {error:#}")
                     .lines()
-                    .for_each(|line| output.remark(&words::printable(line))),
+                    .for_each(|line| output.remark(line)),
             }
             ExitCode::from(2)
         }

@@ -5,11 +5,11 @@ use anyhow::Result;
 use super::args::{Format, Graph, Which};
 use super::invocation::Invocation;
 use crate::analysis::explain;
-use crate::model::Snapshot;
 use crate::pillar::{Rendered, Subject};
+use crate::report::documents::node::{Explanation, NodeInfo, Tree, User};
 use crate::report::{self, Room, classes};
 use crate::source::{Name, words};
-use crate::yaml::{KeyPath, Value, record};
+use crate::yaml::{self, KeyPath, Value};
 
 /// Prints the node's diagnostics. `None` if there is no such node.
 pub fn render(call: &Invocation, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
@@ -22,10 +22,10 @@ pub fn render(call: &Invocation, subject: Subject, steps: Option<usize>) -> Opti
     call.output.diagnose(&node.diagnostics, &**call.model());
     if node.fails() {
         let errors = words::count(node.errors().count(), "error");
-        call.output.remark(&words::printable(&format!(
+        call.output.remark(&format!(
             "{} has {errors}: Salt serves it no pillar, and this result is partial",
             subject.name()
-        )));
+        ));
     }
     Some(node)
 }
@@ -49,35 +49,12 @@ pub fn timestamp() -> String {
     chrono::Local::now().format("%c").to_string()
 }
 
-/// reclass's `--nodeinfo` document.
-pub fn document(model: &Snapshot, node: &Rendered, timestamp: &str) -> Value {
-    let uri = node
-        .file
-        .map(|file| format!("yaml_fs://{}", model.config.path_on_disk(file).display()));
-    let name = node.subject.name();
-    record! {
-        "__reclass__" => record! {"environment" => &node.environment, "name" => name, "node" => name, "timestamp" => timestamp, "uri" => uri},
-        "applications" => Value::list(&node.applications),
-        "classes" => Value::list(&node.classes),
-        "environment" => &node.environment,
-        "exports" => &node.exports,
-        "parameters" => &node.parameters,
-    }
-}
-
 pub fn nodeinfo(call: &Invocation, which: &Which) -> Result<()> {
     let Some(node) = which.render(call) else {
         return Ok(());
     };
-    let document = document(call.model(), &node, &timestamp());
-    call.output.data(
-        &if node.fails() {
-            document.with("partial", true)
-        } else {
-            document
-        }
-        .sorted(),
-    )
+    call.output
+        .data(&yaml::to_value(&NodeInfo::new(call.model(), &node, &timestamp())).sorted())
 }
 
 fn find_key(call: &Invocation, root: &Value, key: &str) -> Option<KeyPath> {
@@ -101,7 +78,7 @@ pub fn pillar(call: &Invocation, which: &Which, key: Option<&str>) -> Result<()>
     }
     match value.as_text() {
         // Bare, for use in a shell's $(...).
-        Some(text) if output.format == Format::Text && !(output.masked && value.secret) => {
+        Some(text) if output.format == Format::Text && !output.secrets().hides(value) => {
             let line = |line: &str| {
                 line.split('\t')
                     .map(words::printable)
@@ -123,15 +100,23 @@ pub fn pillar(call: &Invocation, which: &Which, key: Option<&str>) -> Result<()>
 }
 
 pub fn tree(call: &Invocation, which: &Which, graph: Option<Graph>) -> Result<()> {
-    let Some(Rendered { tree, .. }) = which.render(call) else {
+    let Some(Rendered { mut tree, .. }) = which.render(call) else {
         return Ok(());
     };
     match graph {
-        Some(Graph::Dot) => call.output.write(&classes::graphviz(&tree)),
-        Some(Graph::Mermaid) => call.output.write(&classes::mermaid(&tree)),
+        Some(language) => {
+            let secrets = call.output.secrets();
+            tree.0
+                .iter_mut()
+                .for_each(|include| include.name = Name::new(&secrets.text(&include.name)));
+            call.output.write(&match language {
+                Graph::Dot => classes::graphviz(&tree),
+                Graph::Mermaid => classes::mermaid(&tree),
+            })
+        }
         None => call
             .output
-            .report(|| classes::tree_rows(&tree), || classes::tree_data(&tree)),
+            .report(|| classes::tree_rows(&tree), |_| Tree::new(&tree)),
     }
 }
 
@@ -146,7 +131,7 @@ pub fn explain(call: &Invocation, which: &Which, key: &str, used_by: bool) -> Re
         let users = explain::users_of(&node, &path);
         return call.output.report(
             || report::explain::user_rows(node.subject, &path, &users),
-            || report::explain::user_data(&users),
+            |_| User::list(&users),
         );
     }
     let explanation = explain::Explanation {
@@ -155,6 +140,6 @@ pub fn explain(call: &Invocation, which: &Which, key: &str, used_by: bool) -> Re
     };
     call.output.report(
         || report::explain::rows(&explanation, Room::Page),
-        || report::explain::data(&explanation),
+        |_| Explanation::new(&explanation),
     )
 }

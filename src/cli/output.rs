@@ -3,23 +3,26 @@
 use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::args::{Common, Format};
 use crate::model::Progress;
 use crate::report::{Row, Tone, diagnostics};
-use crate::source::{Code, Diagnostic, Severity, Sources};
+use crate::secrets::{SecretStore, Secrets};
+use crate::source::{Code, Diagnostic, Severity, Sources, words};
 use crate::yaml::{self, Value, json};
 
 pub struct Output {
     pub format: Format,
-    pub masked: bool,
+    /// `None` without `--mask`.
+    pub secret_store: Option<Arc<SecretStore>>,
     strict: bool,
     allowed: Vec<Code>,
     failed: Cell<bool>,
@@ -29,7 +32,7 @@ impl Output {
     pub fn new(common: &Common) -> Self {
         Self {
             format: common.output,
-            masked: common.mask,
+            secret_store: common.mask.then(|| common.secret_store()),
             strict: common.strict,
             allowed: common.allow.clone(),
             failed: Cell::new(false),
@@ -77,28 +80,33 @@ impl Output {
     }
 
     pub fn remark(&self, line: &str) {
-        let _ = writeln!(io::stderr(), "{line}");
+        let _ = writeln!(
+            io::stderr(),
+            "{}",
+            words::printable(&self.secrets().text(line))
+        );
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
         Ok(io::stdout().write_all(text.as_bytes())?)
     }
 
-    pub fn report(
+    /// Prints an answer as rows or as a document, whichever was asked for.
+    pub fn report<D: Serialize>(
         &self,
         rows: impl FnOnce() -> Vec<Row>,
-        data: impl FnOnce() -> Value,
+        document: impl FnOnce(&Secrets) -> D,
     ) -> Result<()> {
         if self.format == Format::Text {
             self.write(&self.lay_out(&rows(), io::stdout().is_terminal()))
         } else {
-            self.data(&data())
+            self.data(&yaml::to_value(&document(&self.secrets())))
         }
     }
 
     /// As JSON, or else as YAML.
     pub fn data(&self, value: &Value) -> Result<()> {
-        let value = self.visible(value);
+        let value = self.secrets().redact(value);
         self.write(&if self.format == Format::Json {
             json::pretty(&value) + "\n"
         } else {
@@ -106,16 +114,16 @@ impl Output {
         })
     }
 
-    pub fn visible(&self, value: &Value) -> Value {
-        if self.masked {
-            value.masked()
-        } else {
-            value.clone()
-        }
+    /// Ask after the work is done, as each node that is rendered adds its own.
+    pub fn secrets(&self) -> Arc<Secrets> {
+        self.secret_store
+            .as_ref()
+            .map_or_else(Secrets::none, |store| store.secrets())
     }
 
     fn lay_out(&self, rows: &[Row], on_terminal: bool) -> String {
         const FURTHEST_ASIDE: usize = 64;
+        let secrets = self.secrets();
         let coloured =
             on_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let paint = |tone, text: &str| {
@@ -125,14 +133,7 @@ impl Output {
                 text.into()
             }
         };
-        let width = |row: &Row| {
-            row.indent
-                + row
-                    .text(&crate::secrets::Secrets {
-                        active: self.masked,
-                    })
-                    .width()
-        };
+        let width = |row: &Row| row.indent + row.text(&secrets).width();
         let column = rows
             .iter()
             .filter(|row| !row.aside.is_empty())
@@ -144,15 +145,13 @@ impl Output {
         for row in rows {
             out += &" ".repeat(row.indent);
             out.extend(
-                row.pieces(&crate::secrets::Secrets {
-                    active: self.masked,
-                })
-                .into_iter()
-                .map(|(tone, text)| paint(tone, &text)),
+                row.pieces(&secrets)
+                    .into_iter()
+                    .map(|(tone, text)| paint(tone, &text)),
             );
             if !row.aside.is_empty() {
                 out += &(" ".repeat(column.saturating_sub(width(row)) + 2)
-                    + &paint(Tone::Dim, &row.aside));
+                    + &paint(Tone::Dim, &secrets.text(&row.aside)));
             }
             out.push('\n');
         }

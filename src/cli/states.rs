@@ -8,8 +8,8 @@ use super::invocation::Invocation;
 use super::node;
 use crate::model::Progress;
 use crate::pillar::Subject;
+use crate::report::documents::states::States;
 use crate::report::{Row, Tone, states};
-use crate::yaml::{Value, record};
 
 pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
     let Some(node) =
@@ -48,13 +48,7 @@ pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
         ]
         .concat()
     };
-    let data = || {
-        record! {
-            "node" => name,
-            "grains" => options.grains.as_ref().map(|file| file.display().to_string()),
-            "states" => Value::list(preview.states.iter().map(states::data)),
-            "changes" => preview.changes.as_ref().map(|changes| Value::list(changes.iter().map(states::change_data))),
-        }
-    };
-    output.report(rows, data)
+    output.report(rows, |_| {
+        States::new(node.subject.name(), options.grains.as_deref(), &preview)
+    })
 }

@@ -10,8 +10,7 @@ use rustc_hash::FxHashSet;
 pub use includes::{Include, IncludeState, IncludeTree};
 pub use origin::{Contribution, Fate, Link, Mode, Origins, winner};
 
-use crate::source::secret::is_secret_key;
-use crate::source::{Diagnostic, Name, Span};
+use crate::source::{Diagnostic, Name};
 use crate::yaml::{Step, Value};
 
 /// What to render.
@@ -32,7 +31,8 @@ impl Subject {
 /// How much of the work a caller needs. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// Diagnostics, and of the parameters only those that give a node's role and a master's rules.
+    /// Diagnostics, and of the parameters only those that say what a node is: its name, cluster and
+    /// addresses, its own `_param`s, and a master's rules.
     Verdict,
     Values,
     /// Also where each value comes from.
@@ -108,46 +108,6 @@ impl Rendered {
 
     pub fn fails(&self) -> bool {
         self.errors().next().is_some()
-    }
-
-    /// Where the values of secret keys are written. A host that merely lies below such a key is left out.
-    pub fn secret_spans(&self) -> FxHashSet<Span> {
-        fn collect(value: &Value, spans: &mut FxHashSet<Span>) {
-            let secrets = value
-                .entries()
-                .filter(|(key, item)| item.secret && is_secret_key(&key.name));
-            spans.extend(secrets.filter_map(|(_, item)| item.span));
-            value
-                .members()
-                .iter()
-                .filter(|member| member.shape().is_collection())
-                .for_each(|member| collect(member, spans));
-        }
-        let mut spans = FxHashSet::default();
-        collect(&self.parameters, &mut spans);
-        spans
-    }
-
-    /// Also marks as secret the innocently named keys that a secret key refers to, known by their place.
-    pub fn with_secrets_spread(mut self) -> Self {
-        self.conceal_written_at(&self.secret_spans());
-        self
-    }
-
-    pub fn conceal_written_at(&mut self, spans: &FxHashSet<Span>) {
-        let is_exposed =
-            |value: &Value| !value.secret && value.span.is_some_and(|span| spans.contains(&span));
-        for values in [&mut self.parameters, &mut self.exports] {
-            if values.any(&is_exposed) {
-                *values = values.map_scalars(&|value| {
-                    if is_exposed(value) {
-                        value.concealed()
-                    } else {
-                        value.clone()
-                    }
-                });
-            }
-        }
     }
 
     /// Everything that was written for `path`, weakest first.

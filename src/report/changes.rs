@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use similar::{ChangeTag, TextDiff};
 
-use super::{Row, Tone, placed, problems};
+use super::{Passage, Row, Tone, problems};
 use crate::analysis::diff::Change;
 use crate::analysis::fleet_diff::{FleetDiff, Shift};
 use crate::classify::FileChange;
 use crate::pillar::Subject;
-use crate::source::{Name, Span, words};
-use crate::yaml::{self, Key, Value, record};
+use crate::source::{Span, words};
+use crate::yaml::{self, Value};
 
 const NAMED_IN_A_LINE: usize = 6;
 
@@ -42,18 +42,6 @@ fn cause(change: &Change) -> String {
     change.cause.map_or_else(String::new, |cause| {
         format!("{}{}", if cause.removed { "was " } else { "" }, cause.span)
     })
-}
-
-pub fn data(change: &Change) -> Value {
-    let kind = match (&change.before, &change.after) {
-        (None, _) => "added",
-        (_, None) => "removed",
-        _ => "changed",
-    };
-    let cause = change
-        .cause
-        .map(|cause| placed(record! {"removed" => cause.removed}, Some(cause.span)));
-    record! {"key" => change.path.to_string(), "change" => kind, "before" => change.before.as_ref(), "after" => change.after.as_ref(), "cause" => cause}
 }
 
 pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row> {
@@ -109,6 +97,7 @@ pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
         rows.push(row.leads_to_node(nodes.first().filter(|_| shift != Shift::Removed)));
     }
     rows.extend((!rows.is_empty()).then(Row::default));
+    rows.extend(diff.caveats.iter().flat_map(super::diagnostics::brief));
     rows.extend(problems::rows(&diff.breakage, None, 0));
     let mut groups: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
     for (change, nodes) in &diff.changes {
@@ -147,32 +136,6 @@ pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
     rows
 }
 
-pub fn fleet_data(diff: &FleetDiff) -> Value {
-    record! {
-        "nodes" => diff.impact.nodes.iter().map(|(name, shift)| (Key::text(*name), shift.as_str().into())).collect::<Value>(),
-        "changes" => Value::list(diff.changes.iter().map(|(change, nodes)| data(change).with("nodes", Value::list(nodes)))),
-        "diagnostics" => problems::data(&diff.breakage),
-    }
-}
-
-/// The same facts, by node.
-pub fn node_data(diff: &FleetDiff) -> Value {
-    let mut by_node: BTreeMap<Name, Vec<Value>> = BTreeMap::new();
-    for (change, nodes) in &diff.changes {
-        let change = data(change);
-        nodes
-            .iter()
-            .for_each(|node| by_node.entry(*node).or_default().push(change.clone()));
-    }
-    let entry = |(name, shift): &(Name, Shift)| {
-        (
-            Key::text(*name),
-            record! {"status" => shift.as_str(), "changes" => Value::list(by_node.remove(name).unwrap_or_default())},
-        )
-    };
-    diff.impact.nodes.iter().map(entry).collect()
-}
-
 pub fn file_rows(file: &FileChange) -> Vec<Row> {
     let verb = match (&file.before, &file.after) {
         (None, _) => "create",
@@ -180,7 +143,8 @@ pub fn file_rows(file: &FileChange) -> Vec<Row> {
         _ => "change",
     };
     let sides = [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
-    let masked = sides.map(|text| file.masked(text));
+    let [old, new] = [&file.before, &file.after]
+        .map(|text| Passage::of_file(file.path, text.clone().unwrap_or_default()));
     let mut rows =
         vec![Row::heading(format!("{verb} {}", file.path)).place(Span::start_of(file.path))];
     let diff = TextDiff::from_lines(sides[0], sides[1]);
@@ -195,19 +159,11 @@ pub fn file_rows(file: &FileChange) -> Vec<Row> {
                 ChangeTag::Delete => (Tone::Removed, "- "),
                 ChangeTag::Insert => (Tone::Added, "+ "),
             };
-            let hidden = line.new_index().map_or_else(
-                || masked[0].get(line.old_index()?),
-                |index| masked[1].get(index),
-            );
-            rows.push(
-                Row::new(tone, sign)
-                    .then_maskable(
-                        tone,
-                        line.value().trim_end(),
-                        hidden.map_or("", |line| line.trim_end()),
-                    )
-                    .indent(2),
-            );
+            let (side, index) = match line.new_index() {
+                Some(index) => (&new, index),
+                None => (&old, line.old_index().unwrap_or(0)),
+            };
+            rows.push(Row::new(tone, sign).then_line(tone, side, index).indent(2));
         }
     }
     rows
@@ -215,7 +171,9 @@ pub fn file_rows(file: &FileChange) -> Vec<Row> {
 
 /// A value in full, as YAML or as the text that it is, cut into rows of at most `width` characters.
 pub fn value_rows(value: &Value, width: usize) -> Vec<Row> {
-    let lines = |value: &Value| {
+    let value = value.clone();
+    let passage = Passage::new(move |secrets| {
+        let value = secrets.redact(&value);
         let text = value.as_text().map_or_else(
             || yaml::dump(&value.sorted()),
             |text| text.replace('\t', "    "),
@@ -228,13 +186,8 @@ pub fn value_rows(value: &Value, width: usize) -> Vec<Row> {
                 .collect(),
         };
         text.lines().flat_map(cut).collect::<Vec<_>>()
-    };
-    // The two forms differ in length where a secret has many lines.
-    let (plain, masked) = (lines(value), lines(&value.masked()));
-    let row = |index: usize| {
-        let [plain, masked] =
-            [&plain, &masked].map(|lines| lines.get(index).map_or("", String::as_str));
-        Row::default().then_maskable(Tone::Plain, plain, masked)
-    };
-    (0..plain.len().max(masked.len())).map(row).collect()
+    });
+    (0..passage.line_count())
+        .map(|index| Row::default().then_line(Tone::Plain, &passage, index))
+        .collect()
 }

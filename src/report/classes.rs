@@ -4,11 +4,10 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 
-use super::{Room, Row, Tone, explain, placed};
+use super::{Room, Row, Tone, explain};
 use crate::analysis::class_use::ClassUse;
 use crate::pillar::{Include, IncludeState, IncludeTree, Subject};
 use crate::source::{Name, Span, words};
-use crate::yaml::{Value, record};
 
 /// The class's name, with its place in the merge order or what is special about it.
 pub fn include_row(include: &Include) -> Row {
@@ -35,26 +34,6 @@ pub fn tree_rows(tree: &IncludeTree) -> Vec<Row> {
         .iter()
         .map(|include| include_row(include).indent(2 * include.depth))
         .collect()
-}
-
-pub fn tree_data(tree: &IncludeTree) -> Value {
-    fn subtree(includes: &[Include]) -> Value {
-        let Some((own, below)) = includes.split_first() else {
-            return Value::NULL;
-        };
-        let children = below
-            .chunk_by(|_, next| next.depth > own.depth + 1)
-            .map(subtree);
-        record! {
-            "name" => own.name,
-            "state" => own.state.as_str(),
-            "order" => own.state.order(),
-            "file" => own.file,
-            "included_at" => own.span.map(|span| placed(Value::empty_map(), Some(span))),
-            "classes" => Value::list(children),
-        }
-    }
-    record! {"tree" => subtree(&tree.0), "merge_order" => Value::list(tree.merge_order().iter().map(|include| include.name))}
 }
 
 /// Labels by number, and edges between the numbers with whether they are dashed. Numbers serve as
@@ -189,23 +168,4 @@ pub fn use_rows(class: &ClassUse, subject: Subject, room: Room) -> Vec<Row> {
         }));
     }
     rows
-}
-
-pub fn use_data(class: &ClassUse) -> Value {
-    let setting = |setting: &crate::analysis::class_use::Setting| {
-        let lost_to = setting
-            .lost_to
-            .map(|span| placed(Value::empty_map(), Some(span)));
-        placed(
-            record! {"key" => setting.path.to_string(), "written" => &setting.written, "fate" => setting.fate.as_str(), "lost_to" => lost_to},
-            setting.written.span,
-        )
-    };
-    record! {
-        "class" => class.class,
-        "file" => class.file,
-        "sets" => Value::list(class.settings.iter().map(setting)),
-        "included_by" => Value::list(&class.included_by),
-        "nodes" => Value::list(class.nodes.iter().flatten()),
-    }
 }

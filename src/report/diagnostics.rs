@@ -1,36 +1,13 @@
-//! A diagnostic as a compiler would show it, and as data.
+//! A diagnostic as a compiler would show it.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{Row, Tone, placed};
+use super::{Passage, Row, Tone};
 use crate::analysis::fuzzy::Destination;
 use crate::pillar::Subject;
-use crate::source::{Diagnostic, Severity, Sources, Span, secret, words};
-use crate::yaml::{KeyPath, Value, record};
-
-pub fn data(diagnostic: &Diagnostic) -> Value {
-    let related = diagnostic
-        .related
-        .iter()
-        .map(|(span, label)| placed(record! {"message" => label.as_str()}, Some(*span)));
-    let all = record! {
-        "severity" => diagnostic.severity.as_str(),
-        "code" => diagnostic.code.as_str(),
-        "message" => diagnostic.message.as_str(),
-        "node" => diagnostic.node,
-        "key" => diagnostic.key.as_deref(),
-        "hint" => diagnostic.hint.as_deref(),
-        "related" => (!diagnostic.related.is_empty()).then(|| Value::list(related)),
-        "chain" => (!diagnostic.chain.is_empty()).then(|| Value::list(&diagnostic.chain)),
-    };
-    placed(
-        all.entries()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key, value.clone()))
-            .collect(),
-        diagnostic.span,
-    )
-}
+use crate::secrets::Secrets;
+use crate::source::{Diagnostic, Severity, Sources, Span, words};
+use crate::yaml::KeyPath;
 
 /// Where Enter leads from a diagnostic.
 pub fn destination(diagnostic: &Diagnostic) -> Option<Destination> {
@@ -68,18 +45,19 @@ pub fn brief(diagnostic: &Diagnostic) -> Vec<Row> {
     );
     let details = details.chain(diagnostic.hint.iter().map(|hint| {
         Row::new(Tone::Good, "help: ")
-            .then(Tone::Plain, hint)
+            .then_message(Tone::Plain, hint, diagnostic)
             .place(diagnostic.span)
     }));
     let details = details.map(|row| row.indent(2).target(destination(diagnostic)));
-    std::iter::once(label(diagnostic).then(Tone::Plain, &diagnostic.message))
+    std::iter::once(label(diagnostic).then_message(Tone::Plain, &diagnostic.message, diagnostic))
         .chain(details)
         .collect()
 }
 
 /// With an excerpt for each place.
 pub fn rows(diagnostic: &Diagnostic, sources: &dyn Sources) -> Vec<Row> {
-    let mut rows = vec![label(diagnostic).then(Tone::Heading, &diagnostic.message)];
+    let mut rows =
+        vec![label(diagnostic).then_message(Tone::Heading, &diagnostic.message, diagnostic)];
     let own = diagnostic.span.map(|span| {
         (
             span,
@@ -104,7 +82,7 @@ pub fn rows(diagnostic: &Diagnostic, sources: &dyn Sources) -> Vec<Row> {
     }
     let footer = |word: &str, tone, text: &str| {
         Row::new(tone, format!("= {word}: "))
-            .then(Tone::Plain, text)
+            .then_message(Tone::Plain, text, diagnostic)
             .indent(2)
             .place(diagnostic.span)
     };
@@ -127,17 +105,21 @@ pub fn rows(diagnostic: &Diagnostic, sources: &dyn Sources) -> Vec<Row> {
 }
 
 fn excerpt(span: Span, label: &str, severity: Severity, sources: &dyn Sources) -> Vec<Row> {
-    let text = sources.text(span.file).unwrap_or_default();
-    let text = text.trim_start_matches('\u{feff}');
-    let index = span.line as usize - 1;
-    let plain = draw(span, text.lines().nth(index), label, severity);
-    let masked = draw(
-        span,
-        secret::mask_line(text, index).as_deref(),
-        label,
-        severity,
+    let (text, label) = (
+        sources.text(span.file).unwrap_or_default(),
+        label.to_string(),
     );
-    let row = |(line, masked): (&str, &str)| {
+    let passage = Passage::new(move |secrets| {
+        let line = secrets.line(span.file, &text, span.line as usize - 1);
+        let drawn = draw(span, line.as_deref(), &secrets.text(&label), severity);
+        drawn
+            .lines()
+            .filter(|line| line.trim() != "|")
+            .map(String::from)
+            .collect()
+    });
+    let row = |index: usize| {
+        let line = passage.line(index, &Secrets::none());
         let is_source = line.trim_start().starts_with(|c: char| c.is_ascii_digit());
         let tone = if is_source {
             Tone::Plain
@@ -146,14 +128,9 @@ fn excerpt(span: Span, label: &str, severity: Severity, sources: &dyn Sources) -
         } else {
             severity.into()
         };
-        Row::default().then_maskable(tone, line, masked).place(span)
+        Row::default().then_line(tone, &passage, index).place(span)
     };
-    plain
-        .lines()
-        .zip(masked.lines())
-        .filter(|(line, _)| line.trim() != "|")
-        .map(row)
-        .collect()
+    (0..passage.line_count()).map(row).collect()
 }
 
 fn draw(span: Span, line: Option<&str>, label: &str, severity: Severity) -> String {

@@ -1,11 +1,10 @@
 //! A dry run: verdict, warnings, rule trace, files and pillar changes.
 
-use super::{Row, Tone, changes, diagnostics, placed};
+use super::{Passage, Row, Tone, changes, diagnostics};
 use crate::analysis::effect::Effect;
-use crate::classify::{Assignment, Condition, FileChange, Outcome, RuleTrace, Verdict};
-use crate::source::secret::MASK;
+use crate::classify::{Condition, Event, RuleTrace, Verdict};
 use crate::source::{Sources, words};
-use crate::yaml::{self, Key, Value, record};
+use crate::yaml::python;
 
 pub fn verdict(effect: &Effect) -> Row {
     let tone = match () {
@@ -65,12 +64,10 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
     rows
 }
 
-pub fn command_row(event: &crate::classify::Event) -> Row {
-    Row::default().then_maskable(
-        Tone::Plain,
-        &event.command_line(false),
-        &event.command_line(true),
-    )
+pub fn command_row(event: &Event) -> Row {
+    let event = event.clone();
+    let line = Passage::new(move |secrets| vec![event.command_line_without(secrets)]);
+    Row::default().then_line(Tone::Plain, &line, 0)
 }
 
 fn rule_rows(rule: &RuleTrace) -> Vec<Row> {
@@ -111,10 +108,16 @@ fn rule_rows(rule: &RuleTrace) -> Vec<Row> {
 }
 
 fn condition(row: Row, condition: &Condition) -> Row {
-    let text = condition.sides().map_or_else(
-        || condition.filled.text.clone(),
-        |[left, operator, right]| format!("{left:?} {operator} {right:?}"),
-    );
+    let (sides, whole) = (condition.side_values(), condition.filled.text.clone());
+    let text = Passage::new(move |secrets| {
+        let Some(sides) = &sides else {
+            return vec![secrets.text(&whole).into()];
+        };
+        let [left, operator, right] = sides
+            .each_ref()
+            .map(|side| python::str(&secrets.redact(side).data).into_owned());
+        vec![format!("{left:?} {operator} {right:?}")]
+    });
     let (tone, remark) = match condition.verdict {
         Verdict::Holds => (Tone::Plain, ""),
         Verdict::Fails => (Tone::Dim, "  fails"),
@@ -122,83 +125,7 @@ fn condition(row: Row, condition: &Condition) -> Row {
         Verdict::Skipped => (Tone::Warning, "  skipped"),
         Verdict::Malformed => (Tone::Error, "  malformed"),
     };
-    row.then_maskable(
-        tone,
-        &text,
-        if condition.filled.secret { MASK } else { &text },
-    )
-    .then(tone, remark)
-    .place(condition.written.span)
-}
-
-pub fn data(effect: &Effect, masked: bool) -> Value {
-    let text = |file: &FileChange, text: &str| {
-        if masked {
-            file.masked(text)
-                .iter()
-                .map(|line| format!("{line}\n"))
-                .collect()
-        } else {
-            text.to_string()
-        }
-    };
-    let of_events = effect
-        .outcomes
-        .iter()
-        .flat_map(|outcome| &outcome.diagnostics)
-        .map(diagnostics::data);
-    let breakage =
-        super::problems::data(effect.fleet.as_ref().map_or(&[], |fleet| &fleet.breakage));
-    record! {
-        "verdict" => effect.verdict(),
-        "events" => Value::list(effect.outcomes.iter().map(|outcome| outcome_data(outcome, masked))),
-        "files" => effect.files.iter().map(|file| (Key::text(file.path), file.after.as_deref().map(|after| text(file, after)).into())).collect::<Value>(),
-        "nodes" => effect.fleet.as_ref().map(changes::node_data),
-        "diagnostics" => Value::list(of_events.chain(breakage.items().iter().cloned())),
-    }
-}
-
-fn outcome_data(outcome: &Outcome, masked: bool) -> Value {
-    let event = outcome.event.as_ref();
-    record! {
-        "id" => event.map(|event| event.id),
-        "tag" => event.map(|event| event.tag.as_str()),
-        "ok" => outcome.ok(),
-        "master" => outcome.master.name,
-        "rules" => Value::list(outcome.rules.iter().map(rule_data)),
-        "command" => event.map(|event| event.command_line(masked)),
-    }
-}
-
-fn rule_data(rule: &RuleTrace) -> Value {
-    let condition = |condition: &Condition| {
-        let side = |index: usize| Value {
-            secret: condition.filled.secret,
-            ..condition.sides().map(|sides| sides[index]).into()
-        };
-        let data = record! {"expression" => &condition.written, "left" => side(0), "operator" => side(1), "right" => side(2), "verdict" => condition.verdict.as_str()};
-        placed(data, condition.written.span)
-    };
-    let given = |assignments: &[Assignment]| {
-        if rule.matched {
-            assignments.to_vec()
-        } else {
-            Vec::new()
-        }
-        .into_iter()
-    };
-    let params = |assignments| {
-        given(assignments)
-            .map(|param| (yaml::Key::text(param.name), param.value))
-            .collect::<Value>()
-    };
-    let data = record! {
-        "name" => rule.name,
-        "matched" => rule.matched,
-        "conditions" => Value::list(rule.conditions.iter().map(condition)),
-        "classes" => Value::list(given(&rule.classes).map(|class| class.value)),
-        "node_params" => params(&rule.node_params),
-        "cluster_params" => params(&rule.cluster_params),
-    };
-    placed(data, rule.span)
+    row.then_line(tone, &text, 0)
+        .then(tone, remark)
+        .place(condition.written.span)
 }

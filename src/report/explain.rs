@@ -1,10 +1,10 @@
 //! Shows why a value is what it is.
 
-use super::{Room, Row, Tone, diagnostics, placed};
+use super::{Room, Row, Tone, diagnostics};
 use crate::analysis::explain::{Explanation, Hop, Source};
 use crate::pillar::{Fate, Mode, Subject};
 use crate::source::{Name, words};
-use crate::yaml::{KeyPath, Value, record};
+use crate::yaml::KeyPath;
 
 pub fn chain(names: &[Name]) -> String {
     names
@@ -185,42 +185,6 @@ fn whence(row: Row, source: &Source, room: Room) -> Row {
     }
 }
 
-pub fn data(explanation: &Explanation) -> Value {
-    let item = |(step, value, givers): &(crate::yaml::Step, Value, Vec<Source>)| {
-        record! {"key" => step.to_string(), "value" => value, "sources" => Value::list(givers.iter().map(source_data))}
-    };
-    record! {
-        "node" => explanation.subject.name(),
-        "key" => explanation.path.to_string(),
-        "value" => &explanation.value,
-        "sources" => Value::list(explanation.sources.iter().map(source_data)),
-        "items" => Value::list(explanation.items.iter().map(item)),
-    }
-}
-
-fn source_data(source: &Source) -> Value {
-    let contribution = &source.contribution;
-    let hop = |hop: &Hop| {
-        record! {
-            "node" => hop.subject.name(),
-            "key" => hop.link.name.as_str(),
-            "defined" => hop.value.is_some(),
-            "value" => hop.value.as_ref(),
-            "sources" => Value::list(hop.sources.iter().map(source_data)),
-        }
-    };
-    let data = record! {
-        "fate" => contribution.fate.as_str(),
-        "written" => &contribution.written,
-        "mode" => match contribution.mode { Mode::Merge => "merge", Mode::Override => "override", Mode::Constant => "constant" },
-        "class" => source.chain.last(),
-        "chain" => Value::list(&source.chain),
-        "references" => Value::list(source.hops.iter().map(hop)),
-        "simulated" => source.author.as_ref().map(|author| placed(record! {"message" => author.description.as_str()}, author.span)),
-    };
-    placed(data, contribution.written.span)
-}
-
 pub fn user_rows(subject: Subject, path: &KeyPath, users: &[(KeyPath, Source)]) -> Vec<Row> {
     let user = |(key, source): &(KeyPath, Source)| {
         written(Row::new(Tone::Key, format!("{key}: ")), source, Room::Page)
@@ -233,12 +197,4 @@ pub fn user_rows(subject: Subject, path: &KeyPath, users: &[(KeyPath, Source)]) 
     )))
     .chain(users.iter().map(user))
     .collect()
-}
-
-pub fn user_data(users: &[(KeyPath, Source)]) -> Value {
-    Value::list(
-        users
-            .iter()
-            .map(|(key, source)| source_data(source).with("key", key.to_string())),
-    )
 }

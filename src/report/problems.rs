@@ -4,15 +4,6 @@ use super::{Row, Tone, diagnostics};
 use crate::analysis::problems::Cause;
 use crate::model::Survey;
 use crate::source::{Sources, words};
-use crate::yaml::Value;
-
-pub fn data(causes: &[Cause]) -> Value {
-    Value::list(causes.iter().map(|cause| {
-        diagnostics::data(&cause.diagnostic)
-            .with("nodes", Value::list(&cause.nodes))
-            .with("follows", cause.follows)
-    }))
-}
 
 /// The errors, or else the warnings, that do not merely follow from others.
 pub fn count(causes: &[Cause], errors: bool) -> usize {
@@ -73,7 +64,7 @@ pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usiz
                     .map(|span| format!("{span} "))
                     .unwrap_or_default();
                 let row = Row::new(Tone::Key, place)
-                    .then(Tone::Plain, counted(cause))
+                    .then_message(Tone::Plain, &counted(cause), &cause.diagnostic)
                     .indent(2)
                     .place(cause.diagnostic.span);
                 rows.push(row.target(diagnostics::destination(&cause.diagnostic)));
@@ -92,7 +83,7 @@ pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usiz
             }
             rows.extend(first.diagnostic.hint.iter().map(|hint| {
                 Row::new(Tone::Good, "= help: ")
-                    .then(Tone::Plain, hint)
+                    .then_message(Tone::Plain, hint, &first.diagnostic)
                     .indent(2)
             }));
             rows.push(Row::default());

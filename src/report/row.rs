@@ -1,11 +1,13 @@
-//! One line of a report. All text passes through here, so no control character gets any further.
+//! One line of a report. All text passes through here, so no secret or control character gets any further.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use super::Passage;
 use crate::analysis::fuzzy::Destination;
 use crate::pillar::Subject;
-use crate::secrets::Secrets;
-use crate::source::{Name, Severity, Span, secret, words};
+use crate::secrets::{MASK, Secrets};
+use crate::source::{Diagnostic, Name, Quote, Severity, Span, words};
 use crate::yaml::{self, Data, KeyPath, Value};
 
 /// What a piece of text or a part of the screen means. A theme or the command line gives each its look,
@@ -42,15 +44,19 @@ impl From<Severity> for Tone {
     }
 }
 
-#[derive(Clone, Debug)]
-struct Segment {
-    tone: Tone,
-    text: String,
-    /// What to show while secrets are hidden, if that differs.
-    masked: Option<String>,
+/// A piece of a row. It holds what the model holds, secrets included, until it is shown.
+#[derive(Clone)]
+enum Segment {
+    Text(Tone, String),
+    /// A diagnostic's text, with the values that it spells out.
+    Message(Tone, String, Vec<Quote>),
+    Value(Tone, Value),
+    /// One line of a passage, by its index.
+    Line(Tone, Arc<Passage>, usize),
 }
 
-#[derive(Clone, Debug, Default)]
+/// One line of a report, with where it leads.
+#[derive(Clone, Default)]
 pub struct Row {
     pub indent: usize,
     segments: Vec<Segment>,
@@ -71,21 +77,25 @@ impl Row {
         Self::new(Tone::Heading, text)
     }
 
-    pub fn then(mut self, tone: Tone, text: impl AsRef<str>) -> Self {
-        self.segments.push(Segment {
-            tone,
-            text: words::printable(text.as_ref()).into(),
-            masked: None,
-        });
-        self
+    pub fn then(self, tone: Tone, text: impl AsRef<str>) -> Self {
+        self.with(Segment::Text(tone, text.as_ref().into()))
     }
 
-    pub fn then_maskable(mut self, tone: Tone, text: &str, masked: &str) -> Self {
-        self.segments.push(Segment {
+    /// A text of `diagnostic`: its message or its hint.
+    pub fn then_message(self, tone: Tone, text: &str, diagnostic: &Diagnostic) -> Self {
+        self.with(Segment::Message(
             tone,
-            text: words::printable(text).into(),
-            masked: (masked != text).then(|| words::printable(masked).into()),
-        });
+            text.into(),
+            diagnostic.quotes.clone(),
+        ))
+    }
+
+    pub fn then_line(self, tone: Tone, passage: &Arc<Passage>, index: usize) -> Self {
+        self.with(Segment::Line(tone, passage.clone(), index))
+    }
+
+    fn with(mut self, segment: Segment) -> Self {
+        self.segments.push(segment);
         self
     }
 
@@ -104,21 +114,7 @@ impl Row {
             Data::Text(_) | Data::List(_) | Data::Map(_) => Tone::Text,
             _ => Tone::Number,
         };
-        let text = yaml::inline(value);
-        let hide = |scalar: &Value| {
-            if scalar.secret && !secret::is_harmless(&yaml::python::str(&scalar.data)) {
-                "\0".into()
-            } else {
-                scalar.clone()
-            }
-        };
-        // The mask goes in afterwards, as YAML would quote it.
-        let masked = if value.has_secret() {
-            yaml::inline(&value.map_scalars(&hide)).replace("\"\\u0000\"", secret::MASK)
-        } else {
-            text.clone()
-        };
-        self.then_maskable(tone, &text, &masked)
+        self.with(Segment::Value(tone, value.clone()))
     }
 
     pub fn indent(self, indent: usize) -> Self {
@@ -170,22 +166,16 @@ impl Row {
         }
     }
 
-    /// The text as it is shown, without `secrets`.
+    /// The text as it is shown: without `secrets`, and with control characters spelled out.
     pub fn pieces(&self, secrets: &Secrets) -> Vec<(Tone, Cow<'_, str>)> {
         self.segments
             .iter()
-            .map(|segment| {
-                (
-                    segment.tone,
-                    segment
-                        .masked
-                        .as_deref()
-                        .filter(|_| secrets.active)
-                        .unwrap_or(&segment.text)
-                        .into(),
-                )
-            })
+            .map(|segment| segment.show(secrets))
             .collect()
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.segments.is_empty()
     }
 
     pub fn text(&self, secrets: &Secrets) -> String {
@@ -203,5 +193,32 @@ fn size(collection: &Value) -> String {
         format!("{{{}}}", words::count(length, "key"))
     } else {
         format!("[{}]", words::count(length, "item"))
+    }
+}
+
+impl Segment {
+    fn show(&self, secrets: &Secrets) -> (Tone, Cow<'_, str>) {
+        let (tone, text) = match self {
+            Self::Text(tone, text) => (tone, secrets.text(text)),
+            Self::Message(tone, text, quotes) => (tone, secrets.message(text, quotes)),
+            // The mask goes in afterwards, as YAML would quote it.
+            Self::Value(tone, value) if secrets.hides(value) => (
+                tone,
+                yaml::inline(&secrets.redact_with(value, "\0"))
+                    .replace("\"\\u0000\"", MASK)
+                    .into(),
+            ),
+            Self::Value(tone, value) => (tone, yaml::inline(value).into()),
+            Self::Line(tone, passage, index) => (tone, passage.line(*index, secrets).into()),
+        };
+        let is_printable = !text.contains(words::is_unprintable);
+        (
+            *tone,
+            if is_printable {
+                text
+            } else {
+                words::printable(&text).into_owned().into()
+            },
+        )
     }
 }

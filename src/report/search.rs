@@ -1,10 +1,10 @@
 //! Search results.
 
-use super::{Row, Tone, placed};
+use super::{Row, Tone};
 use crate::analysis::fuzzy::Destination;
 use crate::analysis::search::Hit;
 use crate::source::words;
-use crate::yaml::{Value, record};
+use crate::yaml::Value;
 
 fn holders(hit: &Hit, most: usize) -> String {
     words::some_of(
@@ -67,14 +67,6 @@ pub fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
         }
     }
     rows
-}
-
-pub fn data(hits: &[Hit]) -> Value {
-    Value::list(hits.iter().map(|hit| {
-        let nodes = Value::list(hit.nodes.iter().map(|node| node.name()));
-        let data = record! {"key" => hit.path.to_string(), "set" => hit.value.is_some(), "value" => hit.value.as_ref(), "nodes" => nodes};
-        placed(data, hit.value.as_ref().filter(|_| !hit.several_places).and_then(|value| value.span))
-    }))
 }
 
 pub fn destination_row(destination: &Destination) -> Row {

@@ -1,15 +1,19 @@
 //! A file of the model, line by line.
 
-use super::{Row, Tone};
-use crate::source::{Name, Sources, secret};
+use super::{Passage, Row, Tone};
+use crate::source::{Name, Sources};
 
 /// One row for each line. Empty if the file cannot be read.
 pub fn rows(sources: &dyn Sources, file: Name) -> Vec<Row> {
     let text = sources.text(file).unwrap_or_default();
-    let row =
-        |(line, masked): (&str, String)| Row::default().then_maskable(Tone::Plain, line, &masked);
-    text.lines()
-        .zip(secret::mask_lines(&text, &|_| false))
-        .map(row)
-        .collect()
+    let passage = Passage::of_file(file, text.clone());
+    let row = |(index, line): (usize, &str)| {
+        let is_comment = line.trim_start().starts_with('#');
+        Row::default().then_line(
+            if is_comment { Tone::Dim } else { Tone::Plain },
+            &passage,
+            index,
+        )
+    };
+    text.lines().enumerate().map(row).collect()
 }

@@ -3,7 +3,6 @@
 use super::{Row, Tone, changes};
 use crate::analysis::states::{State, StateChange};
 use crate::source::words;
-use crate::yaml::{Value, record};
 
 fn title(start: Row, state: &State) -> Row {
     let tone = if state.removes() {
@@ -80,23 +79,4 @@ pub fn change_rows(found: &[StateChange]) -> Vec<Row> {
         }
     }
     rows
-}
-
-pub fn data(state: &State) -> Value {
-    record! {
-        "id" => state.id.as_str(),
-        "function" => format!("{}.{}", state.module, state.function),
-        "sls" => state.sls.as_str(),
-        "arguments" => &state.arguments,
-        "requisites" => &state.requisites,
-    }
-}
-
-pub fn change_data(change: &StateChange) -> Value {
-    let (kind, before, after) = match change {
-        StateChange::Added(state) => ("added", None, Some(state)),
-        StateChange::Removed(state) => ("removed", Some(state), None),
-        StateChange::Changed { before, after, .. } => ("changed", Some(&**before), Some(after)),
-    };
-    record! {"id" => change.state().id.as_str(), "change" => kind, "removes_resource" => change.is_removal(), "before" => before.map(data), "after" => after.map(data)}
 }

@@ -1,17 +1,71 @@
-//! What is secret. Everything else carries values as they are, and text is redacted as it leaves.
+//! What is secret, and text without it. Knows no merge rule.
+//!
+//! While secrets are to be hidden, each render teaches a [`SecretStore`] the secrets of that node. All
+//! other code carries values as they are, and [`Secrets`] redacts them where text leaves the program.
+
+mod files;
+mod finder;
+mod keys;
+mod references;
+mod store;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::source::secret;
-use crate::yaml::Value;
+use aho_corasick::AhoCorasick;
 
-pub use secret::MASK;
+pub use finder::{ClassSecrets, NodeValues};
+pub use keys::KeyRules;
+pub use references::Syntax;
+pub use store::SecretStore;
+
+use self::store::Findings;
+use crate::source::Quote;
+use crate::yaml::{Data, Key, Value, json, python};
+
+/// Of fixed length, so that it tells nothing about what it hides.
+pub const MASK: &str = "********";
 
 /// The secrets to hide from one output.
 #[derive(Default)]
-pub struct Secrets {
-    pub active: bool,
+pub struct Secrets(Option<Known>);
+
+struct Known {
+    edition: u64,
+    rules: KeyRules,
+    findings: Findings,
+    /// Finds the secrets that are unlike any other text, in each way in which they get printed.
+    copies: AhoCorasick,
+}
+
+/// Whether a text is unusual enough that any copy of it is the secret, and no coincidence.
+fn is_distinctive(text: &str, findings: &Findings) -> bool {
+    let shortest = if text.bytes().all(|byte| byte.is_ascii_digit()) {
+        6
+    } else {
+        5
+    };
+    text.len() >= shortest && text.contains(char::is_alphanumeric) && !findings.words.contains(text)
+}
+
+/// A secret as it is, line by line, and inside the quotes of JSON, Python, YAML and a shell.
+fn spellings(secret: &str) -> Vec<String> {
+    let inside_quotes = |quoted: String| quoted[1..quoted.len() - 1].to_string();
+    let mut all = vec![
+        secret.into(),
+        inside_quotes(json::compact(&secret.into())),
+        inside_quotes(python::quote(secret)),
+        inside_quotes(format!("{secret:?}")),
+        secret.replace('\'', "''"),
+        secret.replace('\'', r"'\''"),
+    ];
+    all.extend(secret.lines().map(|line| line.trim().into()));
+    all.sort();
+    all.dedup();
+    all
 }
 
 impl Secrets {
@@ -20,21 +74,122 @@ impl Secrets {
         Arc::default()
     }
 
-    /// Whether `value` is or holds a secret.
-    pub fn hides(&self, value: &Value) -> bool {
-        self.active && value.has_secret()
+    fn new(edition: u64, rules: KeyRules, findings: Findings) -> Self {
+        let patterns = findings.texts.iter().flat_map(|text| spellings(text));
+        let copies = AhoCorasick::new(patterns.filter(|text| is_distinctive(text, &findings)))
+            .expect("a model's limits keep its secrets far below the matcher's");
+        Self(Some(Known {
+            edition,
+            rules,
+            findings,
+            copies,
+        }))
+    }
+
+    /// Differs between any two sets of secrets from one store, for those who remember what they redacted.
+    pub fn edition(&self) -> u64 {
+        self.0.as_ref().map_or(0, |known| known.edition)
     }
 
     pub fn is_secret_key(&self, key: &str) -> bool {
-        self.active && secret::is_secret_key(key)
+        self.0
+            .as_ref()
+            .is_some_and(|known| known.rules.kind(key).secret)
     }
 
-    /// A payload as it is being typed, without the values of its secret keys.
-    pub fn typed<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.active {
-            secret::mask_lines(text, &|_| false).concat().into()
-        } else {
-            text.into()
+    /// Whether `value` is or holds a secret.
+    pub fn hides(&self, value: &Value) -> bool {
+        self.0.is_some() && value.any(&|inner| self.hides_scalar(inner))
+    }
+
+    fn hides_scalar(&self, value: &Value) -> bool {
+        let Some(known) = &self.0 else { return false };
+        match value.data {
+            Data::Null | Data::Bool(_) | Data::List(_) | Data::Map(_) => false,
+            _ => known.findings.holds(value) || known.copies.is_match(&*python::str(&value.data)),
         }
     }
+
+    /// A copy with the mask in place of each secret. A value of the model that holds one is masked whole.
+    /// Text without a place, such as a message, keeps its other words.
+    pub fn redact(&self, value: &Value) -> Value {
+        self.redact_with(value, MASK)
+    }
+
+    pub fn redact_with(&self, value: &Value, mask: &str) -> Value {
+        if self.0.is_none() {
+            return value.clone();
+        }
+        let entry = |(key, item): (Key, &Value)| {
+            // The keys of a mapping without a place are the program's own field names.
+            let key = match self.text(&key.name) {
+                Cow::Owned(redacted) if value.span.is_some() => redacted.as_str().into(),
+                _ => key,
+            };
+            (key, self.redact_with(item, mask))
+        };
+        let redacted = match &value.data {
+            Data::Map(mapping) => mapping.iter().map(entry).collect(),
+            Data::List(items) => Value::list(items.iter().map(|item| self.redact_with(item, mask))),
+            Data::Text(text) if value.span.is_none() => self.text(text).as_ref().into(),
+            _ if self.hides_scalar(value) => mask.into(),
+            _ => value.clone(),
+        };
+        redacted.at(value.span)
+    }
+
+    /// Any text, without the secrets that were copied into it.
+    pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        masked(text, self.copies_in(text))
+    }
+
+    /// A message, without its secrets. `quotes` are the values that it spells out.
+    pub fn message<'t>(&self, text: &'t str, quotes: &[Quote]) -> Cow<'t, str> {
+        let mut ranges = self.copies_in(text);
+        for quote in quotes.iter().filter(|quote| self.hides_place(quote)) {
+            ranges.extend(
+                text.match_indices(&quote.text)
+                    .map(|(start, found)| start..start + found.len()),
+            );
+        }
+        masked(text, ranges)
+    }
+
+    fn hides_place(&self, quote: &Quote) -> bool {
+        let (Some(known), Some(span)) = (&self.0, quote.span) else {
+            return false;
+        };
+        !quote.text.is_empty()
+            && (known
+                .findings
+                .places
+                .iter()
+                .any(|(place, _)| *place == span)
+                || known.findings.templates.contains_key(&span))
+    }
+
+    fn copies_in(&self, text: &str) -> Vec<Range<usize>> {
+        let found = self
+            .0
+            .iter()
+            .flat_map(|known| known.copies.find_overlapping_iter(text));
+        found.map(|found| found.range()).collect()
+    }
+}
+
+/// `text` with one mask for each run of `ranges`, which may overlap.
+fn masked(text: &str, mut ranges: Vec<Range<usize>>) -> Cow<'_, str> {
+    if ranges.is_empty() {
+        return text.into();
+    }
+    ranges.sort_by_key(|range| range.start);
+    let (mut shown, mut end) = (String::new(), 0);
+    for (index, range) in ranges.into_iter().enumerate() {
+        if range.start > end || index == 0 {
+            shown += &text[end..range.start];
+            shown += MASK;
+        }
+        end = end.max(range.end);
+    }
+    (shown + &text[end..]).into()
 }

@@ -109,6 +109,12 @@ impl Diagnostic {
         self
     }
 
+    /// For a message that repeats that of `other`.
+    pub fn quoting_as(mut self, other: &Self) -> Self {
+        self.quotes.extend_from_slice(&other.quotes);
+        self
+    }
+
     pub fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
     }

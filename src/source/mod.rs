@@ -4,7 +4,6 @@ mod code;
 mod diagnostic;
 pub mod limits;
 mod name;
-pub mod secret;
 mod span;
 pub mod words;
 

@@ -18,19 +18,23 @@ pub use compare::Baseline;
 pub use events::PlannedEvent;
 
 use self::surveys::Surveys;
+use crate::analysis::states::StateChange;
 use crate::classify::Simulation;
 use crate::model::{Cancelled, Config, Progress, Snapshot, Survey};
 use crate::pillar::Depth;
-use crate::secrets::Secrets;
+use crate::secrets::{SecretStore, Secrets};
 use crate::source::Name;
-use crate::system::salt::SaltOptions;
+use crate::system::salt::{Preview, SaltOptions};
+use crate::yaml::Value;
 
 /// What the user chose when the model was opened.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// The master that handles every event.
     pub master: Option<Name>,
     pub salt: SaltOptions,
+    /// Where secrets are gathered, if they are to be hidden.
+    pub secrets: Option<Arc<SecretStore>>,
 }
 
 /// The model on disk, with any simulated events laid over it.
@@ -46,7 +50,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(config: Config, options: Options) -> Self {
-        let disk = Snapshot::load(config);
+        let disk = Snapshot::load_hiding(config, options.secrets.clone());
         Self::on(Arc::new(options), Surveys::of(disk))
     }
 
@@ -65,7 +69,29 @@ impl Workspace {
 
     /// The secrets of every node that has been rendered so far, so also of every answer given so far.
     pub fn secrets(&self) -> Arc<Secrets> {
-        Arc::new(Secrets { active: true })
+        self.options
+            .secrets
+            .as_ref()
+            .map_or_else(Secrets::none, |store| store.secrets())
+    }
+
+    /// Templates copy secrets into the arguments of states.
+    fn learn_secrets_of(&self, preview: &Preview) {
+        let Some(store) = &self.options.secrets else {
+            return;
+        };
+        let changed = preview
+            .changes
+            .iter()
+            .flatten()
+            .flat_map(StateChange::sides);
+        store.learn_copies(&Value::list(
+            preview
+                .states
+                .iter()
+                .chain(changed)
+                .map(|state| &state.arguments),
+        ));
     }
 
     /// The model that questions are about.

@@ -51,6 +51,9 @@ impl Surveys {
     }
 
     pub fn take(&self, depth: Depth, progress: &Progress) -> Result<Arc<Survey>, Cancelled> {
+        if let Some(survey) = self.values.get() {
+            return Ok(survey.clone());
+        }
         let _taking = lock(&self.taking);
         // A survey of values also answers for verdicts, and building on one is cheaper than starting anew.
         let earlier = self.latest();

@@ -10,7 +10,6 @@ use super::events::{Event, Kind, Location, Mark, Parser, Problem, Properties};
 use super::scalar::{self, Type};
 use super::value::Object;
 use super::{Data, Key, Mapping, Shape, Value, python};
-use crate::source::secret::is_secret_key;
 use crate::source::{Code, Diagnostic, Name, Span, limits};
 
 #[derive(Debug)]
@@ -45,19 +44,29 @@ impl From<SyntaxError> for Box<Diagnostic> {
 type Loaded<T> = Result<T, SyntaxError>;
 
 pub fn load(file: Name, text: &str) -> Loaded<Document> {
-    let mut loader = Loader {
-        file,
-        text,
-        parser: Parser::new(text),
-        anchors: FxHashMap::default(),
-        size: 0,
-        warnings: Vec::new(),
-    };
+    let mut loader = Loader::new(file, text);
     let root = loader.document()?;
     Ok(Document {
         root,
         warnings: loader.warnings,
     })
+}
+
+/// One scalar with the whole stretch of text that spells it.
+pub struct WrittenScalar {
+    pub value: Value,
+    /// The keys above it, outermost first.
+    pub keys: Vec<Name>,
+    pub start: Mark,
+    pub end: Mark,
+}
+
+/// Every scalar that is a value, also those that a duplicate key replaces. `None` if the text does not load.
+pub fn written_scalars(file: Name, text: &str) -> Option<Vec<WrittenScalar>> {
+    let mut loader = Loader::new(file, text);
+    loader.scalars = Some(Vec::new());
+    loader.document().ok()?;
+    loader.scalars
 }
 
 struct Loader<'text> {
@@ -68,12 +77,10 @@ struct Loader<'text> {
     anchors: FxHashMap<SmolStr, Option<Value>>,
     size: usize,
     warnings: Vec<Diagnostic>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Context {
-    depth: usize,
-    secret: bool,
+    /// The keys above the value that is being read.
+    keys: Vec<Name>,
+    /// Kept only when asked for.
+    scalars: Option<Vec<WrittenScalar>>,
 }
 
 fn refuse<T>(span: impl Into<Option<Span>>, message: impl Into<String>) -> Loaded<T> {
@@ -82,7 +89,20 @@ fn refuse<T>(span: impl Into<Option<Span>>, message: impl Into<String>) -> Loade
         .into())
 }
 
-impl Loader<'_> {
+impl<'text> Loader<'text> {
+    fn new(file: Name, text: &'text str) -> Self {
+        Self {
+            file,
+            text,
+            parser: Parser::new(text),
+            anchors: FxHashMap::default(),
+            size: 0,
+            warnings: Vec::new(),
+            keys: Vec::new(),
+            scalars: None,
+        }
+    }
+
     fn document(&mut self) -> Loaded<Value> {
         let mut root = None;
         loop {
@@ -96,7 +116,7 @@ impl Loader<'_> {
                     );
                 }
                 Kind::StreamStart | Kind::DocumentStart | Kind::DocumentEnd => {}
-                _ => root = Some(self.value(event, Context::default())?),
+                _ => root = Some(self.value(event, 0)?),
             }
         }
     }
@@ -120,32 +140,25 @@ impl Loader<'_> {
         Span::new(self.file, mark.line + 1, mark.column + 1, width)
     }
 
-    fn value(&mut self, event: Event, context: Context) -> Loaded<Value> {
+    fn value(&mut self, event: Event, depth: usize) -> Loaded<Value> {
         let span = self.span(&event);
-        let inner = Context {
-            depth: context.depth + 1,
-            ..context
-        };
+        let inner = depth + 1;
         let (anchor, data) = match event.kind {
-            Kind::Alias(name) => return self.alias(&name, span, context),
+            Kind::Alias(name) => return self.alias(&name, span, depth),
             Kind::Scalar {
                 text,
                 implicit,
                 properties,
             } => {
-                self.grow(
-                    1 + text.len() / limits::BYTES_PER_VALUE,
-                    context.depth,
-                    span,
-                )?;
+                self.grow(1 + text.len() / limits::BYTES_PER_VALUE, depth, span)?;
                 self.open(&properties, span)?;
                 (
                     properties.anchor,
-                    self.scalar(&text, implicit, properties.tag.as_deref(), span, context)?,
+                    self.scalar(&text, implicit, properties.tag.as_deref(), span)?,
                 )
             }
             Kind::ListStart(properties) => {
-                self.grow(1, inner.depth, span)?;
+                self.grow(1, inner, span)?;
                 self.open(&properties, span)?;
                 (
                     properties.anchor,
@@ -153,7 +166,7 @@ impl Loader<'_> {
                 )
             }
             Kind::MapStart(properties) => {
-                self.grow(1, inner.depth, span)?;
+                self.grow(1, inner, span)?;
                 self.open(&properties, span)?;
                 (
                     properties.anchor,
@@ -162,12 +175,32 @@ impl Loader<'_> {
             }
             _ => return refuse(span, "a value is missing here"),
         };
-        let mut value = Value::new(data, Some(span));
-        if context.secret && value.shape() == Shape::Scalar {
-            value = value.concealed();
-        }
+        let value = Value::new(data, Some(span));
         if let Some(anchor) = anchor {
             self.anchors.insert(anchor, Some(value.clone()));
+        }
+        Ok(value)
+    }
+
+    /// An item of a list, or the value of the key at `key_span`.
+    fn member(&mut self, event: Event, depth: usize, key_span: Option<Span>) -> Loaded<Value> {
+        let (start, end) = (event.start, event.end);
+        let is_spelled_here = matches!(event.kind, Kind::Scalar { .. });
+        let mut value = self.value(event, depth)?;
+        // People look for a value on the line of its key.
+        if let Some(key_span) = key_span
+            && (value.shape() != Shape::Scalar
+                || value.span.is_some_and(|span| span.line != key_span.line))
+        {
+            value.span = Some(key_span);
+        }
+        if let Some(scalars) = self.scalars.as_mut().filter(|_| is_spelled_here) {
+            scalars.push(WrittenScalar {
+                value: value.clone(),
+                keys: self.keys.clone(),
+                start,
+                end,
+            });
         }
         Ok(value)
     }
@@ -198,7 +231,7 @@ impl Loader<'_> {
         }
     }
 
-    fn alias(&mut self, name: &str, span: Span, context: Context) -> Loaded<Value> {
+    fn alias(&mut self, name: &str, span: Span, depth: usize) -> Loaded<Value> {
         let value = match self.anchors.get(name) {
             Some(Some(value)) => value.clone(),
             Some(None) => {
@@ -216,14 +249,9 @@ impl Loader<'_> {
                 );
             }
         };
-        let (size, depth) = value.extent();
-        self.grow(size, context.depth + depth, span)?;
-        Ok(if context.secret {
-            value.concealed()
-        } else {
-            value
-        }
-        .at(Some(span)))
+        let (size, own_depth) = value.extent();
+        self.grow(size, depth + own_depth, span)?;
+        Ok(value.at(Some(span)))
     }
 
     fn scalar(
@@ -232,7 +260,6 @@ impl Loader<'_> {
         implicit: bool,
         tag: Option<&str>,
         span: Span,
-        context: Context,
     ) -> Loaded<Data> {
         let kind = match tag {
             _ if implicit => Type::of_plain(text),
@@ -253,14 +280,13 @@ impl Loader<'_> {
             );
         };
         if implicit && let Some(reason) = scalar::surprise(text, &data) {
-            let message = if context.secret {
-                "this secret is read as a different number".to_string()
-            } else {
-                format!("{text} is read as the number {}", python::str(&data))
-            };
+            let number = python::str(&data);
+            let message = format!("{text} is read as the number {number}");
             let hint = format!("in YAML 1.1 {reason}; quote it to keep it as written");
             self.warnings.push(
                 Diagnostic::new(Code::SurprisingNumber, message)
+                    .quoting(text.as_str(), Some(span))
+                    .quoting(number, Some(span))
                     .at(span)
                     .hint(hint),
             );
@@ -268,7 +294,7 @@ impl Loader<'_> {
         Ok(data)
     }
 
-    fn list(&mut self, context: Context) -> Loaded<Data> {
+    fn list(&mut self, depth: usize) -> Loaded<Data> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -276,12 +302,12 @@ impl Loader<'_> {
                     kind: Kind::CollectionEnd,
                     ..
                 } => return Ok(Data::List(items.into())),
-                event => items.push(self.value(event, context)?),
+                event => items.push(self.member(event, depth, None)?),
             }
         }
     }
 
-    fn mapping(&mut self, context: Context) -> Loaded<Data> {
+    fn mapping(&mut self, depth: usize) -> Loaded<Data> {
         let (mut own, mut inherited) = (Mapping::<Value>::default(), Vec::new());
         // Python takes 1, 1.0 and true for one key.
         let mut numeric_keys = FxHashMap::default();
@@ -296,7 +322,7 @@ impl Loader<'_> {
                     ..
                 } if text == "<<" => {
                     let event = self.next()?;
-                    inherited.extend(merge_sources(self.value(event, context)?)?);
+                    inherited.extend(merge_sources(self.value(event, depth)?)?);
                     continue;
                 }
                 Kind::Scalar {
@@ -305,13 +331,7 @@ impl Loader<'_> {
                     ..
                 } if text == "=" => Key::from("="),
                 _ => {
-                    let key = self.value(
-                        event,
-                        Context {
-                            secret: false,
-                            ..context
-                        },
-                    )?;
+                    let key = self.value(event, depth)?;
                     if key.shape().is_collection() {
                         return refuse(
                             key_span,
@@ -327,19 +347,9 @@ impl Loader<'_> {
                 }
             };
             let event = self.next()?;
-            let mut value = self.value(
-                event,
-                Context {
-                    secret: context.secret || is_secret_key(&key.name),
-                    ..context
-                },
-            )?;
-            // People look for a value on the line of its key.
-            if value.shape() != Shape::Scalar
-                || value.span.is_some_and(|span| span.line != key_span.line)
-            {
-                value.span = Some(key_span);
-            }
+            self.keys.push(key.name);
+            let value = self.member(event, depth, Some(key_span))?;
+            self.keys.pop();
             if let Some(earlier) = own.insert(key, value) {
                 let warning = Diagnostic::new(
                     Code::DuplicateKey,

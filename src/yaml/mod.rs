@@ -1,6 +1,7 @@
 //! Text to positioned values as PyYAML reads them, and back. Knows nothing of reclass.
 
 mod causes;
+mod document;
 mod emit;
 mod events;
 pub mod json;
@@ -13,8 +14,9 @@ mod scalar;
 mod tests;
 mod value;
 
+pub use document::to_value;
 pub use emit::{dump, inline, is_plain};
-pub use load::{Document, SyntaxError, load};
+pub use load::{Document, SyntaxError, WrittenScalar, load, written_scalars};
 pub use mapping::{Key, Mapping};
 pub use path::{KeyPath, Step};
 pub(crate) use value::record;

@@ -34,6 +34,14 @@ impl KeyPath {
         Self::of(&text.split(':').collect::<Vec<_>>())
     }
 
+    /// The key nearest to the end, past any list indexes.
+    pub fn last_key(&self) -> Option<Key> {
+        self.iter().rev().find_map(|step| match step {
+            Step::Key(key) => Some(*key),
+            Step::Index(_) => None,
+        })
+    }
+
     pub fn join(&self, step: Step) -> Self {
         Self([&self.0[..], &[step]].concat())
     }

@@ -7,7 +7,6 @@ use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use super::{Key, Mapping, Step};
-use crate::source::secret::MASK;
 use crate::source::{Name, Span, limits};
 
 /// Cheap to clone: collections and long texts are shared. Equality ignores `span` and `secret`.
@@ -246,17 +245,6 @@ impl Value {
 
     pub fn has_secret(&self) -> bool {
         self.any(&|value| value.secret)
-    }
-
-    /// A copy with the mask in place of every secret.
-    pub fn masked(&self) -> Self {
-        self.map_scalars(&|scalar| {
-            if scalar.secret {
-                Self::from(MASK).at(scalar.span)
-            } else {
-                scalar.clone()
-            }
-        })
     }
 
     /// A copy with the keys of every mapping sorted, as PyYAML writes them.

@@ -1,0 +1,166 @@
+//! A model at one moment. A reload or a simulation makes a new snapshot that shares what has not changed.
+
+mod changes;
+mod library;
+mod render;
+mod secret_watch;
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+pub use changes::{Author, Edits};
+
+use self::secret_watch::SecretWatch;
+use super::index::Index;
+use super::{Config, Dialect, Disk, File, Listing, listing, read_text};
+use crate::hierarchy;
+use crate::pillar::Subject;
+use crate::reclass::Engine;
+use crate::secrets::SecretStore;
+use crate::source::{Diagnostic, Name, Sources};
+
+pub struct Snapshot {
+    pub config: Arc<Config>,
+    pub listing: Arc<Listing>,
+    index: Index,
+    engine: Option<Engine>,
+    authors: FxHashMap<(Name, Name), Author>,
+    /// `None` unless secrets are to be hidden.
+    secrets: Option<SecretWatch>,
+    node_names: OnceLock<Vec<Name>>,
+    class_names: OnceLock<Vec<Name>>,
+}
+
+impl Snapshot {
+    pub fn load(config: Config) -> Arc<Self> {
+        Self::load_hiding(config, None)
+    }
+
+    /// Another state of this model, such as an older revision. Its secrets join this one's.
+    pub fn load_beside(&self, config: Config) -> Arc<Self> {
+        Self::load_hiding(config, self.secret_store().cloned())
+    }
+
+    /// Every node that is rendered teaches `secrets` its own.
+    pub fn load_hiding(config: Config, secrets: Option<Arc<SecretStore>>) -> Arc<Self> {
+        let (files, listing) = listing::scan(&config);
+        let index = Index::new(&config, files.into_iter().map(Arc::new));
+        let engine = if let Dialect::Reclass(settings) = &config.dialect {
+            Some(Engine::new(settings.clone()))
+        } else {
+            None
+        };
+        Arc::new(Self::new(
+            Arc::new(config),
+            Arc::new(listing),
+            index,
+            engine,
+            secrets,
+        ))
+    }
+
+    fn new(
+        config: Arc<Config>,
+        listing: Arc<Listing>,
+        index: Index,
+        engine: Option<Engine>,
+        secrets: Option<Arc<SecretStore>>,
+    ) -> Self {
+        Self {
+            config,
+            listing,
+            index,
+            engine,
+            authors: FxHashMap::default(),
+            secrets: secrets.map(SecretWatch::new),
+            node_names: OnceLock::new(),
+            class_names: OnceLock::new(),
+        }
+    }
+
+    /// What is wrong with the folders themselves.
+    pub fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.listing.faults.iter().chain(&self.index.duplicates)
+    }
+
+    fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.faults().filter(|fault| fault.is_error())
+    }
+
+    /// Sorted.
+    pub fn nodes(&self) -> &[Name] {
+        self.node_names.get_or_init(|| match &self.config.dialect {
+            Dialect::Reclass(_) => sorted(self.index.nodes.keys()),
+            Dialect::Hierarchy(settings) => hierarchy::nodes(self, settings, self.class_names()),
+        })
+    }
+
+    /// Sorted.
+    pub fn class_names(&self) -> &[Name] {
+        self.class_names
+            .get_or_init(|| sorted(self.index.classes.keys()))
+    }
+
+    /// In no particular order.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.index.by_path.values().map(Arc::as_ref)
+    }
+
+    pub fn file(&self, path: Name) -> Option<&File> {
+        self.index.by_path.get(&path).map(Arc::as_ref)
+    }
+
+    pub fn file_of(&self, subject: Subject) -> Option<&File> {
+        let is_node = matches!(subject, Subject::Node(_)) && self.engine.is_some();
+        if is_node {
+            &self.index.nodes
+        } else {
+            &self.index.classes
+        }
+        .get(&subject.name())
+        .map(Arc::as_ref)
+    }
+
+    /// The folder into which the master writes node files.
+    pub fn generated_folder(&self) -> Name {
+        self.config
+            .path_in_model(&self.config.nodes.join("_generated"))
+    }
+
+    pub fn author(&self, file: Name, parameter: Name) -> Option<&Author> {
+        self.authors.get(&(file, parameter))
+    }
+
+    pub fn secret_store(&self) -> Option<&Arc<SecretStore>> {
+        self.secrets.as_ref().map(|watch| &watch.store)
+    }
+
+    /// The node of this name, or else the class.
+    pub fn subject(&self, name: &str) -> Result<Subject, Box<Diagnostic>> {
+        let name = Name::new(name);
+        let found = [Subject::Node(name), Subject::Class(name)]
+            .into_iter()
+            .find(|subject| self.file_of(*subject).is_some());
+        found.ok_or_else(|| Box::new(self.not_found(Subject::Node(name))))
+    }
+}
+
+fn sorted<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<Name> {
+    let mut names: Vec<Name> = names.copied().collect();
+    names.sort_unstable();
+    names
+}
+
+impl Sources for Snapshot {
+    fn text(&self, file: Name) -> Option<Arc<str>> {
+        self.file(file).map_or_else(
+            || {
+                read_text(&self.config.path_on_disk(file), file)
+                    .ok()
+                    .or_else(|| Disk.text(file))
+            },
+            |file| file.text(&self.config),
+        )
+    }
+}

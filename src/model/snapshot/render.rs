@@ -1,0 +1,143 @@
+//! Renders the nodes of a snapshot with the engine that its model needs.
+
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::Snapshot;
+use crate::hierarchy;
+use crate::model::{Cancelled, Dialect, Progress, hints};
+use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::source::{Code, Diagnostic, Name, limits, words};
+use crate::yaml::{Value, record};
+
+impl Snapshot {
+    pub(super) fn not_found(&self, subject: Subject) -> Diagnostic {
+        let Subject::Node(name) = subject else {
+            let error = Diagnostic::new(
+                Code::ClassNotFound,
+                format!("there is no class {}", subject.name()),
+            );
+            return error.maybe_hint(hints::missing_class(self, subject.name()));
+        };
+        let nodes = || self.nodes().iter().map(|node| node.as_str());
+        let longer: Vec<&str> = nodes().filter(|node| node.starts_with(&*name)).collect();
+        let hint = match words::near(&name, nodes()) {
+            _ if self.index.classes.contains_key(&name) => {
+                "there is a class of that name, which --class previews".into()
+            }
+            _ if !longer.is_empty() => format!("did you mean {}?", words::some_of(&longer, 5)),
+            Some(near) => format!("did you mean {near}?"),
+            None => "`reclass-explorer nodes` lists the nodes".into(),
+        };
+        Diagnostic::new(Code::NodeNotFound, format!("there is no node {name}")).hint(hint)
+    }
+
+    /// Nodes with one class list together, so that their shared merge stays in the processor's cache.
+    pub fn in_render_order(
+        &self,
+        nodes: &[Name],
+        progress: &Progress,
+    ) -> Result<Vec<Name>, Cancelled> {
+        let class_list = |name: &Name| {
+            let classes = self
+                .file_of(Subject::Node(*name))
+                .map(|file| file.includes(&self.config));
+            (FxBuildHasher.hash_one(classes), *name)
+        };
+        let mut keyed = progress.map(nodes, class_list)?;
+        keyed.sort_by_key(|(class_list, _)| *class_list);
+        Ok(keyed.into_iter().map(|(_, name)| name).collect())
+    }
+
+    /// Parses on all cores the files that one subject is about to need.
+    pub fn read_ahead(&self, subject: Subject) {
+        let (mut level, mut seen) = (Vec::from_iter(self.file_of(subject)), FxHashSet::default());
+        while !level.is_empty() {
+            let included: Vec<Name> = level
+                .par_iter()
+                .flat_map_iter(|file| file.includes(&self.config))
+                .collect();
+            level = included
+                .into_iter()
+                .filter(|name| seen.insert(*name))
+                .filter_map(|name| self.file_of(Subject::Class(name)))
+                .collect();
+        }
+    }
+
+    pub fn render(&self, subject: Subject, depth: Depth) -> Rendered {
+        self.answer(RenderRequest::new(subject, depth))
+    }
+
+    pub fn answer(&self, mut request: RenderRequest) -> Rendered {
+        if self.secrets.is_some() {
+            // A verdict's messages can quote any value.
+            request.depth = request.depth.max(Depth::Values);
+        }
+        if self.secrets.is_some() && request.steps.is_some() {
+            // A value can be written early, and be made a secret only by a later class.
+            self.render(request.subject, Depth::Values);
+        }
+        let file = self.file_of(request.subject);
+        let rendered = match (&self.config.dialect, &self.engine) {
+            (Dialect::Hierarchy(settings), _) => file.and_then(|file| {
+                Some(hierarchy::render(
+                    self,
+                    settings,
+                    file.pillar_file(&self.config)?,
+                    request,
+                ))
+            }),
+            (_, engine) => file.and_then(|file| {
+                Some(
+                    engine
+                        .as_ref()?
+                        .render(self, file.entity(&self.config)?, request),
+                )
+            }),
+        };
+        let mut rendered = rendered.unwrap_or_else(|| Rendered {
+            diagnostics: vec![self.not_found(request.subject)],
+            ..Rendered::empty(request.subject)
+        });
+        rendered.diagnostics.splice(..0, self.errors().cloned());
+        if let Some(secrets) = &self.secrets {
+            secrets.learn(self, &rendered);
+        }
+        if request.depth < Depth::Everything {
+            return rendered;
+        }
+        rendered
+            .diagnostics
+            .sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code.sort_key()));
+        for (index, diagnostic) in rendered.diagnostics.iter_mut().enumerate() {
+            diagnostic.node = Some(request.subject.name());
+            let exact = (index < limits::HINTS)
+                .then(|| hints::line_of_reference(self, diagnostic))
+                .flatten();
+            diagnostic
+                .related
+                .extend(exact.map(|span| (span, "the reference".into())));
+            diagnostic.chain = diagnostic
+                .span
+                .map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
+        }
+        rendered
+    }
+
+    /// The pillar as Salt gets it.
+    pub fn pillar(&self, node: &Rendered) -> Value {
+        if self.engine.is_none() {
+            return node.parameters.clone();
+        }
+        let about = record! {
+            "nodename" => node.subject.name(),
+            "applications" => Value::list(&node.applications),
+            "classes" => Value::list(&node.classes),
+            "environment" => &node.environment,
+        };
+        node.parameters.with("__reclass__", about)
+    }
+}

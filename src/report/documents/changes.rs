@@ -1,0 +1,124 @@
+//! The documents of `diff`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Diagnostic, Place, place};
+use crate::analysis::{diff, fleet_diff};
+use crate::secrets::Secrets;
+use crate::source::Name;
+use crate::yaml::Value;
+
+#[derive(Serialize)]
+pub struct Change<'a> {
+    key: String,
+    /// `added`, `removed` or `changed`.
+    change: &'static str,
+    before: Option<&'a Value>,
+    after: Option<&'a Value>,
+    cause: Option<Cause>,
+    /// Only in a diff of the fleet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<Value>,
+}
+
+/// The line behind a change.
+#[derive(Serialize)]
+struct Cause {
+    /// The line is on the older side only.
+    removed: bool,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+impl<'a> Change<'a> {
+    pub fn new(change: &'a diff::Change) -> Self {
+        Self {
+            key: change.path.to_string(),
+            change: match (&change.before, &change.after) {
+                (None, _) => "added",
+                (_, None) => "removed",
+                _ => "changed",
+            },
+            before: change.before.as_ref(),
+            after: change.after.as_ref(),
+            cause: change.cause.map(|cause| Cause {
+                removed: cause.removed,
+                place: place(cause.span),
+            }),
+            nodes: None,
+        }
+    }
+}
+
+/// `diff` of two nodes.
+#[derive(Serialize)]
+pub struct NodeDiff<'a> {
+    pub before: Name,
+    pub after: Name,
+    pub changes: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct FleetDiff<'a> {
+    /// Each node that differs, with its status.
+    nodes: BTreeMap<Name, &'static str>,
+    changes: Vec<Change<'a>>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> FleetDiff<'a> {
+    pub fn new(diff: &'a fleet_diff::FleetDiff, secrets: &Secrets) -> Self {
+        let changes = diff.changes.iter().map(|(change, nodes)| Change {
+            nodes: Some(Value::list(nodes)),
+            ..Change::new(change)
+        });
+        Self {
+            nodes: diff
+                .impact
+                .nodes
+                .iter()
+                .map(|(name, shift)| (*name, shift.as_str()))
+                .collect(),
+            changes: changes.collect(),
+            diagnostics: diagnostics_of(diff, secrets),
+        }
+    }
+}
+
+pub(super) fn diagnostics_of(diff: &fleet_diff::FleetDiff, secrets: &Secrets) -> Vec<Diagnostic> {
+    let mut all = Diagnostic::of_causes(&diff.breakage, secrets);
+    all.extend(Diagnostic::list(&diff.caveats, secrets));
+    all
+}
+
+/// What happens to one node.
+#[derive(Serialize)]
+pub struct NodeChanges<'a> {
+    status: &'static str,
+    changes: Vec<Change<'a>>,
+}
+
+impl<'a> NodeChanges<'a> {
+    pub fn by_node(diff: &'a fleet_diff::FleetDiff) -> BTreeMap<Name, Self> {
+        let unfilled = diff.impact.nodes.iter().map(|(name, shift)| {
+            (
+                *name,
+                Self {
+                    status: shift.as_str(),
+                    changes: Vec::new(),
+                },
+            )
+        });
+        let mut by_node: BTreeMap<Name, Self> = unfilled.collect();
+        for (change, nodes) in &diff.changes {
+            for node in nodes {
+                by_node
+                    .entry(*node)
+                    .and_modify(|entry| entry.changes.push(Change::new(change)));
+            }
+        }
+        by_node
+    }
+}

@@ -1,0 +1,169 @@
+//! The documents about the model as a whole: `nodes`, `inventory`, `check`, `search` and `config`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Diagnostic, Place, place};
+use crate::analysis::fuzzy::Destination;
+use crate::analysis::problems::Cause;
+use crate::analysis::search;
+use crate::model::{self, Snapshot, Status, Survey};
+use crate::pillar::Subject;
+use crate::report::problems;
+use crate::secrets::Secrets;
+use crate::source::Name;
+use crate::yaml::Value;
+
+/// An entry of `nodes`.
+#[derive(Serialize)]
+pub struct Node<'a> {
+    name: Name,
+    file: Option<Name>,
+    ok: bool,
+    errors: usize,
+    /// Any of `master`, `syndic` and `generated`.
+    roles: Vec<&'static str>,
+    /// The hosts that a syndic reports to.
+    upstream: &'a [String],
+}
+
+impl<'a> Node<'a> {
+    pub fn new(model: &Snapshot, status: &'a Status) -> Self {
+        Self {
+            name: status.name,
+            file: model
+                .file_of(Subject::Node(status.name))
+                .map(|file| file.path),
+            ok: !status.fails(),
+            errors: status.errors(),
+            roles: status.role.words(),
+            upstream: status.role.upstream.as_deref().unwrap_or_default(),
+        }
+    }
+}
+
+/// `inventory` is too large to hold, so it is written in three parts: this, then `nodes`, which maps each
+/// name to its `nodeinfo` document, and then [`InventoryEnd`].
+#[derive(Serialize)]
+pub struct InventoryStart<'a> {
+    #[serde(rename = "__reclass__")]
+    pub about: Timestamp<'a>,
+}
+
+#[derive(Serialize)]
+pub struct Timestamp<'a> {
+    pub timestamp: &'a str,
+}
+
+#[derive(Serialize)]
+pub struct InventoryEnd {
+    /// Each class to the list of its nodes.
+    pub classes: Value,
+    /// Each application to the list of its nodes.
+    pub applications: Value,
+    /// By node, for those that do not render.
+    pub errors: BTreeMap<Name, Vec<Diagnostic>>,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    nodes: usize,
+    failing: usize,
+    errors: usize,
+    warnings: usize,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Check {
+    pub fn new(survey: &Survey, causes: &[Cause], secrets: &Secrets) -> Self {
+        Self {
+            nodes: survey.statuses.len(),
+            failing: survey.failing(),
+            errors: problems::count(causes, true),
+            warnings: problems::count(causes, false),
+            diagnostics: Diagnostic::of_causes(causes, secrets),
+        }
+    }
+}
+
+/// An entry of `search`: one value at one key, and the nodes that have it.
+#[derive(Serialize)]
+pub struct Hit<'a> {
+    key: String,
+    /// False for the nodes that lack the key.
+    set: bool,
+    value: Option<&'a Value>,
+    nodes: Value,
+    /// Only if all the nodes get the value from one place.
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+impl<'a> Hit<'a> {
+    pub fn list(hits: &'a [search::Hit]) -> Vec<Self> {
+        let entry = |hit: &'a search::Hit| Self {
+            key: hit.path.to_string(),
+            set: hit.value.is_some(),
+            value: hit.value.as_ref(),
+            nodes: Value::list(hit.nodes.iter().map(|node| node.name())),
+            place: place(
+                hit.value
+                    .as_ref()
+                    .filter(|_| !hit.several_places)
+                    .and_then(|value| value.span),
+            ),
+        };
+        hits.iter().map(entry).collect()
+    }
+}
+
+/// An entry of `search --fuzzy`.
+#[derive(Serialize)]
+pub struct FuzzyHit {
+    /// `node`, `class` or `key`.
+    kind: &'static str,
+    name: String,
+}
+
+impl FuzzyHit {
+    pub fn list(found: &[Destination]) -> Vec<Self> {
+        found
+            .iter()
+            .map(|found| Self {
+                kind: found.kind(),
+                name: found.label(),
+            })
+            .collect()
+    }
+}
+
+#[derive(Serialize)]
+pub struct Config<'a> {
+    settings: BTreeMap<Name, Setting<'a>>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+struct Setting<'a> {
+    value: &'a Value,
+    from: String,
+}
+
+impl<'a> Config<'a> {
+    pub fn new(config: &'a model::Config, secrets: &Secrets) -> Self {
+        let settings = config.settings.iter().map(|setting| {
+            (
+                setting.name,
+                Setting {
+                    value: &setting.value,
+                    from: setting.origin.describe(),
+                },
+            )
+        });
+        Self {
+            settings: settings.collect(),
+            diagnostics: Diagnostic::list(&config.warnings, secrets),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What `-o json` and `-o yaml` print. These types are the contract: a release may add a field, and never
+//! takes one away or changes its meaning.
+
+pub mod changes;
+pub mod events;
+pub mod fleet;
+pub mod node;
+pub mod states;
+
+use serde::Serialize;
+
+use crate::secrets::Secrets;
+use crate::source::{self, Name, Span};
+
+/// A place in a file. Most objects take its three fields in among their own.
+#[derive(Serialize)]
+pub struct Place {
+    file: Name,
+    line: u32,
+    column: u16,
+}
+
+fn place(span: impl Into<Option<Span>>) -> Option<Place> {
+    let Span {
+        file, line, column, ..
+    } = span.into()?;
+    Some(Place { file, line, column })
+}
+
+/// A remark about a place.
+#[derive(Serialize)]
+pub struct Remark {
+    message: String,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+#[derive(Serialize)]
+pub struct Diagnostic {
+    severity: &'static str,
+    code: &'static str,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    node: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related: Vec<Remark>,
+    /// The classes through which the node reaches the file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    chain: Vec<Name>,
+    #[serde(flatten)]
+    place: Option<Place>,
+    /// Only where diagnostics are grouped across a fleet.
+    #[serde(flatten)]
+    reach: Option<Reach>,
+}
+
+#[derive(Serialize)]
+struct Reach {
+    nodes: Vec<Name>,
+    /// It probably goes away with a missing class or a broken file.
+    follows: bool,
+}
+
+impl Diagnostic {
+    pub fn new(diagnostic: &source::Diagnostic, secrets: &Secrets) -> Self {
+        let redacted = |text: &String| secrets.message(text, &diagnostic.quotes).into_owned();
+        let remark = |(span, label): &(Span, String)| Remark {
+            message: redacted(label),
+            place: place(*span),
+        };
+        Self {
+            severity: diagnostic.severity.as_str(),
+            code: diagnostic.code.as_str(),
+            message: redacted(&diagnostic.message),
+            node: diagnostic.node,
+            key: diagnostic.key.clone(),
+            hint: diagnostic.hint.as_ref().map(redacted),
+            related: diagnostic.related.iter().map(remark).collect(),
+            chain: diagnostic.chain.clone(),
+            place: place(diagnostic.span),
+            reach: None,
+        }
+    }
+
+    pub fn list<'a>(
+        all: impl IntoIterator<Item = &'a source::Diagnostic>,
+        secrets: &Secrets,
+    ) -> Vec<Self> {
+        all.into_iter()
+            .map(|diagnostic| Self::new(diagnostic, secrets))
+            .collect()
+    }
+
+    pub fn of_causes(causes: &[crate::analysis::problems::Cause], secrets: &Secrets) -> Vec<Self> {
+        let grouped = causes.iter().map(|cause| Self {
+            reach: Some(Reach {
+                nodes: cause.nodes.clone(),
+                follows: cause.follows,
+            }),
+            ..Self::new(&cause.diagnostic, secrets)
+        });
+        grouped.collect()
+    }
+}

@@ -1,0 +1,257 @@
+//! The documents about one node: `nodeinfo`, `tree`, `explain` and `class`.
+
+use serde::Serialize;
+
+use super::{Place, Remark, place};
+use crate::analysis::{class_use, explain};
+use crate::model::Snapshot;
+use crate::pillar::{self, IncludeTree, Mode, Rendered};
+use crate::source::Name;
+use crate::yaml::{KeyPath, Value};
+
+/// reclass's `--nodeinfo` document.
+#[derive(Serialize)]
+pub struct NodeInfo<'a> {
+    #[serde(rename = "__reclass__")]
+    about: About<'a>,
+    applications: &'a [Name],
+    classes: &'a [Name],
+    environment: &'a Value,
+    exports: &'a Value,
+    parameters: &'a Value,
+    /// Present, and true, if the node fails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    partial: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct About<'a> {
+    environment: &'a Value,
+    name: Name,
+    node: Name,
+    timestamp: &'a str,
+    uri: Option<String>,
+}
+
+impl<'a> NodeInfo<'a> {
+    pub fn new(model: &Snapshot, node: &'a Rendered, timestamp: &'a str) -> Self {
+        let uri = |file| format!("yaml_fs://{}", model.config.path_on_disk(file).display());
+        let (name, environment) = (node.subject.name(), &node.environment);
+        Self {
+            about: About {
+                environment,
+                name,
+                node: name,
+                timestamp,
+                uri: node.file.map(uri),
+            },
+            applications: &node.applications,
+            classes: &node.classes,
+            environment,
+            exports: &node.exports,
+            parameters: &node.parameters,
+            partial: node.fails().then_some(true),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Tree {
+    tree: Option<Include>,
+    merge_order: Vec<Name>,
+}
+
+#[derive(Serialize)]
+struct Include {
+    name: Name,
+    state: &'static str,
+    order: Option<usize>,
+    file: Option<Name>,
+    included_at: Option<Place>,
+    classes: Vec<Include>,
+}
+
+impl Tree {
+    pub fn new(tree: &IncludeTree) -> Self {
+        Self {
+            tree: Include::new(&tree.0),
+            merge_order: tree
+                .merge_order()
+                .iter()
+                .map(|include| include.name)
+                .collect(),
+        }
+    }
+}
+
+impl Include {
+    /// `includes` is one include and all that lies below it.
+    fn new(includes: &[pillar::Include]) -> Option<Self> {
+        let (own, below) = includes.split_first()?;
+        let branches = below.chunk_by(|_, next| next.depth > own.depth + 1);
+        Some(Self {
+            name: own.name,
+            state: own.state.as_str(),
+            order: own.state.order(),
+            file: own.file,
+            included_at: place(own.span),
+            classes: branches.filter_map(Self::new).collect(),
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Explanation<'a> {
+    node: Name,
+    #[serde(flatten)]
+    own: Explained<'a>,
+    /// For a list or a mapping, what lies directly inside.
+    items: Vec<Explained<'a>>,
+}
+
+#[derive(Serialize)]
+struct Explained<'a> {
+    key: String,
+    value: &'a Value,
+    /// The weakest first.
+    sources: Vec<Source<'a>>,
+}
+
+/// One file's say about a key.
+#[derive(Serialize)]
+struct Source<'a> {
+    /// `wins`, `merged`, `lost` or `clash`.
+    fate: &'static str,
+    written: &'a Value,
+    mode: &'static str,
+    class: Option<&'a Name>,
+    chain: &'a [Name],
+    references: Vec<Reference<'a>>,
+    /// The event that wrote it.
+    simulated: Option<Remark>,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+#[derive(Serialize)]
+struct Reference<'a> {
+    node: Name,
+    key: &'a str,
+    defined: bool,
+    value: Option<&'a Value>,
+    sources: Vec<Source<'a>>,
+}
+
+impl<'a> Explanation<'a> {
+    pub fn new(explanation: &'a explain::Explanation) -> Self {
+        let explained = |key, value, sources| Explained {
+            key,
+            value,
+            sources: Source::list(sources),
+        };
+        let items = explanation.items.iter();
+        Self {
+            node: explanation.subject.name(),
+            own: explained(
+                explanation.path.to_string(),
+                &explanation.value,
+                &explanation.sources,
+            ),
+            items: items
+                .map(|(step, value, sources)| explained(step.to_string(), value, sources))
+                .collect(),
+        }
+    }
+}
+
+impl<'a> Source<'a> {
+    fn list(sources: &'a [explain::Source]) -> Vec<Self> {
+        sources.iter().map(Self::new).collect()
+    }
+
+    fn new(source: &'a explain::Source) -> Self {
+        let contribution = &source.contribution;
+        let reference = |hop: &'a explain::Hop| Reference {
+            node: hop.subject.name(),
+            key: &hop.link.name,
+            defined: hop.value.is_some(),
+            value: hop.value.as_ref(),
+            sources: Self::list(&hop.sources),
+        };
+        Self {
+            fate: contribution.fate.as_str(),
+            written: &contribution.written,
+            mode: match contribution.mode {
+                Mode::Merge => "merge",
+                Mode::Override => "override",
+                Mode::Constant => "constant",
+            },
+            class: source.chain.last(),
+            chain: &source.chain,
+            references: source.hops.iter().map(reference).collect(),
+            simulated: source.author.as_ref().map(|author| Remark {
+                message: author.description.clone(),
+                place: place(author.span),
+            }),
+            place: place(contribution.written.span),
+        }
+    }
+}
+
+/// An entry of `explain --used-by`.
+#[derive(Serialize)]
+pub struct User<'a> {
+    #[serde(flatten)]
+    source: Source<'a>,
+    key: String,
+}
+
+impl<'a> User<'a> {
+    pub fn list(users: &'a [(KeyPath, explain::Source)]) -> Vec<Self> {
+        users
+            .iter()
+            .map(|(key, source)| Self {
+                source: Source::new(source),
+                key: key.to_string(),
+            })
+            .collect()
+    }
+}
+
+#[derive(Serialize)]
+pub struct Class<'a> {
+    class: Name,
+    file: Option<Name>,
+    sets: Vec<Setting<'a>>,
+    included_by: &'a [Name],
+    nodes: &'a [Name],
+}
+
+#[derive(Serialize)]
+struct Setting<'a> {
+    key: String,
+    written: &'a Value,
+    fate: &'static str,
+    lost_to: Option<Place>,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+impl<'a> Class<'a> {
+    pub fn new(class: &'a class_use::ClassUse) -> Self {
+        let setting = |setting: &'a class_use::Setting| Setting {
+            key: setting.path.to_string(),
+            written: &setting.written,
+            fate: setting.fate.as_str(),
+            lost_to: place(setting.lost_to),
+            place: place(setting.written.span),
+        };
+        Self {
+            class: class.class,
+            file: class.file,
+            sets: class.settings.iter().map(setting).collect(),
+            included_by: &class.included_by,
+            nodes: class.nodes.as_deref().unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Which keys hold secrets, and which values only describe one.
+
+use std::net::IpAddr;
+
+use regex::Regex;
+
+/// What a key's name says about its value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct KeyKind {
+    /// It holds a secret, or everything below it does: `db_password`, `tokens`.
+    pub secret: bool,
+    /// It says where or how, and not what: `host`, `token_ttl`, `password_file`.
+    pub descriptive: bool,
+}
+
+const SECRET_ANYWHERE: &[&str] = &[
+    "passw",
+    "passphrase",
+    "secret",
+    "token",
+    "credential",
+    "private_key",
+    "privatekey",
+    "apikey",
+    "keyring",
+];
+const SECRET_LAST_WORDS: &[&str] = &[
+    "pass",
+    "pwd",
+    "pw",
+    "psk",
+    "key",
+    "cookie",
+    "kek",
+    "mkek",
+    "dek",
+    "hmac",
+    "rootpw",
+    "bindpw",
+    "authkey",
+    "sharedkey",
+    "accesskey",
+    "community",
+    "private",
+];
+const PUBLIC_ENDINGS: &[&str] = &["public_key", "pub_key", "gpg_key"];
+const DESCRIPTIVE_LAST_WORDS: &[&str] = &[
+    "address",
+    "algorithm",
+    "bricks",
+    "dir",
+    "domain",
+    "engine",
+    "expiration",
+    "file",
+    "group",
+    "host",
+    "hosts",
+    "length",
+    "level",
+    "location",
+    "name",
+    "opts",
+    "path",
+    "policy",
+    "port",
+    "protocol",
+    "replica",
+    "server",
+    "size",
+    "storage",
+    "tenant",
+    "timeout",
+    "ttl",
+    "type",
+    "user",
+    "username",
+];
+
+/// The built-in rules, and the user's own patterns.
+#[derive(Clone, Debug, Default)]
+pub struct KeyRules {
+    pub patterns: Vec<Regex>,
+}
+
+impl KeyRules {
+    pub fn kind(&self, key: &str) -> KeyKind {
+        let key = key.trim_start_matches(['~', '=']);
+        if self.patterns.iter().any(|pattern| pattern.is_match(key)) {
+            return KeyKind {
+                secret: true,
+                descriptive: false,
+            };
+        }
+        let key = key.to_ascii_lowercase().replace(['-', '.', ' '], "_");
+        let last_word = key.rsplit('_').next().unwrap_or_default();
+        let is_public = PUBLIC_ENDINGS.iter().any(|ending| key.ends_with(ending));
+        KeyKind {
+            secret: SECRET_ANYWHERE.iter().any(|word| key.contains(word))
+                || SECRET_LAST_WORDS.contains(&last_word) && !is_public,
+            descriptive: DESCRIPTIVE_LAST_WORDS.contains(&last_word),
+        }
+    }
+}
+
+/// An address, a file's path or a public key. Hiding every copy of one would hide half of a model.
+pub fn is_descriptive_value(text: &str) -> bool {
+    let is_path = text.starts_with('/')
+        && text.matches('/').count() > 1
+        && !text.contains(|c: char| c.is_uppercase() || "+= ".contains(c));
+    is_path || text.starts_with("ssh-") || text.parse::<IpAddr>().is_ok()
+}

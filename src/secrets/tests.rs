@@ -1,0 +1,170 @@
+use super::*;
+use crate::model::Snapshot;
+use crate::model::fixture::{Fixture, value};
+use crate::pillar::{Depth, Rendered, Subject};
+use crate::source::Span;
+use crate::yaml;
+
+/// The node `n`, which includes the class `c`, and the secrets that rendering it teaches.
+fn learn(class: &str, node: &str) -> (Rendered, Arc<Secrets>) {
+    let fixture = Fixture::new(&format!(
+        "--- classes/c.yml\nparameters: {class}\n--- nodes/n.yml\nclasses: [c]\nparameters: {node}"
+    ));
+    let store = SecretStore::new(KeyRules::default());
+    let model = Snapshot::load_hiding((*fixture.load().config).clone(), Some(store.clone()));
+    let node = model.render(Subject::Node("n".into()), Depth::Everything);
+    (node, store.secrets())
+}
+
+#[track_caller]
+fn check(class: &str, node: &str, shown: &str) {
+    let (node, secrets) = learn(class, node);
+    let entries = node
+        .parameters
+        .entries()
+        .filter(|(key, _)| &*key.name != "_reclass_");
+    let redacted: Value = entries
+        .map(|(key, item)| (key, secrets.redact_with(item, "X")))
+        .collect();
+    assert_eq!(yaml::inline(&redacted), yaml::inline(&value(shown)));
+}
+
+#[test]
+fn keys() {
+    let rules = KeyRules {
+        patterns: vec![regex::Regex::new("^pin$").unwrap()],
+    };
+    for key in [
+        "password",
+        "db_PASSWORD_hash",
+        "admin-token",
+        "key",
+        "bind_pw",
+        "~secret",
+        "crypto_kek",
+        "=pin",
+    ] {
+        assert!(rules.kind(key).secret, "{key}");
+    }
+    for key in ["host", "public_key", "keystone", "bypass", "keys", "spin"] {
+        assert!(!rules.kind(key).secret, "{key}");
+    }
+}
+
+#[test]
+fn a_secret_is_followed_through_references_both_ways() {
+    check(
+        "{raw: ab, db_password: '${raw}', other: ab}",
+        "{}",
+        "{raw: X, db_password: X, other: ab}",
+    );
+    check(
+        "{pool: [a, b], api_tokens: '${pool}'}",
+        "{}",
+        "{pool: [X, X], api_tokens: [X, X]}",
+    );
+    check(
+        "{a: x, b: y, password: '${a}-${b}'}",
+        "{}",
+        "{a: X, b: X, password: X}",
+    );
+    check(
+        "{m: {x: s}, k: x, password: 'p${m:${k}}'}",
+        "{}",
+        "{m: {x: X}, k: x, password: X}",
+    );
+    check(
+        "{password: ab, c: '${password}', url: 'u:${c}@h', more: '${url}/db', fine: '${h}/ab', h: h}",
+        "{}",
+        "{password: X, c: X, url: X, more: X, fine: h/ab, h: h}",
+    );
+    check(
+        "{url: 'u:${raw}@h', raw: none}",
+        "{raw: ab, token: '${raw}'}",
+        "{url: X, raw: X, token: X}",
+    );
+}
+
+#[test]
+fn a_copy_of_a_secret_is_found_by_its_value() {
+    check(
+        "{password: hunter2, motd: 'it is hunter2!'}",
+        "{}",
+        "{password: X, motd: X}",
+    );
+    check(
+        "{password: hunter2}",
+        "{password: other, old: hunter2}",
+        "{password: X, old: X}",
+    );
+    check(
+        "{raw: hunter2}",
+        "{raw: new, password: '${raw}', old: hunter2}",
+        "{raw: X, password: X, old: X}",
+    );
+}
+
+#[test]
+fn ordinary_words_and_details_stay_visible_elsewhere() {
+    check(
+        "{keystone: {password: keystone, user: keystone}}",
+        "{}",
+        "{keystone: {password: X, user: keystone}}",
+    );
+    check(
+        "{vip: node-a, tokens: {host: '${vip}', engine: fernet}, e: fernet, token_ttl: 360000, t: 360000}",
+        "{}",
+        "{vip: node-a, tokens: {host: node-a, engine: X}, e: fernet, token_ttl: X, t: 360000}",
+    );
+    check(
+        "{ip: 10.0.0.1, user: alice, secret: '${user}:p@${ip}', key: /etc/ssl/a.key, f: /etc/ssl/a.key}",
+        "{}",
+        "{ip: 10.0.0.1, user: alice, secret: X, key: X, f: /etc/ssl/a.key}",
+    );
+    check(
+        "{password: null, use_token: true}",
+        "{}",
+        "{password: null, use_token: true}",
+    );
+}
+
+#[test]
+fn a_file_is_redacted_in_any_style() {
+    let (_, secrets) = learn("{password: hunter2}", "{}");
+    let written = "db:\n  password: ab # was cd\n  user: nova # hunter2\n  token: ${t}\n  # secret: ef\n  private_key: |\n    AAA: b\n\n    BBB\n  \
+                   x: {é: 1, secret: s, y: 2}\n  tokens:\n  - t1\n  - name: \"t2\n      t3\"\n  port: 1";
+    let shown = "db:\n  password: X #X\n  user: nova # X\n  token: ${t}\n  # secret: X\n  private_key: |\n    X\n\n    X\n  \
+                 x: {é: 1, secret: X, y: 2}\n  tokens:\n  - X\n  - name: X\n      X\n  port: 1\n";
+    assert_eq!(secrets.file("f".into(), written), shown.replace('X', MASK));
+    assert_eq!(Secrets::none().file("f".into(), written), written);
+}
+
+#[test]
+fn a_file_that_does_not_parse_shows_only_its_keys() {
+    let (_, secrets) = learn("{}", "{}");
+    let written = "a:\n<<<<<<< HEAD\n  - raw: [x\n  more text";
+    assert_eq!(
+        secrets.lines("f".into(), written),
+        ["a:", "<<<<<<< HEAD", "  - raw: ********", "  ********"]
+    );
+}
+
+#[test]
+fn a_message_loses_the_secrets_that_it_quotes() {
+    let (node, secrets) = learn("{password: 0644, token: \"it's\\tlong\", mode: 0755}", "{}");
+    let quote = |key: &str, text: &str| Quote {
+        text: text.into(),
+        span: node.parameters.get(key).unwrap().span,
+    };
+    let elsewhere = Quote {
+        text: "is".into(),
+        span: Some(Span::start_of("f".into())),
+    };
+    let quotes = [quote("password", "0644"), quote("mode", "0755"), elsewhere];
+    assert_eq!(
+        secrets.message("0644 is not 0755", &quotes),
+        "******** is not 0755"
+    );
+    assert_eq!(secrets.text(r#"a "it's\tlong" b"#), r#"a "********" b"#);
+    assert_eq!(secrets.typed("a=1 password=x y"), "a=1 password=********");
+}
