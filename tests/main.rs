@@ -2,6 +2,9 @@
 
 mod commands;
 mod manual;
+mod revisions;
+mod salt_config;
+mod settings;
 mod states;
 mod structure;
 mod support;

@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Host, Kind, Wanted};
-use crate::source::{Diagnostic, Name, Span};
-use crate::yaml::Value;
+use super::{Host, Kind, Wanted, read_text};
+use crate::source::{Diagnostic, Name, Sources, Span};
+use crate::yaml::{Key, Value};
 use crate::{hierarchy, reclass};
 
+/// The program that builds pillars from the model, with its settings.
 #[derive(Clone)]
 pub enum Dialect {
     Reclass(Arc<reclass::Settings>),
     Hierarchy(hierarchy::Settings),
 }
 
+/// What gave a setting its value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     File(Span),
@@ -21,6 +23,7 @@ pub enum Origin {
     Other(&'static str),
 }
 
+/// One setting in force, as `config` lists it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
     pub name: Name,
@@ -28,6 +31,7 @@ pub struct Setting {
     pub origin: Origin,
 }
 
+/// All that is known about a model before its files are read.
 #[derive(Clone)]
 pub struct Config {
     /// Absolute, as are the two folders.
@@ -39,11 +43,45 @@ pub struct Config {
     pub warnings: Vec<Diagnostic>,
     /// The Salt master's `file_roots`, by environment.
     pub file_roots: Value,
+    /// The files and folders in which a change can change the settings.
+    pub setting_files: Vec<PathBuf>,
+    /// For a temporary copy: the folder that stands for `/`. Files keep the names that they have outside it.
+    pub(super) copied_into: Option<PathBuf>,
     /// What found this model, kept to find it again after a change on disk.
     pub(super) search: (Wanted, Host),
 }
 
+impl Setting {
+    pub(super) fn folder(name: &str, folder: &Path, origin: Origin) -> Self {
+        Self {
+            name: Name::new(name),
+            value: folder.to_string_lossy().as_ref().into(),
+            origin,
+        }
+    }
+
+    /// Each of `defaults`, with its value from `options` where it is given there.
+    pub(super) fn all(defaults: &Value, options: &Value) -> Vec<Self> {
+        let setting = |(key, default): (Key, &Value)| {
+            let given = options.get(&key.name);
+            Self {
+                name: key.name,
+                value: given.unwrap_or(default).clone(),
+                origin: Origin::of(given),
+            }
+        };
+        defaults.entries().map(setting).collect()
+    }
+}
+
 impl Origin {
+    pub(super) const DEFAULT: Self = Self::Other("default");
+
+    pub(super) fn of(value: Option<&Value>) -> Self {
+        let span = value.and_then(|value| value.span);
+        span.map_or(Self::DEFAULT, Self::File)
+    }
+
     pub fn describe(&self) -> String {
         match self {
             Self::File(span) => span.to_string(),
@@ -70,72 +108,60 @@ impl Config {
 
     /// A path as diagnostics name it: from the model's root, if it lies below.
     pub fn path_in_model(&self, path: &Path) -> Name {
-        Name::new(
-            &path
-                .strip_prefix(&self.root)
-                .unwrap_or(path)
-                .to_string_lossy(),
-        )
+        let name = match (path.strip_prefix(&self.root), &self.copied_into) {
+            (Ok(inside), _) => inside.into(),
+            (Err(_), Some(copy)) => Path::new("/").join(path.strip_prefix(copy).unwrap_or(path)),
+            (Err(_), None) => path.into(),
+        };
+        Name::new(&name.to_string_lossy())
     }
 
     pub fn path_on_disk(&self, path: Name) -> PathBuf {
-        self.root.join(&*path)
-    }
-
-    /// The files outside the model's folders that its settings come from.
-    pub fn setting_files(&self) -> Vec<PathBuf> {
-        let file = |setting: &Setting| {
-            if let Origin::File(span) = setting.origin {
-                Some(PathBuf::from(&*span.file))
-            } else {
-                None
-            }
-        };
-        self.settings
-            .iter()
-            .filter_map(file)
-            .chain([self.root.join(super::discovery::CONFIG_FILE)])
-            .collect()
-    }
-
-    /// The same model, with its root at another place: another checkout, or an older revision.
-    pub fn moved_to(&self, root: &Path) -> anyhow::Result<Self> {
-        let (wanted, host) = &self.search;
-        if wanted.hierarchy.is_none()
-            && self.reclass().is_some()
-            && root.join(super::discovery::CONFIG_FILE).exists()
-        {
-            return Self::find(
-                Wanted {
-                    base: Some(root.into()),
-                    ..wanted.clone()
-                },
-                host.clone(),
-            );
+        match (&self.copied_into, path.strip_prefix('/')) {
+            (Some(copy), Some(outside)) => copy.join(outside),
+            _ => self.root.join(&*path),
         }
-        let root = std::path::absolute(root)?;
-        let moved = |folder: &Path| root.join(folder.strip_prefix(&self.root).unwrap_or(folder));
-        let config = Self {
-            nodes: moved(&self.nodes),
-            classes: moved(&self.classes),
-            root,
-            ..self.clone()
-        };
-        config.require_folders()?;
-        Ok(config)
     }
 
-    pub(super) fn require_folders(&self) -> anyhow::Result<()> {
-        use anyhow::Context;
-        std::fs::read_dir(&self.root)
-            .with_context(|| format!("cannot read the model folder {}", self.root.display()))?;
-        anyhow::ensure!(
-            self.classes.is_dir() || self.nodes.is_dir(),
-            "{} is no reclass model: it has neither {} nor {}",
-            self.root.display(),
-            self.path_in_model(&self.classes),
-            self.path_in_model(&self.nodes),
-        );
-        Ok(())
+    /// What gave a setting its value.
+    pub(super) fn origin(&self, name: &str) -> Origin {
+        let setting = self.settings.iter().find(|setting| &*setting.name == name);
+        setting.map_or(Origin::DEFAULT, |setting| setting.origin.clone())
+    }
+
+    /// Whether a new search found all as it was.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.settings == other.settings
+            && self.warnings == other.warnings
+            && self.file_roots == other.file_roots
+            && self.setting_files == other.setting_files
+    }
+}
+
+/// Excerpts from the files that settings come from.
+impl Sources for Config {
+    fn text(&self, file: Name) -> Option<Arc<str>> {
+        read_text(&self.path_on_disk(file), file).ok()
+    }
+}
+
+/// A setting that keeps a model from opening. It knows the model's folder, from which its place starts.
+#[derive(Debug)]
+pub struct BadSetting {
+    pub diagnostic: Box<Diagnostic>,
+    pub(super) root: PathBuf,
+}
+
+impl std::fmt::Display for BadSetting {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.diagnostic.fmt(f)
+    }
+}
+
+impl std::error::Error for BadSetting {}
+
+impl Sources for BadSetting {
+    fn text(&self, file: Name) -> Option<Arc<str>> {
+        read_text(&self.root.join(&*file), file).ok()
     }
 }

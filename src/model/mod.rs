@@ -5,20 +5,29 @@ mod discovery;
 mod file;
 #[cfg(test)]
 pub mod fixture;
+mod folders;
 mod hints;
+mod host;
 mod index;
 mod listing;
+mod older;
+mod options;
 mod progress;
 mod salt_master;
+mod setting_warnings;
+#[cfg(test)]
+mod settings_tests;
 mod snapshot;
 mod survey;
 #[cfg(test)]
 mod tests;
 
-pub use config::{Config, Dialect};
-pub use discovery::{Host, Wanted};
+pub use config::{BadSetting, Config, Dialect};
 pub use file::{Disk, File, Kind, read_text};
+pub use host::{Host, Wanted};
 pub use listing::Listing;
+pub use options::CONFIG_FILE;
 pub use progress::{Cancelled, Progress};
+pub use setting_warnings::unmatched_mappings;
 pub use snapshot::{Author, Edits, Snapshot};
 pub use survey::{SaltRole, Status, Survey};

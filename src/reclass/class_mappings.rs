@@ -41,6 +41,10 @@ impl ClassMapping {
         })
     }
 
+    pub fn matches(&self, name: &str) -> bool {
+        self.pattern.is_match(name).unwrap_or(false)
+    }
+
     pub fn classes_for(&self, name: &str) -> Vec<String> {
         match self.pattern.captures(name) {
             Ok(Some(found)) if self.expands => self

@@ -1,4 +1,5 @@
-//! The world outside the model: watcher, git, salt-call, editor, clipboard. Knows nothing of the screen.
+//! The world outside the model: the watcher, git, `salt-call`, the user's editor, saved events and unpacked
+//! samples. Knows nothing of the screen.
 
 pub mod editor;
 pub mod git;

@@ -1,13 +1,14 @@
 //! Compares the fleet with another state of the model.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
-use crate::model::{Progress, Snapshot, Survey};
+use crate::model::{Config, Progress, Snapshot, Survey};
 use crate::pillar::Depth;
+use crate::source::Diagnostic;
 use crate::system::git;
 
 /// The older side of a comparison.
@@ -23,21 +24,38 @@ pub enum Baseline {
 
 impl Workspace {
     pub fn diff_with(&self, baseline: &Baseline, progress: &Progress) -> Result<FleetDiff> {
-        let diff = |before: &Survey| -> Result<FleetDiff> {
-            let after = self.survey(Depth::Values, progress)?;
-            Ok(FleetDiff::between(before, &after, progress)?)
-        };
-        let diff_folder = |root: &Path| {
-            let older = Snapshot::load(self.model().config.moved_to(root)?);
-            diff(&Survey::take(&older, Depth::Values, None, progress)?)
-        };
+        let config = &self.model().config;
         match baseline {
-            Baseline::Disk => diff(&*self.base_surveys.take(Depth::Values, progress)?),
-            Baseline::Folder(root) => diff_folder(root),
+            Baseline::Disk => {
+                let before = self.base_surveys.take(Depth::Values, progress)?;
+                self.diff_since(&before, progress)
+            }
+            Baseline::Folder(folder) => {
+                let other = config.moved_to(folder)?;
+                let caveats = config.shared_folders(&other);
+                self.diff_with_model(other, caveats, progress)
+            }
             Baseline::Revision(revision) => {
-                let checkout = git::check_out(&self.model().config.root, revision)?;
-                diff_folder(&checkout.root)
+                let older = git::model_at(config, revision)?;
+                self.diff_with_model(older.config, older.caveats, progress)
             }
         }
+    }
+
+    fn diff_with_model(
+        &self,
+        other: Config,
+        caveats: Vec<Diagnostic>,
+        progress: &Progress,
+    ) -> Result<FleetDiff> {
+        let before = Survey::take(&Snapshot::load(other), Depth::Values, None, progress)?;
+        let mut diff = self.diff_since(&before, progress)?;
+        diff.caveats.extend(caveats);
+        Ok(diff)
+    }
+
+    fn diff_since(&self, before: &Survey, progress: &Progress) -> Result<FleetDiff> {
+        let after = self.survey(Depth::Values, progress)?;
+        Ok(FleetDiff::between(before, &after, progress)?)
     }
 }

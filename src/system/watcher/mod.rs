@@ -1,5 +1,8 @@
 //! Says when something in a model may have changed. A reload then finds out what.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -38,6 +41,15 @@ pub struct Watcher(Sender<Order>);
 impl Watcher {
     /// `poll` is for file systems that send no events, such as NFS.
     pub fn start(model: Arc<Snapshot>, poll: bool, tell: impl Fn(Notice) + Send + 'static) -> Self {
+        Self::start_with::<RecommendedWatcher>(model, poll, tell)
+    }
+
+    /// `Kernel` is the source of events.
+    fn start_with<Kernel: notify::Watcher>(
+        model: Arc<Snapshot>,
+        poll: bool,
+        tell: impl Fn(Notice) + Send + 'static,
+    ) -> Self {
         let (orders, inbox) = mpsc::channel();
         let heard = orders.clone();
         std::thread::spawn(move || {
@@ -60,7 +72,7 @@ impl Watcher {
             let debouncer = debouncer
                 .map_err(|reason| tell(Notice::Polling(reason)))
                 .ok();
-            let mut watches = Watches {
+            let mut watches = Watches::<Kernel> {
                 debouncer,
                 model,
                 folders: BTreeSet::new(),
@@ -107,15 +119,16 @@ impl Drop for Watcher {
 /// A folder's real path and identity. A replaced folder has the same path, and needs a new watch.
 type Folder = (PathBuf, u64, Option<std::time::SystemTime>);
 
-struct Watches {
-    debouncer: Option<Debouncer<RecommendedWatcher>>,
+/// The folders that the kernel reports on. Without a debouncer there are none, and the watcher polls.
+struct Watches<Kernel: notify::Watcher> {
+    debouncer: Option<Debouncer<Kernel>>,
     model: Arc<Snapshot>,
     folders: BTreeSet<Folder>,
     /// Events in the folders around these matter only if they touch them.
     relevant: Vec<PathBuf>,
 }
 
-impl Watches {
+impl<Kernel: notify::Watcher> Watches<Kernel> {
     fn concerns(&self, path: &Path) -> bool {
         self.relevant
             .iter()
@@ -130,7 +143,7 @@ impl Watches {
         let (config, listing) = (&self.model.config, &self.model.listing);
         let starts = [config.nodes.clone(), config.classes.clone()]
             .into_iter()
-            .chain(config.setting_files())
+            .chain(config.setting_files.iter().cloned())
             .chain(listing.links.iter().cloned());
         self.relevant = starts
             .flat_map(|start| spellings(&start))

@@ -21,7 +21,7 @@ pub fn check_out(model_root: &Path, revision: &str) -> Result<Revision> {
         .with_context(|| format!("{} is not in a git checkout", model_root.display()))?;
     let top = Path::new(OsStr::from_bytes(top.trim_ascii_end()));
     ensure!(!revision.starts_with('-'), "{revision} is no revision");
-    let scratch = super::scratch_folder()?;
+    let scratch = crate::system::scratch_folder()?;
     let copy = Copy {
         top,
         tree: scratch.path().join("tree"),

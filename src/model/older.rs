@@ -1,0 +1,86 @@
+//! The configuration of another state of the model: a second checkout, or a copy of a revision.
+//!
+//! That state is read as if it lay in the model's place. So the Salt master's settings and the flags hold
+//! for both sides of a comparison, and only `reclass-config.yml` can differ.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::discovery::Search;
+use super::host::same_place;
+use super::options::{BASE, CONFIG_FILE};
+use super::{Config, folders};
+use crate::source::{Code, Diagnostic};
+
+impl Config {
+    /// The model in another checkout.
+    pub fn moved_to(&self, checkout: &Path) -> Result<Self> {
+        let checkout = self.search.1.absolute(checkout);
+        let moved = self.read_from(&checkout.join(CONFIG_FILE), &checkout);
+        let checked = moved.and_then(|moved| {
+            let moved = folders::require(moved)?;
+            // Every node would fail there, and count as repaired here.
+            ensure!(
+                moved.classes.is_dir() || !self.classes.is_dir(),
+                "it has no folder {}",
+                moved.path_in_model(&moved.classes)
+            );
+            Ok(moved)
+        });
+        // As plain text, since an excerpt would show this checkout's file.
+        checked.map_err(|error| anyhow!("cannot compare with {}: {error:#}", checkout.display()))
+    }
+
+    /// The model as it would be with `file` for its `reclass-config.yml`.
+    pub fn with_own_file(&self, file: &Path) -> Result<Self> {
+        self.read_from(file, &self.root)
+    }
+
+    fn read_from(&self, own_file: &Path, checkout: &Path) -> Result<Self> {
+        if self.reclass().is_none() {
+            return Ok(Self {
+                root: checkout.into(),
+                nodes: checkout.into(),
+                classes: checkout.into(),
+                ..self.clone()
+            });
+        }
+        let (wanted, host) = &self.search;
+        Search::new(wanted, host).reclass(&self.root, self.origin(BASE), own_file, checkout)
+    }
+
+    /// The model in a temporary folder that stands for `/`.
+    pub fn copied_into(self, copy: &Path) -> Self {
+        let inside = |path: &PathBuf| copy.join(path.strip_prefix("/").unwrap_or(path));
+        Self {
+            root: inside(&self.root),
+            nodes: inside(&self.nodes),
+            classes: inside(&self.classes),
+            copied_into: Some(copy.into()),
+            ..self
+        }
+    }
+
+    /// A warning for each folder that another checkout reads too, since no edit in it can show.
+    pub fn shared_folders(&self, other: &Self) -> Vec<Diagnostic> {
+        if same_place(&self.root, &other.root) {
+            return Vec::new();
+        }
+        let pairs = [
+            ("classes", &self.classes, &other.classes),
+            ("nodes", &self.nodes, &other.nodes),
+        ];
+        let mut warnings = Vec::new();
+        for (kind, ours, theirs) in pairs {
+            if ours.is_dir() && same_place(ours, theirs) {
+                let name = self.path_in_model(ours);
+                let message = format!(
+                    "both sides read the {kind} folder {name}, so a change there does not show"
+                );
+                warnings.push(Diagnostic::new(Code::NotCompared, message));
+            }
+        }
+        warnings
+    }
+}

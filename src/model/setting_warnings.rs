@@ -1,0 +1,179 @@
+//! Warnings about settings that are written and have no effect. Each message holds its cure, as it may be
+//! shown without a hint.
+
+use std::path::Path;
+
+use super::options::{BASE, CONFIG_FILE, Options};
+use super::{Snapshot, folders};
+use crate::reclass::{Library, Settings};
+use crate::source::{Code, Diagnostic, words};
+use crate::yaml::{self, Value, python, record};
+
+const PROPAGATE: &str = "propagate_pillar_data_to_reclass";
+
+/// What reclass's storage, its command or Salt's adapter read, besides the settings of the engine.
+const OTHER_OPTIONS: [&str; 12] = [
+    BASE,
+    folders::NODES.setting,
+    folders::CLASSES.setting,
+    "storage_type",
+    "mode",
+    "no_refs",
+    "nodename",
+    "output",
+    "pretty_print",
+    "verbose",
+    "reclass_source_path",
+    PROPAGATE,
+];
+
+/// Settings that work only while a second one is set.
+const NEEDS: [(&str, &str); 3] = [
+    ("ignore_class_notfound_regexp", "ignore_class_notfound"),
+    ("ignore_class_notfound_warning", "ignore_class_notfound"),
+    ("class_mappings_match_path", "class_mappings"),
+];
+
+/// All that is wrong with the options in force.
+pub fn about(options: &Options) -> Vec<Diagnostic> {
+    [options.warnings.clone(), unknown(options), ignored(options)].concat()
+}
+
+pub fn unknown(options: &Options) -> Vec<Diagnostic> {
+    let defaults = Settings::defaults();
+    let of_engine = defaults.entries().map(|(key, _)| key.name.as_str());
+    let known: Vec<&str> = of_engine.chain(OTHER_OPTIONS).collect();
+    let mut warnings = Vec::new();
+    for (key, value) in options.values.entries() {
+        let name = key.name.as_str();
+        if known.contains(&name) {
+            continue;
+        }
+        let cure = match nearest(name, &known) {
+            Some(real) => format!("did you mean {real}?"),
+            None => "`reclass-explorer config` lists the settings".into(),
+        };
+        let message = format!("reclass has no setting {name}, and ignores it; {cure}");
+        warnings.push(Diagnostic::new(Code::UnknownSetting, message).at(value.span));
+    }
+    warnings
+}
+
+/// The setting that `name` misspells, or else the shortest that has all its words.
+fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    let name = name.to_lowercase().replace('-', "_");
+    let has_all_words = |real: &&str| name.split('_').all(|word| real.contains(word));
+    let known = || known.iter().copied();
+    known()
+        .find(|real| *real == name)
+        .or_else(|| words::near(&name, known()))
+        .or_else(|| known().filter(has_all_words).min_by_key(|real| real.len()))
+}
+
+fn ignored(options: &Options) -> Vec<Diagnostic> {
+    let defaults = Settings::defaults();
+    let is_on = |name: &str| options.get(name).is_some_and(python::is_truthy);
+    let mut warnings = Vec::new();
+    let mut warn = |name: &str, rest: &str| {
+        let span = options.get(name).and_then(|value| value.span);
+        warnings.push(Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span));
+    };
+    if is_on(PROPAGATE) {
+        let rest = "is not honoured here: Salt's other pillars are not read, so references to them fail; \
+                    check those with `salt-run pillar.show_pillar`";
+        warn(PROPAGATE, rest);
+    }
+    if is_on("inventory_ignore_failed_render") {
+        let rest = "has no effect in reclass; write +IgnoreErrors in each query instead";
+        warn("inventory_ignore_failed_render", rest);
+    }
+    if options.other_storage().is_some() {
+        let rest = "is not honoured here: the files of this checkout are read, not the repositories that it names";
+        warn("storage_type", rest);
+    }
+    for (name, needed) in NEEDS {
+        let given = options.get(name);
+        if given.is_some() && given != defaults.get(name) && !is_on(needed) {
+            warn(name, &format!("has no effect until {needed} is set"));
+        }
+    }
+    for name in ["dict_key_override_prefix", "dict_key_constant_prefix"] {
+        let prefix = options.get(name).and_then(Value::as_text);
+        if prefix.is_some_and(|prefix| prefix.chars().count() > 1) {
+            warn(name, "never matches a key; make it one character");
+        }
+    }
+    warnings
+}
+
+/// For a `reclass` entry of the master besides the one in force.
+pub fn other_entry(entry: &Options) -> Diagnostic {
+    let message = "Salt merges the pillar of this reclass entry too, but only one entry is read here; \
+                   if it names another model, open that with -b";
+    Diagnostic::new(Code::IgnoredSetting, message).at(entry.values.span)
+}
+
+/// Where a `reclass-config.yml` says something else than the master's entry.
+pub fn disagreements(entry: &Options, file: &Options) -> Vec<Diagnostic> {
+    let storage =
+        record! {"storage_type" => "yaml_fs", "nodes_uri" => "nodes", "classes_uri" => "classes"};
+    let defaults = Settings::defaults();
+    let whole_path = |value: &Value| Some(entry.base.join(Path::new(value.as_text()?)));
+    let mut warnings = Vec::new();
+    for (key, default) in storage.entries().chain(defaults.entries()) {
+        let (of_salt, of_file) = (entry.get(&key.name), file.get(&key.name));
+        let (a, b) = (of_salt.unwrap_or(default), of_file.unwrap_or(default));
+        let is_same_folder =
+            key.name.ends_with("_uri") && whole_path(a).is_some() && whole_path(a) == whole_path(b);
+        if a != b && !is_same_folder {
+            warnings.push(disagreement(&key.name, of_salt, of_file));
+        }
+    }
+    warnings
+}
+
+/// For a `reclass-config.yml` that leads the reclass command to another model than the master's.
+pub fn other_base(entry: &Options, file: &Options) -> Diagnostic {
+    disagreement(BASE, entry.get(BASE), file.get(BASE))
+}
+
+fn disagreement(name: &str, of_salt: Option<&Value>, of_file: Option<&Value>) -> Diagnostic {
+    let show = |value: Option<&Value>| value.map_or_else(|| "the default".into(), yaml::inline);
+    let message = format!(
+        "{name} is {} for the Salt master, but {} in {CONFIG_FILE}, which Salt does not read",
+        show(of_salt),
+        show(of_file)
+    );
+    let values = [of_salt, of_file].into_iter().flatten();
+    let mut spans = values.filter_map(|value| value.span);
+    Diagnostic::new(Code::ConfigMismatch, message)
+        .at(spans.next())
+        .also(spans.next(), "reclass's own setting")
+        .hint("pillars follow the master's setting; the reclass command and classify events follow the other")
+}
+
+/// One warning for each entry of `class_mappings` that matches no node. None while there are no nodes.
+pub fn unmatched_mappings(model: &Snapshot) -> Vec<Diagnostic> {
+    let (Some(settings), nodes @ [_, ..]) = (model.config.reclass(), model.nodes()) else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    for mapping in &settings.class_mappings {
+        let by_name = nodes.iter().find(|node| mapping.matches(node));
+        let mut paths = nodes.iter().map(|node| model.node_path(*node));
+        let by_path = paths.find(|path| mapping.matches(path));
+        let cure = match (settings.class_mappings_match_path, by_name, by_path) {
+            (false, Some(_), _) | (true, _, Some(_)) => continue,
+            (false, None, Some(path)) => {
+                format!("with class_mappings_match_path: true it would match the path {path}")
+            }
+            (true, Some(node), None) => {
+                format!("without class_mappings_match_path it would match the name {node}")
+            }
+            (_, None, None) => "correct its pattern or remove it".into(),
+        };
+        let message = format!("this class mapping matches no node; {cure}");
+        warnings.push(Diagnostic::new(Code::MappingUnmatched, message).at(mapping.span));
+    }
+    warnings
+}

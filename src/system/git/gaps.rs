@@ -1,0 +1,62 @@
+//! The parts of a model that git cannot give as they were at a revision.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::model::Config;
+use crate::source::{Code, Diagnostic, Name, words};
+
+/// Why a file or folder cannot be read at the revision.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    /// It is ignored, untracked, or outside every repository.
+    Unversioned,
+    SeparateRepository,
+    EmptySubmodule,
+    Filtered,
+    LinkAsFile,
+}
+
+impl Gap {
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::Unversioned => "without history in git, so taken as it is now",
+            Self::SeparateRepository => {
+                "a repository of which the revision records nothing, so taken at its own HEAD"
+            }
+            Self::EmptySubmodule => {
+                "a submodule that is not checked out, so empty on both sides until `git submodule update --init`"
+            }
+            Self::Filtered => {
+                "stored through a git filter, which is not run, so taken as it is now"
+            }
+            Self::LinkAsFile => {
+                "a link that core.symlinks=false has made a plain file, so followed on neither side"
+            }
+        }
+    }
+}
+
+/// The places of each kind of gap.
+#[derive(Default)]
+pub struct Gaps(BTreeMap<Gap, BTreeSet<PathBuf>>);
+
+impl Gaps {
+    pub fn note(&mut self, gap: Gap, path: &Path) {
+        self.0.entry(gap).or_default().insert(path.into());
+    }
+
+    /// One warning for each kind.
+    pub fn warnings(&self, config: &Config) -> Vec<Diagnostic> {
+        // The paths have no links in them, and the model's root may.
+        let real_root = config.root.canonicalize().unwrap_or_default();
+        let name =
+            |path: &PathBuf| config.path_in_model(path.strip_prefix(&real_root).unwrap_or(path));
+        let warning = |(gap, paths): (&Gap, &BTreeSet<PathBuf>)| {
+            let names: Vec<Name> = paths.iter().map(name).collect();
+            let message = format!("{}: {}", gap.explanation(), words::some_of(&names, 3));
+            Diagnostic::new(Code::NotCompared, message)
+        };
+        self.0.iter().map(warning).collect()
+    }
+}

@@ -1,0 +1,221 @@
+//! Asks git about one repository. Nothing is written, fetched or checked out, so no hook or filter runs.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::io::{BufRead, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// A git repository, by the top of its work tree or, if it has none, by its git folder.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repository {
+    pub folder: PathBuf,
+    has_work_tree: bool,
+}
+
+/// What a commit has at one path.
+pub struct TreeEntry {
+    pub path: PathBuf,
+    pub mode: Mode,
+    /// The blob, or a submodule's commit.
+    pub object: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    File,
+    Link,
+    Submodule,
+}
+
+impl Repository {
+    pub fn at(folder: &Path) -> Self {
+        Self {
+            folder: folder.into(),
+            has_work_tree: true,
+        }
+    }
+
+    /// The repository whose work tree holds `folder`, a path without links.
+    pub fn around(folder: &Path) -> Result<Option<Self>> {
+        let mut above = folder.ancestors();
+        let Some(top) = above.find(|folder| folder.join(".git").exists()) else {
+            return Ok(None);
+        };
+        // git's own words say best why it refuses, as it does for another user's repository.
+        let top = Self::at(top).run(&["rev-parse", "--show-toplevel"])?;
+        Ok(Some(Self::at(path_of(top.trim_ascii_end()))))
+    }
+
+    /// The id of the tree that `revision` names.
+    pub fn tree_of(&self, revision: &str) -> Option<String> {
+        let id = |name: &str| self.text(&["rev-parse", "--verify", "--end-of-options", name]);
+        let object = id(revision).ok()?;
+        id(&format!("{object}^{{tree}}")).ok()
+    }
+
+    pub fn entries(&self, tree: &str) -> Result<Vec<TreeEntry>> {
+        let listed = self.run(&["ls-tree", "-r", "-z", "--full-tree", tree])?;
+        let entry = |record: &[u8]| {
+            let (about, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+            let about = std::str::from_utf8(about).ok()?;
+            let mode = match about.split(' ').next()? {
+                "120000" => Mode::Link,
+                "160000" => Mode::Submodule,
+                _ => Mode::File,
+            };
+            Some(TreeEntry {
+                path: path_of(&path[1..]).into(),
+                mode,
+                object: about.rsplit(' ').next()?.into(),
+            })
+        };
+        Ok(records(&listed).filter_map(entry).collect())
+    }
+
+    /// The contents of `blobs`, in their order.
+    pub fn read(&self, blobs: &[&str]) -> Result<Vec<Vec<u8>>> {
+        let request: String = blobs.iter().flat_map(|blob| [blob, "\n"]).collect();
+        let answer = self.run_with_input(&["cat-file", "--batch"], request.as_bytes())?;
+        let mut answer = answer.as_slice();
+        let mut contents = Vec::new();
+        for blob in blobs {
+            let mut header = String::new();
+            answer.read_line(&mut header)?;
+            let Some(Ok(size)) = header.split_whitespace().nth(2).map(str::parse) else {
+                bail!("this clone lacks the object {blob}; fetch it first");
+            };
+            let mut content = vec![0; size];
+            answer.read_exact(&mut content)?;
+            answer.read_exact(&mut [0])?;
+            contents.push(content);
+        }
+        Ok(contents)
+    }
+
+    /// What git is told to ignore in the work tree. A clone inside it is listed as one folder.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        self.files(&["--others", "--ignored", "--exclude-standard"])
+    }
+
+    /// What is neither tracked nor ignored. A clone is listed as one folder.
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        self.files(&["--others", "--exclude-standard"])
+    }
+
+    /// The files and submodules that the work tree has now.
+    pub fn tracked(&self) -> Vec<PathBuf> {
+        self.files(&["--cached"]).unwrap_or_default()
+    }
+
+    fn files(&self, options: &[&str]) -> Result<Vec<PathBuf>> {
+        let listed = self.run(&[&["ls-files", "-z"], options].concat())?;
+        let whole = |path| self.folder.join(path_of(path)).components().collect();
+        Ok(records(&listed).map(whole).collect())
+    }
+
+    /// Those of `paths` that git stores through a filter, such as git-crypt or LFS.
+    pub fn filtered<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<BTreeSet<PathBuf>> {
+        let request: Vec<&[u8]> = paths.map(|path| path.as_os_str().as_bytes()).collect();
+        let arguments = ["check-attr", "-z", "--stdin", "filter"];
+        let answer = self.run_with_input(&arguments, &request.join(&0))?;
+        let fields: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
+        let filtered = fields.as_chunks().0.iter().filter_map(|[path, _, filter]| {
+            let has_filter = !matches!(*filter, b"unspecified" | b"unset");
+            has_filter.then(|| path_of(path).into())
+        });
+        Ok(filtered.collect())
+    }
+
+    /// False where git writes a link as a plain file that holds its target.
+    pub fn makes_links(&self) -> bool {
+        let setting = self.text(&["config", "--type=bool", "core.symlinks"]);
+        !setting.is_ok_and(|setting| setting == "false")
+    }
+
+    /// Every repository that may hold the commits of the submodule that `tree` has at `path`: the one that is
+    /// there now, the one that git keeps under its name, and, as it may have moved, all other submodules.
+    pub fn submodule_candidates(&self, tree: &str, path: &Path) -> Vec<Self> {
+        let tracked = self.tracked();
+        let checked_out = |folder: PathBuf| folder.join(".git").exists().then(|| Self::at(&folder));
+        checked_out(self.folder.join(path))
+            .into_iter()
+            .chain(self.kept_submodule(tree, path))
+            .chain(tracked.into_iter().filter_map(checked_out))
+            .collect()
+    }
+
+    fn kept_submodule(&self, tree: &str, path: &Path) -> Option<Self> {
+        let file = format!("{tree}:.gitmodules");
+        let settings = self.text(&["config", "-z", "--list", "--blob", &file]);
+        let settings = settings.ok()?;
+        let ending = format!(".path\n{}", path.display());
+        let name = settings
+            .split('\0')
+            .find_map(|setting| setting.strip_prefix("submodule.")?.strip_suffix(&ending))?;
+        let kept = self.text(&["rev-parse", "--git-path", &format!("modules/{name}")]);
+        let folder = self.folder.join(kept.ok()?);
+        folder.is_dir().then_some(Self {
+            folder,
+            has_work_tree: false,
+        })
+    }
+
+    fn text(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(self.run(arguments)?.trim_ascii_end()).into())
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        self.run_with_input(arguments, &[])
+    }
+
+    fn run_with_input(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut child = self
+            .git()
+            .args(arguments)
+            .spawn()
+            .context("cannot run git")?;
+        let stdin = child.stdin.take();
+        let output = std::thread::scope(|scope| {
+            // git answers while it reads. If it stops early, its status tells.
+            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+            child.wait_with_output()
+        })?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let complaint: Vec<&str> = complaint.split_whitespace().collect();
+        ensure!(output.status.success(), "git: {}", complaint.join(" "));
+        Ok(output.stdout)
+    }
+
+    fn git(&self) -> Command {
+        let mut git = Command::new("git");
+        // A hook sets these for its own repository, which a submodule is not.
+        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            git.env_remove(variable);
+        }
+        // A partial clone would fetch what it lacks, with programs that its configuration names.
+        git.env("GIT_ALLOW_PROTOCOL", "");
+        git.args(["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]);
+        if !self.has_work_tree {
+            // Its configuration may still name a work tree that is gone.
+            git.args(["--git-dir=.", "--work-tree=."]);
+        }
+        git.current_dir(&self.folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        git
+    }
+}
+
+fn records(listed: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let records = listed.split(|byte| *byte == 0);
+    records.filter(|record| !record.is_empty())
+}
+
+pub fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
