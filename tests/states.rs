@@ -102,3 +102,30 @@ fn errors_have_their_line_and_a_slow_template_is_stopped() {
     );
     leaves_nothing(&scratch);
 }
+
+#[test]
+#[ignore = "needs salt-call"]
+fn a_node_gets_the_states_of_its_environment() {
+    let scratch = Scratch::new();
+    scratch.write("classes/c.yml", "applications: ['yes']");
+    let top = scratch.path("").display().to_string();
+    let roots = format!("file_roots: {{base: [{top}base], __env__: [{top}envs/__env__]}}");
+    scratch.write("salt/master", &roots);
+    scratch.write("base/common.sls", "common in {{ saltenv }}: test.nop");
+    for environment in ["prd", "1.10"] {
+        let node = format!("classes: [c]\nenvironment: '{environment}'");
+        scratch.write("nodes/n.yml", &node);
+        scratch.write(
+            &format!("envs/{environment}/yes.sls"),
+            "include: [base: common]\nown in {{ saltenv }}: test.nop",
+        );
+        let run = scratch.run("states n");
+        let own = format!("own in {environment}");
+        assert!(
+            run.out.contains(&own) && run.out.contains("common in base"),
+            "{}{}",
+            run.out,
+            run.err
+        );
+    }
+}

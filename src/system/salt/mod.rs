@@ -1,5 +1,7 @@
 //! Has a real, local `salt-call` render the states for a pillar. It contacts no master and applies nothing.
 
+mod file_roots;
+
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
@@ -12,6 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use self::file_roots::FileRoots;
 use crate::analysis::states::{self, State, StateChange};
 use crate::model::{Progress, Snapshot, read_text};
 use crate::pillar::{Depth, Rendered};
@@ -104,11 +107,10 @@ impl SaltOptions {
         }) {
             bail!("{odd:?} is no SLS name");
         }
-        let (roots, pillar, scratch) = (
-            self.roots(model, node)?,
-            model.pillar(node),
-            super::scratch_folder()?,
-        );
+        let environment = python::str(&node.environment.data);
+        let roots = FileRoots::choose(&self.file_roots, &model.config.file_roots, &environment)?;
+        let pillar = model.pillar(node);
+        let scratch = super::scratch_folder()?;
         let folder = scratch.path();
         std::fs::create_dir(folder.join("pillar"))?;
         create(&folder.join("pillar/top.sls"))?.write_all(b"base:\n  '*': [node]\n")?;
@@ -119,7 +121,7 @@ impl SaltOptions {
         )?;
         create(&folder.join("minion"))?
             .write_all(yaml::dump(&self.minion_config(name, folder, &roots)?).as_bytes())?;
-        self.run(folder, &sls.join(","), progress)?;
+        self.run(folder, &sls, &roots.saltenv, progress)?;
 
         let read = |file: &str| std::fs::read_to_string(folder.join(file));
         let Ok(answer) = serde_json::from_str::<serde_json::Value>(&read("out")?) else {
@@ -139,45 +141,16 @@ impl SaltOptions {
         let messages = answer.as_list().unwrap_or(std::slice::from_ref(&answer));
         Ok(Err(messages
             .iter()
-            .map(|message| state_error(&python::str(&message.data), &roots).node(name))
+            .map(|message| state_error(&python::str(&message.data), &roots.folders).node(name))
             .collect()))
     }
 
-    fn roots(&self, model: &Snapshot, node: &Rendered) -> Result<Vec<PathBuf>> {
-        let by_environment = &model.config.file_roots;
-        let of_master = by_environment
-            .get(&python::str(&node.environment.data))
-            .or(by_environment.get("base"))
-            .or(by_environment.members().first());
-        let of_master = of_master
-            .map_or(&[][..], Value::items)
-            .iter()
-            .filter_map(Value::as_text)
-            .map(PathBuf::from)
-            .collect();
-        let roots = if self.file_roots.is_empty() {
-            of_master
-        } else {
-            self.file_roots.clone()
-        };
-        ensure!(
-            !roots.is_empty(),
-            "no Salt master configuration names file_roots; give the formulas' folder with --file-root DIR"
-        );
-        if let Some(missing) = self.file_roots.iter().find(|root| !root.is_dir()) {
-            bail!("the file root {} is no folder", missing.display());
-        }
-        Ok(roots
-            .iter()
-            .map(std::path::absolute)
-            .collect::<Result<_, _>>()?)
-    }
-
-    fn minion_config(&self, id: Name, folder: &Path, roots: &[PathBuf]) -> Result<Value> {
+    fn minion_config(&self, id: Name, folder: &Path, roots: &FileRoots) -> Result<Value> {
         let text = |path: PathBuf| Value::from(path.to_string_lossy().as_ref());
         let below_roots = |name: &str| {
             Value::list(
                 roots
+                    .folders
                     .iter()
                     .map(|root| root.join(name))
                     .filter(|path| path.is_dir())
@@ -209,7 +182,7 @@ impl SaltOptions {
             // It looks up every address in DNS, which can take most of a minute.
             "enable_fqdns_grains" => false,
             "root_dir" => text(folder.into()),
-            "file_roots" => record! {"base" => Value::list(roots.iter().cloned().map(text))},
+            "file_roots" => &roots.by_environment,
             "pillar_roots" => record! {"base" => Value::list([text(folder.join("pillar"))])},
             "module_dirs" => below_roots("_modules"),
             "states_dirs" => below_roots("_states"),
@@ -220,12 +193,15 @@ impl SaltOptions {
         })
     }
 
-    fn run(&self, folder: &Path, sls: &str, progress: &Progress) -> Result<()> {
+    fn run(&self, folder: &Path, sls: &[String], saltenv: &str, progress: &Progress) -> Result<()> {
+        // Salt reads each argument as YAML, in which a bare `yes` or `1.10` is no text.
+        let sls = serde_json::to_string(sls)?;
+        let saltenv = format!("saltenv={}", serde_json::to_string(saltenv)?);
         let mut command = Command::new("salt-call");
         command
             .args(["--local", "--out=json", "--log-level=quiet", "--config-dir"])
             .arg(folder)
-            .args(["state.show_sls", sls]);
+            .args(["state.show_sls", &sls, &saltenv]);
         // Python would otherwise write caches beside the formulas' modules, which may lie in the model.
         command
             .env("PYTHONDONTWRITEBYTECODE", "1")
@@ -295,7 +271,7 @@ fn from_json(value: &serde_json::Value) -> Value {
 /// Only the first line is kept: the rest quotes the rendered template, secrets included.
 fn state_error(message: &str, roots: &[PathBuf]) -> Diagnostic {
     static SLS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"SLS '?\w+:([\w./-]+)").expect("a valid pattern"));
+        LazyLock::new(|| Regex::new(r"SLS '?[\w.-]+:([\w./-]+)").expect("a valid pattern"));
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"; line (\d+)|"<template>", line (\d+)"#).expect("a valid pattern")
     });
