@@ -10,29 +10,30 @@ pub fn open(path: &Path, line: u32) -> Result<()> {
         .into_iter()
         .filter_map(|name| std::env::var(name).ok())
         .find(|editor| !editor.trim().is_empty());
-    let mut command = command(setting.as_deref().unwrap_or("vi"), path, line)?;
-    let program = command.get_program().display().to_string();
-    let status = command
+    let editor = setting.as_deref().unwrap_or("vi");
+    let status = command(editor, path, line)
         .status()
-        .with_context(|| format!("cannot start {program}; set $VISUAL or $EDITOR"))?;
-    ensure!(status.success(), "{program} ended with {status}");
+        .context("cannot start a shell")?;
+    ensure!(
+        !matches!(status.code(), Some(126 | 127)),
+        "cannot start {editor}; set $VISUAL or $EDITOR"
+    );
+    ensure!(status.success(), "{editor} ended with {status}");
     Ok(())
 }
 
-/// No shell is involved, so a file's name stays a name.
-fn command(editor: &str, path: &Path, line: u32) -> Result<Command> {
-    let words = shlex::split(editor).unwrap_or_default();
-    let (program, options) = words
-        .split_first()
-        .context("$VISUAL or $EDITOR is not a command")?;
-    let mut command = Command::new(program);
+/// As for git, `editor` is a shell command. The file's name is an argument of that shell, and so stays a name.
+fn command(editor: &str, path: &Path, line: u32) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("{editor} \"$@\""), editor]);
+    let program = shlex::Shlex::new(editor).next().unwrap_or_default();
     let at_line = format!("{}:{line}", path.display());
     match program.rsplit('/').next() {
-        Some("code" | "codium") => command.args(options).args(["--goto", &at_line]),
-        Some("hx" | "subl" | "zed") => command.args(options).arg(at_line),
-        _ => command.args(options).arg(format!("+{line}")).arg(path),
+        Some("code" | "codium") => command.args(["--goto", &at_line]),
+        Some("hx" | "subl" | "zed") => command.arg(at_line),
+        _ => command.arg(format!("+{line}")).arg(path),
     };
-    Ok(command)
+    command
 }
 
 #[cfg(test)]
@@ -40,18 +41,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_path_is_one_argument() {
+    fn the_editor_is_a_shell_command_and_the_path_one_argument() {
+        let home = tempfile::tempdir().unwrap();
+        for name in ["ed", "code"] {
+            std::os::unix::fs::symlink("/usr/bin/printf", home.path().join(name)).unwrap();
+        }
         let arguments = |editor| {
-            command(editor, Path::new("/m/a b;$(x).yml"), 7)
-                .unwrap()
-                .get_args()
-                .map(|word| word.display().to_string())
-                .collect::<Vec<_>>()
+            let mut command = command(editor, Path::new("/m/a b;$(x).yml"), 7);
+            String::from_utf8(command.env("HOME", home.path()).output().unwrap().stdout).unwrap()
         };
-        assert_eq!(arguments("vim -n"), ["-n", "+7", "/m/a b;$(x).yml"]);
+        assert_eq!(arguments("~/ed '<%s>'"), "<+7></m/a b;$(x).yml>");
         assert_eq!(
-            arguments("/usr/bin/code -w"),
-            ["-w", "--goto", "/m/a b;$(x).yml:7"]
+            arguments("$HOME/code '<%s>'"),
+            "<--goto></m/a b;$(x).yml:7>"
         );
     }
 }
