@@ -1,7 +1,9 @@
 //! Tests of the real binary. They are one crate, so that they link once and share their helpers.
 
+mod codes;
 mod commands;
 mod manual;
+mod recorded;
 mod revisions;
 mod salt_config;
 mod settings;

@@ -89,7 +89,7 @@ impl StateChange {
 }
 
 /// Reads `state.show_sls` output, in Salt's order.
-pub fn read(high: &Value, _pillar: &Value) -> Vec<State> {
+pub fn read(high: &Value) -> Vec<State> {
     // A secret is known by its value and its place, and Salt gives no places.
     let place = Some(Span::start_of(Name::new("salt-call")));
     let mut states = Vec::new();

@@ -205,7 +205,7 @@ fn check_groups_causes_and_finds_what_is_unused() {
 
 #[test]
 fn a_state_that_turns_absent_is_a_removal() {
-    let read = |high| states::read(&value(high), &value("{password: hunter2}"));
+    let read = |high| states::read(&value(high));
     let before = read(
         "{s: {k: [present, {url: 'x:hunter2@h'}, {order: 1}]}, e: {k: [present, {require: [{k: s}]}, {order: 2}]}}",
     );

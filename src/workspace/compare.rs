@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
-use crate::model::{Config, Progress, Snapshot, Survey};
+use crate::model::{Config, Progress, Survey};
 use crate::pillar::Depth;
 use crate::source::Diagnostic;
 use crate::system::git;
@@ -48,7 +48,8 @@ impl Workspace {
         caveats: Vec<Diagnostic>,
         progress: &Progress,
     ) -> Result<FleetDiff> {
-        let before = Survey::take(&Snapshot::load(other), Depth::Values, None, progress)?;
+        let other = self.model().load_beside(other);
+        let before = Survey::take(&other, Depth::Values, None, progress)?;
         let mut diff = self.diff_since(&before, progress)?;
         diff.caveats.extend(caveats);
         Ok(diff)

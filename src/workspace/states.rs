@@ -18,8 +18,8 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<Answer<Preview>> {
         let node = self.model().render(subject, Depth::Everything);
-        self.options
-            .salt
-            .preview(self.model(), earlier, &node, sls, progress)
+        let salt = &self.options.salt;
+        let answer = salt.preview(self.model(), earlier, &node, sls, progress)?;
+        Ok(answer.inspect(|preview| self.learn_secrets_of(preview)))
     }
 }

@@ -19,7 +19,7 @@ use crate::analysis::states::{self, State, StateChange};
 use crate::model::{Progress, Snapshot, read_text};
 use crate::pillar::{Depth, Rendered};
 use crate::source::{Code, Diagnostic, Name, Span, words};
-use crate::yaml::{self, Data, Value, json, python, record};
+use crate::yaml::{self, Value, json, python, record};
 
 #[derive(Clone, Debug, Default)]
 pub struct SaltOptions {
@@ -134,9 +134,9 @@ impl SaltOptions {
                     .unwrap_or("it printed nothing")
             );
         };
-        let answer = from_json(&answer["local"]);
+        let answer = yaml::to_value(&answer["local"]);
         if answer.as_map().is_some() {
-            return Ok(Ok(states::read(&answer, &pillar)));
+            return Ok(Ok(states::read(&answer)));
         }
         let messages = answer.as_list().unwrap_or(std::slice::from_ref(&answer));
         Ok(Err(messages
@@ -245,27 +245,6 @@ fn create(path: &Path) -> std::io::Result<std::fs::File> {
         .create_new(true)
         .mode(0o600)
         .open(path)
-}
-
-fn from_json(value: &serde_json::Value) -> Value {
-    use serde_json::Value as Json;
-    match value {
-        Json::Null => Value::NULL,
-        Json::Bool(flag) => flag.into(),
-        Json::Number(number) => number
-            .as_i64()
-            .map_or_else(
-                || Data::Float(number.as_f64().unwrap_or_default()),
-                Data::Int,
-            )
-            .into(),
-        Json::String(text) => text.into(),
-        Json::Array(items) => Value::list(items.iter().map(from_json)),
-        Json::Object(entries) => entries
-            .iter()
-            .map(|(key, item)| (key.as_str().into(), from_json(item)))
-            .collect(),
-    }
 }
 
 /// Only the first line is kept: the rest quotes the rendered template, secrets included.
