@@ -12,14 +12,14 @@ use crate::source::{Code, Diagnostic, Name, Span, limits};
 use crate::yaml::{Key, KeyPath, Shape, Step, Value, python};
 
 pub fn render(
-    tree_files: &dyn PillarTree,
+    folder: &dyn PillarTree,
     settings: &Settings,
     pillar_file: &PillarFile,
     request: RenderRequest,
 ) -> Rendered {
     let name = request.subject.name();
     let mut builder = Builder {
-        tree_files,
+        folder,
         settings,
         request,
         includes: Vec::new(),
@@ -85,7 +85,7 @@ pub fn render(
 }
 
 struct Builder<'a> {
-    tree_files: &'a dyn PillarTree,
+    folder: &'a dyn PillarTree,
     settings: &'a Settings,
     request: RenderRequest,
     includes: Vec<Include>,
@@ -210,7 +210,7 @@ impl Builder<'_> {
             return None;
         };
         self.looked_up.insert(name);
-        let pillar_file = self.tree_files.pillar_file(name);
+        let pillar_file = self.folder.pillar_file(name);
         let state = match pillar_file {
             None => IncludeState::Missing,
             Some(_) if self.built.contains_key(&name) => IncludeState::Again,
@@ -242,7 +242,7 @@ impl Builder<'_> {
         Some(match state {
             IncludeState::Missing => {
                 let hint = (self.request.depth == Depth::Everything)
-                    .then(|| self.tree_files.missing_file_hint(name))
+                    .then(|| self.folder.missing_file_hint(name))
                     .flatten();
                 Diagnostic::new(Code::ClassNotFound, format!("no file is named {name}.yaml"))
                     .maybe_hint(hint)

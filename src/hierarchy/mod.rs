@@ -115,9 +115,9 @@ impl PillarFile {
 }
 
 /// Of all `files`, those that nothing merges, and those in a loop that none of these reaches.
-pub fn nodes(tree_files: &dyn PillarTree, settings: &Settings, files: &[Name]) -> Vec<Name> {
+pub fn nodes(folder: &dyn PillarTree, settings: &Settings, files: &[Name]) -> Vec<Name> {
     let parents = |name: Name| {
-        tree_files
+        folder
             .pillar_file(name)
             .map_or_else(Vec::new, |pillar_file| pillar_file.parents(settings))
     };

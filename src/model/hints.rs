@@ -1,8 +1,16 @@
 //! Hints that need the files themselves: why a class is missing, and where in a long text a reference stands.
 
 use super::Snapshot;
+use crate::reclass::Catalog;
 use crate::source::{Code, Diagnostic, Name, Sources, Span, words};
 
+impl Catalog for Snapshot {
+    fn all_classes(&self) -> &[Name] {
+        self.class_names()
+    }
+}
+
+/// Why the class `name` may be missing, or what may have been meant.
 pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
     let config = &snapshot.config;
     let parts: Vec<&str> = name.split('.').collect();
@@ -13,7 +21,7 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
         if let (Ok(target), false) = (folder.read_link(), folder.exists()) {
             return Some(format!(
                 "{shown} links to {}, which does not exist; is the formula installed?",
-                target.display()
+                config.path_in_model(&target)
             ));
         }
         if folder
@@ -25,16 +33,22 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
             ));
         }
     }
+    let inside = classes_below(snapshot.class_names(), &name);
+    if !inside.is_empty() && config.reclass().is_some() {
+        return Some(format!(
+            "the folder {} has no init.yml; add one, or include a class in it: {}",
+            config.path_in_model(&folder),
+            words::some_of(inside, 3)
+        ));
+    }
     let unlinked = match parts[..] {
         ["service", formula, ..] if !config.classes.join("service").join(formula).exists() => {
             Some(formula)
         }
         _ => None,
     };
-    let near = words::near(
-        &name,
-        snapshot.class_names().iter().map(|name| name.as_str()),
-    );
+    let candidates = neighbours(snapshot.class_names(), name);
+    let near = words::near(&name, candidates.iter().map(|name| name.as_str()));
     match (near, unlinked) {
         // Formulas have like-named classes, so only a slip of one letter is more likely than a missing link.
         (Some(near), _) if unlinked.is_none() || strsim::osa_distance(near, &name) == 1 => {
@@ -50,6 +64,26 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
             .or(name.strip_suffix(".init"))
             .map(|bare| format!("write it as {bare}")),
     }
+}
+
+/// Of the sorted `classes`, those whose names start with `folder` and a dot.
+fn classes_below<'a>(classes: &'a [Name], folder: &str) -> &'a [Name] {
+    let prefix = format!("{folder}.");
+    let rest = &classes[classes.partition_point(|class| class.as_str() < prefix.as_str())..];
+    &rest[..rest.partition_point(|class| class.starts_with(&prefix))]
+}
+
+/// The classes that `name` may misspell: those in the deepest of its folders that exists. So a class of
+/// another cluster is not offered for one that this cluster lacks.
+fn neighbours(classes: &[Name], name: Name) -> &[Name] {
+    // Comparing names is slow, and `check` asks for many missing classes.
+    const MOST_ON_EACH_SIDE: usize = 1500;
+    let mut folders = name
+        .rmatch_indices('.')
+        .map(|(at, _)| classes_below(classes, &name[..at]));
+    let near = folders.find(|inside| !inside.is_empty()).unwrap_or(classes);
+    let place = near.partition_point(|class| *class < name);
+    &near[place.saturating_sub(MOST_ON_EACH_SIDE)..near.len().min(place + MOST_ON_EACH_SIDE)]
 }
 
 /// A text of many lines is placed at its key, which can be far from the reference that fails.

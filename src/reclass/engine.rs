@@ -1,26 +1,30 @@
-//! Renders one node, sharing the merge of its class list with the other nodes.
+//! Renders one node: assembles its files, then resolves its references and queries.
 
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::entity::ClassName;
+use super::assemble::Assembled;
+use super::cache::Cache;
 use super::inventory::{self, Inventory, Needs};
-use super::lineage::{self, AUTOMATIC, Lineage, Merged};
-use super::merge::Merger;
+use super::lineage::Lineage;
 use super::origins::RecordedOrigins;
 use super::resolve::{Arenas, Purpose, Resolver};
-use super::term::{Memo, Term};
-use super::{Entity, Settings, faults};
-use crate::pillar::{
-    Depth, Include, IncludeState, IncludeTree, Origins, RenderRequest, Rendered, Subject, Uses,
-};
-use crate::source::{Diagnostic, Name};
-use crate::yaml::{Mapping, Value, record};
+use super::setters::Setters;
+use super::{Entity, Settings};
+use crate::pillar::{Depth, Origins, RenderRequest, Rendered, Uses};
+use crate::source::Name;
+use crate::yaml::Value;
+
+/// What only hints need of a model: a look at the classes that a node does not include.
+pub trait Catalog {
+    /// Sorted.
+    fn all_classes(&self) -> &[Name];
+}
 
 /// The files of a model, as the engine sees them.
-pub trait Library: Sync {
+pub trait Library: Catalog + Sync {
     fn class(&self, name: Name) -> Option<&Entity>;
     fn node(&self, name: Name) -> Option<&Entity>;
     /// Sorted.
@@ -30,58 +34,22 @@ pub trait Library: Sync {
     fn missing_class_hint(&self, name: Name) -> Option<String>;
 }
 
-/// Results that threads share: one computes an entry while the others wait for it.
-pub struct Cache<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K: Hash + Eq + Clone, V: Clone> Cache<K, V> {
-    /// Bounds memory on a fleet in which every node has a class list of its own.
-    const CAPACITY: usize = 400;
-
-    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let entry = {
-            let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            if entries.len() < Self::CAPACITY {
-                entries.entry(key).or_default().clone()
-            } else {
-                entries.get(&key).cloned().unwrap_or_default()
-            }
-        };
-        entry.get_or_init(compute).clone()
-    }
-
-    fn retaining(&self, keep: impl Fn(&V) -> bool) -> Self {
-        let mut entries = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
-        entries.retain(|_, entry| entry.get().is_some_and(&keep));
-        Self(Mutex::new(entries))
-    }
-}
-
+/// Renders the nodes of one model, and keeps what they share.
 pub struct Engine {
     pub settings: Arc<Settings>,
     /// By the classes from `class_mappings`, and the node's own.
-    lineages: Cache<[Vec<Name>; 2], Arc<Lineage>>,
+    pub(super) lineages: Cache<[Vec<Name>; 2], Arc<Lineage>>,
     inventories: Cache<Needs, Arc<Inventory>>,
-}
-
-/// A node with all its files merged and no reference resolved.
-pub struct Assembled {
-    pub merged: Merged,
-    pub environment: Value,
-    pub tree: IncludeTree,
-    pub diagnostics: Vec<Diagnostic>,
-    looked_up: Arc<FxHashSet<Name>>,
+    setters: OnceLock<Setters>,
 }
 
 impl Engine {
     pub fn new(settings: Arc<Settings>) -> Self {
         Self {
             settings,
-            lineages: Cache(Mutex::default()),
-            inventories: Cache(Mutex::default()),
+            lineages: Cache::default(),
+            inventories: Cache::default(),
+            setters: OnceLock::new(),
         }
     }
 
@@ -98,16 +66,8 @@ impl Engine {
 
     /// Frees the shared merges. They are worked out again if they are needed.
     pub fn forget(&self) {
-        self.lineages
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
-        self.inventories
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
+        self.lineages.clear();
+        self.inventories.clear();
     }
 
     /// `entity` is the file of the request's subject.
@@ -124,11 +84,14 @@ impl Engine {
             mut diagnostics,
             looked_up,
         } = self.assemble(library, entity, request);
+        let included = looked_up.clone();
+        let find_setter = |path: &[Name]| self.setters(library).nearest(path, &included);
         let arenas = Arenas::default();
-        let purpose = Purpose::Node {
-            with_hints: request.depth == Depth::Everything,
-        };
-        let mut resolver = Resolver::new(&arenas, &self.settings, &merged.parameters, purpose);
+        let mut resolver =
+            Resolver::new(&arenas, &self.settings, &merged.parameters, Purpose::Node);
+        if request.depth == Depth::Everything {
+            resolver.give_hints(&find_setter);
+        }
         let needs = merged
             .has_query
             .then(|| Needs::of(&resolver, &environment))
@@ -166,7 +129,9 @@ impl Engine {
             classes: if request.depth == Depth::Verdict {
                 Vec::new()
             } else {
-                merged.classes.iter().copied().collect()
+                let listed = entity.classes.iter().map(|class| class.name);
+                let new = listed.filter(|name| !merged.classes.contains(name));
+                merged.classes.iter().copied().chain(new).collect()
             },
             applications: merged.applications.names,
             parameters,
@@ -178,138 +143,21 @@ impl Engine {
         }
     }
 
+    fn setters(&self, library: &dyn Library) -> &Setters {
+        if self.setters.get().is_none() {
+            // Parsed on all cores, but outside the lock: a waiting thread may take on another render.
+            library
+                .all_classes()
+                .par_iter()
+                .for_each(|name| _ = library.class(*name));
+        }
+        self.setters.get_or_init(|| Setters::of(library))
+    }
+
     pub fn environment_of(&self, node: &Entity) -> Value {
         node.environment
             .as_ref()
             .unwrap_or(&self.settings.default_environment)
             .clone()
-    }
-
-    pub fn assemble(
-        &self,
-        library: &dyn Library,
-        entity: &Entity,
-        request: RenderRequest,
-    ) -> Assembled {
-        let (name, environment) = (request.subject.name(), self.environment_of(entity));
-        let base = self.base(library, entity, request.subject, &environment);
-        let mut diagnostics = [&entity.errors[..], &base.errors[..]].concat();
-
-        let trace = || {
-            Arc::new(lineage::trace(
-                library,
-                &self.settings,
-                &base,
-                &entity.classes,
-                request.steps,
-            ))
-        };
-        let names = |classes: &[ClassName]| classes.iter().map(|class| class.name).collect();
-        let shareable = request.steps.is_none() && self.settings.scalar_parameters.is_none();
-        let shared = shareable.then(|| {
-            self.lineages
-                .get([names(&base.classes), names(&entity.classes)], trace)
-        });
-        let lineage = shared
-            .filter(|lineage| !lineage.personal)
-            .unwrap_or_else(trace);
-        diagnostics.extend_from_slice(&lineage.errors);
-
-        // A shared lineage was traced for another node, whose name and lines are replaced here.
-        let mut merged = lineage.merged.clone();
-        if let (false, Some(automatic), Term::Map(root)) = (
-            lineage.personal,
-            base.parameters.get(AUTOMATIC.into()),
-            &mut merged.parameters,
-        ) {
-            let root = Arc::make_mut(root);
-            root.settled = Memo::default();
-            root.entries.insert(AUTOMATIC.into(), automatic.clone());
-        }
-        let order = lineage.files_merged + 1;
-        let state = match request.steps {
-            Some(steps) if steps < order => IncludeState::Later,
-            _ if entity.errors.is_empty() => IncludeState::Merged(order),
-            _ => IncludeState::Broken(order),
-        };
-        let mut tree = IncludeTree(
-            [
-                &[Include {
-                    name,
-                    depth: 0,
-                    state,
-                    file: entity.file,
-                    span: None,
-                }],
-                &lineage.includes[..],
-            ]
-            .concat(),
-        );
-        for (include, class) in tree
-            .0
-            .iter_mut()
-            .filter(|include| include.depth == 1)
-            .zip(base.classes.iter().chain(&entity.classes))
-        {
-            include.span = class.span;
-        }
-
-        if state != IncludeState::Later {
-            merged.absorb_values(entity, &mut Merger::new(&self.settings, &mut diagnostics));
-        }
-        diagnostics.extend(faults::of_includes(
-            &tree,
-            library,
-            &self.settings,
-            request.depth == Depth::Everything,
-        ));
-        Assembled {
-            merged,
-            environment,
-            tree,
-            diagnostics,
-            looked_up: lineage.looked_up.clone(),
-        }
-    }
-
-    /// What reclass puts underneath every node: mapped classes, automatic and scalar parameters.
-    fn base(
-        &self,
-        library: &dyn Library,
-        node: &Entity,
-        subject: Subject,
-        environment: &Value,
-    ) -> Entity {
-        let (settings, name) = (&*self.settings, subject.name());
-        let mut base = Entity::default();
-        if matches!(subject, Subject::Node(_)) && !settings.class_mappings.is_empty() {
-            let matched = if settings.class_mappings_match_path {
-                library.node_path(name)
-            } else {
-                name.to_string()
-            };
-            for mapping in &settings.class_mappings {
-                for class in mapping.classes_for(&matched) {
-                    base.add_class(ClassName {
-                        name: Name::new(&class),
-                        span: mapping.span,
-                    });
-                }
-            }
-        }
-        let mut entries = Mapping::default();
-        if settings.automatic_parameters {
-            let names = record! {"full" => name, "short" => name.split('.').next()};
-            let automatic = record! {"name" => names, "environment" => environment};
-            entries.insert(
-                AUTOMATIC.into(),
-                Term::compile(&automatic, settings, &mut base.errors),
-            );
-        }
-        if let Some(key) = settings.scalar_parameters {
-            entries.insert(key, node.parameters.get(key).cloned().unwrap_or_default());
-        }
-        base.parameters = Term::map(entries, None, settings);
-        base
     }
 }

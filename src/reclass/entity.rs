@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Settings;
 use super::merge::Merger;
 use super::template::Pattern;
 use super::term::Term;
+use super::{Settings, no_effect};
 use crate::source::{Code, Diagnostic, Name, Span, words};
 use crate::yaml::{Document, Shape, SyntaxError, Value, python};
 
@@ -17,6 +17,7 @@ const SECTIONS: [&str; 5] = [
     "environment",
 ];
 
+/// One entry of a `classes` list.
 #[derive(Clone, Copy, Debug)]
 pub struct ClassName {
     /// Absolute, but with any references still in it.
@@ -24,7 +25,7 @@ pub struct ClassName {
     pub span: Option<Span>,
 }
 
-/// A file with errors still holds all that could be read of it.
+/// A class or node file. One with errors still holds all that could be read of it.
 #[derive(Debug, Default)]
 pub struct Entity {
     pub file: Option<Name>,
@@ -42,26 +43,47 @@ pub struct Entity {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// The `applications` of one file, or of the files merged so far.
 #[derive(Clone, Debug, Default)]
 pub struct Applications {
     pub names: Vec<Name>,
     /// `~name` entries. They act on what this file's own classes bring, and are not passed on.
-    removed: Vec<Name>,
+    removals: Vec<Removal>,
+}
+
+/// A `~name` entry in `applications`.
+#[derive(Clone, Debug)]
+struct Removal {
+    name: Name,
+    span: Option<Span>,
+    /// It took out an earlier entry of the same list.
+    acted: bool,
 }
 
 impl Applications {
-    fn add(&mut self, name: Name) {
-        if let Some(removed) = name.strip_prefix('~').map(Name::new) {
-            self.names.retain(|name| *name != removed);
-            self.removed.push(removed);
+    fn add(&mut self, name: Name, span: Option<Span>) {
+        if let Some(name) = name.strip_prefix('~').map(Name::new) {
+            let acted = self.names.contains(&name);
+            self.names.retain(|known| *known != name);
+            self.removals.push(Removal { name, span, acted });
         } else if !self.names.contains(&name) {
             self.names.push(name);
         }
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.names.retain(|name| !other.removed.contains(name));
-        other.names.iter().for_each(|name| self.add(*name));
+        for removal in &other.removals {
+            self.names.retain(|name| *name != removal.name);
+        }
+        other.names.iter().for_each(|name| self.add(*name, None));
+    }
+
+    /// Warns of each `~name` that finds nothing to remove in `below`.
+    pub fn idle_removals(&self, below: &Self) -> impl Iterator<Item = Diagnostic> {
+        self.removals
+            .iter()
+            .filter(|removal| !removal.acted && !below.names.contains(&removal.name))
+            .map(|removal| no_effect::nothing_removed(removal.name, removal.span))
     }
 }
 
@@ -123,19 +145,37 @@ impl Entity {
                 known if section.is_null() && SECTIONS.contains(&known) => {}
                 "classes" => {
                     for class in self.names("classes", section) {
-                        self.add_class(ClassName {
-                            name: absolute_name(name, class.name),
-                            ..class
-                        });
+                        let name = absolute_name(name, class.name);
+                        if self.class_set.contains(&name) && section.as_list().is_some() {
+                            self.warnings
+                                .push(no_effect::class_listed_again(name, class.span));
+                        }
+                        self.add_class(ClassName { name, ..class });
                     }
                 }
-                "applications" => self
-                    .names("applications", section)
-                    .iter()
-                    .for_each(|item| self.applications.add(item.name)),
+                "applications" => {
+                    for ClassName { name, span } in self.names("applications", section) {
+                        self.warnings.extend(no_effect::unresolved(
+                            "application",
+                            &name,
+                            span,
+                            settings,
+                        ));
+                        self.applications.add(name, span);
+                    }
+                }
                 "parameters" => self.parameters = self.terms("parameters", section, settings),
                 "exports" => self.exports = self.terms("exports", section, settings),
-                "environment" => self.environment = Some(section.clone()),
+                "environment" => {
+                    let text = section.as_text().unwrap_or_default();
+                    self.warnings.extend(no_effect::unresolved(
+                        "environment",
+                        text,
+                        section.span,
+                        settings,
+                    ));
+                    self.environment = Some(section.clone());
+                }
                 unknown => {
                     let hint = match words::near(unknown, SECTIONS) {
                         Some(near) => format!("did you mean {near}?"),
@@ -212,6 +252,7 @@ impl Entity {
             );
             return Term::default();
         }
+        no_effect::in_keys(section, false, settings, &mut self.warnings);
         let term = Term::compile(section, settings, &mut self.errors);
         term.for_each_template(&mut |template| self.has_query |= template.lone_query().is_some());
         Merger::new(settings, &mut self.errors).normalize(&term)

@@ -1,6 +1,7 @@
 //! Collects from every node the exports that one node's queries ask for.
 
-use super::query::{Exported, QueryPath};
+use super::answers::{Exported, Exports};
+use super::query::QueryPath;
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::template::Template;
 use super::{Engine, Library};
@@ -9,8 +10,10 @@ use crate::source::{Diagnostic, Name};
 use crate::yaml::{Value, python};
 
 /// The exports by node, or the node that stands in the way and its error.
-pub type Inventory = Result<Vec<Exported>, (Name, Box<Diagnostic>)>;
+pub type Inventory = Result<Exports, (Name, Box<Diagnostic>)>;
 
+/// What the queries of one node ask of the fleet.
+///
 /// reclass renders only the exports that are asked for, so an error elsewhere in a node does no harm.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Needs {
@@ -81,5 +84,5 @@ pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventor
             exports,
         });
     }
-    Ok(inventory)
+    Ok(Exports::new(inventory))
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::class_names::{self, FilledName, Reading};
 use super::entity::{Applications, ClassName};
 use super::merge::Merger;
-use super::resolve::python_text;
-use super::template::{Parsed, Part, Template};
+use super::template::{Parsed, Template};
 use super::term::Term;
-use super::{Entity, Library, Settings};
+use super::{Entity, Library, Settings, no_effect};
 use crate::pillar::{Include, IncludeState};
 use crate::source::{Diagnostic, Name, limits};
 use crate::yaml::Key;
@@ -33,7 +33,8 @@ pub struct Lineage {
     pub merged: Merged,
     /// The tree below the node.
     pub includes: Vec<Include>,
-    pub errors: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub filled_names: Vec<FilledName>,
     pub looked_up: Arc<FxHashSet<Name>>,
     pub files_merged: usize,
     /// A class reads or writes the automatic parameters, so this holds for one node only.
@@ -49,6 +50,9 @@ impl Merged {
     }
 
     pub fn absorb_values(&mut self, entity: &Entity, merger: &mut Merger) {
+        merger
+            .errors
+            .extend(entity.applications.idle_removals(&self.applications));
         self.applications.merge(&entity.applications);
         merger.merge(&mut self.parameters, &entity.parameters);
         merger.merge(&mut self.exports, &entity.exports);
@@ -82,7 +86,8 @@ pub fn trace(
         automatic_key: AUTOMATIC.into(),
         steps_allowed: steps.unwrap_or(usize::MAX),
         includes: Vec::new(),
-        errors: Vec::new(),
+        diagnostics: Vec::new(),
+        filled_names: Vec::new(),
         looked_up: FxHashSet::default(),
         finished: FxHashSet::default(),
         open: Vec::new(),
@@ -92,16 +97,16 @@ pub fn trace(
     for class in &base.classes {
         walk.include(*class, &mut merged, None);
     }
-    merged.absorb(base, &mut Merger::new(settings, &mut walk.errors));
+    merged.absorb(base, &mut Merger::new(settings, &mut walk.diagnostics));
     for class in classes {
         if let Some(branch) = walk.branch(*class, &merged, Some(&merged.parameters)) {
-            merged.absorb_branch(&branch, &mut Merger::new(settings, &mut walk.errors));
+            merged.absorb_branch(&branch, &mut Merger::new(settings, &mut walk.diagnostics));
         }
     }
-    Arc::make_mut(&mut merged.classes).extend(classes.iter().map(|class| class.name));
     let Walk {
         includes,
-        errors,
+        diagnostics,
+        filled_names,
         looked_up,
         finished,
         personal,
@@ -110,22 +115,34 @@ pub fn trace(
     Lineage {
         merged,
         includes,
-        errors,
+        diagnostics,
+        filled_names,
         looked_up: Arc::new(looked_up),
         files_merged: finished.len(),
         personal,
     }
 }
 
+pub fn state_of_missing(class: &str, settings: &Settings) -> IncludeState {
+    if settings.ignores_missing(class) {
+        IncludeState::Ignored
+    } else {
+        IncludeState::Missing
+    }
+}
+
+/// One depth-first walk through the classes of a node.
 struct Walk<'a> {
     library: &'a dyn Library,
     settings: &'a Settings,
     automatic_key: Key,
     steps_allowed: usize,
     includes: Vec<Include>,
-    errors: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
+    filled_names: Vec<FilledName>,
     looked_up: FxHashSet<Name>,
     finished: FxHashSet<Name>,
+    /// The classes whose parents are being walked, outermost first.
     open: Vec<Name>,
     personal: bool,
 }
@@ -133,7 +150,10 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn include(&mut self, class: ClassName, into: &mut Merged, context: Option<&Term>) {
         if let Some(branch) = self.branch(class, into, context) {
-            into.absorb_branch(&branch, &mut Merger::new(self.settings, &mut self.errors));
+            into.absorb_branch(
+                &branch,
+                &mut Merger::new(self.settings, &mut self.diagnostics),
+            );
         }
     }
 
@@ -144,14 +164,28 @@ impl Walk<'_> {
         siblings: &Merged,
         context: Option<&Term>,
     ) -> Option<Merged> {
-        let resolved = self.resolve_name(class.name, [Some(&siblings.parameters), context]);
-        let name = resolved.unwrap_or(class.name);
+        let mut readings = Vec::new();
+        let resolved = self.resolve_name(
+            class.name,
+            [Some(&siblings.parameters), context],
+            &mut readings,
+        );
+        // What reclass makes of a parameter that is set twice is no name to show.
+        let is_garbled = readings.iter().any(Reading::is_set_twice);
+        let name = resolved.filter(|_| !is_garbled).unwrap_or(class.name);
+        if !readings.is_empty() {
+            self.filled_names.push(FilledName {
+                written: class.name,
+                name,
+                readings,
+            });
+        }
         self.looked_up.insert(name);
         let entity = resolved.and_then(|name| self.library.class(name));
         let state = match entity {
-            None if resolved.is_none() => IncludeState::Unresolved,
-            None if self.settings.ignores_missing(&name) => IncludeState::Ignored,
-            None => IncludeState::Missing,
+            None => resolved.map_or(IncludeState::Unresolved, |name| {
+                state_of_missing(&name, self.settings)
+            }),
             Some(_) if self.finished.contains(&name) => IncludeState::Again,
             Some(_) if self.open.contains(&name) => IncludeState::Loop,
             Some(_) if self.open.len() >= limits::INCLUDE_DEPTH => IncludeState::TooDeep,
@@ -176,7 +210,14 @@ impl Walk<'_> {
         self.finished.insert(name);
         let order = self.finished.len();
         if order <= self.steps_allowed {
-            branch.absorb(entity, &mut Merger::new(self.settings, &mut self.errors));
+            branch.absorb(
+                entity,
+                &mut Merger::new(self.settings, &mut self.diagnostics),
+            );
+            if let Some(environment) = &entity.environment {
+                self.diagnostics
+                    .push(no_effect::environment_in_class(environment.span));
+            }
             self.personal |= entity.parameters.get(self.automatic_key).is_some();
             self.includes[index].state = if entity.errors.is_empty() {
                 IncludeState::Merged(order)
@@ -188,7 +229,12 @@ impl Walk<'_> {
     }
 
     /// References in a name see the earlier classes of the same list, or else the node's earlier classes.
-    fn resolve_name(&mut self, name: Name, scopes: [Option<&Term>; 2]) -> Option<Name> {
+    fn resolve_name(
+        &mut self,
+        name: Name,
+        scopes: [Option<&Term>; 2],
+        readings: &mut Vec<Reading>,
+    ) -> Option<Name> {
         match Template::parse(&name.into(), self.settings).ok()? {
             Parsed::Literal(value) => value.as_text().map(|text| {
                 if text == &*name {
@@ -197,38 +243,19 @@ impl Walk<'_> {
                     Name::new(text)
                 }
             }),
-            Parsed::Template(template) => scopes
-                .into_iter()
-                .flatten()
-                .find_map(|scope| self.fill(&template.parts, scope))
-                .map(|name| Name::new(&name)),
-        }
-    }
-
-    /// Nothing is resolved yet, so a value that is a reference, or is set twice, gives nonsense, as in reclass.
-    fn fill(&mut self, parts: &[Part], scope: &Term) -> Option<String> {
-        let mut text = String::new();
-        for part in parts {
-            match part {
-                Part::Text(literal) => text += literal,
-                Part::Query(_) => return None,
-                Part::Reference(reference) => {
-                    let path = self.fill(&reference.parts, scope)?;
-                    let keys = self.settings.split_path(&path);
-                    self.personal |= keys[0] == AUTOMATIC;
-                    let term = keys
+            Parsed::Template(template) => {
+                for scope in scopes.into_iter().flatten() {
+                    let filled = class_names::fill(&template.parts, scope, self.settings, readings);
+                    self.personal |= readings
                         .iter()
-                        .enumerate()
-                        .try_fold(scope, |term, (index, key)| match term {
-                            Term::List(list) if index + 1 < keys.len() => {
-                                list.items.get(key.parse::<usize>().ok()?)
-                            }
-                            _ => term.get(Key::from(*key)),
-                        })?;
-                    text += &python_text(term, self.settings);
+                        .any(|read| read.keys[0] == self.automatic_key);
+                    match filled {
+                        Some(name) => return Some(Name::new(&name)),
+                        None => readings.clear(),
+                    }
                 }
+                None
             }
         }
-        Some(text)
     }
 }

@@ -4,7 +4,13 @@
 //! once for each distinct class list. `resolve` then fills in the references for one node, `fold` says
 //! what stacked values come to, and `origins` reads the record of that.
 
+#[cfg(test)]
+mod advice_tests;
+mod answers;
+mod assemble;
+mod cache;
 mod class_mappings;
+mod class_names;
 mod engine;
 mod entity;
 mod faults;
@@ -12,16 +18,18 @@ mod fold;
 mod inventory;
 mod lineage;
 mod merge;
+mod no_effect;
 mod origins;
 mod query;
 mod resolve;
+mod setters;
 mod settings;
 mod template;
 mod term;
 #[cfg(test)]
 mod tests;
 
-pub use engine::{Engine, Library};
+pub use engine::{Catalog, Engine, Library};
 pub use entity::Entity;
 pub use settings::Settings;
 pub use template::Pattern;

@@ -8,39 +8,37 @@ use crate::yaml::{Data, Key, Value, python};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct QueryPath(pub Box<[Name]>);
 
+/// One `$[ ... ]`, parsed.
 #[derive(Debug)]
 pub struct Query {
     pub all_environments: bool,
     pub ignores_errors: bool,
     /// The export to collect by node name. Without it the answer is a list of names.
-    value: Option<QueryPath>,
-    tests: Vec<Test>,
+    pub value: Option<QueryPath>,
+    pub tests: Vec<Test>,
     /// The query as reclass prints it.
     pub words: String,
 }
 
+/// One comparison in the condition of a query.
 #[derive(Debug)]
-struct Test {
-    /// Joined to the tests before it by `or`. reclass goes left to right, without precedence.
-    alternative: bool,
-    export: QueryPath,
-    wants_equal: bool,
+pub struct Test {
+    /// Joined to the tests before it by `or`.
+    pub alternative: bool,
+    pub export: QueryPath,
+    pub wants_equal: bool,
     against: Option<Operand>,
 }
 
+/// What an export is compared with.
 #[derive(Debug)]
 enum Operand {
     Literal(Value),
     Own(QueryPath),
 }
 
-/// What one node offers to queries.
-pub struct Exported {
-    pub node: Name,
-    pub same_environment: bool,
-    pub exports: Value,
-}
-
+/// Why a query has no answer.
+#[derive(Clone)]
 pub enum QueryError {
     Undefined(String),
     NothingToCompare,
@@ -66,14 +64,18 @@ impl QueryPath {
             .join(&settings.delimiter)
     }
 
-    fn find<'v>(&self, exports: &'v Value) -> Result<Option<&'v Value>, QueryError> {
+    /// A bare `exports` names no export.
+    pub fn require_export(&self) -> Result<(), QueryError> {
         if self.0.is_empty() {
             return Err(QueryError::Undefined("exports".into()));
         }
-        Ok(self
-            .0
+        Ok(())
+    }
+
+    pub fn find<'v>(&self, exports: &'v Value) -> Option<&'v Value> {
+        self.0
             .iter()
-            .try_fold(exports, |value, name| value.as_map()?.get(Key::text(*name))))
+            .try_fold(exports, |value, name| value.as_map()?.get(Key::text(*name)))
     }
 }
 
@@ -131,41 +133,6 @@ impl Query {
             }
         })
     }
-
-    pub fn answer(
-        &self,
-        inventory: &[Exported],
-        own: &dyn Fn(&QueryPath) -> Result<Value, QueryError>,
-    ) -> Result<Value, QueryError> {
-        let mut chosen = Vec::new();
-        for node in inventory
-            .iter()
-            .filter(|node| self.all_environments || node.same_environment)
-        {
-            let mut holds = true;
-            for test in &self.tests {
-                let passes = test.passes(&node.exports, own)?;
-                holds = if test.alternative {
-                    holds || passes
-                } else {
-                    holds && passes
-                };
-            }
-            chosen.extend(holds.then_some(node));
-        }
-        let Some(path) = &self.value else {
-            return Ok(Value::list(chosen.iter().map(|node| node.node)));
-        };
-        let entry = |node: &Exported| {
-            Ok(path
-                .find(&node.exports)?
-                .map(|value| (Key::text(node.node), value.clone())))
-        };
-        chosen
-            .into_iter()
-            .filter_map(|node| entry(node).transpose())
-            .collect()
-    }
 }
 
 impl Test {
@@ -192,11 +159,16 @@ impl Test {
         })
     }
 
-    fn passes(
+    /// `exports:a != self:b`
+    pub fn excludes_own(&self) -> bool {
+        !self.wants_equal && matches!(self.against, Some(Operand::Own(_)))
+    }
+
+    /// The value to compare with. `own` gives a parameter of the node that asks.
+    pub fn operand(
         &self,
-        exports: &Value,
         own: &dyn Fn(&QueryPath) -> Result<Value, QueryError>,
-    ) -> Result<bool, QueryError> {
+    ) -> Result<Value, QueryError> {
         let against = match &self.against {
             Some(Operand::Literal(value)) => value.clone(),
             Some(Operand::Own(path)) => own(path)?,
@@ -205,10 +177,8 @@ impl Test {
         if against.is_null() {
             return Err(QueryError::NothingToCompare);
         }
-        Ok(self
-            .export
-            .find(exports)?
-            .is_some_and(|value| python::equal(value, &against) == self.wants_equal))
+        self.export.require_export()?;
+        Ok(against)
     }
 }
 

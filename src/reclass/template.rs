@@ -7,12 +7,14 @@ use super::query::Query;
 use crate::source::{Code, Diagnostic, Fallible, Name, limits};
 use crate::yaml::{Value, python};
 
+/// A string with at least one reference or query in it.
 #[derive(Debug)]
 pub struct Template {
     pub parts: Vec<Part>,
     pub written: Value,
 }
 
+/// A piece of a template, or of the path inside a reference.
 #[derive(Debug)]
 pub enum Part {
     Text(SmolStr),
@@ -20,6 +22,7 @@ pub enum Part {
     Query(Box<Query>),
 }
 
+/// `${a:b}`. Its parts spell the path.
 #[derive(Debug)]
 pub struct Reference {
     pub parts: Vec<Part>,
@@ -27,16 +30,24 @@ pub struct Reference {
     pub fixed: Option<Box<[Name]>>,
 }
 
+/// What a string in a file turns out to be.
 pub enum Parsed {
     /// Nothing to resolve. Escapes are already applied.
     Literal(Value),
     Template(Template),
 }
 
+impl Settings {
+    /// Whether `text` holds the start of a reference or a query, escaped or not.
+    pub(super) fn has_sentinel(&self, text: &str) -> bool {
+        text.contains(&self.reference.open) || text.contains(&self.query.open)
+    }
+}
+
 impl Template {
     pub fn parse(written: &Value, settings: &Settings) -> Fallible<Parsed> {
         let text = written.as_text().unwrap_or_default();
-        if !text.contains(&settings.reference.open) && !text.contains(&settings.query.open) {
+        if !settings.has_sentinel(text) {
             return Ok(Parsed::Literal(written.clone()));
         }
         let text = expand_tabs(text);

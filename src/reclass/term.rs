@@ -314,6 +314,16 @@ impl Layers {
             .as_ref()
     }
 
+    pub fn ends_in_scalar(&self) -> bool {
+        matches!(
+            self.layers.last(),
+            Some(Layer {
+                term: Term::Scalar(_),
+                ..
+            })
+        )
+    }
+
     /// What each layer does, for layers without references.
     pub fn meetings(&self, settings: &Settings) -> impl Iterator<Item = Meeting> {
         let mut fold = Fold::new(settings);

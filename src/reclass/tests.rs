@@ -328,6 +328,65 @@ fn inventory_queries() {
 }
 
 #[test]
+fn conditions_go_from_left_to_right_and_compare_as_python_does() {
+    let fixture = Fixture::new(
+        "--- classes/q.yml\nexports: {r: '${r}', k: '${k}'}\nparameters:\n  \
+         same: $[ if exports:r == self:r ]\n  other: $[ if exports:r != self:r ]\n  \
+         either: $[ if exports:k == y or exports:r == 1 ]\n  \
+         then: $[ if exports:r == 2 or exports:r == 1 and exports:k == x ]\n  \
+         wide: $[ if exports:r == 2 or exports:k != y ]\n\
+         --- nodes/a.yml\nclasses: [q]\nparameters: {r: 1, k: x}\n\
+         --- nodes/b.yml\nclasses: [q]\nparameters: {r: true, k: y}\n\
+         --- nodes/c.yml\nclasses: [q]\nparameters: {r: 2, k: y}\n\
+         --- nodes/d.yml\nclasses: [q]\nparameters: {r: '1', k: x}",
+    );
+    let model = fixture.load();
+    let answers = |name: &str| {
+        let node = model.render(Subject::Node(name.into()), Depth::Values);
+        Value::list(["same", "other", "either", "then", "wide"].map(|key| node.parameters.get(key)))
+    };
+    assert_eq!(
+        answers("a"),
+        value("[[a, b], [c, d], [a, b, c], [a], [a, c, d]]")
+    );
+    assert_eq!(
+        answers("d"),
+        value("[[d], [a, b, c], [a, b, c], [a], [a, c, d]]")
+    );
+}
+
+#[test]
+fn nodes_share_the_answer_to_a_query() {
+    let fixture = Fixture::new(
+        "--- classes/q.yml\nexports: {ip: 1}\nparameters: {all: '$[ exports:ip ]'}\n\
+         --- nodes/a.yml\nclasses: [q]\n--- nodes/b.yml\nclasses: [q]",
+    );
+    let model = fixture.load();
+    let nodes = ["a", "b"].map(|name| model.render(Subject::Node(name.into()), Depth::Values));
+    let [a, b] = nodes
+        .each_ref()
+        .map(|node| node.parameters.get("all").unwrap());
+    assert_eq!(a, &value("{a: 1, b: 1}"));
+    assert!(std::ptr::eq(a.members(), b.members()));
+}
+
+#[test]
+fn a_missing_class_keeps_its_place_among_shared_ones() {
+    let fixture = Fixture::new(
+        "--- classes/base.yml\n--- classes/c.yml\nclasses: [base]\n--- classes/d.yml\n\
+         --- nodes/a.yml\nclasses: [c, d]\n--- nodes/b.yml\nclasses: [x, c, y, d]",
+    );
+    let model = fixture.load();
+    let [_, b] = ["a", "b"].map(|name| model.render(Subject::Node(name.into()), Depth::Everything));
+    assert_eq!(
+        Value::list(b.tree.0.iter().map(|include| include.name)),
+        value("[b, x, c, base, 'y', d]")
+    );
+    assert_eq!(Value::list(&b.classes), value("[base, x, c, 'y', d]"));
+    assert!(b.uses.classes.contains(&"y".into()));
+}
+
+#[test]
 fn ignoring_an_error_inside_an_exported_list_fails_as_in_reclass() {
     let node = Fixture::new("--- nodes/a.yml\nparameters: {q: '$[ +IgnoreErrors exports:l ]'}\n--- nodes/b.yml\nexports: {l: ['${x}', '${y}']}").node("a");
     assert_eq!(codes(&node.diagnostics), ["query-failed nodes/a.yml:1"]);

@@ -210,7 +210,9 @@ impl<'a> Resolver<'a> {
     /// A finished value at its place. Sharing is free, but printing it is not, so a copy is charged for.
     pub(super) fn share(&mut self, value: &'a Value, trail: &Trail) -> Cell<'a> {
         if trail.copied {
-            let (size, depth) = value.extent();
+            let answers = self.answers.get_mut();
+            let measured = answers.iter().find(|answer| answer.is(value));
+            let (size, depth) = measured.map_or_else(|| value.extent(), |answer| answer.extent);
             self.size += if trail.depth + depth > limits::NESTING {
                 limits::VALUES + 1
             } else {

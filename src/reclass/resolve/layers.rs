@@ -30,9 +30,8 @@ impl<'a> Resolver<'a> {
         let mut below: Option<&Layer> = None;
         let (mut forgiven, mut taken) = (Vec::new(), Vec::new());
         for (index, layer) in layers.layers.iter().enumerate() {
-            let may_forgive = self.settings.ignore_overwritten_missing_references
-                && !fold.shape.is_collection()
-                && index + 1 < layers.layers.len();
+            let is_overwritten = !fold.shape.is_collection() && index + 1 < layers.layers.len();
+            let may_forgive = is_overwritten && self.settings.ignore_overwritten_missing_references;
             let piece = match &layer.term {
                 Term::Template(template) => Piece::Cell(match self.render(template, trail) {
                     Ok(cell) => cell,
@@ -43,7 +42,12 @@ impl<'a> Resolver<'a> {
                         Cell::NULL
                     }
                     Err(failure) => {
+                        let is_forgivable = is_overwritten
+                            && matches!(&failure, Failure::Undefined(_, undefined) if undefined[0].miss != Miss::BadIndex);
                         self.report_failure(failure, trail);
+                        if is_forgivable && layers.ends_in_scalar() {
+                            self.add_hint("a later value replaces this one, so the ignore_overwritten_missing_references setting would allow it");
+                        }
                         if self.purpose == super::Purpose::Inventory {
                             return None;
                         }

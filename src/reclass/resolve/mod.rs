@@ -11,22 +11,26 @@ mod recording;
 mod references;
 mod report;
 mod spelling;
+mod undefined;
 mod verdict;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 pub use cells::python_index;
-pub use spelling::{UNMERGED, python_text};
+pub use spelling::python_text;
 
 use self::cells::{Cell, Trail};
 use self::report::QueryImpact;
 use super::Settings;
+use super::answers::Answer;
 use super::inventory::Inventory;
 use super::merge::Growth;
 use super::origins::Record;
+use super::setters::Setter;
 use super::template::{Part, Reference};
 use super::term::Term;
-use crate::source::{Diagnostic, limits};
+use crate::source::{Diagnostic, Name, limits};
 use crate::yaml::{Data, Value};
 
 /// Owns what one render makes, so that cells can be plain references.
@@ -50,9 +54,7 @@ impl Default for Arenas {
 /// Why a node is resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    Node {
-        with_hints: bool,
-    },
+    Node,
     /// For another node's query. reclass then takes a parameter that does not resolve for null.
     Inventory,
 }
@@ -83,6 +85,9 @@ enum Piece<'a> {
     Term(&'a Term),
 }
 
+/// Finds a class that sets a key, among those that the node does not include.
+type FindSetter<'a> = &'a dyn Fn(&[Name]) -> Option<Setter>;
+
 /// Resolves the parameters and exports of one node.
 pub struct Resolver<'a> {
     arenas: &'a Arenas,
@@ -95,6 +100,10 @@ pub struct Resolver<'a> {
     inventory: Option<Arc<Inventory>>,
     /// Values added by references, against [`limits::VALUES`].
     size: usize,
+    /// The answers that its queries got.
+    answers: RefCell<Vec<Answer>>,
+    /// Set if hints are wanted.
+    find_setter: Option<FindSetter<'a>>,
     record: Option<Record>,
     diagnostics: Vec<(Diagnostic, QueryImpact)>,
 }
@@ -117,6 +126,8 @@ impl<'a> Resolver<'a> {
             inventory: None,
             size: 0,
             record: None,
+            answers: RefCell::default(),
+            find_setter: None,
             diagnostics: Vec::new(),
         };
         resolver.root = resolver.expand(parameters, Trail::root(false));
@@ -129,6 +140,10 @@ impl<'a> Resolver<'a> {
 
     pub fn offer(&mut self, inventory: Arc<Inventory>) {
         self.inventory = Some(inventory);
+    }
+
+    pub fn give_hints(&mut self, find_setter: FindSetter<'a>) {
+        self.find_setter = Some(find_setter);
     }
 
     pub fn resolve_parameters(&mut self) {

@@ -12,11 +12,13 @@ use crate::yaml::{Data, Value};
 
 type Path<'a> = Cow<'a, [Name]>;
 
+/// A reference that leads nowhere.
 pub struct Undefined<'a> {
     pub path: Path<'a>,
     pub miss: Miss,
 }
 
+/// Why a template has no value.
 pub enum Failure<'a> {
     /// The one kind of error that reclass forgives in a value that is overwritten later.
     Undefined(&'a Template, Vec<Undefined<'a>>),
@@ -274,8 +276,12 @@ impl<'a> Resolver<'a> {
             )
             .also(cause.span, &cause.message)
             .hint("+IgnoreErrors skips an export with an undefined reference, but no other fault"),
-            Some(Ok(inventory)) => match query.answer(inventory, &own) {
-                Ok(value) => return Some(self.keep(value)),
+            Some(Ok(inventory)) => match inventory.answer(query, &own) {
+                Ok(answer) => {
+                    let cell = self.keep(answer.value.clone());
+                    self.answers.borrow_mut().push(answer);
+                    return Some(cell);
+                }
                 Err(QueryError::NothingToCompare) => Diagnostic::new(
                     Code::QueryFailed,
                     "the query compares an export with null or with another export",

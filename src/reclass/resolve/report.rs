@@ -1,12 +1,12 @@
 //! The wording of all that can go wrong while references are resolved.
 
-use super::cells::{Cell, Miss, Trail};
+use super::cells::{Miss, Trail};
 use super::references::{Failure, Undefined};
-use super::{Purpose, Resolver, SlotId};
+use super::{Resolver, SlotId};
 use crate::pillar::Mode;
 use crate::reclass::template::Template;
 use crate::reclass::term::{Layer, Layers, Term};
-use crate::source::{Code, Diagnostic, Name, Span, limits, words};
+use crate::source::{Code, Diagnostic, Span, limits};
 use crate::yaml::Shape;
 
 /// What a diagnostic does to the query of another node that reads this node's exports.
@@ -31,6 +31,16 @@ impl<'a> Resolver<'a> {
     fn push(&mut self, diagnostic: Diagnostic, trail: &Trail, impact: QueryImpact) {
         self.diagnostics
             .push((diagnostic.key(trail.path().to_string()), impact));
+    }
+
+    /// Adds to the hint of the diagnostic that was reported last.
+    pub(super) fn add_hint(&mut self, more: &str) {
+        if let Some((diagnostic, _)) = self.diagnostics.last_mut() {
+            diagnostic.hint = Some(match &diagnostic.hint {
+                Some(hint) => format!("{more}; {hint}"),
+                None => more.into(),
+            });
+        }
     }
 
     pub(super) fn report_error(&mut self, error: Diagnostic, trail: &Trail) {
@@ -105,75 +115,6 @@ impl<'a> Resolver<'a> {
             trail,
             QueryImpact::Warning,
         );
-    }
-
-    fn undefined(&self, template: &Template, reference: &Undefined) -> Diagnostic {
-        let message = format!("{} is not defined", self.spell_path(&reference.path));
-        let hint = (self.purpose == Purpose::Node { with_hints: true }
-            && self.diagnostics.len() < limits::HINTS)
-            .then(|| self.undefined_hint(reference))
-            .flatten();
-        Diagnostic::new(Code::UndefinedReference, message)
-            .missing(Name::new(&self.spell_path(&reference.path)))
-            .at(template.written.span)
-            .maybe_hint(hint)
-    }
-
-    fn undefined_hint(&self, Undefined { path, miss }: &Undefined) -> Option<String> {
-        let found = match *miss {
-            Miss::NoKey(found) => found,
-            Miss::EndsInList => {
-                return Some(
-                    "reclass takes a list index only in the middle of a path, not at its end"
-                        .into(),
-                );
-            }
-            Miss::BadIndex => {
-                return Some("the path leads through a list, which has no such index".into());
-            }
-        };
-        if path
-            .iter()
-            .any(|name| name.ends_with(':') || name.contains("\\:"))
-        {
-            return Some(
-                "reclass keeps the backslash, so no reference can reach a key that holds a colon"
-                    .into(),
-            );
-        }
-        let parent = self.lookup(&path[..found]).ok()?;
-        let keys = match parent {
-            Cell::Map(map) => map.shape.entries.keys(),
-            Cell::Value(value) if let Some(mapping) = value.as_map() => mapping.keys(),
-            _ => {
-                return Some(format!(
-                    "{} is {}, which has no keys",
-                    self.spell_path(&path[..found]),
-                    parent.shape().noun()
-                ));
-            }
-        };
-        let as_parameter = [&[Name::new("_param")], &path[..]].concat();
-        if let Some(near) = words::near(&path[found], keys.iter().map(|key| key.name.as_str())) {
-            let meant = [&path[..found], &[Name::new(near)], &path[found + 1..]].concat();
-            Some(format!("did you mean {}?", self.spell_path(&meant)))
-        } else if self.lookup(&as_parameter).is_ok() {
-            Some(format!("did you mean {}?", self.spell_path(&as_parameter)))
-        } else if path.len() == 1 && path[0].starts_with("node_") {
-            Some("this looks like a rule's placeholder that a classify event left unfilled; put in the real value".into())
-        } else if found == 0
-            && (path.len() == 1
-                || path[1].starts_with(['-', '=', '+', '?'])
-                || !path[0].contains(char::is_lowercase))
-        {
-            Some(format!(
-                "if this is a shell or template variable, escape it: {}{}",
-                self.settings.escape,
-                self.spell_path(path)
-            ))
-        } else {
-            None
-        }
     }
 
     pub(super) fn report_loop(&mut self, start: SlotId) {

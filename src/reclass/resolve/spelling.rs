@@ -9,7 +9,7 @@ use crate::source::Name;
 use crate::yaml::{Value, python};
 
 /// How Python prints values that are stacked and not merged yet, less the memory address.
-pub const UNMERGED: &str = "<reclass.values.valuelist.ValueList object>";
+const UNMERGED: &str = "<reclass.values.valuelist.ValueList object>";
 
 /// Python's `str` of a term that reclass has not resolved.
 pub fn python_text(term: &Term, settings: &Settings) -> String {
@@ -67,7 +67,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// `${a:b}`
+    /// `${a:b}`, for a message.
     pub(super) fn spell_path(&self, path: &[Name]) -> String {
         let Settings {
             reference,
@@ -78,7 +78,7 @@ impl<'a> Resolver<'a> {
             "{}{}{}",
             reference.open,
             path.iter()
-                .map(|name| name.as_str())
+                .map(|name| name.replace(UNMERGED, "(several values)"))
                 .collect::<Vec<_>>()
                 .join(delimiter),
             reference.close

@@ -1,0 +1,141 @@
+//! The warnings about what has no effect, and the hints that lead to a cure.
+
+use super::Library;
+use super::tests::stack;
+use crate::model::fixture::{Fixture, codes};
+use crate::pillar::Rendered;
+use crate::source::Diagnostic;
+
+fn first_hint(node: &Rendered) -> &str {
+    node.diagnostics[0].hint.as_deref().unwrap_or_default()
+}
+
+fn related_files(diagnostic: &Diagnostic) -> Vec<&str> {
+    diagnostic
+        .related
+        .iter()
+        .map(|(span, _)| span.file.as_str())
+        .collect()
+}
+
+#[test]
+fn what_a_file_writes_in_vain_is_pointed_out() {
+    let fixture = Fixture::new(
+        "--- nodes/n.yml\nclasses:\n- a\n- a\napplications: ['x${k}']\nenvironment: ${k}\nparameters:\n  \
+         ${k}: 1\n  l:\n  - ${k}/main: 1\n  - inner: {~a: 1}\n  - =b: 1\n  \
+         - {'~ \\.php$': 1, '\\${k}': 1, 'cost$': 1}\n  ~fine: 1",
+    );
+    let model = fixture.load();
+    let expected = [
+        ("no-effect", 3),
+        ("reference-in-key", 4),
+        ("reference-in-key", 5),
+        ("reference-in-key", 7),
+        ("reference-in-key", 9),
+        ("no-effect", 10),
+        ("no-effect", 11),
+    ];
+    assert_eq!(
+        codes(&model.node("n".into()).unwrap().warnings),
+        expected.map(|(code, line)| format!("{code} nodes/n.yml:{line}"))
+    );
+}
+
+#[test]
+fn a_class_cannot_remove_a_siblings_application_nor_set_the_environment() {
+    let node = Fixture::new(
+        "--- classes/a.yml\napplications: [ntp, ssh]\n--- classes/b.yml\napplications: [~ntp, own, ~own]\nenvironment: dev\n\
+         --- nodes/n.yml\nclasses: [a, b]\napplications: [~ssh]\nenvironment: prod",
+    )
+    .node("n");
+    assert_eq!(node.applications, ["ntp".into()]);
+    assert_eq!(
+        codes(&node.diagnostics),
+        ["no-effect classes/b.yml:1", "no-effect classes/b.yml:2"]
+    );
+}
+
+#[test]
+fn a_class_name_says_which_values_it_saw() {
+    let fixture = Fixture::new(
+        "--- classes/default.yml\nparameters: {kind: plain}\n--- classes/site.yml\nparameters: {kind: fancy}\n\
+         --- classes/pick.yml\nclasses: ['lb.${kind}']\n--- classes/lb/plain.yml\n\
+         --- nodes/twice.yml\nclasses: [default, site, pick]\n\
+         --- nodes/late.yml\nclasses: [default, pick, site]\n\
+         --- nodes/same.yml\nclasses: [default, pick]\nparameters: {kind: plain}",
+    );
+    let twice = &fixture.node("twice").diagnostics[0];
+    assert_eq!(
+        twice.message,
+        "class lb.${kind} is not found, as kind is set more than once"
+    );
+    assert_eq!(
+        related_files(twice),
+        ["classes/default.yml", "classes/site.yml"]
+    );
+    let late = fixture.node("late").diagnostics;
+    assert_eq!(codes(&late), ["set-too-late classes/site.yml:1"]);
+    assert_eq!(
+        related_files(&late[0]),
+        ["classes/default.yml", "classes/pick.yml"]
+    );
+    assert_eq!(fixture.node("same").diagnostics, []);
+}
+
+#[test]
+fn an_undefined_key_names_the_nearest_class_that_sets_it() {
+    let node = Fixture::new(
+        "--- classes/cluster/a/cache.yml\nparameters: {cache: {port: 1}}\n\
+         --- classes/cluster/b/cache.yml\nparameters: {~cache: {port: 2}}\n\
+         --- classes/cluster/b/web.yml\nparameters: {open: '${cache:port}'}\n\
+         --- nodes/n.yml\nclasses: [cluster.b.web]",
+    )
+    .node("n");
+    assert_eq!(
+        first_hint(&node),
+        "the class cluster.b.cache sets it, but this node does not include that class, nor 1 other that would"
+    );
+    assert_eq!(
+        related_files(&node.diagnostics[0]),
+        ["classes/cluster/b/cache.yml"]
+    );
+    let replaced = stack("", &["{m: {port: 1}}", "{~m: {}, a: '${m:port}'}"]);
+    assert_eq!(first_hint(&replaced), "");
+}
+
+#[test]
+fn a_missing_class_is_not_mistaken_for_another_clusters() {
+    let fixture = Fixture::new(
+        "--- classes/cluster/lab1/init.yml\n--- classes/cluster/lab1/database.yml\n--- classes/cluster/lab2/web.yml\n\
+         --- nodes/folder.yml\nclasses: [cluster.lab2]\n--- nodes/file.yml\nclasses: [cluster.lab2.database]",
+    );
+    assert_eq!(
+        first_hint(&fixture.node("folder")),
+        "the folder classes/cluster/lab2 has no init.yml; add one, or include a class in it: cluster.lab2.web"
+    );
+    assert!(first_hint(&fixture.node("file")).contains("ignore_class_notfound setting"));
+}
+
+#[test]
+fn the_setting_that_a_hint_names_cures_the_error() {
+    for (setting, cure, below, above) in [
+        ("allow_none_override", true, "{a: {x: 1}}", "{a: null}"),
+        ("allow_none_override", true, "{a: [1]}", "{a: null}"),
+        ("allow_list_over_scalar", true, "{a: 1}", "{a: [1]}"),
+        ("allow_dict_over_scalar", true, "{a: 1}", "{a: {x: 1}}"),
+        ("allow_scalar_over_dict", true, "{a: {x: 1}}", "{a: 1}"),
+        ("allow_scalar_over_list", true, "{a: [1]}", "{a: 1}"),
+        ("strict_constant_parameters", false, "{=a: 1}", "{a: 2}"),
+        (
+            "ignore_overwritten_missing_references",
+            true,
+            "{a: '${gone}'}",
+            "{a: 2}",
+        ),
+    ] {
+        let with = |value: bool| stack(&format!("{setting}: {value}"), &[below, above]);
+        assert!(first_hint(&with(!cure)).contains(setting), "{setting}");
+        assert!(!with(cure).fails(), "{setting}");
+    }
+    assert!(!first_hint(&stack("", &["{a: [1]}", "{a: {x: 1}}"])).contains("setting"));
+}
