@@ -25,7 +25,9 @@ fn what_a_file_writes_in_vain_is_pointed_out() {
          ${k}: 1\n  l:\n  - ${k}/main: 1\n  - inner: {~a: 1}\n  - =b: 1\n  \
          - {'~ \\.php$': 1, '\\${k}': 1, 'cost$': 1}\n  ~fine: 1",
     );
+    fixture.write("nodes/_generated/g.yml", "classes: [a, a]");
     let model = fixture.load();
+    assert_eq!(model.node("g".into()).unwrap().warnings, []);
     let expected = [
         ("no-effect", 3),
         ("reference-in-key", 4),
@@ -93,12 +95,18 @@ fn an_undefined_key_names_the_nearest_class_that_sets_it() {
     .node("n");
     assert_eq!(
         first_hint(&node),
-        "the class cluster.b.cache sets it, but this node does not include that class, nor 1 other that would"
+        "cluster.b.cache and 1 other class set it, but this node includes none of them"
     );
     assert_eq!(
         related_files(&node.diagnostics[0]),
         ["classes/cluster/b/cache.yml"]
     );
+    let foreign = Fixture::new(
+        "--- classes/cluster/a.yml\nparameters: {vip: 1}\n--- classes/cluster/b.yml\nparameters: {x: '${vip}'}\n\
+         --- nodes/n.yml\nclasses: [cluster.b]",
+    )
+    .node("n");
+    assert!(first_hint(&foreign).starts_with("only other clusters set it, such as cluster.a;"));
     let replaced = stack("", &["{m: {port: 1}}", "{~m: {}, a: '${m:port}'}"]);
     assert_eq!(first_hint(&replaced), "");
 }

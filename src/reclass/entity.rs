@@ -146,7 +146,10 @@ impl Entity {
                 "classes" => {
                     for class in self.names("classes", section) {
                         let name = absolute_name(name, class.name);
-                        if self.class_set.contains(&name) && section.as_list().is_some() {
+                        if self.class_set.contains(&name)
+                            && section.as_list().is_some()
+                            && !self.is_generated()
+                        {
                             self.warnings
                                 .push(no_effect::class_listed_again(name, class.span));
                         }
@@ -189,6 +192,12 @@ impl Entity {
                 }
             }
         }
+    }
+
+    /// A master wrote it. It repeats a class when two of its rules name that, which nobody needs to mend.
+    fn is_generated(&self) -> bool {
+        self.file
+            .is_some_and(|file| file.split('/').any(|folder| folder == "_generated"))
     }
 
     fn refuse(&mut self, span: Option<Span>, message: String) {

@@ -16,6 +16,8 @@ pub struct Setter {
     pub span: Option<Span>,
     /// How many more classes would.
     pub others: usize,
+    /// It belongs to a cluster that the node is not in, so it is an example and not one to include.
+    pub is_foreign: bool,
 }
 
 /// Every key of every class of a model. It reads all classes, so it is built only when a hint needs it.
@@ -59,11 +61,22 @@ impl Setters {
             .iter()
             .flat_map(|class| prefixes(class.as_str()))
             .collect();
+        let is_foreign = |class: Name| {
+            let cluster = prefixes(&class)
+                .nth(1)
+                .filter(|_| class.starts_with("cluster."));
+            known.contains("cluster") && cluster.is_some_and(|cluster| !known.contains(cluster))
+        };
         let distance = |class: Name| {
             let shared = prefixes(&class)
                 .filter(|prefix| known.contains(prefix))
                 .count();
-            (Reverse(shared), class.matches('.').count(), class)
+            (
+                is_foreign(class),
+                Reverse(shared),
+                class.matches('.').count(),
+                class,
+            )
         };
         let &(class, span) = candidates
             .iter()
@@ -72,6 +85,7 @@ impl Setters {
             class,
             span,
             others: candidates.len() - 1,
+            is_foreign: is_foreign(class),
         })
     }
 }

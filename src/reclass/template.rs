@@ -60,10 +60,7 @@ impl Template {
             .parts()
             .map_err(|error| Box::new(error.at(written.span)))?;
         Ok(match literal_text(&parts) {
-            Some(text) => Parsed::Literal(Value {
-                data: Value::from(text).data,
-                ..written.clone()
-            }),
+            Some(text) => Parsed::Literal(Value::from(text).at(written.span)),
             None => Parsed::Template(Self {
                 parts,
                 written: written.clone(),

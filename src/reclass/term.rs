@@ -89,10 +89,8 @@ impl Term {
                 Ok(Parsed::Template(template)) => Self::Template(Arc::new(template)),
                 Err(error) => {
                     errors.push(*error);
-                    Self::Scalar(Value {
-                        data: Data::Hole(scalar.as_text().unwrap_or_default().into()),
-                        ..scalar.clone()
-                    })
+                    let text = scalar.as_text().unwrap_or_default();
+                    Self::Scalar(Value::new(Data::Hole(text.into()), scalar.span))
                 }
             },
         )

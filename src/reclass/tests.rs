@@ -393,21 +393,6 @@ fn ignoring_an_error_inside_an_exported_list_fails_as_in_reclass() {
 }
 
 #[test]
-fn secrets_follow_references_both_ways() {
-    let node = stack(
-        "",
-        &[
-            "{raw: s3, db_password: '${raw}', url: 'x:${db_password}', credentials: {host: '${host}'}, host: h}",
-        ],
-    );
-    let is_secret = |key| node.parameters.get(key).unwrap().has_secret();
-    assert_eq!(
-        ["raw", "db_password", "url", "credentials", "host"].map(is_secret),
-        [true, true, true, true, false]
-    );
-}
-
-#[test]
 fn growth_stops_at_the_limits() {
     on_full_stack(|| {
         let keys = |count: usize, entry: &dyn Fn(usize) -> String| {

@@ -39,7 +39,6 @@ pub struct Trail<'a> {
     pub slot_term: Option<&'a Term>,
     /// Inside the result of a reference.
     pub copied: bool,
-    pub secret: bool,
     pub in_exports: bool,
 }
 
@@ -110,7 +109,6 @@ impl<'a> Trail<'a> {
             depth: 0,
             slot_term: None,
             copied: false,
-            secret: false,
             in_exports,
         }
     }
@@ -219,11 +217,7 @@ impl<'a> Resolver<'a> {
                 size
             };
         }
-        if trail.secret && !value.secret {
-            self.keep(value.concealed())
-        } else {
-            Cell::Value(value)
-        }
+        Cell::Value(value)
     }
 
     /// The result of a slot that is done; any other cell as it is.
@@ -267,13 +261,8 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn value_of(&self, cell: Cell<'a>) -> Value {
         let is_kept = |cell: &&Cell<'a>| !matches!(self.peek(**cell), Cell::Deleted);
-        let unresolved = |term: &Term| {
-            let secret = term.own_templates().any(|template| template.written.secret);
-            Value {
-                secret,
-                ..Value::from(python_text(term, self.settings)).at(term.span())
-            }
-        };
+        let unresolved =
+            |term: &Term| Value::from(python_text(term, self.settings)).at(term.span());
         match self.peek(cell) {
             Cell::Value(value) => value.clone(),
             Cell::List(list) => Value::new(

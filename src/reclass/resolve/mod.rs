@@ -250,7 +250,6 @@ impl<'a> Resolver<'a> {
     fn place(&mut self, piece: Piece<'a>, term: &'a Term, trail: &'a Trail<'a>) -> Cell<'a> {
         let inside = Trail {
             copied: true,
-            secret: trail.secret || term.own_templates().any(|template| template.written.secret),
             ..*trail
         };
         let was_within_limit = self.size <= limits::VALUES;
@@ -283,10 +282,8 @@ impl<'a> Resolver<'a> {
             .map_or(Value::NULL.at(term.span()), |template| {
                 template.written.clone()
             });
-        self.keep(Value {
-            data: Data::Hole(written.as_text().unwrap_or_default().into()),
-            ..written
-        })
+        let text = written.as_text().unwrap_or_default();
+        self.keep(Value::new(Data::Hole(text.into()), written.span))
     }
 
     fn keep(&self, value: Value) -> Cell<'a> {

@@ -29,7 +29,6 @@ pub enum Failure<'a> {
 #[derive(Default)]
 pub struct Spelled<'a> {
     pub text: String,
-    pub secret: bool,
     pub has_hole: bool,
     pub unresolved: Option<&'a Term>,
     undefined: Vec<Undefined<'a>>,
@@ -183,11 +182,7 @@ impl<'a> Resolver<'a> {
             } else {
                 Data::Text(spelled.text.into())
             };
-            self.keep(Value {
-                data,
-                span: template.written.span,
-                secret: spelled.secret || template.written.secret,
-            })
+            self.keep(Value::new(data, template.written.span))
         }))
     }
 

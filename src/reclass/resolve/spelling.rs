@@ -88,7 +88,6 @@ impl<'a> Resolver<'a> {
 
 impl Spelled<'_> {
     fn note(&mut self, value: &Value) {
-        self.secret |= value.has_secret();
         self.has_hole |= value.any(&Value::is_hole);
     }
 }

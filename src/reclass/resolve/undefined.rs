@@ -23,19 +23,20 @@ impl Resolver<'_> {
             return error;
         };
         let spelling = self.undefined_hint(reference);
-        let Some(Setter {
-            class,
-            span,
-            others,
-        }) = find_setter(&reference.path)
-        else {
+        let Some(setter) = find_setter(&reference.path) else {
             return error.maybe_hint(spelling);
         };
-        let mut hint =
-            format!("the class {class} sets it, but this node does not include that class");
-        if others > 0 {
-            hint += &format!(", nor {} that would", words::count(others, "other"));
-        }
+        let Setter { class, span, .. } = setter;
+        let mut hint = match setter.others {
+            _ if setter.is_foreign => format!(
+                "only other clusters set it, such as {class}; set it in this node's cluster too"
+            ),
+            0 => format!("the class {class} sets it, but this node does not include that class"),
+            others => format!(
+                "{class} and {} set it, but this node includes none of them",
+                words::count(others, "other class")
+            ),
+        };
         hint.extend(spelling.map(|spelling| format!("; or {spelling}")));
         error.also(span, format!("set in {class}")).hint(hint)
     }
