@@ -1,5 +1,8 @@
 //! Turns the faults in an include tree into diagnostics.
 
+#[cfg(test)]
+mod tests;
+
 use super::class_names::{FilledName, Reading};
 use super::merge::layers_of;
 use super::{Library, Settings};

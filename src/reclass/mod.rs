@@ -4,8 +4,6 @@
 //! once for each distinct class list. `resolve` then fills in the references for one node, `fold` says
 //! what stacked values come to, and `origins` reads the record of that.
 
-#[cfg(test)]
-mod advice_tests;
 mod answers;
 mod assemble;
 mod cache;

@@ -1,5 +1,8 @@
 //! Warnings about what reclass accepts in a file, and does not act on.
 
+#[cfg(test)]
+mod tests;
+
 use super::Settings;
 use super::template::{Parsed, Template};
 use crate::pillar::Mode;
