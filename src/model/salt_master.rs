@@ -1,5 +1,6 @@
 //! Reads a Salt master's configuration as Salt's `master_config` does.
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -28,7 +29,7 @@ impl MasterConfig {
             including: Vec::new(),
             config: Self::default(),
         };
-        let file = main_file(&master);
+        let file = main_file(&master, std::env::var_os("SALT_MASTER_CONFIG"));
         reader.config.places.push(file.clone());
         let mut options = match file.try_exists() {
             Ok(false) => Value::empty_map(),
@@ -75,9 +76,9 @@ impl MasterConfig {
 }
 
 /// Salt heeds `SALT_MASTER_CONFIG` only while its folder is the usual one, and still includes from there.
-fn main_file(master: &Path) -> PathBuf {
+pub fn main_file(master: &Path, variable: Option<OsString>) -> PathBuf {
     let is_usual = master.parent() == Some(Path::new(USUAL_FOLDER));
-    std::env::var_os("SALT_MASTER_CONFIG")
+    variable
         .and_then(|file| std::path::absolute(file).ok())
         .filter(|file| is_usual && file.is_file())
         .unwrap_or_else(|| master.into())

@@ -1,7 +1,7 @@
 //! Each rule by which Salt reads its configuration, and each warning about a setting.
 
 use super::fixture::{Fixture, codes, value};
-use super::salt_master::MasterConfig;
+use super::salt_master::{MasterConfig, main_file};
 use super::{Config, Wanted, unmatched_mappings};
 
 const MODEL: &str = "--- nodes/attic/n.yml\n--- classes/c.yml";
@@ -50,6 +50,20 @@ fn includes_are_followed() {
         &format!("--- master.d/b.conf\nx: [lost]\ninclude: ../more/b\n{usual}"),
     );
     x_is("1", "--- master\ninclude: ~/h\n--- ../home/h\nx: 1");
+}
+
+#[test]
+fn salt_master_config_replaces_only_the_usual_file_and_only_if_it_exists() {
+    let fixture = Fixture::new("--- other");
+    let chosen = |master: &str, variable: &str| {
+        main_file(master.as_ref(), Some(fixture.root.join(variable).into()))
+    };
+    assert_eq!(
+        chosen("/etc/salt/master", "other"),
+        fixture.root.join("other")
+    );
+    assert_eq!(chosen("/etc/salt/master", "gone"), *"/etc/salt/master");
+    assert_eq!(chosen("/opt/salt/master", "other"), *"/opt/salt/master");
 }
 
 #[test]
