@@ -122,6 +122,20 @@ fn a_submodule_that_is_not_checked_out_is_named() {
 }
 
 #[test]
+fn what_only_the_older_side_lacks_is_named() {
+    let scratch = model(&format!("{SUBMODULE}; git clone -q m fresh"));
+    says(
+        diff(&scratch, "--against fresh"),
+        1,
+        "repaired: classes/lib",
+    );
+    let scratch = model(
+        "mv m/classes/lib new; ln -s ../../gone m/classes/lib; save m; ln -sfn ../../new m/classes/lib",
+    );
+    says(diff(&scratch, "--rev HEAD"), 1, "repaired: classes/lib");
+}
+
+#[test]
 fn a_nested_clone_is_not_empty() {
     let scratch =
         model("mv m/classes/lib lib; touch m/classes/b.yml; save m; save lib; mv lib m/classes");

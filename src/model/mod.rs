@@ -26,6 +26,7 @@ pub use config::{BadSetting, Config, Dialect};
 pub use file::{Disk, File, Kind, read_text};
 pub use host::{Host, Wanted};
 pub use listing::Listing;
+pub use older::missing_on_older_side;
 pub use options::CONFIG_FILE;
 pub use progress::{Cancelled, Progress};
 pub use setting_warnings::unmatched_mappings;

@@ -10,8 +10,8 @@ use anyhow::{Result, anyhow, ensure};
 use super::discovery::Search;
 use super::host::same_place;
 use super::options::{BASE, CONFIG_FILE};
-use super::{Config, folders};
-use crate::source::{Code, Diagnostic};
+use super::{Config, Snapshot, folders};
+use crate::source::{Code, Diagnostic, Name, words};
 
 impl Config {
     /// The model in another checkout.
@@ -83,4 +83,28 @@ impl Config {
         }
         warnings
     }
+}
+
+/// A warning about the links that lead nowhere and the folders that give nothing in `older` alone, such as
+/// the submodules of a fresh clone. The nodes that need them fail there, and would pass for repaired.
+pub fn missing_on_older_side(model: &Snapshot, older: &Snapshot) -> Option<Diagnostic> {
+    let has_content = |path: &Path| {
+        path.is_file()
+            || path
+                .read_dir()
+                .is_ok_and(|mut inside| inside.next().is_some())
+    };
+    let places = older.listing.links.iter().chain(&older.listing.folders);
+    let mut missing: Vec<Name> = places
+        .filter(|path| !has_content(path))
+        .map(|path| older.config.path_in_model(path))
+        .filter(|name| has_content(&model.config.path_on_disk(*name)))
+        .collect();
+    missing.sort();
+    missing.dedup();
+    let message = format!(
+        "empty or out of reach on the older side, so nodes may only seem added or repaired: {}",
+        words::some_of(&missing, 3)
+    );
+    (!missing.is_empty()).then(|| Diagnostic::new(Code::NotCompared, message))
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
-use crate::model::{Config, Progress, Survey};
+use crate::model::{Config, Progress, Survey, missing_on_older_side};
 use crate::pillar::Depth;
 use crate::source::Diagnostic;
 use crate::system::git;
@@ -52,6 +52,8 @@ impl Workspace {
         let before = Survey::take(&other, Depth::Values, None, progress)?;
         let mut diff = self.diff_since(&before, progress)?;
         diff.caveats.extend(caveats);
+        diff.caveats
+            .extend(missing_on_older_side(self.model(), &other));
         Ok(diff)
     }
 
