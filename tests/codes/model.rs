@@ -33,6 +33,7 @@ fn settings() -> Vec<Row> {
         row("duplicate-name", "nodes/old/n.yml:1:1").node("{}").file("nodes/old/n.yml", "{}"),
         row("symlink-loop", "classes/up:1:1").node("{}").setup("ln -s . classes/up"),
         row("dangling-link", "classes/service:1:1").node("{}").setup("ln -s gone classes/service"),
+row("not-compared", NOWHERE).node("{}").setup("mkdir -p old/nodes && ln -s ../classes old/classes").run("diff --against old"),
     ]
 }
 

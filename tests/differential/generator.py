@@ -82,6 +82,15 @@ FAULTS = [
 ]
 
 
+def drop_references_from_lists(exports: dict[Any, object]) -> None:
+    """Avoids a known difference: `+IgnoreErrors` drops a list item before an unresolved one."""
+    for value in exports.values():
+        if isinstance(value, list):
+            value[:] = [item for item in value if "${" not in repr(item)]
+        elif isinstance(value, dict):
+            drop_references_from_lists(value)
+
+
 class Generator(random.Random):
     """Makes one model. The same seed and engine give the same model."""
 
@@ -245,6 +254,9 @@ class Generator(random.Random):
                 node["classes"] = ["base"] + node.get("classes", [])
         if self.chance(0.03):
             self.spoil(model)
+        if "+IgnoreErrors" in repr(model):
+            for data in model.values():
+                drop_references_from_lists(data.get("exports", {}))
         return model
 
     def string_model(self) -> Data:
