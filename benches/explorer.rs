@@ -4,6 +4,7 @@
 //!
 //! FLEET is a scratch model, which gets a class for every node and a node with 30,000 keys.
 
+#[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/support/pty.rs"]
 mod pty;
 

@@ -2,10 +2,20 @@
 
 use portable_pty::CommandBuilder;
 
-use crate::support::pty::Pty;
+use crate::support::pty::{Pty, is_plain};
 use crate::support::{BINARY, Scratch};
 
 fn open(options: &[&str]) -> (Scratch, Pty) {
+    start(&[&[BINARY, "-b", "model", "--node", "n"], options].concat())
+}
+
+/// Runs a shell script in which `explore` starts the explorer.
+fn open_from_shell(script: &str) -> (Scratch, Pty) {
+    let script = script.replace("explore", "\"$0\" -b model --node n");
+    start(&["sh", "-c", &script, BINARY])
+}
+
+fn start(words: &[&str]) -> (Scratch, Pty) {
     let scratch = Scratch::new();
     scratch.write("model/classes/c.yml", "parameters:\n  word: first\n");
     scratch.write("model/nodes/n.yml", "classes: [c]");
@@ -13,8 +23,8 @@ fn open(options: &[&str]) -> (Scratch, Pty) {
         "editor",
         "echo \"editing at $1\"; read word; sed -i \"s/first/$word/\" \"$2\"",
     );
-    let mut command = CommandBuilder::new(BINARY);
-    command.args([&["-b", "model", "--node", "n"], options].concat());
+    let mut command = CommandBuilder::new(words[0]);
+    command.args(&words[1..]);
     command.cwd(scratch.path(""));
     command.env("VISUAL", "sh editor");
     let pty = Pty::start(command, 100, 30);
@@ -23,12 +33,9 @@ fn open(options: &[&str]) -> (Scratch, Pty) {
 }
 
 fn ends_restored(mut pty: Pty) {
-    pty.wait_until(|screen| {
-        !screen.alternate_screen()
-            && !screen.hide_cursor()
-            && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
-    });
-    assert!(pty.child.wait().unwrap().success());
+    pty.wait_until(is_plain);
+    assert!(pty.wait_for_exit().success());
+    assert!(pty.is_restored());
 }
 
 #[test]
@@ -39,6 +46,47 @@ fn quitting_and_sigterm_restore_the_terminal() {
     let (scratch, pty) = open(&[]);
     scratch.shell(&format!("kill {}", pty.child.process_id().unwrap()));
     ends_restored(pty);
+}
+
+#[test]
+fn ctrl_z_gives_the_terminal_back_and_fg_redraws() {
+    let (_scratch, mut pty) = open_from_shell("set -m; explore; echo suspended; read line; fg");
+    assert!(!pty.is_restored());
+    pty.send("\x1a");
+    pty.wait_for("suspended");
+    assert!(pty.is_restored());
+    pty.send("\r");
+    pty.wait_for("word: first");
+    assert!(!pty.is_restored());
+    pty.send("q");
+    ends_restored(pty);
+}
+
+#[test]
+fn it_ends_when_the_terminal_goes_away_without_a_signal() {
+    // Only the shell is sent SIGHUP, and it neither ends nor passes the signal on.
+    let (scratch, mut pty) = open_from_shell("trap '' HUP; explore; echo $? > status");
+    pty.hang_up("?");
+    pty.wait_for_exit();
+    let status = std::fs::read_to_string(scratch.path("status")).unwrap();
+    assert_ne!(status.trim(), "101", "it panicked");
+}
+
+#[test]
+fn control_characters_in_a_model_reach_the_terminal_spelled_out() {
+    let (scratch, mut pty) = open(&[]);
+    let text = r#"parameters: {"z\e]0;key\a": "\e]0;value\a \x9b31m \u202e"}"#;
+    scratch.write("model/classes/c.yml", text);
+    scratch.write("model/nodes/o\x1b]0;node\x07.yml", "");
+    pty.wait_for(r"o\u{1b}]0;node\u{7}");
+    pty.wait_for(r"z\u{1b}]0;key\u{7}: ");
+    pty.send("Gv");
+    pty.wait_for(r"┏ z\u{1b}]0;key\u{7} ━");
+    pty.wait_for("]0;value");
+    let written = pty.raw_output();
+    for control in ["\x1b]", "\x07", "\u{9b}", "\u{202e}"] {
+        assert!(!written.contains(control), "{control:?} was written");
+    }
 }
 
 #[test]

@@ -43,24 +43,16 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
                 .ok_or(error)
         })
     };
+    // A wrong --master is refused before the screen is taken.
+    if let Some(name) = workspace.options().master {
+        Master::named(&model, name)?;
+    }
+    let events = common.after.as_deref().map(read_events).transpose()?;
     let start = Start {
         subject: args.node.map(subject).transpose()?,
-        master: common
-            .master
-            .as_deref()
-            .map(|name| Master::named(&model, name.into()))
-            .transpose()?
-            .map(|master| master.name),
-        events: common
-            .after
-            .as_deref()
-            .map(read_events)
-            .transpose()?
-            .unwrap_or_default(),
-        salt: workspace.options().salt.clone(),
-        secrets: workspace.secrets(),
+        events: events.unwrap_or_default(),
+        workspace,
         theme,
-        model,
     };
     tui::run(start, !args.no_mouse, args.poll)
 }

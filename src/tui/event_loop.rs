@@ -1,5 +1,6 @@
 //! One channel brings keys, finished jobs, file changes and signals. A frame is drawn only after one of them.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
@@ -9,9 +10,10 @@ use crossterm::event::{self, Event};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 
-use super::app::{App, Request, Start};
 use super::jobs::{Finished, Workers};
-use super::terminal::Terminal;
+use super::shell::{Errand, Shell, Start};
+use super::terminal::{self, Terminal};
+use crate::model::Snapshot;
 use crate::report::Tone;
 use crate::system::editor;
 use crate::system::watcher::{Notice, Watcher};
@@ -24,12 +26,19 @@ enum Message {
     Finished(Finished),
     Notice(Notice),
     Signal(i32),
+    Hangup,
     Panic,
 }
 
 pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
+    let model = start.workspace.disk().clone();
+    drive(Shell::new(start), model, mouse, poll)
+}
+
+/// Runs `shell` on the terminal until it quits, and watches the files of `model` for it.
+pub fn drive(shell: Shell, model: Arc<Snapshot>, mouse: bool, poll: bool) -> Result<()> {
     let (sender, inbox) = mpsc::channel();
-    let [jobs, notices, signalled, panicked] = std::array::from_fn(|_| sender.clone());
+    let [jobs, notices, signalled, hung_up, panicked] = std::array::from_fn(|_| sender.clone());
     let mut signals = Signals::new([SIGTERM, SIGHUP, SIGINT])?;
     std::thread::spawn(move || {
         signals
@@ -37,24 +46,26 @@ pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
             .try_for_each(|signal| signalled.send(Message::Signal(signal)))
             .is_ok()
     });
-    let mut session = Session {
+    std::thread::spawn(move || {
+        if terminal::wait_for_hangup().is_ok() {
+            _ = hung_up.send(Message::Hangup);
+        }
+    });
+    let mut explorer = Explorer {
         terminal: Terminal::take(mouse, move || _ = panicked.send(Message::Panic))?,
-        watcher: Watcher::start(start.model.clone(), poll, move |notice| {
+        watcher: Watcher::start(model, poll, move |notice| {
             _ = notices.send(Message::Notice(notice))
         }),
         workers: Workers::new(move |finished| _ = jobs.send(Message::Finished(finished))),
-        app: App::new(start),
+        shell,
         has_quit: false,
         has_lent_terminal: false,
     };
     let read_next = read_input(sender);
-    while !session.has_quit {
-        session.serve()?;
-        session
-            .terminal
-            .screen
-            .draw(|frame| super::draw::draw(&mut session.app, frame))?;
-        let first = inbox.recv_timeout(if session.app.jobs.is_idle() {
+    while !explorer.has_quit {
+        explorer.serve()?;
+        explorer.draw()?;
+        let first = inbox.recv_timeout(if explorer.shell.jobs().is_idle() {
             Duration::MAX
         } else {
             TICK
@@ -62,21 +73,21 @@ pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
         for message in first.into_iter().chain(inbox.try_iter()) {
             match message {
                 Message::Input(event) => {
-                    session.app.handle(&event?);
-                    session.serve()?;
+                    explorer.shell.handle(&event?);
+                    explorer.serve()?;
                     read_next.send(())?;
                 }
-                Message::Finished(finished) => finished.apply(&mut session.app),
-                Message::Notice(notice) => session.app.notice(notice),
+                Message::Finished(finished) => explorer.shell.finish(finished),
+                Message::Notice(notice) => explorer.shell.notice(notice),
                 // Ctrl-c in an editor reaches us too.
-                Message::Signal(SIGINT) if session.has_lent_terminal => {}
-                Message::Signal(_) => session.has_quit = true,
+                Message::Signal(SIGINT) if explorer.has_lent_terminal => {}
+                Message::Signal(_) | Message::Hangup => explorer.has_quit = true,
                 Message::Panic => {
                     bail!("the explorer stopped on an internal error; the model is untouched")
                 }
             }
         }
-        session.has_lent_terminal = false;
+        explorer.has_lent_terminal = false;
     }
     Ok(())
 }
@@ -90,8 +101,9 @@ fn read_input(messages: Sender<Message>) -> Sender<()> {
     read_next
 }
 
-struct Session {
-    app: App,
+/// The shell with what it runs on. The shell is dropped first, which cancels its jobs before the workers are waited for.
+struct Explorer {
+    shell: Shell,
     terminal: Terminal,
     watcher: Watcher,
     workers: Workers,
@@ -99,40 +111,40 @@ struct Session {
     has_lent_terminal: bool,
 }
 
-impl Session {
-    /// Does what the app has asked for.
+impl Explorer {
+    fn draw(&mut self) -> Result<()> {
+        self.terminal.draw(|frame| {
+            self.shell.lay_out(frame.area());
+            self.shell.draw(frame);
+        })?;
+        Ok(())
+    }
+
+    /// Runs the shell's errands and starts its jobs.
     fn serve(&mut self) -> Result<()> {
-        for request in std::mem::take(&mut self.app.requests) {
-            match request {
-                Request::Quit => self.has_quit = true,
-                Request::Watch(model) => self.watcher.follow(model),
-                Request::Copy(text) => crossterm::execute!(
+        for errand in self.shell.take_errands() {
+            match errand {
+                Errand::Quit => self.has_quit = true,
+                Errand::Watch(model) => self.watcher.follow(model),
+                Errand::Copy(text) => crossterm::execute!(
                     std::io::stdout(),
                     CopyToClipboard::to_clipboard_from(text)
                 )?,
-                Request::Suspend => self
+                Errand::Suspend => self
                     .terminal
                     .lend(|| signal_hook::low_level::raise(SIGTSTP))??,
-                Request::Edit(path, line) => {
+                Errand::Edit(path, line) => {
                     self.has_lent_terminal = true;
                     if let Err(error) = self.terminal.lend(|| editor::open(&path, line))? {
-                        self.app.say(Tone::Error, format!("{error:#}"));
+                        self.shell.say(Tone::Error, format!("{error:#}"));
                     }
-                    self.app.reload();
+                    self.shell.notice(Notice::Changed);
                 }
             }
         }
-        Ok(self
-            .app
-            .jobs
-            .queued
-            .drain(..)
-            .try_for_each(|job| self.workers.submit(job))?)
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        self.app.jobs.cancel_all();
+        for job in self.shell.jobs().take_queued() {
+            self.workers.submit(job)?;
+        }
+        Ok(())
     }
 }

@@ -1,119 +1,192 @@
-//! Work that happens off the drawing thread. Each lane runs one job, and a newer job supersedes it.
+//! Work that happens off the drawing thread. A job sees a workspace and returns a value to whoever asked.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
+use std::collections::hash_map::Entry;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 
-use super::app::App;
 use crate::model::{Cancelled, Progress};
+use crate::secrets::Secrets;
 use crate::source::limits;
+use crate::workspace::Workspace;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Lane {
-    Page,
-    Effect,
-    Fleet,
-    Model,
-    Node,
-    Detail,
-    Filter,
-    Choices,
-    Preview,
+/// The name of a thread. Jobs in one lane run one after another.
+pub type Lane = &'static str;
+
+/// Its jobs own temporary folders and child processes, so the program lets them clean up before it ends.
+pub const PAGE_LANE: Lane = "page";
+
+/// One recurring piece of work. Starting it again, or dropping it, cancels the job that is under way.
+pub struct Task<T> {
+    lane: Lane,
+    running: Option<Running<T>>,
 }
 
-type Update = Box<dyn FnOnce(&mut App) + Send>;
-type Work = Box<dyn FnOnce(&Progress) -> Result<Update, Cancelled> + Send>;
+struct Running<T> {
+    progress: Arc<Progress>,
+    result: Receiver<T>,
+}
 
+impl<T> Drop for Running<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+impl<T> Task<T> {
+    pub fn in_lane(lane: Lane) -> Self {
+        Self {
+            lane,
+            running: None,
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn cancel(&mut self) {
+        self.running = None;
+    }
+
+    /// The result, once, after it has arrived.
+    pub fn take(&mut self) -> Option<T> {
+        let result = self.running.as_ref()?.result.try_recv().ok()?;
+        self.running = None;
+        Some(result)
+    }
+}
+
+/// Remembers what a task was last started for, so that it starts again only when that changes.
+pub struct Inputs<K>(Option<K>);
+
+impl<K> Default for Inputs<K> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<K: PartialEq> Inputs<K> {
+    pub fn change_to(&mut self, inputs: K) -> bool {
+        let differs = self.0.as_ref() != Some(&inputs);
+        self.0 = Some(inputs);
+        differs
+    }
+
+    pub fn forget(&mut self) {
+        self.0 = None;
+    }
+}
+
+/// Gives a job's result to its task.
+type HandOver = Box<dyn FnOnce() + Send>;
+type Work = Box<dyn FnOnce(&Workspace, &Progress) -> Result<HandOver, Cancelled> + Send>;
+
+/// Work that waits for a thread.
 pub struct Job {
     lane: Lane,
+    workspace: Workspace,
     progress: Arc<Progress>,
     work: Work,
+    readings: Arc<Mutex<u64>>,
 }
 
+/// The secrets that were known at one moment. A later reading has a higher number.
+pub struct SecretsReading {
+    pub number: u64,
+    pub secrets: Arc<Secrets>,
+}
+
+/// A result on its way back, with the secrets that it may hold.
 pub struct Finished {
-    lane: Lane,
-    progress: Arc<Progress>,
-    update: Update,
+    reading: SecretsReading,
+    hand_over: HandOver,
 }
 
-/// The jobs that the app has asked for.
+/// The jobs that have been asked for.
 #[derive(Default)]
 pub struct Jobs {
-    pub queued: Vec<Job>,
-    current: HashMap<Lane, Arc<Progress>>,
+    queued: RefCell<Vec<Job>>,
+    /// The oldest first. A job that is over counts as cancelled.
+    started: RefCell<Vec<Arc<Progress>>>,
+    /// How often the secrets have been read.
+    readings: Arc<Mutex<u64>>,
 }
 
 impl Jobs {
-    /// `work` runs on the lane's thread, and what it returns then runs on the app.
-    pub fn start<U>(
-        &mut self,
-        lane: Lane,
-        work: impl FnOnce(&Progress) -> Result<U, Cancelled> + Send + 'static,
-    ) where
-        U: FnOnce(&mut App) + Send + 'static,
-    {
-        self.cancel(lane);
-        let progress = self.current.entry(lane).or_default().clone();
-        self.queued.push(Job {
-            lane,
+    pub fn start<T: Send + 'static>(
+        &self,
+        task: &mut Task<T>,
+        workspace: &Workspace,
+        work: impl FnOnce(&Workspace, &Progress) -> Result<T, Cancelled> + Send + 'static,
+    ) {
+        let (sender, result) = mpsc::channel();
+        let progress = Arc::<Progress>::default();
+        task.running = Some(Running {
+            progress: progress.clone(),
+            result,
+        });
+        let mut started = self.started.borrow_mut();
+        started.retain(|progress| progress.check().is_ok());
+        started.push(progress.clone());
+        self.queued.borrow_mut().push(Job {
+            lane: task.lane,
+            workspace: workspace.clone(),
             progress,
-            work: Box::new(|progress| Ok(Box::new(work(progress)?))),
+            work: Box::new(|workspace, progress| {
+                let value = work(workspace, progress)?;
+                Ok(Box::new(move || _ = sender.send(value)))
+            }),
+            readings: self.readings.clone(),
         });
     }
 
-    pub fn cancel(&mut self, lane: Lane) {
-        self.current
-            .remove(&lane)
-            .inspect(|progress| progress.cancel());
-    }
-
-    pub fn cancel_all(&mut self) {
-        self.current
-            .drain()
-            .for_each(|(_, progress)| progress.cancel());
-    }
-
-    pub fn is_running(&self, lane: Lane) -> bool {
-        self.current.contains_key(&lane)
+    pub fn take_queued(&self) -> Vec<Job> {
+        self.queued.take()
     }
 
     pub fn is_idle(&self) -> bool {
-        self.current.is_empty()
+        let started = self.started.borrow();
+        started.iter().all(|progress| progress.check().is_err())
     }
 
-    /// Done and total, of the long job that the user is most likely waiting for.
+    /// Done and total of the latest long job, which the user is most likely waiting for.
     pub fn position(&self) -> Option<(usize, usize)> {
-        let counted = self
-            .current
+        let started = self.started.borrow();
+        started
             .iter()
-            .map(|(lane, progress)| (*lane, progress.position()))
-            .filter(|(_, (_, total))| *total > 0);
-        counted.min().map(|(_, position)| position)
+            .filter(|progress| progress.check().is_ok())
+            .map(|progress| progress.position())
+            .rfind(|(_, total)| *total > 0)
     }
 }
 
 impl Job {
+    /// `None` if it was cancelled.
     pub fn run(self) -> Option<Finished> {
-        let update = self
-            .progress
-            .check()
-            .and_then(|()| (self.work)(&self.progress))
-            .ok()?;
-        Some(Finished {
-            lane: self.lane,
-            progress: self.progress,
-            update,
-        })
+        self.progress.check().ok()?;
+        let hand_over = (self.work)(&self.workspace, &self.progress).ok()?;
+        self.progress.check().ok()?;
+        // The lock keeps the numbers in the order of the readings.
+        let mut readings = self.readings.lock().unwrap_or_else(PoisonError::into_inner);
+        *readings += 1;
+        let reading = SecretsReading {
+            number: *readings,
+            secrets: self.workspace.secrets(),
+        };
+        Some(Finished { reading, hand_over })
     }
 }
 
 impl Finished {
-    pub fn apply(self, app: &mut App) {
-        if self.progress.check().is_ok() {
-            app.jobs.current.remove(&self.lane);
-            (self.update)(app);
+    /// Brings `known` up to date and only then lets the task have its result.
+    pub fn deliver(self, known: &mut SecretsReading) {
+        if self.reading.number > known.number {
+            *known = self.reading;
         }
+        (self.hand_over)();
     }
 }
 
@@ -132,35 +205,27 @@ impl Workers {
     }
 
     pub fn submit(&mut self, job: Job) -> std::io::Result<()> {
-        let lane = job.lane;
-        if !self.lanes.contains_key(&lane) {
-            let ((sender, jobs), deliver) = (mpsc::channel::<Job>(), self.deliver.clone());
-            let serve = move || {
-                jobs.into_iter()
-                    .filter_map(Job::run)
-                    .for_each(|finished| deliver(finished))
-            };
-            self.lanes.insert(
-                lane,
-                (
-                    sender,
-                    std::thread::Builder::new()
-                        .stack_size(limits::STACK_BYTES)
-                        .spawn(serve)?,
-                ),
-            );
-        }
-        self.lanes[&lane]
-            .0
+        let (sender, _) = match self.lanes.entry(job.lane) {
+            Entry::Occupied(lane) => lane.into_mut(),
+            Entry::Vacant(lane) => {
+                let (sender, jobs) = mpsc::channel::<Job>();
+                let deliver = self.deliver.clone();
+                let thread = std::thread::Builder::new()
+                    .name(job.lane.into())
+                    .stack_size(limits::STACK_BYTES)
+                    .spawn(move || jobs.into_iter().filter_map(Job::run).for_each(&*deliver))?;
+                lane.insert((sender, thread))
+            }
+        };
+        sender
             .send(job)
             .map_err(|_| std::io::Error::other("a background thread has ended"))
     }
 }
 
 impl Drop for Workers {
-    /// Page jobs own temporary folders and child processes, and must get to clean up.
     fn drop(&mut self) {
-        if let Some((sender, thread)) = self.lanes.remove(&Lane::Page) {
+        if let Some((sender, thread)) = self.lanes.remove(PAGE_LANE) {
             drop(sender);
             let _ = thread.join();
         }

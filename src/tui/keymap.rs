@@ -2,25 +2,36 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::list::Motion;
+/// A way to move a cursor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Down,
+    Up,
+    Top,
+    Bottom,
+    HalfDown,
+    HalfUp,
+    PageDown,
+    PageUp,
+    To(usize),
+}
 
+/// Where a key applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Anywhere,
     /// Panes and pages, where letters are not text.
     Browsing,
     Panes,
-    Nodes,
-    Classes,
-    Pillar,
-    Why,
     Page,
     Form,
     Prompt,
+    Quitting,
 }
 
+/// What a key asks for. The part in front hears it first, and passes on what is not its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum Command {
     Move(Motion),
     Scroll(Motion),
     Fold,
@@ -35,6 +46,8 @@ pub enum Action {
     Pane(usize),
     Zoom,
     Search,
+    /// What `Search` means in the list of nodes.
+    Filter,
     NextMatch,
     PreviousMatch,
     GoTo,
@@ -76,7 +89,7 @@ pub enum Action {
 
 pub struct Binding {
     pub keys: &'static [&'static str],
-    pub action: Action,
+    pub command: Command,
     pub help: &'static str,
 }
 
@@ -87,12 +100,12 @@ pub struct Section {
 }
 
 macro_rules! section {
-    ($title:literal, $scope:ident: $($($key:literal)+ => $action:expr, $help:literal;)*) => {
-        Section { title: $title, scope: Scope::$scope, bindings: &[$(Binding { keys: &[$($key),+], action: $action, help: $help }),*] }
+    ($title:literal, $scope:ident: $($($key:literal)+ => $command:expr, $help:literal;)*) => {
+        Section { title: $title, scope: Scope::$scope, bindings: &[$(Binding { keys: &[$($key),+], command: $command, help: $help }),*] }
     };
 }
 
-use Action::*;
+use Command::*;
 
 pub const KEYMAP: &[Section] = &[
     section! {"The value under the cursor", Panes:
@@ -184,6 +197,11 @@ pub const KEYMAP: &[Section] = &[
         "Enter" => Enter, "accept";
         "Esc" => Escape, "cancel";
     },
+    section! {"When asked about unsaved events", Quitting:
+        "y" "q" => Quit, "quit without them";
+        "W" => SaveEvents, "write them to a file";
+        "n" "Esc" => Escape, "stay";
+    },
     section! {"Anywhere", Anywhere:
         "F1" => Help, "this help";
         "Ctrl-z" => Suspend, "suspend";
@@ -193,11 +211,9 @@ pub const KEYMAP: &[Section] = &[
 
 impl Scope {
     fn includes(self, other: Self) -> bool {
-        let is_pane = matches!(self, Self::Nodes | Self::Classes | Self::Pillar | Self::Why);
         match other {
             Self::Anywhere => true,
-            Self::Browsing => is_pane || self == Self::Page,
-            Self::Panes => is_pane,
+            Self::Browsing => matches!(self, Self::Panes | Self::Page),
             _ => self == other,
         }
     }
@@ -209,96 +225,24 @@ impl Scope {
             .flat_map(|section| section.bindings)
     }
 
-    pub fn action(self, key: KeyEvent) -> Option<Action> {
+    pub fn command(self, key: KeyEvent) -> Option<Command> {
         let name = key_name(key);
         self.bindings()
             .find(|binding| binding.keys.contains(&name.as_str()))
-            .map(|binding| binding.action)
+            .map(|binding| binding.command)
     }
 
-    pub fn key(self, action: Action) -> &'static str {
+    pub fn key(self, command: Command) -> &'static str {
         self.bindings()
-            .find(|binding| binding.action == action)
+            .find(|binding| binding.command == command)
             .map_or("", |binding| binding.keys[0])
     }
+}
 
-    /// The most useful first, as a narrow screen drops those before the last two.
-    pub fn footer(self) -> &'static [(Action, &'static str)] {
-        match self {
-            Self::Nodes => &[
-                (Search, "filter"),
-                (Enter, "open"),
-                (GoTo, "go to"),
-                (Classify, "classify"),
-                (Problems, "problems"),
-                (NextPane, "pane"),
-                (Changes, "impact"),
-                (DiffNode, "diff"),
-                (AllClasses, "all classes"),
-                (States, "states"),
-                (Help, "help"),
-                (Quit, "quit"),
-            ],
-            Self::Classes => &[
-                (StepForward, "step"),
-                (Enter, "what it sets"),
-                (Search, "search"),
-                (Edit, "edit"),
-                (MergeOrder, "order"),
-                (NextPane, "pane"),
-                (ToggleFold, "fold"),
-                (Zoom, "zoom"),
-                (Help, "help"),
-                (Quit, "quit"),
-            ],
-            Self::Pillar => &[
-                (Enter, "follow"),
-                (Search, "search"),
-                (GoTo, "go to"),
-                (Why, "why"),
-                (Edit, "edit"),
-                (Copy, "copy"),
-                (Classify, "classify"),
-                (Back, "back"),
-                (UsedBy, "used by"),
-                (AcrossFleet, "across fleet"),
-                (FullValue, "view"),
-                (Reveal, "secrets"),
-                (Help, "help"),
-                (Quit, "quit"),
-            ],
-            Self::Why => &[
-                (Enter, "follow"),
-                (Edit, "edit this line"),
-                (Escape, "back"),
-                (Why, "in full"),
-                (NextPane, "pane"),
-                (Zoom, "zoom"),
-                (Help, "help"),
-                (Quit, "quit"),
-            ],
-            Self::Form => &[
-                (Enter, "add"),
-                (Scroll(Motion::PageDown), "scroll"),
-                (Copy, "copy"),
-                (Suggest, "hint"),
-                (NextView, "view"),
-                (ToggleTag, "declassify"),
-                (Move(Motion::Down), "field"),
-                (Help, "help"),
-                (Escape, "leave"),
-            ],
-            Self::Prompt => &[(Enter, "accept"), (Escape, "cancel")],
-            _ => &[
-                (Enter, "open"),
-                (Escape, "close"),
-                (Search, "search"),
-                (Edit, "edit"),
-                (Copy, "copy row"),
-                (Help, "help"),
-                (Quit, "quit"),
-            ],
-        }
+impl Command {
+    /// Its key in the panes, for a message that points to it.
+    pub fn key(self) -> &'static str {
+        Scope::Panes.key(self)
     }
 }
 

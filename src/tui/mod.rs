@@ -1,28 +1,35 @@
-//! The explorer: state per pane, one keymap, drawing per pane, the event loop. Knows nothing of how values merge.
+//! The explorer. It asks a `Workspace` and draws the answers; it knows nothing of how values merge.
 //!
-//! [`app::App`] is plain state. Keys and finished jobs change it, `draw` reads it, and whatever is slow
-//! or touches the terminal leaves it as a job or a request. So tests drive it without a terminal.
+//! The screen is made of parts: the `panes`, the `pages`, the classify `form` and the `dialogs`. Each is a
+//! [`part::Part`] with private state. It reads the shared [`context::Context`], does its slow work in a
+//! [`jobs::Task`] of its own, and returns a [`part::Action`] for anything beyond itself. The `shell` alone
+//! changes the context; it places the parts and carries out their actions.
+//!
+//! After each key or finished job, every part on screen is updated, then laid out, then drawn, and drawing
+//! changes nothing. Only `event_loop` and `terminal` touch the terminal, so tests drive the shell without one.
+//!
+//! A new pane is a file in `panes/`, listed and placed in `panes/mod.rs`. A new page is a file in `pages/`,
+//! listed in `pages/mod.rs`, with its key in `keymap.rs`.
 
-mod app;
-mod browse;
-mod draw;
+mod context;
+mod dialogs;
 mod event_loop;
 mod form;
-mod input;
+mod history;
 mod jobs;
 mod keymap;
-mod list;
-mod live;
-mod outline;
+mod master;
 mod pages;
-mod preview;
-mod prompt;
+mod panes;
+mod part;
+mod shell;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
-mod why;
+mod topic;
+mod widgets;
 
-pub use app::Start;
 pub use event_loop::run;
+pub use shell::Start;
 pub use theme::Theme;

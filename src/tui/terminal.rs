@@ -1,18 +1,24 @@
 //! Takes the terminal over, and gives it back on every way out.
 
-use std::io::{self, Stdout, stdout};
+use std::io::{self, Stdout, stdin, stdout};
+use std::mem::ManuallyDrop;
 
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
 use crossterm::terminal::{
-    Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+    Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode,
+    enable_raw_mode, is_raw_mode_enabled,
 };
 use crossterm::{cursor, execute};
+use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 
 pub struct Terminal {
-    pub screen: ratatui::Terminal<CrosstermBackend<Stdout>>,
+    /// Never dropped: it would complain on stderr, and so panic, when the terminal has gone away.
+    screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<Stdout>>>,
     mouse: bool,
 }
 
@@ -26,7 +32,7 @@ impl Terminal {
             on_panic();
         }));
         let terminal = Self {
-            screen: ratatui::Terminal::new(CrosstermBackend::new(stdout()))?,
+            screen: ManuallyDrop::new(ratatui::Terminal::new(CrosstermBackend::new(stdout()))?),
             mouse,
         };
         terminal.enter()?;
@@ -48,6 +54,15 @@ impl Terminal {
         }
     }
 
+    /// Draws nothing once a panic on another thread has given the terminal back.
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        let _output = stdout().lock();
+        if is_raw_mode_enabled()? {
+            self.screen.draw(draw)?;
+        }
+        Ok(())
+    }
+
     /// Lends the terminal to an editor or the shell.
     pub fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
         restore();
@@ -65,9 +80,19 @@ impl Drop for Terminal {
     }
 }
 
+/// Returns when the terminal has gone away. No SIGHUP need come, and crossterm would go on reading for ever.
+pub fn wait_for_hangup() -> io::Result<()> {
+    let input = stdin();
+    // With no event asked for, only a hangup or an error ends the wait.
+    retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::empty())], None))?;
+    Ok(())
+}
+
 /// Errors are dropped: after a hangup there is no terminal to restore.
 fn restore() {
-    if crossterm::terminal::is_raw_mode_enabled().unwrap_or(true) {
+    // The lock waits for the end of a frame that is being drawn.
+    let _output = stdout().lock();
+    if is_raw_mode_enabled().unwrap_or(true) {
         let _ = execute!(
             stdout(),
             DisableMouseCapture,

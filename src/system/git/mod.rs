@@ -6,7 +6,6 @@
 mod gaps;
 mod history;
 mod repository;
-mod whole_tree;
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
@@ -14,8 +13,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use tempfile::TempDir;
-
-pub use whole_tree::check_out;
 
 use self::gaps::Gap;
 use self::history::{Entry, History};

@@ -1,0 +1,34 @@
+//! Questions in the footer. While one is open, it takes every key.
+
+mod events_file;
+mod prompt;
+mod question;
+mod quit;
+
+pub use quit::QuitDialog;
+
+use self::prompt::Prompt;
+use self::question::Question;
+use super::context::Context;
+use super::keymap::Command;
+use super::part::Action;
+use crate::report::Tone;
+
+/// Opens the prompt for a key, or says why not. `None` if the key has no prompt.
+pub fn open(command: Command, context: &Context) -> Option<Action> {
+    let question = match command {
+        Command::Filter => Question::Filter,
+        Command::Search => Question::Search,
+        Command::GoTo => Question::GoTo,
+        Command::Find => Question::Find,
+        Command::DiffNode => Question::DiffNode,
+        Command::DiffModel => Question::DiffModel,
+        Command::LoadEvents => Question::LoadEvents,
+        Command::SaveEvents if context.simulated_events() == 0 && !context.awaits_events => {
+            return Some(Action::say(Tone::Plain, "No event is simulated."));
+        }
+        Command::SaveEvents => Question::SaveEvents,
+        _ => return None,
+    };
+    Some(Action::OpenDialog(Box::new(Prompt::new(question))))
+}

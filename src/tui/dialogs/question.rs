@@ -1,0 +1,125 @@
+//! What a prompt can ask, and what each answer leads to.
+
+use anyhow::Result;
+
+use super::events_file;
+use crate::analysis::fuzzy::{self, Destination};
+use crate::analysis::search::{self, Needle};
+use crate::model::Snapshot;
+use crate::pillar::Rendered;
+use crate::report::{self, Row, Tone};
+use crate::tui::context::Context;
+use crate::tui::pages;
+use crate::tui::part::{Action, News};
+use crate::tui::widgets::Direction;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    Filter,
+    Search,
+    GoTo,
+    Find,
+    DiffNode,
+    DiffModel,
+    SaveEvents,
+    LoadEvents,
+}
+
+/// Text between two slashes is a regular expression.
+fn needle_of(text: &str, context: &Context) -> Result<Needle> {
+    let pattern = text
+        .strip_prefix('/')
+        .and_then(|rest| rest.strip_suffix('/'));
+    let sees_secrets = !context.masked;
+    Ok(Needle::new(
+        pattern.unwrap_or(text),
+        pattern.is_some(),
+        sees_secrets,
+    )?)
+}
+
+fn search_for(needle: Needle) -> Vec<Action> {
+    vec![
+        Action::Highlight(Some(needle)),
+        Action::Find(Direction::FromHere),
+    ]
+}
+
+impl Question {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Filter => "filter",
+            Self::Search => "search",
+            Self::GoTo => "go to node, class or key",
+            Self::Find => "find in every node",
+            Self::DiffNode => "diff with node",
+            Self::DiffModel => "diff with folder or git revision [HEAD]",
+            Self::SaveEvents => "write events to file",
+            Self::LoadEvents => "open events file",
+        }
+    }
+
+    pub fn has_choices(self) -> bool {
+        matches!(self, Self::GoTo | Self::DiffNode)
+    }
+
+    /// The best matches for `text`, in a question that has choices.
+    pub fn choices(self, text: &str, model: &Snapshot, node: Option<&Rendered>) -> Vec<Row> {
+        const MOST_CHOICES: usize = 200;
+        let all = match self {
+            Self::GoTo => fuzzy::destinations(model, node),
+            _ => search::all_nodes(model)
+                .into_iter()
+                .map(Destination::Subject)
+                .collect(),
+        };
+        fuzzy::rank(text, all, Destination::label)
+            .iter()
+            .take(MOST_CHOICES)
+            .map(report::search::destination_row)
+            .collect()
+    }
+
+    /// What follows each keystroke. An empty text undoes it.
+    pub fn typed(self, text: &str, context: &Context) -> Vec<Action> {
+        match self {
+            Self::Filter => vec![Action::Tell(News::Filter(text.into()))],
+            Self::Search => match needle_of(text, context) {
+                Ok(needle) if !text.is_empty() => search_for(needle),
+                _ => vec![Action::Highlight(None)],
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn answered(
+        self,
+        text: &str,
+        choice: Option<Destination>,
+        context: &Context,
+    ) -> Result<Vec<Action>> {
+        Ok(match (self, choice, context.subject) {
+            (Self::GoTo, Some(destination), _) => vec![Action::GoTo(destination)],
+            (Self::DiffNode, Some(Destination::Subject(other)), Some(own)) => {
+                vec![pages::diff::of_nodes(own, other, context)]
+            }
+            (Self::DiffModel, ..) => {
+                let other = if text.is_empty() { "HEAD" } else { text };
+                vec![pages::diff::of_fleet(other, context)]
+            }
+            _ if text.is_empty() => Vec::new(),
+            (Self::Filter, ..) => Vec::new(),
+            (Self::GoTo | Self::DiffNode, ..) => {
+                vec![Action::say(Tone::Warning, "Nothing matches.")]
+            }
+            (Self::Search, ..) => search_for(needle_of(text, context)?),
+            (Self::Find, ..) => {
+                let needle = needle_of(text, context)?;
+                let page = pages::search::open(text, needle.clone(), context);
+                vec![Action::Highlight(Some(needle)), page]
+            }
+            (Self::SaveEvents, ..) => events_file::save(text, context)?,
+            (Self::LoadEvents, ..) => events_file::load(text, context)?,
+        })
+    }
+}

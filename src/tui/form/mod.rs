@@ -1,0 +1,288 @@
+//! The classify form. It runs its event on every keystroke: for the minion first, and then for the fleet.
+
+mod fields;
+mod lines;
+mod preview;
+mod trial;
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Position, Rect};
+use tui_input::InputRequest;
+
+use self::fields::{Fields, Slot};
+use self::lines::FieldLines;
+use self::preview::Preview;
+use self::trial::{EffectReport, FirstLook};
+use super::context::Context;
+use super::jobs::{Inputs, Task};
+use super::keymap::{Command, Motion, Scope};
+use super::master::MasterClues;
+use super::panes::TWO_COLUMNS;
+use super::part::{Action, Hints, NewEvents, Part, as_typed};
+use super::widgets::Painter;
+use crate::analysis::fuzzy::Destination;
+use crate::classify::{Event, Tag};
+use crate::pillar::Subject;
+use crate::report::{Row, Tone};
+use crate::secrets::Secrets;
+use crate::source::{Diagnostic, Name};
+
+pub struct Form {
+    fields: Fields,
+    lines: FieldLines,
+    preview: Preview,
+    /// Why the event has no master, as far as the last first look found.
+    no_master: Option<String>,
+    masters: Task<Vec<Name>>,
+    masters_inputs: Inputs<u64>,
+    first_look: Task<anyhow::Result<FirstLook>>,
+    full_look: Task<EffectReport>,
+    look_inputs: Inputs<LookInputs>,
+}
+
+/// All that a first look depends on.
+#[derive(PartialEq)]
+struct LookInputs {
+    declassifies: bool,
+    texts: Vec<(Slot, String)>,
+    workspace: u64,
+}
+
+impl Form {
+    pub fn new() -> Self {
+        Self {
+            fields: Fields::default(),
+            lines: FieldLines::default(),
+            preview: Preview::default(),
+            no_master: None,
+            masters: Task::in_lane("masters"),
+            masters_inputs: Inputs::default(),
+            first_look: Task::in_lane("first look"),
+            full_look: Task::in_lane("full look"),
+            look_inputs: Inputs::default(),
+        }
+    }
+
+    fn clues(&self, context: &Context) -> MasterClues {
+        MasterClues {
+            typed: self.fields.text(Slot::Master).trim().into(),
+            minion: self.fields.id(),
+            node_on_screen: context.subject.map(Subject::name),
+        }
+    }
+
+    /// Starts a first look if the event or the workspace has changed. False if neither has.
+    fn look_again(&mut self, context: &Context) -> bool {
+        let with_text = |slot| (slot, self.fields.text(slot));
+        let mut texts: Vec<_> = self.fields.slots().into_iter().map(with_text).collect();
+        // An empty field is not sent.
+        texts.retain(|(_, text)| !text.is_empty());
+        let inputs = LookInputs {
+            declassifies: self.fields.declassifies,
+            texts,
+            workspace: context.versions.workspace,
+        };
+        if !self.look_inputs.change_to(inputs) {
+            return false;
+        }
+        self.no_master = None;
+        self.full_look.cancel();
+        if context.fleet.is_none() && self.fields.master.is_none() {
+            self.preview
+                .show_instead(Row::new(Tone::Warning, "Looking for the masters..."));
+        }
+        let (event, clues) = (self.fields.event().ok(), self.clues(context));
+        context.start(&mut self.first_look, move |workspace, progress| {
+            Ok(trial::first_look(workspace, event, &clues, progress))
+        });
+        true
+    }
+
+    fn show(&mut self, look: FirstLook, context: &Context) {
+        (self.fields.master, self.fields.fields) = (Some(look.master), look.fields);
+        // Other fields make another event.
+        if self.look_again(context) {
+            return;
+        }
+        match (look.trial, self.fields.event()) {
+            (Some(found), _) => {
+                self.preview.show_effect(found.report);
+                self.preview.show_minion(found.classes, found.pillar);
+                context.start(&mut self.full_look, move |workspace, progress| {
+                    trial::full_look(workspace, &found.simulation, progress)
+                });
+            }
+            (None, Err(error)) if !self.fields.text(Slot::Id).is_empty() => {
+                self.preview.show_instead(error_row(&error))
+            }
+            (None, _) => {
+                let key = Scope::Form.key(Command::Suggest);
+                let text = format!(
+                    "Type a minion id, take a suggestion with {key}, or paste a payload or a whole \
+                     salt-call line. An empty field is not sent."
+                );
+                self.preview.show_instead(Row::new(Tone::Plain, text));
+            }
+        }
+    }
+
+    /// Hands the event to `using`, or says what is wrong with it.
+    fn with_event(&mut self, using: impl FnOnce(Event) -> Vec<Action>) -> Vec<Action> {
+        match (self.fields.event(), &self.no_master) {
+            (Err(error), _) => vec![Action::Say(error_row(&error))],
+            (_, Some(reason)) => vec![Action::say(Tone::Error, reason)],
+            (Ok(event), None) => {
+                self.fields.bind_to_id();
+                using(event)
+            }
+        }
+    }
+}
+
+fn error_row(error: &Diagnostic) -> Row {
+    Row::default().then_message(Tone::Error, &error.to_string(), error)
+}
+
+fn submit(event: Event, clues: MasterClues) -> Vec<Action> {
+    let minion = (event.tag == Tag::Classify).then_some(Subject::Node(event.id));
+    let mut actions = vec![
+        Action::Close,
+        Action::Simulate(NewEvents::FromForm(event, clues)),
+    ];
+    actions.extend(minion.map(Destination::Subject).map(Action::GoTo));
+    actions
+}
+
+fn copy_command(event: Event) -> Vec<Action> {
+    let what = format!("line to run on {}", event.id);
+    vec![Action::copy(
+        what,
+        event.command_line_without(&Secrets::none()),
+    )]
+}
+
+impl Part for Form {
+    fn update(&mut self, context: &Context) -> Vec<Action> {
+        if let Some(masters) = self.masters.take() {
+            self.fields.masters = masters;
+        }
+        if self.masters_inputs.change_to(context.versions.workspace) {
+            context.start(&mut self.masters, |workspace, progress| {
+                workspace.masters(progress)
+            });
+        }
+        self.look_again(context);
+        match self.first_look.take() {
+            Some(Ok(look)) => self.show(look, context),
+            Some(Err(error)) => {
+                self.preview
+                    .show_instead(Row::new(Tone::Warning, error.to_string()));
+                (self.fields.master, self.no_master) = (None, Some(error.to_string()));
+            }
+            None => {}
+        }
+        if let Some(report) = self.full_look.take() {
+            self.preview.show_effect(report);
+        }
+        Vec::new()
+    }
+
+    fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
+        match command {
+            Command::Move(motion) => self.lines.go(motion, &self.fields),
+            Command::Scroll(motion) => self.preview.scroll(motion),
+            Command::NextView => self.preview.next_view(),
+            Command::Suggest => self.fields.take_suggestion(self.lines.slot(&self.fields)),
+            Command::ToggleTag => {
+                self.fields.declassifies ^= true;
+                self.lines.go(Motion::Top, &self.fields);
+            }
+            Command::Enter => {
+                let clues = self.clues(context);
+                return self.with_event(|event| submit(event, clues));
+            }
+            Command::Copy => return self.with_event(copy_command),
+            Command::Escape => {
+                self.fields.bind_to_id();
+                return vec![Action::Close];
+            }
+            _ => return vec![Action::Pass(command)],
+        }
+        Vec::new()
+    }
+
+    fn type_text(&mut self, edit: InputRequest) {
+        let slot = self.lines.slot(&self.fields);
+        let mut input = self.fields.input(slot);
+        input.handle(edit);
+        self.fields.set(slot, input);
+    }
+
+    fn paste(&mut self, text: &str) {
+        if self.fields.take_payload(text) {
+            return;
+        }
+        let slot = self.lines.slot(&self.fields);
+        let mut input = self.fields.input(slot);
+        for edit in as_typed(text) {
+            input.handle(edit);
+        }
+        self.fields.set(slot, input);
+    }
+
+    fn click(&self, at: Position) -> Option<Command> {
+        Some(Command::Move(Motion::To(self.lines.row_at(at)?)))
+    }
+
+    fn wheel(&self, at: Position, motion: Motion) -> Command {
+        if self.lines.contains(at) {
+            Command::Move(motion)
+        } else {
+            Command::Scroll(motion)
+        }
+    }
+
+    fn set_aside(&mut self) -> bool {
+        self.masters.cancel();
+        self.first_look.cancel();
+        self.full_look.cancel();
+        self.masters_inputs.forget();
+        self.look_inputs.forget();
+        true
+    }
+
+    fn lay_out(&mut self, area: Rect, context: &Context) {
+        let layout = if area.width >= TWO_COLUMNS {
+            Layout::horizontal([Length((area.width / 5 * 2).min(60)), Fill(1)])
+        } else {
+            let wanted = self.fields.slots().len() as u16 + 2;
+            Layout::vertical([Length(wanted.min(area.height * 2 / 5 + 1)), Fill(1)])
+        };
+        let [fields, preview] = layout.areas(area);
+        self.lines.lay_out(fields, &self.fields, &context.secrets());
+        self.preview.lay_out(preview, &context.typesetter());
+    }
+
+    fn draw(&self, painter: &mut Painter, _: Rect, _: &Context) {
+        self.lines.draw(painter);
+        self.preview.draw(painter);
+    }
+
+    fn scope(&self) -> Scope {
+        Scope::Form
+    }
+
+    fn hints(&self) -> Hints {
+        &[
+            (Command::Enter, "add"),
+            (Command::Scroll(Motion::PageDown), "scroll"),
+            (Command::Copy, "copy"),
+            (Command::Suggest, "hint"),
+            (Command::NextView, "view"),
+            (Command::ToggleTag, "declassify"),
+            (Command::Move(Motion::Down), "field"),
+            (Command::Help, "help"),
+            (Command::Escape, "leave"),
+        ]
+    }
+}

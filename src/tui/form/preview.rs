@@ -1,0 +1,67 @@
+//! The verdict on the form's event, above one of three views of it.
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::text::Line;
+
+use super::trial::EffectReport;
+use crate::report::Row;
+use crate::tui::keymap::Motion;
+use crate::tui::widgets::{Painter, RowList, Typesetter, inside};
+
+const VIEWS: [&str; 3] = ["Effect", "Classes", "Pillar"];
+
+#[derive(Default)]
+pub struct Preview {
+    verdict: Row,
+    views: [RowList; VIEWS.len()],
+    view: usize,
+    area: Rect,
+    verdict_lines: Vec<Line<'static>>,
+}
+
+impl Preview {
+    pub fn show_effect(&mut self, report: EffectReport) {
+        self.verdict = report.verdict;
+        self.views[0].replace(report.rows);
+    }
+
+    pub fn show_minion(&mut self, classes: Vec<Row>, pillar: Vec<Row>) {
+        self.views[1].replace(classes);
+        self.views[2].replace(pillar);
+    }
+
+    /// Says why there is nothing to show.
+    pub fn show_instead(&mut self, reason: Row) {
+        self.verdict = Row::default();
+        for view in &mut self.views {
+            view.replace(vec![reason.clone()]);
+        }
+    }
+
+    pub fn next_view(&mut self) {
+        self.view = (self.view + 1) % VIEWS.len();
+    }
+
+    pub fn scroll(&mut self, motion: Motion) {
+        self.views[self.view].scroll(motion);
+    }
+
+    pub fn lay_out(&mut self, area: Rect, text: &Typesetter) {
+        let width = inside(area).width.max(1).into();
+        self.area = area;
+        self.verdict_lines = text.wrap(&self.verdict.clone().indent(1), width);
+        let verdict_height = Length(self.verdict_lines.len() as u16);
+        let [_, rest] = Layout::vertical([verdict_height, Fill(1)]).areas(inside(area));
+        self.views[self.view].lay_out(rest, text);
+    }
+
+    pub fn draw(&self, painter: &mut Painter) {
+        let view = &self.views[self.view];
+        let mut tabs = VIEWS.map(String::from);
+        tabs[self.view] = format!("[{}]", VIEWS[self.view]);
+        painter.frame(self.area, &tabs.join(" "), &view.position(), false);
+        painter.lines(inside(self.area), &self.verdict_lines);
+        view.draw(painter, false);
+    }
+}

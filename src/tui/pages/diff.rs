@@ -1,0 +1,34 @@
+//! The node on screen against another, and the fleet against another state of the model.
+
+use std::path::Path;
+
+use super::row_page::RowPage;
+use crate::pillar::Subject;
+use crate::report::changes;
+use crate::tui::context::Context;
+use crate::tui::part::Action;
+use crate::workspace::Baseline;
+
+pub fn of_nodes(own: Subject, other: Subject, context: &Context) -> Action {
+    let page = RowPage::once("Diff", context, move |workspace, _| {
+        let [before, after] = [own, other].map(|subject| workspace.render(subject, None));
+        let found = workspace.diff_nodes(&before, &after);
+        Ok(changes::pair_rows(own, other, &found))
+    });
+    page.open()
+}
+
+/// `other` is a folder, or else a git revision.
+pub fn of_fleet(other: &str, context: &Context) -> Action {
+    let (title, other) = (format!("Changes since {other}"), other.to_string());
+    let page = RowPage::once(title, context, move |workspace, progress| {
+        let baseline = if Path::new(&other).is_dir() {
+            Baseline::Folder(other.into())
+        } else {
+            Baseline::Revision(other)
+        };
+        let diff = workspace.diff_with(&baseline, progress)?;
+        Ok(changes::fleet_page(&diff))
+    });
+    page.open()
+}

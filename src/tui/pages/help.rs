@@ -1,0 +1,37 @@
+//! Every key, and what the marks mean.
+
+use super::row_page::RowPage;
+use crate::report::{Row, Tone};
+use crate::tui::keymap::KEYMAP;
+use crate::tui::part::Action;
+
+const MARKS: [(&str, &str); 6] = [
+    ("$", "the value comes through a reference"),
+    ("×3", "three values meet at this key"),
+    ("*", "changed by the last edit, event or step"),
+    ("+", "a node that the last change added"),
+    ("✗", "a node or key with errors"),
+    (
+        "#7",
+        "a class's place in the merge order; `again` marks a second visit, which merges nothing",
+    ),
+];
+
+pub fn open() -> Action {
+    let mut rows = Vec::new();
+    for section in KEYMAP {
+        rows.push(Row::heading(section.title));
+        for binding in section.bindings {
+            rows.push(entry(&binding.keys.join(" "), binding.help));
+        }
+    }
+    rows.push(Row::heading("Marks"));
+    rows.extend(MARKS.map(|(mark, meaning)| entry(mark, meaning)));
+    RowPage::of_rows("Keys", rows).unique().open()
+}
+
+fn entry(keys: &str, help: &str) -> Row {
+    Row::new(Tone::Key, format!("{keys:15}"))
+        .then(Tone::Plain, help)
+        .indent(2)
+}

@@ -1,0 +1,37 @@
+//! Reports that take the whole screen. Most are a [`row_page::RowPage`], but any part can be a page.
+
+mod across;
+mod changes;
+pub mod diff;
+mod events;
+mod help;
+mod merge_order;
+mod problems;
+mod row_page;
+pub mod search;
+mod states;
+mod uses;
+mod value;
+mod why;
+
+use super::context::Context;
+use super::keymap::Command;
+use super::part::Action;
+
+/// Opens the page for a key, or says why not. `None` if there is no such page, or nothing for it to be about.
+pub fn open(command: Command, context: &Context) -> Option<Action> {
+    match command {
+        Command::AcrossFleet => across::open(context),
+        Command::Changes => Some(changes::open()),
+        Command::Events => Some(events::open()),
+        Command::FullValue => value::open(context),
+        Command::Help => Some(help::open()),
+        Command::MergeOrder => merge_order::open(context),
+        Command::Problems => Some(problems::open()),
+        Command::StateChanges => states::open_changes(context),
+        Command::States => states::open(context),
+        Command::UsedBy => uses::open(context),
+        Command::Why => why::open(context),
+        _ => None,
+    }
+}

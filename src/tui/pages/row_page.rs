@@ -1,0 +1,190 @@
+//! A page that is a list of report rows.
+
+use anyhow::Result;
+use ratatui::layout::{Position, Rect};
+
+use crate::model::Progress;
+use crate::report::{Row, Tone};
+use crate::source::Span;
+use crate::tui::context::Context;
+use crate::tui::jobs::{Inputs, PAGE_LANE, Task};
+use crate::tui::keymap::{Command, Scope};
+use crate::tui::part::{Action, Hints, Part, handle_in_rows};
+use crate::tui::widgets::{Direction, Painter, RowList, inside};
+use crate::workspace::Workspace;
+
+pub struct RowPage {
+    title: String,
+    list: RowList,
+    refresh: Refresh,
+    is_unique: bool,
+    /// Opens the row at an index, where rows do not lead to a node or key.
+    on_enter: Option<fn(usize, &Context) -> Action>,
+    task: Task<Vec<Row>>,
+    inputs: Inputs<u64>,
+}
+
+/// When the rows are made anew.
+enum Refresh {
+    Never,
+    WithWorkspace(fn(&Workspace, &Progress) -> Result<Vec<Row>>),
+    WithHistory(fn(&Context) -> Vec<Row>),
+}
+
+impl RowPage {
+    pub fn of_rows(title: impl Into<String>, rows: Vec<Row>) -> Self {
+        Self {
+            title: title.into(),
+            list: RowList::new(rows),
+            refresh: Refresh::Never,
+            is_unique: false,
+            on_enter: None,
+            task: Task::in_lane(PAGE_LANE),
+            inputs: Inputs::default(),
+        }
+    }
+
+    fn working(title: impl Into<String>) -> Self {
+        Self::of_rows(title, vec![Row::new(Tone::Dim, "Working...")])
+    }
+
+    /// Opens at once, and fills when `work` is done. Nothing runs `work` again.
+    pub fn once(
+        title: impl Into<String>,
+        context: &Context,
+        work: impl FnOnce(&Workspace, &Progress) -> Result<Vec<Row>> + Send + 'static,
+    ) -> Self {
+        let mut page = Self::working(title);
+        page.start(context, work);
+        page
+    }
+
+    /// Runs `work` again after every reload and event.
+    pub fn following_workspace(
+        title: &str,
+        work: fn(&Workspace, &Progress) -> Result<Vec<Row>>,
+    ) -> Self {
+        Self {
+            refresh: Refresh::WithWorkspace(work),
+            ..Self::working(title).unique()
+        }
+    }
+
+    pub fn following_history(
+        title: &str,
+        rows: fn(&Context) -> Vec<Row>,
+        on_enter: fn(usize, &Context) -> Action,
+    ) -> Self {
+        Self {
+            refresh: Refresh::WithHistory(rows),
+            on_enter: Some(on_enter),
+            ..Self::working(title).unique()
+        }
+    }
+
+    /// Opening it again closes the earlier one.
+    pub fn unique(self) -> Self {
+        Self {
+            is_unique: true,
+            ..self
+        }
+    }
+
+    pub fn open(self) -> Action {
+        Action::OpenPage(Box::new(self))
+    }
+
+    fn start(
+        &mut self,
+        context: &Context,
+        work: impl FnOnce(&Workspace, &Progress) -> Result<Vec<Row>> + Send + 'static,
+    ) {
+        context.start(&mut self.task, |workspace, progress| {
+            Ok(work(workspace, progress).unwrap_or_else(|error| error_rows(&error)))
+        });
+    }
+}
+
+fn error_rows(error: &anyhow::Error) -> Vec<Row> {
+    let text = format!("{error:#}");
+    text.lines()
+        .map(|line| Row::new(Tone::Error, line))
+        .collect()
+}
+
+impl Part for RowPage {
+    fn update(&mut self, context: &Context) -> Vec<Action> {
+        if let Some(rows) = self.task.take() {
+            self.list.replace(rows);
+        }
+        match self.refresh {
+            Refresh::WithWorkspace(work) if self.inputs.change_to(context.versions.workspace) => {
+                self.start(context, work)
+            }
+            Refresh::WithHistory(rows) if self.inputs.change_to(context.versions.fleet) => {
+                self.list.replace(rows(context))
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
+        match (command, self.on_enter) {
+            (Command::Escape, _) => vec![Action::Close],
+            (Command::Enter, Some(open)) => vec![open(self.list.index(), context)],
+            _ => handle_in_rows(&mut self.list, command),
+        }
+    }
+
+    fn click(&self, at: Position) -> Option<Command> {
+        self.list.click(at)
+    }
+
+    fn find(&mut self, direction: Direction, context: &Context) -> bool {
+        self.list.find(direction, &context.typesetter())
+    }
+
+    fn place(&self, _: &Context) -> Option<Span> {
+        self.list.current()?.place
+    }
+
+    fn set_aside(&mut self) -> bool {
+        if !self.task.is_running() {
+            return true;
+        }
+        self.task.cancel();
+        self.inputs.forget();
+        // A page that is worked out only once would never be filled now.
+        !matches!(self.refresh, Refresh::Never)
+    }
+
+    fn unique_name(&self) -> Option<&str> {
+        self.is_unique.then_some(&self.title)
+    }
+
+    fn lay_out(&mut self, area: Rect, context: &Context) {
+        self.list.lay_out(inside(area), &context.typesetter());
+    }
+
+    fn draw(&self, painter: &mut Painter, area: Rect, _: &Context) {
+        painter.frame(area, &self.title, &self.list.position(), true);
+        self.list.draw(painter, true);
+    }
+
+    fn scope(&self) -> Scope {
+        Scope::Page
+    }
+
+    fn hints(&self) -> Hints {
+        &[
+            (Command::Enter, "open"),
+            (Command::Escape, "close"),
+            (Command::Search, "search"),
+            (Command::Edit, "edit"),
+            (Command::Copy, "copy row"),
+            (Command::Help, "help"),
+            (Command::Quit, "quit"),
+        ]
+    }
+}

@@ -1,0 +1,50 @@
+//! The Salt states of the node on screen. Templates can run commands, so only a key renders them.
+
+use std::sync::Arc;
+
+use super::row_page::RowPage;
+use crate::model::Snapshot;
+use crate::report::{Row, Tone, diagnostics, states};
+use crate::tui::context::Context;
+use crate::tui::part::Action;
+
+pub fn open(context: &Context) -> Option<Action> {
+    open_against(None, "", context)
+}
+
+/// Compares with the model without the events, or else with the model before the last edit.
+pub fn open_changes(context: &Context) -> Option<Action> {
+    let (earlier, since) = match &context.history.before_last_edit {
+        _ if context.simulated_events() > 0 => (
+            context.workspace.disk(),
+            ", against the model without the events",
+        ),
+        Some(earlier) => (earlier, ", against the model before the last edit"),
+        None => {
+            let text = "There is no edit or simulated event to compare with yet.";
+            return Some(Action::say(Tone::Plain, text));
+        }
+    };
+    open_against(Some(earlier.clone()), since, context)
+}
+
+fn open_against(earlier: Option<Arc<Snapshot>>, since: &str, context: &Context) -> Option<Action> {
+    let subject = context.subject?;
+    let title = format!("States of {}{since}", subject.name());
+    let page = RowPage::once(title, context, move |workspace, progress| {
+        let mut rows = vec![Row::new(Tone::Dim, workspace.options().salt.footnote())];
+        match workspace.states(subject, &[], earlier.as_deref(), progress)? {
+            Ok(preview) => rows.extend(match &preview.changes {
+                Some(changes) => states::change_rows(changes),
+                None => states::rows(&preview.states),
+            }),
+            Err(errors) => {
+                for error in errors.iter() {
+                    rows.extend(diagnostics::rows(error, &**workspace.model()));
+                }
+            }
+        }
+        Ok(rows)
+    });
+    Some(page.open())
+}

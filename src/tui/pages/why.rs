@@ -1,0 +1,25 @@
+//! What the Why pane says, with room for all of it.
+
+use super::row_page::RowPage;
+use crate::report::Room;
+use crate::tui::context::Context;
+use crate::tui::part::Action;
+use crate::tui::topic::Topic;
+
+pub fn open(context: &Context) -> Option<Action> {
+    let (view, topic, survey) = (
+        context.view.clone()?,
+        context.topic.clone(),
+        context.survey(),
+    );
+    let name = view.node.subject.name();
+    let title = match topic {
+        Topic::Key(_) => format!("Why, on {name}"),
+        _ => name.to_string(),
+    };
+    let page = RowPage::once(title, context, move |workspace, _| {
+        let account = topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Page);
+        Ok(account.rows)
+    });
+    Some(page.open())
+}

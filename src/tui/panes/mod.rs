@@ -1,0 +1,61 @@
+//! The panes: which there are, and where each goes on a screen of a given size.
+
+mod classes;
+mod nodes;
+mod pane;
+mod pillar;
+mod source;
+mod why;
+
+use ratatui::layout::Constraint::{Fill, Percentage};
+use ratatui::layout::{Layout, Rect};
+
+pub use pane::Pane;
+
+use super::context::{Context, PaneId};
+
+/// The screen widths from which there are that many columns.
+pub const THREE_COLUMNS: u16 = 140;
+pub const TWO_COLUMNS: u16 = 100;
+
+/// In the order of Tab and the digits. A pane comes after those whose cursor it follows.
+pub fn all(context: &Context) -> Vec<Box<dyn Pane>> {
+    vec![
+        Box::new(nodes::Nodes::new(context)),
+        Box::new(classes::Classes::new()),
+        Box::new(pillar::Pillar::new()),
+        Box::new(why::Why::new()),
+        Box::new(source::Source::new()),
+    ]
+}
+
+/// The panes that fit into `body`, each with its area.
+pub fn arrange(body: Rect, context: &Context) -> Vec<(PaneId, Rect)> {
+    let focus = context.focus;
+    let stack = |area, upper_share, upper: PaneId, lower: PaneId| {
+        let [top, bottom] = Layout::vertical([Percentage(upper_share), Fill(1)]).areas(area);
+        [(upper, top), (lower, bottom)]
+    };
+    // Where there is room for two: a pane over Why, or Why over the source while it has the focus.
+    let with_why = |area, upper_share, pane| match focus.pane {
+        PaneId::WHY => stack(area, upper_share, PaneId::WHY, source::ID),
+        _ => stack(area, upper_share, pane, PaneId::WHY),
+    };
+    let lists = |area| stack(area, 40, PaneId::NODES, PaneId::CLASSES);
+    if focus.zoomed {
+        vec![(focus.pane, body)]
+    } else if body.width >= THREE_COLUMNS {
+        let [left, middle, right] =
+            Layout::horizontal([Percentage(28), Fill(1), Percentage(38)]).areas(body);
+        let mut placed = [lists(left), stack(right, 55, PaneId::WHY, source::ID)].concat();
+        placed.push((PaneId::PILLAR, middle));
+        placed
+    } else if body.width >= TWO_COLUMNS {
+        let [left, right] = Layout::horizontal([Percentage(36), Fill(1)]).areas(body);
+        [lists(left), with_why(right, 62, PaneId::PILLAR)].concat()
+    } else if context.steps.is_some() && matches!(focus.pane, PaneId::CLASSES | PaneId::PILLAR) {
+        stack(body, 32, PaneId::CLASSES, PaneId::PILLAR).into()
+    } else {
+        with_why(body, 60, focus.leader).into()
+    }
+}

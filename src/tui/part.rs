@@ -1,0 +1,171 @@
+//! What a part of the screen is, and what it can ask of the shell.
+
+use ratatui::layout::{Position, Rect};
+use tui_input::InputRequest;
+
+use super::context::{Context, PaneId};
+use super::keymap::{Command, Motion, Scope};
+use super::master::MasterClues;
+use super::widgets::{Direction, Painter, RowList};
+use crate::analysis::fuzzy::Destination;
+use crate::analysis::search::Needle;
+use crate::classify::Event;
+use crate::pillar::Subject;
+use crate::report::{Row, Tone};
+use crate::secrets::Secrets;
+use crate::source::Span;
+use crate::yaml::KeyPath;
+
+/// Commands for the footer, with their labels. The most useful come first, and the last two always show.
+pub type Hints = &'static [(Command, &'static str)];
+
+/// A pane, a page, the form or a dialog.
+pub trait Part {
+    /// Collects finished work, and starts work on whatever has changed in the context.
+    fn update(&mut self, context: &Context) -> Vec<Action>;
+
+    /// Answers a key. What is not its own it returns as [`Action::Pass`].
+    fn handle(&mut self, command: Command, context: &Context) -> Vec<Action>;
+
+    /// Settles what is on screen in `area`. It runs before every `draw`.
+    fn lay_out(&mut self, area: Rect, context: &Context);
+
+    fn draw(&self, painter: &mut Painter, area: Rect, context: &Context);
+
+    /// Which keys apply while it is in front.
+    fn scope(&self) -> Scope {
+        Scope::Panes
+    }
+
+    fn hints(&self) -> Hints {
+        &[]
+    }
+
+    fn draw_footer(&self, painter: &mut Painter, area: Rect) {
+        painter.hints(area, self.scope(), self.hints());
+    }
+
+    /// Takes a key that is no command.
+    fn type_text(&mut self, _edit: InputRequest) {}
+
+    fn paste(&mut self, text: &str) {
+        as_typed(text).for_each(|edit| self.type_text(edit));
+    }
+
+    /// What a click at this place means.
+    fn click(&self, _at: Position) -> Option<Command> {
+        None
+    }
+
+    /// What a turn of the wheel at this place means.
+    fn wheel(&self, _at: Position, motion: Motion) -> Command {
+        Command::Move(motion)
+    }
+
+    /// Moves to a match of the context's search. False if there is none.
+    fn find(&mut self, _direction: Direction, _context: &Context) -> bool {
+        false
+    }
+
+    /// The line of a file that it points to.
+    fn place(&self, _context: &Context) -> Option<Span> {
+        None
+    }
+
+    /// It leaves the screen, and should stop its work. False if it is not worth coming back to.
+    fn set_aside(&mut self) -> bool {
+        true
+    }
+
+    /// Set for a page that is open only once: opening it again closes the earlier one.
+    fn unique_name(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// What a part asks for that lies beyond itself.
+pub enum Action {
+    /// Leaves a command to the shell.
+    Pass(Command),
+    /// Shows a row above the footer until the next key.
+    Say(Row),
+    Focus(PaneId),
+    /// Shows another node or class.
+    Select(Subject),
+    /// Shows a node, class or key, and remembers the way back.
+    GoTo(Destination),
+    Tell(News),
+    OpenPage(Box<dyn Part>),
+    OpenDialog(Box<dyn Part>),
+    /// Closes the dialog, page or form in front.
+    Close,
+    /// Sets the text whose matches are highlighted.
+    Highlight(Option<Needle>),
+    Find(Direction),
+    Copy {
+        what: String,
+        text: String,
+    },
+    Simulate(NewEvents),
+    /// The simulated events have been written to a file.
+    EventsSaved,
+    /// Quits without asking.
+    Quit,
+}
+
+/// Events to lay over the model.
+#[derive(Clone)]
+pub enum NewEvents {
+    FromFile(Vec<Event>),
+    FromForm(Event, MasterClues),
+}
+
+/// What all panes are told, for those that it concerns.
+pub enum News {
+    /// The text that narrows the list of nodes.
+    Filter(String),
+    /// The list is to switch between nodes and classes.
+    SwitchList,
+    /// The user has jumped to the context's subject, and maybe to a key in it.
+    Jump(Option<KeyPath>),
+}
+
+impl Action {
+    pub fn say(tone: Tone, text: impl AsRef<str>) -> Self {
+        Self::Say(Row::new(tone, text))
+    }
+
+    pub fn copy(what: impl Into<String>, text: impl ToString) -> Self {
+        Self::Copy {
+            what: what.into(),
+            text: text.to_string(),
+        }
+    }
+}
+
+/// Pasted text as one line of keystrokes.
+pub fn as_typed(text: &str) -> impl Iterator<Item = InputRequest> {
+    let keystroke = |c: char| InputRequest::InsertChar(if c.is_control() { ' ' } else { c });
+    text.trim().chars().map(keystroke)
+}
+
+/// The keys that every list of report rows answers.
+pub fn handle_in_rows(list: &mut RowList, command: Command) -> Vec<Action> {
+    match (command, list.current()) {
+        (Command::Move(motion), _) => {
+            list.go(motion);
+            Vec::new()
+        }
+        (Command::Copy, Some(row)) => vec![Action::copy("row", row.text(&Secrets::none()))],
+        (Command::Enter, Some(row)) => match (&row.target, row.place) {
+            (Some(target), _) => vec![Action::GoTo(target.clone())],
+            (None, Some(_)) => {
+                let edit = Command::Edit.key();
+                let text = format!("This row leads no further. {edit} opens its line.");
+                vec![Action::say(Tone::Plain, text)]
+            }
+            (None, None) => Vec::new(),
+        },
+        _ => vec![Action::Pass(command)],
+    }
+}

@@ -1,0 +1,62 @@
+//! What only the event loop can do, and the checks that come before asking it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::model::Snapshot;
+use crate::report::{Row, Tone};
+use crate::source::Sources;
+use crate::tui::context::Context;
+
+pub enum Errand {
+    Quit,
+    Suspend,
+    Edit(PathBuf, u32),
+    Copy(String),
+    Watch(Arc<Snapshot>),
+}
+
+/// Some terminals drop, without a word, an OSC 52 sequence of over 100,000 bytes. This much text fits into one.
+const MOST_COPIED_BYTES: usize = 74_000;
+
+/// Returns the errand if the text can be sent, and what to tell the user.
+pub fn copy(what: &str, text: String) -> (Option<Errand>, Row) {
+    if text.len() > MOST_COPIED_BYTES {
+        let refusal = format!(
+            "Not copied: the {what} has {} kB, and a terminal's clipboard is sure to take only {} kB. \
+             The commands, such as `pillar`, print any size.",
+            text.len().div_ceil(1000),
+            MOST_COPIED_BYTES / 1000
+        );
+        return (None, Row::new(Tone::Warning, refusal));
+    }
+    // A terminal does not say whether it took the text, so this promises only that it was sent.
+    let mut message = Row::new(
+        Tone::Good,
+        format!("Sent the {what} to the terminal's clipboard."),
+    );
+    if std::env::var_os("TMUX").is_some() {
+        message = message.then(Tone::Dim, " tmux needs `set -g set-clipboard on`.");
+    }
+    (Some(Errand::Copy(text)), message)
+}
+
+/// Opens the context's place in an editor, or says why it cannot.
+pub fn edit(context: &Context) -> Result<Errand, Box<Row>> {
+    let refuse = |tone, text: String| Err(Box::new(Row::new(tone, text)));
+    let Some(place) = context.place else {
+        return refuse(Tone::Plain, "No file is behind this row.".into());
+    };
+    let (model, file) = (context.workspace.model(), place.file);
+    let path = model.config.path_on_disk(file);
+    if model.text(file) != context.workspace.disk().text(file) {
+        refuse(
+            Tone::Warning,
+            format!("This text of {file} exists only in the simulation."),
+        )
+    } else if !path.is_file() {
+        refuse(Tone::Warning, format!("{file} is not a file on disk."))
+    } else {
+        Ok(Errand::Edit(path, place.line))
+    }
+}

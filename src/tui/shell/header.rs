@@ -1,0 +1,107 @@
+//! The top line: what is on screen, and the state of the model.
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::widgets::Widget;
+
+use super::live::Live;
+use crate::pillar::Subject;
+use crate::report::{Row, Tone};
+use crate::source::words;
+use crate::tui::context::{Context, PaneId};
+use crate::tui::panes::{THREE_COLUMNS, TWO_COLUMNS};
+use crate::tui::widgets::Painter;
+
+/// The header as of the last layout.
+#[derive(Default)]
+pub struct Header {
+    title: (Row, Rect),
+    state: (Row, Rect),
+}
+
+impl Header {
+    /// `tabs` are the panes to name on a screen too narrow to show them all.
+    pub fn new(area: Rect, tabs: &[PaneId], live: &Live, context: &Context) -> Self {
+        let state = state(area.width, live, context);
+        let width = state.text(&context.secrets()).len() as u16;
+        let [left, right] = Layout::horizontal([Fill(1), Length(width)]).areas(area);
+        let name = match context.view.as_ref().map(|view| view.node.subject) {
+            Some(Subject::Class(name)) => format!(" class {name}  "),
+            Some(Subject::Node(name)) => format!(" {name}  "),
+            None => " reclass-explorer  ".into(),
+        };
+        let mut title = Row::heading(&name);
+        if area.width >= THREE_COLUMNS {
+            title = title.then(
+                Tone::Dim,
+                context.workspace.model().config.root.to_string_lossy(),
+            );
+        } else if area.width < TWO_COLUMNS {
+            let room = usize::from(left.width).saturating_sub(name.len());
+            title = with_tabs(title, tabs, context.focus.pane, room);
+        }
+        Self {
+            title: (title, left),
+            state: (state, right),
+        }
+    }
+
+    pub fn draw(&self, painter: &mut Painter) {
+        for (row, area) in [&self.title, &self.state] {
+            let line = painter.text.clip(row, area.width.into());
+            line.render(*area, painter.buffer);
+        }
+    }
+}
+
+/// Where the names do not fit into `room`, the digits stand alone.
+fn with_tabs(mut row: Row, tabs: &[PaneId], focus: PaneId, room: usize) -> Row {
+    let needed: usize = tabs
+        .iter()
+        .map(|PaneId(name)| name.len() + "[1 ]".len())
+        .sum();
+    for (digit, pane) in (1..).zip(tabs) {
+        let label = if needed <= room {
+            format!("{digit} {}", pane.0)
+        } else {
+            format!("{digit}")
+        };
+        row = if *pane == focus {
+            row.then(Tone::Key, format!("[{label}]"))
+        } else {
+            row.then(Tone::Dim, format!(" {label} "))
+        };
+    }
+    row
+}
+
+fn state(width: u16, live: &Live, context: &Context) -> Row {
+    let failing = context.fleet.as_ref().map_or(0, |fleet| fleet.failing);
+    let events = context.simulated_events();
+    let mut parts = Vec::new();
+    if events > 0 {
+        parts.push((
+            Tone::Badge,
+            format!(" SIMULATED: {} ", words::count(events, "event")),
+        ));
+    }
+    if !context.masked {
+        parts.push((Tone::Badge, " SECRETS SHOWN ".into()));
+    }
+    match context.jobs.position() {
+        _ if live.is_stale() => parts.push((Tone::Error, "STALE".into())),
+        Some((done, total)) => parts.push((Tone::Dim, format!("{done}/{total}"))),
+        None if live.is_polling() => parts.push((Tone::Dim, "polling".into())),
+        // The names of the panes are worth more than the usual state.
+        None if width < TWO_COLUMNS && (failing > 0 || events > 0) => {}
+        None => parts.push((Tone::Dim, "watching".into())),
+    }
+    if failing > 0 {
+        parts.push((Tone::Error, format!("{failing} failing")));
+    }
+    parts.into_iter().fold(Row::default(), |row, (tone, text)| {
+        row.then(Tone::Plain, " ")
+            .then(tone, text)
+            .then(Tone::Plain, " ")
+    })
+}

@@ -1,0 +1,329 @@
+//! Owns the context and the parts, gives each key to the part in front, and carries out what parts ask for.
+
+mod chrome;
+mod errands;
+mod header;
+mod live;
+mod mouse;
+mod renderer;
+mod stage;
+mod surveyor;
+mod trail;
+
+use crossterm::event::{Event, KeyEventKind};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use tui_input::backend::crossterm::to_input_request;
+
+pub use errands::Errand;
+
+use self::chrome::Chrome;
+use self::live::Live;
+use self::renderer::Renderer;
+use self::stage::Stage;
+use self::surveyor::Surveyor;
+use self::trail::Trail;
+use super::context::{Context, PaneId};
+use super::dialogs::{self, QuitDialog};
+use super::jobs::{Finished, Jobs};
+use super::keymap::Command;
+use super::pages;
+use super::part::{Action, NewEvents, News};
+use super::theme::Theme;
+use super::widgets::Direction;
+use crate::classify;
+use crate::pillar::Subject;
+use crate::report::{Row, Tone};
+use crate::system::watcher::Notice;
+use crate::workspace::Workspace;
+
+/// What the explorer opens with.
+pub struct Start {
+    pub workspace: Workspace,
+    pub subject: Option<Subject>,
+    /// They are laid over the workspace in the background, as finding their masters can take a while.
+    pub events: Vec<classify::Event>,
+    pub theme: Theme,
+}
+
+pub struct Shell {
+    context: Context,
+    stage: Stage,
+    chrome: Chrome,
+    live: Live,
+    renderer: Renderer,
+    surveyor: Surveyor,
+    trail: Trail,
+    /// Shown above the footer until the next key.
+    message: Option<Row>,
+    errands: Vec<Errand>,
+}
+
+impl Shell {
+    pub fn new(start: Start) -> Self {
+        let context = Context::new(start.workspace, start.subject, start.theme);
+        let mut shell = Self {
+            stage: Stage::new(&context),
+            context,
+            chrome: Chrome::default(),
+            live: Live::new(),
+            renderer: Renderer::new(),
+            surveyor: Surveyor::new(),
+            trail: Trail::default(),
+            message: None,
+            errands: Vec::new(),
+        };
+        if shell.context.workspace.model().nodes().is_empty() {
+            let text =
+                "This model has no nodes, so its classes are listed, each previewed as a node.";
+            shell.say(Tone::Warning, text);
+        }
+        if !start.events.is_empty() {
+            shell.perform(Action::Simulate(NewEvents::FromFile(start.events)));
+        }
+        shell.update();
+        shell
+    }
+
+    pub fn handle(&mut self, event: &Event) {
+        let front = self.stage.front(&self.context);
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => {
+                self.message = None;
+                match (front.scope().command(*key), to_input_request(event)) {
+                    (Some(command), _) => self.give_to_front(command),
+                    (None, Some(edit)) => front.type_text(edit),
+                    (None, None) => {}
+                }
+            }
+            Event::Paste(text) => front.paste(text),
+            Event::Mouse(mouse) => {
+                for command in mouse::commands(*mouse, &mut self.stage, &mut self.context) {
+                    self.give_to_front(command);
+                }
+            }
+            _ => {}
+        }
+        self.update();
+    }
+
+    pub fn finish(&mut self, job: Finished) {
+        job.deliver(&mut self.context.known);
+        self.update();
+    }
+
+    pub fn notice(&mut self, notice: Notice) {
+        self.message = self
+            .live
+            .notice(notice, &self.context)
+            .or(self.message.take());
+    }
+
+    pub fn say(&mut self, tone: Tone, text: impl AsRef<str>) {
+        self.message = Some(Row::new(tone, text));
+    }
+
+    pub fn jobs(&self) -> &Jobs {
+        &self.context.jobs
+    }
+
+    pub fn take_errands(&mut self) -> Vec<Errand> {
+        std::mem::take(&mut self.errands)
+    }
+
+    /// Settles what the next frame shows. It must run before each `draw`.
+    pub fn lay_out(&mut self, screen: Rect) {
+        self.context.width = screen.width;
+        let message = self.message.as_ref();
+        self.chrome = Chrome::around(&mut self.stage, screen, message, &self.live, &self.context);
+    }
+
+    pub fn draw(&self, frame: &mut Frame) {
+        self.chrome.draw(&self.stage, frame, &self.context);
+    }
+
+    /// Lets everything catch up with the context, until no part asks for more.
+    fn update(&mut self) {
+        loop {
+            let reloaded = self.live.update(&mut self.context, &mut self.message);
+            self.errands.extend(reloaded.map(Errand::Watch));
+            self.renderer.update(&mut self.context);
+            self.surveyor.update(&mut self.context, &mut self.message);
+            let actions = self.stage.update(&mut self.context);
+            if actions.is_empty() {
+                return;
+            }
+            self.perform_all(actions);
+        }
+    }
+
+    fn give_to_front(&mut self, command: Command) {
+        let actions = self
+            .stage
+            .front(&self.context)
+            .handle(command, &self.context);
+        self.perform_all(actions);
+    }
+
+    fn perform_all(&mut self, actions: impl IntoIterator<Item = Action>) {
+        for action in actions {
+            self.perform(action);
+        }
+    }
+
+    pub fn perform(&mut self, action: Action) {
+        match action {
+            Action::Pass(command) => self.obey(command),
+            Action::Say(row) => self.message = Some(row),
+            Action::Focus(pane) => self.context.focus.move_to(pane),
+            Action::Select(subject) => self.context.select(subject),
+            Action::GoTo(destination) => {
+                self.trail.leave(self.stage.leave(&self.context));
+                self.stage.visit(destination.into(), &mut self.context);
+            }
+            Action::Tell(news) => self.stage.tell(&news, &self.context),
+            Action::OpenPage(page) => self.stage.open_page(page),
+            Action::OpenDialog(dialog) => self.stage.open_dialog(dialog),
+            Action::Close => self.stage.close_front(),
+            Action::Highlight(needle) => self.context.needle = needle,
+            Action::Find(direction) => self.find(direction),
+            Action::Copy { what, text } => {
+                let (errand, message) = errands::copy(&what, text);
+                self.errands.extend(errand);
+                self.message = Some(message);
+            }
+            Action::Simulate(events) => {
+                if self.takes_events() {
+                    self.live.add(events, &mut self.context);
+                }
+            }
+            Action::EventsSaved => self.live.mark_saved(),
+            Action::Quit => self.errands.push(Errand::Quit),
+        }
+    }
+
+    /// The commands that mean the same whichever part is in front.
+    fn obey(&mut self, command: Command) {
+        let context = &mut self.context;
+        match command {
+            // While the nodes are being filtered, the arrows still move among them.
+            Command::Move(_) if self.stage.has_dialog() => {
+                let actions = self
+                    .stage
+                    .behind_dialog(context.focus.pane)
+                    .handle(command, context);
+                self.perform_all(actions);
+            }
+            Command::NextPane | Command::PreviousPane | Command::Pane(_) => {
+                self.stage.switch_pane(command, context)
+            }
+            Command::Zoom => context.focus.zoomed ^= true,
+            Command::Escape => self.escape(),
+            Command::Back | Command::Forward => self.travel(command == Command::Forward),
+            Command::NextMatch => self.find(Direction::Forwards),
+            Command::PreviousMatch => self.find(Direction::Backwards),
+            Command::AllClasses => {
+                context.focus.move_to(PaneId::NODES);
+                self.stage.tell(&News::SwitchList, context);
+            }
+            Command::StepBack => renderer::step(context, false),
+            Command::StepForward => renderer::step(context, true),
+            Command::CopyPath => {
+                let copy = context.key.as_ref().map(|key| Action::copy("path", key));
+                self.perform_all(copy);
+            }
+            Command::CopyReference => {
+                let reference = context.key.as_ref().map(|key| format!("${{{key}}}"));
+                self.perform_all(reference.map(|text| Action::copy("reference", text)));
+            }
+            Command::Edit => match errands::edit(context) {
+                Ok(errand) => self.errands.push(errand),
+                Err(refusal) => self.message = Some(*refusal),
+            },
+            // The search goes too, as it may be for a secret.
+            Command::Reveal => (context.masked, context.needle) = (!context.masked, None),
+            Command::Reload => {
+                self.live.reload(context);
+                self.say(
+                    Tone::Plain,
+                    "Comparing the files anew. Any change will be named here.",
+                );
+            }
+            Command::Classify => {
+                if self.takes_events() {
+                    self.stage.open_form();
+                }
+            }
+            Command::Undo => self.undo_event(),
+            Command::Suspend => self.errands.push(Errand::Suspend),
+            Command::Quit => match self.live.unsaved(context) {
+                0 => self.errands.push(Errand::Quit),
+                unsaved => self.stage.open_dialog(Box::new(QuitDialog { unsaved })),
+            },
+            _ => {
+                let opening = pages::open(command, context);
+                let opening = opening.or_else(|| dialogs::open(command, context));
+                self.perform_all(opening);
+            }
+        }
+    }
+
+    fn escape(&mut self) {
+        let context = &mut self.context;
+        if context.focus.zoomed {
+            context.focus.zoomed = false;
+        } else if context.steps.is_some() {
+            context.steps = None;
+        } else if context.needle.is_some() {
+            context.needle = None;
+        } else if self.trail.leads_back() {
+            self.travel(false);
+        } else {
+            context.focus.move_to(PaneId::NODES);
+        }
+    }
+
+    fn travel(&mut self, forwards: bool) {
+        if let Some(there) = self
+            .trail
+            .travel(forwards, || self.stage.leave(&self.context))
+        {
+            self.stage.visit(there, &mut self.context);
+        }
+    }
+
+    fn find(&mut self, direction: Direction) {
+        if self.context.needle.is_none() {
+            self.say(
+                Tone::Plain,
+                format!("{} starts a search.", Command::Search.key()),
+            );
+        } else if !self.stage.find(direction, &self.context) {
+            self.say(Tone::Warning, "Nothing matches.");
+        }
+    }
+
+    /// Says so if the model takes none.
+    fn takes_events(&mut self) -> bool {
+        let is_reclass = self.context.workspace.model().config.reclass().is_some();
+        if !is_reclass {
+            let text = "Events work on a reclass model, not on a hierarchy_pillar tree.";
+            self.say(Tone::Warning, text);
+        }
+        is_reclass
+    }
+
+    fn undo_event(&mut self) {
+        let Some(event) = self.live.undo(&mut self.context) else {
+            return self.say(Tone::Plain, "No event is simulated.");
+        };
+        // The node on screen may be about to go.
+        let minion = Subject::Node(event.id);
+        if self.context.subject == Some(minion)
+            && self.context.workspace.disk().file_of(minion).is_none()
+            && let Some(earlier) = self.trail.before(minion)
+        {
+            self.context.select(earlier);
+        }
+    }
+}

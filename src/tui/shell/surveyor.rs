@@ -1,0 +1,152 @@
+//! Surveys the fleet after each change, and records what the change did to it.
+
+use std::sync::Arc;
+
+use crate::analysis::fleet_diff::Impact;
+use crate::model::{Snapshot, Survey};
+use crate::pillar::Depth;
+use crate::report::{Row, Tone};
+use crate::source::{Diagnostic, Name, words};
+use crate::tui::context::{Context, Fleet};
+use crate::tui::history::Revision;
+use crate::tui::jobs::{Inputs, Task};
+use crate::tui::keymap::Command;
+use crate::workspace::Workspace;
+
+pub struct Surveyor {
+    last: Option<Surveyed>,
+    task: Task<(Surveyed, usize, Option<Change>)>,
+    inputs: Inputs<u64>,
+}
+
+#[derive(Clone)]
+struct Surveyed {
+    workspace: Workspace,
+    survey: Arc<Survey>,
+}
+
+/// What lies between two surveys.
+struct Change {
+    revision: Revision,
+    impact: Impact,
+    message: Row,
+    /// Set if files on disk have changed.
+    disk_before: Option<Arc<Snapshot>>,
+}
+
+impl Surveyor {
+    pub fn new() -> Self {
+        Self {
+            last: None,
+            task: Task::in_lane("fleet"),
+            inputs: Inputs::default(),
+        }
+    }
+
+    pub fn update(&mut self, context: &mut Context, message: &mut Option<Row>) {
+        if let Some((surveyed, failing, change)) = self.task.take() {
+            let survey = surveyed.survey.clone();
+            let history = &mut context.history;
+            history.first_survey.get_or_insert_with(|| survey.clone());
+            if let Some(change) = change {
+                history.record(change.revision, change.impact);
+                history.before_last_edit = change.disk_before.or(history.before_last_edit.take());
+                *message = Some(change.message);
+            }
+            context.fleet = Some(Fleet { survey, failing });
+            context.versions.fleet += 1;
+            self.last = Some(surveyed);
+        }
+        if self.inputs.change_to(context.versions.workspace) {
+            let before = self.last.clone();
+            context.start(&mut self.task, |workspace, progress| {
+                let after = Surveyed {
+                    workspace: workspace.clone(),
+                    survey: workspace.survey(Depth::Values, progress)?,
+                };
+                let change = before.and_then(|before| Change::between(&before, &after));
+                let failing = after.survey.failing();
+                Ok((after, failing, change))
+            });
+        }
+    }
+}
+
+impl Change {
+    /// `None` if no file and no node differs.
+    fn between(before: &Surveyed, after: &Surveyed) -> Option<Self> {
+        let model = after.workspace.model();
+        let impact = Impact::between(&before.survey, &after.survey);
+        let files = model.edited_since(before.workspace.model());
+        if files.is_empty() && impact.nodes.is_empty() {
+            return None;
+        }
+        let disk_before = before.workspace.disk();
+        let is_edited = !Arc::ptr_eq(disk_before, after.workspace.disk());
+        let events = describe_events(&before.workspace, &after.workspace);
+        let lead = match &events {
+            Some(events) => {
+                let edit = if is_edited { ", and an edit" } else { "" };
+                Row::new(Tone::Badge, "SIMULATED").then(Tone::Plain, format!(" {events}{edit}: "))
+            }
+            None => Row::default(),
+        };
+        let tone = if impact.is_harmful() {
+            Tone::Error
+        } else {
+            Tone::Good
+        };
+        let outcome = lead.clone().then(tone, impact.summary());
+        let message = match first_fault(model, &files) {
+            Some(fault) => {
+                let text = format!("{}. {fault}", impact.summary());
+                lead.then_message(Tone::Error, &text, &fault)
+            }
+            None => {
+                let pointer = format!(". {} shows the changes.", Command::Changes.key());
+                outcome.clone().then(Tone::Plain, pointer)
+            }
+        };
+        let place = match &files[..] {
+            [] => String::new(),
+            [file] => format!("  {file}"),
+            _ => format!("  {}", words::count(files.len(), "file")),
+        };
+        Some(Self {
+            revision: Revision {
+                time: chrono::Local::now().format("%T").to_string(),
+                summary: outcome.then(Tone::Dim, place),
+                is_simulated: events.is_some(),
+                surveys: Some([before.survey.clone(), after.survey.clone()]),
+            },
+            impact,
+            message,
+            disk_before: is_edited.then(|| disk_before.clone()),
+        })
+    }
+}
+
+/// "classify cmp03", "undo of classify cmp03". `None` if both have the same events.
+fn describe_events(before: &Workspace, after: &Workspace) -> Option<String> {
+    let (before, after) = (before.outcomes(), after.outcomes());
+    let pairs = before.iter().zip(after);
+    let kept = pairs
+        .take_while(|(old, new)| old.event == new.event)
+        .count();
+    let undone = before[kept..]
+        .iter()
+        .map(|outcome| format!("undo of {}", outcome.title()));
+    let added = after[kept..].iter().map(|outcome| outcome.title());
+    let steps: Vec<String> = undone.chain(added).collect();
+    (!steps.is_empty()).then(|| words::some_of(&steps, 2))
+}
+
+/// The first reason why one of the changed files cannot be read.
+fn first_fault(model: &Snapshot, files: &[Name]) -> Option<Diagnostic> {
+    const MOST_READ: usize = 20;
+    files
+        .iter()
+        .filter_map(|path| model.file(*path))
+        .take(MOST_READ)
+        .find_map(|file| file.faults(&model.config).0.first().cloned())
+}

@@ -1,0 +1,135 @@
+//! Puts frames, lists, key hints and typed text on the screen.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Position, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Clear, Paragraph, StatefulWidget, Widget};
+use tui_input::Input;
+use tui_tree_widget::{Tree, TreeItem, TreeState};
+use unicode_width::UnicodeWidthStr;
+
+use super::list::{CURSOR, Cursor, row_width};
+use super::text::Typesetter;
+use crate::report::{Row, Tone};
+use crate::source::words;
+use crate::tui::keymap::{Command, Scope};
+
+/// One frame in the making.
+pub struct Painter<'a> {
+    pub buffer: &'a mut Buffer,
+    pub text: &'a Typesetter<'a>,
+    /// Where text is being typed.
+    pub caret: Option<Position>,
+}
+
+/// The room inside a frame around `area`.
+pub fn inside(area: Rect) -> Rect {
+    area.inner(Margin::new(1, 1))
+}
+
+impl Painter<'_> {
+    pub fn style(&self, tone: Tone) -> Style {
+        self.text.theme.style(tone)
+    }
+
+    pub fn clear(&mut self, area: Rect) {
+        Clear.render(area, self.buffer);
+        self.buffer.set_style(area, self.style(Tone::Plain));
+    }
+
+    pub fn lines(&mut self, area: Rect, lines: &[Line]) {
+        for (line, place) in lines.iter().zip(area.rows()) {
+            line.render(place, self.buffer);
+        }
+    }
+
+    /// A border with two titles. Focus shows in the line's weight too.
+    pub fn frame(&mut self, area: Rect, title: &str, corner: &str, focused: bool) {
+        let padded = |text: &str| {
+            if text.is_empty() {
+                String::new()
+            } else {
+                format!(" {text} ")
+            }
+        };
+        let corner = self.text.clip_start(corner, usize::MAX);
+        let room = usize::from(area.width).saturating_sub(corner.width() + 7);
+        let title = self.text.clip_start(title, room);
+        let (weight, border, heading) = if focused {
+            (BorderType::Thick, Tone::Focus, Tone::Focus)
+        } else {
+            (BorderType::Plain, Tone::Border, Tone::Heading)
+        };
+        Block::bordered()
+            .border_type(weight)
+            .border_style(self.style(border))
+            .title(Line::styled(padded(&title), self.style(heading).not_dim()))
+            .title(Line::styled(padded(&corner), self.style(Tone::Dim)).right_aligned())
+            .render(area, self.buffer);
+    }
+
+    /// A list with one line for each row. `row` gets an index and a width, only for the rows on screen.
+    pub fn list(&mut self, cursor: &Cursor, focused: bool, row: impl Fn(usize, usize) -> Row) {
+        let width = row_width(cursor.area());
+        let item = |index| TreeItem::new_leaf(index, self.text.clip(&row(index, width), width));
+        let items: Vec<_> = cursor.window().map(item).collect();
+        let Ok(tree) = Tree::new(&items) else { return };
+        let mut state = TreeState::default();
+        state.select(vec![cursor.index()]);
+        let tree = tree
+            .highlight_symbol(CURSOR)
+            .highlight_style(self.style(if focused { Tone::Cursor } else { Tone::Heading }))
+            .node_no_children_symbol("");
+        StatefulWidget::render(tree, cursor.area(), self.buffer, &mut state);
+    }
+
+    /// Each command's key with its label.
+    pub fn hint_line(&self, scope: Scope, hints: &[(Command, &str)]) -> Line<'static> {
+        let spans = |(command, label): &(Command, &str)| {
+            [
+                Span::styled(format!(" {}", scope.key(*command)), self.style(Tone::Key)),
+                Span::styled(format!(" {label} "), self.style(Tone::Dim)),
+            ]
+        };
+        hints.iter().flat_map(spans).collect()
+    }
+
+    /// As many hints as fit. Those before the last two give way, from the right.
+    pub fn hints(&mut self, area: Rect, scope: Scope, hints: &[(Command, &str)]) {
+        let mut hints = hints.to_vec();
+        while hints.len() > 2 && self.hint_line(scope, &hints).width() > area.width.into() {
+            hints.remove(hints.len() - 3);
+        }
+        self.hint_line(scope, &hints).render(area, self.buffer);
+    }
+
+    /// A line that is being typed, scrolled to its caret.
+    pub fn input(&mut self, area: Rect, input: &Input) {
+        let scroll = input.visual_scroll(usize::from(area.width).saturating_sub(1));
+        let text = input.value().replace(words::is_unprintable, "\u{fffd}");
+        Paragraph::new(text)
+            .scroll((0, scroll.try_into().unwrap_or(u16::MAX)))
+            .render(area, self.buffer);
+        let column = input.visual_cursor().saturating_sub(scroll) as u16;
+        self.caret = Some(Position::new(area.x.saturating_add(column), area.y));
+    }
+
+    /// Swaps our own glyphs. The model's text is left as it is.
+    pub fn swap_for_ascii(&mut self) {
+        for cell in &mut self.buffer.content {
+            let plain = match cell.symbol() {
+                "─" | "▾" => "-",
+                "━" => "=",
+                "│" | "┃" => "|",
+                "┌" | "┐" | "└" | "┘" | "▸" => "+",
+                "┏" | "┓" | "┗" | "┛" => "#",
+                "×" => "x",
+                "✗" => "!",
+                "…" => "~",
+                _ => continue,
+            };
+            cell.set_symbol(plain);
+        }
+    }
+}

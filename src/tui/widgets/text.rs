@@ -1,0 +1,138 @@
+//! Turns rows into lines of cells. All text passes through here, and leaves without its secrets.
+
+use std::sync::Arc;
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::analysis::search::Needle;
+use crate::report::{Row, Tone};
+use crate::secrets::Secrets;
+use crate::tui::theme::Theme;
+
+type Glyph = (char, Style);
+
+/// Styles, redacts, clips and wraps text.
+pub struct Typesetter<'a> {
+    pub theme: &'a Theme,
+    pub secrets: Arc<Secrets>,
+    /// Its matches are highlighted.
+    pub needle: Option<&'a Needle>,
+}
+
+fn width_of(glyphs: &[Glyph]) -> usize {
+    glyphs.iter().map(|(c, _)| c.width().unwrap_or(0)).sum()
+}
+
+/// How many of `glyphs` fit into `width` cells.
+fn fitting<'g>(glyphs: impl Iterator<Item = &'g Glyph>, width: usize) -> usize {
+    let mut used = 0;
+    glyphs
+        .take_while(|(c, _)| {
+            used += c.width().unwrap_or(0);
+            used <= width
+        })
+        .count()
+}
+
+fn line(indent: usize, glyphs: &[Glyph]) -> Line<'static> {
+    let spans = glyphs
+        .chunk_by(|a, b| a.1 == b.1)
+        .map(|run| Span::styled(run.iter().map(|(c, _)| c).collect::<String>(), run[0].1));
+    Line::from_iter(std::iter::once(Span::raw(" ".repeat(indent))).chain(spans))
+}
+
+fn keep_end(text: &str, width: usize) -> String {
+    let glyphs: Vec<Glyph> = text.chars().map(|c| (c, Style::new())).collect();
+    if width_of(&glyphs) <= width {
+        return text.into();
+    }
+    let kept = fitting(glyphs.iter().rev(), width.saturating_sub(1));
+    std::iter::once('…')
+        .chain(glyphs[glyphs.len() - kept..].iter().map(|(c, _)| *c))
+        .take(width)
+        .collect()
+}
+
+impl Typesetter<'_> {
+    /// Keeps the end of `text`, which tells most about a path or a class.
+    /// It is redacted first, as a part of a secret would not be recognised.
+    pub fn clip_start(&self, text: &str, width: usize) -> String {
+        keep_end(&Row::new(Tone::Plain, text).text(&self.secrets), width)
+    }
+
+    fn glyphs(&self, row: &Row) -> Vec<Glyph> {
+        // More than any screen holds of one row; a value's own page shows the rest.
+        const MOST: usize = 2000;
+        let styled = row
+            .pieces(&self.secrets)
+            .into_iter()
+            .flat_map(|(tone, text)| {
+                text.chars()
+                    .map(move |c| (c, self.theme.style(tone)))
+                    .collect::<Vec<_>>()
+            });
+        let mut glyphs: Vec<Glyph> = styled.take(MOST).collect();
+        let text: String = glyphs.iter().map(|(c, _)| c).collect();
+        for found in self.needle.iter().flat_map(|needle| needle.find_in(&text)) {
+            let matched = glyphs
+                .iter_mut()
+                .skip(text[..found.start].chars().count())
+                .take(text[found].chars().count());
+            matched.for_each(|(_, style)| *style = style.patch(self.theme.style(Tone::Match)));
+        }
+        glyphs
+    }
+
+    fn with_aside(&self, mut line: Line<'static>, aside: &str, width: usize) -> Line<'static> {
+        line.push_span(" ".repeat(width.saturating_sub(line.width() + aside.width())));
+        line.push_span(Span::styled(aside.to_string(), self.theme.style(Tone::Dim)));
+        line
+    }
+
+    /// One line. The aside is kept, and the text gives way.
+    pub fn clip(&self, row: &Row, width: usize) -> Line<'static> {
+        let aside = self.clip_start(&row.aside, width / 2);
+        let indent = row.indent.min(width / 2);
+        let room = width.saturating_sub(
+            indent
+                + if aside.is_empty() {
+                    0
+                } else {
+                    aside.width() + 1
+                },
+        );
+        let mut glyphs = self.glyphs(row);
+        if width_of(&glyphs) > room {
+            glyphs.truncate(fitting(glyphs.iter(), room.saturating_sub(1)));
+            glyphs.push(('…', self.theme.style(Tone::Dim)));
+        }
+        self.with_aside(line(indent, &glyphs), &aside, width)
+    }
+
+    /// As many lines as it takes, broken at blanks where there are any.
+    pub fn wrap(&self, row: &Row, width: usize) -> Vec<Line<'static>> {
+        let glyphs = self.glyphs(row);
+        let (mut rest, mut lines) = (&glyphs[..], Vec::new());
+        while lines.is_empty() || !rest.is_empty() {
+            let indent = (row.indent + if lines.is_empty() { 0 } else { 2 }).min(width / 2);
+            let most = fitting(rest.iter(), width - indent).max(1).min(rest.len());
+            let blank = rest[..most]
+                .iter()
+                .rposition(|(c, _)| *c == ' ')
+                .filter(|blank| most < rest.len() && *blank > most / 3);
+            let (taken, left) = rest.split_at(blank.map_or(most, |blank| blank + 1));
+            lines.push(line(indent, taken));
+            rest = left;
+        }
+        if !row.aside.is_empty() {
+            let aside = self.clip_start(&row.aside, width);
+            let last = lines
+                .pop_if(|last| last.width() + 2 + aside.width() <= width)
+                .unwrap_or_default();
+            lines.push(self.with_aside(last, &aside, width));
+        }
+        lines
+    }
+}
