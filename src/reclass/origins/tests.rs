@@ -40,6 +40,30 @@ fn a_value_that_leaks_into_a_referenced_mapping_wins_there() {
 }
 
 #[test]
+fn a_leaked_value_is_listed_where_it_lost() {
+    let node = stack(
+        "",
+        &[
+            "{a: '${m}', b: '${m}', m: {x: 0}, d: 1}",
+            "{m: {x: '${d}'}}",
+            "{a: {x: 2}, b: {x: 3}}",
+        ],
+    );
+    check(&node, "b:x", &["lost ${m} > m:x", "lost 2", "wins 3"]);
+}
+
+#[test]
+fn items_are_counted_through_all_the_lists_that_are_joined() {
+    let node = stack(
+        "",
+        &["{l: [a, b], k: [c, d, e]}", "{l: '${k}'}", "{l: [f, g]}"],
+    );
+    check(&node, "l:1", &["wins b"]);
+    check(&node, "l:3", &["wins ${k} > k:1"]);
+    check(&node, "l:5", &["wins f"]);
+}
+
+#[test]
 fn an_item_after_a_query_is_not_blamed_on_the_query() {
     let node = Fixture::new(
         "--- classes/c.yml\nparameters: {l: '$[ if exports:k == 1 ]'}\n\
