@@ -66,7 +66,7 @@ fn ctrl_z_gives_the_terminal_back_and_fg_redraws() {
 fn it_ends_when_the_terminal_goes_away_without_a_signal() {
     // Only the shell is sent SIGHUP, and it neither ends nor passes the signal on.
     let (scratch, mut pty) = open_from_shell("trap '' HUP; explore; echo $? > status");
-    pty.hang_up("?");
+    pty.hang_up();
     pty.wait_for_exit();
     let status = std::fs::read_to_string(scratch.path("status")).unwrap();
     assert_ne!(status.trim(), "101", "it panicked");

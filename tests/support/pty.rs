@@ -73,11 +73,16 @@ impl Pty {
         line.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
-    /// Closes the terminal. `key` must make the program write something, which ends the last read.
-    pub fn hang_up(&mut self, key: &str) {
+    /// Closes the terminal under a program that answers Ctrl-d with output, which ends the last read.
+    pub fn hang_up(&mut self) {
+        let line = self.line.take().unwrap();
         self.output.0.lock().unwrap().is_wanted = false;
-        self.send(key);
-        self.line.take().unwrap().reader.join().unwrap();
+        // Dropping the keyboard types Ctrl-d.
+        drop(line.keyboard);
+        line.reader.join().unwrap();
+        // A program that is still drawing would end on a failed write, without noticing the hangup itself.
+        std::thread::sleep(Duration::from_secs(1));
+        drop(line.master);
     }
 
     pub fn contents(&self) -> String {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::diff;
-use crate::pillar::{Rendered, Subject};
+use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::tui::context::{Context, NodeView, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::workspace::Workspace;
@@ -71,7 +71,14 @@ fn render(
     steps: Option<usize>,
     earlier: Option<&NodeView>,
 ) -> NodeView {
-    let node = workspace.render(subject, steps);
+    // `Workspace::render` reads ahead on all cores, where it would wait behind a survey of the fleet.
+    let answer = |depth, steps| {
+        workspace.model().answer(RenderRequest {
+            steps,
+            ..RenderRequest::new(subject, depth)
+        })
+    };
+    let node = answer(Depth::Everything, steps);
     let keys_changed_since = |before: &Rendered| -> Vec<KeyPath> {
         let changes = diff::changes(&before.parameters, &node.parameters);
         changes.into_iter().map(|change| change.path).collect()
@@ -85,7 +92,7 @@ fn render(
     let (changed, brought) = match (steps, earlier) {
         // A step is compared with the one before it, from whichever side it is reached.
         (Some(steps), _) => {
-            let keys = keys_changed_since(&workspace.render(subject, Some(steps - 1)));
+            let keys = keys_changed_since(&answer(Depth::Values, Some(steps - 1)));
             (with_parents(&keys), keys)
         }
         (None, Some(earlier)) => match &keys_changed_since(&earlier.node)[..] {

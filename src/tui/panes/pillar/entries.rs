@@ -1,6 +1,7 @@
 //! The rows of the pillar pane, with their marks.
 
 use crate::model::{Cancelled, Progress};
+use crate::pillar::Rendered;
 use crate::report::{Row, Tone};
 use crate::tui::context::NodeView;
 use crate::tui::widgets::{Items, Outline};
@@ -19,45 +20,57 @@ enum Mark {
     Collection { holds_error: bool },
     /// A reference that this step of the merge cannot resolve yet.
     NotYet,
-    Leaf {
-        is_reference: bool,
-        /// How many values meet at the key.
-        written: usize,
-    },
+    /// `$` if it comes through a reference, and `×3` if three values meet at its key.
+    Leaf(String),
 }
 
-impl Mark {
-    fn of(view: &NodeView, path: &[Step], value: &Value, may_hold_errors: bool) -> Self {
-        if !value.members().is_empty() {
-            return Self::Collection {
-                holds_error: may_hold_errors && value.any(&Value::is_hole),
-            };
-        }
-        if view.steps.is_some() && value.is_hole() {
-            return Self::NotYet;
-        }
-        let written = view.node.contributions(path);
-        Self::Leaf {
-            is_reference: written
-                .iter()
-                .any(|item| item.fate.survives() && !item.links.is_empty()),
-            written: written.len(),
-        }
+/// Finding the origin of every value takes longer than all the rest.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    WithoutOrigins,
+    WithOrigins,
+}
+
+fn origin_marks(node: &Rendered, path: &[Step]) -> String {
+    let written = node.contributions(path);
+    let is_reference = written
+        .iter()
+        .any(|item| item.fate.survives() && !item.links.is_empty());
+    match (is_reference, written.len()) {
+        (false, 0 | 1) => String::new(),
+        (true, 0 | 1) => "$".into(),
+        (false, count) => format!("×{count}"),
+        (true, count) => format!("$ ×{count}"),
     }
 }
 
-pub fn build(view: &NodeView, progress: &Progress) -> Result<Items<Entry>, Cancelled> {
+pub fn build(
+    view: &NodeView,
+    detail: Detail,
+    progress: &Progress,
+) -> Result<Items<Entry>, Cancelled> {
     let may_hold_errors = view.steps.is_none() && view.node.fails();
     let mut items = Items::new();
     view.node.parameters.walk(&mut |path, value| {
         let (Some(&step), Ok(())) = (path.last(), progress.check()) else {
             return;
         };
+        let mark = if !value.members().is_empty() {
+            Mark::Collection {
+                holds_error: may_hold_errors && value.any(&Value::is_hole),
+            }
+        } else if view.steps.is_some() && value.is_hole() {
+            Mark::NotYet
+        } else if detail == Detail::WithOrigins {
+            Mark::Leaf(origin_marks(&view.node, path))
+        } else {
+            Mark::Leaf(String::new())
+        };
         let entry = Entry {
             step,
             value: value.clone(),
             has_changed: !view.changed.is_empty() && view.changed.contains(&KeyPath::from(path)),
-            mark: Mark::of(view, path, value, may_hold_errors),
+            mark,
         };
         // What a step brings is unfolded, to be seen without a key.
         let is_near = |new: &KeyPath| path.starts_with(new) || new.starts_with(path);
@@ -94,27 +107,13 @@ pub fn row(outline: &Outline<Entry>, index: usize) -> Row {
             row.then(Tone::Dim, size)
                 .then(Tone::Error, if *holds_error { " ✗" } else { "" })
         }
-        (Mark::NotYet, Data::Hole(written)) => row
-            .then(Tone::Dim, ": ")
-            .then(Tone::Reference, written)
-            .aside("not yet"),
-        (mark, _) => {
-            let aside = match *mark {
-                Mark::Leaf {
-                    is_reference: true,
-                    written: 0 | 1,
-                } => "$".into(),
-                Mark::Leaf {
-                    is_reference: true,
-                    written,
-                } => format!("$ ×{written}"),
-                Mark::Leaf {
-                    written: written @ 2..,
-                    ..
-                } => format!("×{written}"),
-                _ => String::new(),
-            };
-            row.then(Tone::Dim, ": ").then_value(value).aside(aside)
+        (Mark::NotYet, data) => {
+            let row = row.then(Tone::Dim, ": ").aside("not yet");
+            match data {
+                Data::Hole(written) => row.then(Tone::Reference, written),
+                _ => row,
+            }
         }
+        (Mark::Leaf(marks), _) => row.then(Tone::Dim, ": ").then_value(value).aside(marks),
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ratatui::layout::{Position, Rect};
 
-use self::entries::Entry;
+use self::entries::{Detail, Entry};
 use super::pane::Pane;
 use crate::analysis::fuzzy::Destination;
 use crate::pillar::winner;
@@ -26,7 +26,7 @@ pub struct Pillar {
     caveat: String,
     /// Where to put the cursor once the rows of the wanted node are here.
     wanted_key: Option<KeyPath>,
-    task: Task<(Items<Entry>, Arc<NodeView>)>,
+    task: Task<(Items<Entry>, Arc<NodeView>, Detail)>,
     inputs: Inputs<u64>,
 }
 
@@ -51,6 +51,12 @@ impl Pillar {
 
     fn key(&self) -> Option<KeyPath> {
         Some(path_of(&self.outline, self.outline.selected()?))
+    }
+
+    fn build(&mut self, view: Arc<NodeView>, detail: Detail, context: &Context) {
+        context.start(&mut self.task, move |_, progress| {
+            Ok((entries::build(&view, detail, progress)?, view, detail))
+        });
     }
 
     fn show(&mut self, items: Items<Entry>, view: Arc<NodeView>) {
@@ -122,17 +128,24 @@ impl Pane for Pillar {
 
 impl Part for Pillar {
     fn update(&mut self, context: &Context) -> Vec<Action> {
-        if let Some((items, view)) = self.task.take() {
-            self.show(items, view);
+        if let Some((items, view, detail)) = self.task.take() {
+            self.show(items, view.clone());
+            if detail == Detail::WithoutOrigins {
+                self.build(view, Detail::WithOrigins, context);
+            }
         }
+        let shown = self.view.as_ref().map(|view| view.node.subject);
         if let Some(view) = context.view.clone()
             && self.inputs.change_to(context.versions.view)
         {
-            context.start(&mut self.task, move |_, progress| {
-                Ok((entries::build(&view, progress)?, view))
-            });
+            // Another node shows at once and its marks follow. On the same node they would blink.
+            let detail = if shown == Some(view.node.subject) {
+                Detail::WithOrigins
+            } else {
+                Detail::WithoutOrigins
+            };
+            self.build(view, detail, context);
         }
-        let shown = self.view.as_ref().map(|view| view.node.subject);
         if let Some(key) = self.wanted_key.take_if(|_| shown == context.subject) {
             self.select(&key);
         }
