@@ -74,14 +74,16 @@ impl Resolution {
         }
     }
 
-    /// After a loop or at a limit the resolver merges nothing, and shows the last template as a hole.
+    /// After a loop or at a limit the resolver merges nothing, and leaves a hole at the place of the
+    /// last template, or else of the last value.
     fn given_up(term: &Term) -> Self {
         let layers = layers_of(term);
         let shown = layers
             .iter()
-            .rposition(|layer| matches!(layer.term, Term::Template(_)));
+            .rposition(|layer| matches!(layer.term, Term::Template(_)))
+            .unwrap_or(layers.len() - 1);
         let meetings = (0..layers.len()).map(|index| {
-            if Some(index) == shown {
+            if index == shown {
                 Meeting::Replace
             } else {
                 Meeting::Failed

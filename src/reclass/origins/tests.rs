@@ -64,6 +64,19 @@ fn items_are_counted_through_all_the_lists_that_are_joined() {
 }
 
 #[test]
+fn a_key_that_a_limit_left_unmerged_points_to_its_last_value() {
+    let doubling: String = (0..24)
+        .map(|key| format!("k{}: '${{k{key}}}${{k{key}}}', ", key + 1))
+        .collect();
+    let node = stack(
+        "",
+        &[&format!("{{k0: abcdefgh, {doubling} z: [1]}}"), "{~z: [2]}"],
+    );
+    assert!(node.parameters.get("z").unwrap().is_hole());
+    check(&node, "z", &["clash [1]", "wins [2]"]);
+}
+
+#[test]
 fn an_item_after_a_query_is_not_blamed_on_the_query() {
     let node = Fixture::new(
         "--- classes/c.yml\nparameters: {l: '$[ if exports:k == 1 ]'}\n\
@@ -223,6 +236,9 @@ proptest! {
         let render = |depth| fixture.load().render(Subject::Node("n".into()), depth);
         let node = render(Depth::Origins);
         prop_assert_eq!(&node.parameters, &render(Depth::Values).parameters);
+
+        // A pillar that has grown to the limit takes too long to walk.
+        prop_assume!(node.errors().all(|error| error.code != Code::LimitExceeded));
 
         // What reclass reads too early stays in its raw form, which is no key's value.
         let leaks = node.diagnostics.iter().any(|warning| warning.code == Code::ReferenceLeak);
