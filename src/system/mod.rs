@@ -1,6 +1,7 @@
-//! The world outside the model: the watcher, git, `salt-call`, the user's editor, saved events and unpacked
+//! The world outside the model: the watcher, git, Salt's commands, the user's editor, saved events and unpacked
 //! samples. Knows nothing of the screen.
 
+mod child;
 pub mod editor;
 pub mod git;
 pub mod salt;

@@ -4,17 +4,16 @@ mod file_roots;
 
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use self::file_roots::FileRoots;
+use super::child::Child;
 use crate::analysis::states::{self, State, StateChange};
 use crate::model::{Progress, Snapshot, read_text};
 use crate::pillar::{Depth, Rendered};
@@ -207,13 +206,9 @@ impl SaltOptions {
             .env("PYTHONDONTWRITEBYTECODE", "1")
             .env("TMPDIR", folder)
             .current_dir(folder)
-            .process_group(0);
-        let mut child = match command
-            .stdin(Stdio::null())
             .stdout(create(&folder.join("out"))?)
-            .stderr(create(&folder.join("err"))?)
-            .spawn()
-        {
+            .stderr(create(&folder.join("err"))?);
+        let mut child = match Child::spawn(&mut command) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
                 bail!(
                     "states need salt-call on the PATH: install Salt's salt-common package, or `pip install salt`"
@@ -222,17 +217,13 @@ impl SaltOptions {
             started => started.context("cannot start salt-call")?,
         };
         let started = Instant::now();
-        while child.try_wait()?.is_none() {
-            if progress.check().is_err() || started.elapsed() > self.time_limit {
-                // The whole group, as a template may have started commands.
-                kill_process_group(Pid::from_child(&child), Signal::KILL)?;
-                child.wait()?;
-                progress.check()?;
-                bail!(
-                    "salt-call took longer than {}; --state-timeout allows more",
-                    words::count(self.time_limit.as_secs() as usize, "second")
-                );
-            }
+        while child.process.try_wait()?.is_none() {
+            progress.check()?;
+            ensure!(
+                started.elapsed() <= self.time_limit,
+                "salt-call took longer than {}; --state-timeout allows more",
+                words::count(self.time_limit.as_secs() as usize, "second")
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
         Ok(())
