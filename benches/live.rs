@@ -1,0 +1,187 @@
+//! Times `live` on a recorded answer for a whole fleet, beside `inventory`. `docs/live.md` has the method.
+//!
+//! usage: cargo bench --bench live -- FLEET
+//!
+//! The recording goes to a temporary folder, and is a few times the size of the inventory.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserializer, Serialize};
+use serde_json::{Value, json};
+
+const MOST_ADDED_MEGABYTES: u64 = 300;
+const MOST_ADDED_INVENTORIES: f64 = 2.0;
+
+fn explorer(fleet: &str, folder: &Path, command: &str) -> Command {
+    let mut explorer = Command::new(env!("CARGO_BIN_EXE_reclass-explorer"));
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    explorer
+        .args(["-b", fleet, command, "-o", "json"])
+        .env("PATH", path)
+        .env("SALT_CONFIG_DIR", folder);
+    explorer
+}
+
+/// Hands over the nodes of an inventory one at a time, as the whole would not fit in memory.
+struct EachNode<'a> {
+    take: &'a mut dyn FnMut(String, Value),
+    is_inside: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for EachNode<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        input.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for EachNode<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("an inventory")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if self.is_inside {
+                (self.take)(key, map.next_value()?);
+            } else if key == "nodes" {
+                map.next_value_seed(EachNode {
+                    take: self.take,
+                    is_inside: true,
+                })?;
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Writes what Salt would print, indented as Salt does, and the two commands that print it.
+/// One minion in `stale_every` has an older value. Returns how many minions there are.
+fn record(fleet: &str, folder: &Path, stale_every: usize) -> usize {
+    let mut inventory = explorer(fleet, folder, "inventory")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut out = BufWriter::new(File::create(folder.join("salt-run.json")).unwrap());
+    let mut ids = Vec::new();
+    let mut take = |id: String, mut node: Value| {
+        let mut pillar = node["parameters"].take();
+        pillar["__reclass__"] = json!({"nodename": id, "applications": node["applications"], "classes": node["classes"], "environment": node["environment"]});
+        if ids.len() % stale_every == 0 {
+            pillar["linux"]["system"]["name"] = "older".into();
+        }
+        let (mut text, layout) = (
+            Vec::new(),
+            serde_json::ser::PrettyFormatter::with_indent(b"    "),
+        );
+        let entry = std::collections::BTreeMap::from([(&id, pillar)]);
+        entry
+            .serialize(&mut serde_json::Serializer::with_formatter(
+                &mut text, layout,
+            ))
+            .unwrap();
+        text[0] = if ids.is_empty() { b'{' } else { b',' };
+        out.write_all(&text[..text.len() - 2]).unwrap();
+        ids.push(id);
+    };
+    let input = std::io::BufReader::new(inventory.stdout.take().unwrap());
+    EachNode {
+        take: &mut take,
+        is_inside: false,
+    }
+    .deserialize(&mut serde_json::Deserializer::from_reader(input))
+    .unwrap();
+    inventory.wait().unwrap();
+    out.write_all(b"\n}\n").unwrap();
+    out.flush().unwrap();
+    std::fs::write(
+        folder.join("salt-key.json"),
+        json!({"minions": ids}).to_string(),
+    )
+    .unwrap();
+    for name in ["salt-key", "salt-run"] {
+        std::fs::write(folder.join(name), "#!/bin/sh\nexec cat \"$0.json\"\n").unwrap();
+        std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    ids.len()
+}
+
+/// The median seconds of three runs, and their peak megabytes.
+fn measure(command: &mut Command) -> (f64, u64) {
+    let mut peak = 0;
+    let mut times = [(); 3].map(|()| {
+        let started = Instant::now();
+        let mut child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        while child.try_wait().unwrap().is_none() {
+            let status =
+                std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+            let kilobytes = status.lines().find_map(|line| {
+                line.strip_prefix("VmHWM:")?
+                    .split_whitespace()
+                    .next()?
+                    .parse()
+                    .ok()
+            });
+            peak = peak.max(kilobytes.unwrap_or(0));
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        started.elapsed().as_secs_f64()
+    });
+    times.sort_by(f64::total_cmp);
+    (times[1], peak / 1024)
+}
+
+fn main() {
+    let Some(fleet) = std::env::args().skip(1).find(|word| word != "--bench") else {
+        return eprintln!("usage: cargo bench --bench live -- FLEET");
+    };
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
+    let (base_seconds, base_megabytes) = measure(&mut explorer(&fleet, folder, "inventory"));
+    println!("inventory: {base_seconds:.2} s, {base_megabytes} MB");
+    let mut is_within = true;
+    for stale_every in [100, 1] {
+        let minions = record(&fleet, folder, stale_every);
+        let found: Value =
+            serde_json::from_slice(&explorer(&fleet, folder, "live").output().unwrap().stdout)
+                .unwrap();
+        let count = |state: &str| {
+            found["nodes"]
+                .as_object()
+                .unwrap()
+                .values()
+                .filter(|node| node["minion"] == state)
+                .count()
+        };
+        let stale = minions.div_ceil(stale_every);
+        assert_eq!((count("stale"), count("current")), (stale, minions - stale));
+        let (seconds, megabytes) = measure(&mut explorer(&fleet, folder, "live"));
+        let (added_time, added_memory) = (
+            seconds / base_seconds - 1.0,
+            megabytes.saturating_sub(base_megabytes),
+        );
+        println!(
+            "live, {stale} of {minions} stale, {} MB of JSON: {seconds:.2} s, {megabytes} MB; \
+             adds {added_time:.2} inventories (at most {MOST_ADDED_INVENTORIES}) and {added_memory} MB (at most {MOST_ADDED_MEGABYTES})",
+            folder.join("salt-run.json").metadata().unwrap().len() >> 20
+        );
+        is_within &= added_time <= MOST_ADDED_INVENTORIES && added_memory <= MOST_ADDED_MEGABYTES;
+    }
+    assert!(is_within, "a target is missed");
+}

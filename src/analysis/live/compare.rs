@@ -1,0 +1,255 @@
+//! Holds an answer from Salt against the model, node by node.
+
+use std::sync::Arc;
+
+use super::{Answer, KeyState, cause, findings};
+use crate::analysis::diff::{self, Change};
+use crate::model::{Cancelled, Progress, Snapshot};
+use crate::pillar::{Depth, Subject};
+use crate::source::{Diagnostic, Name};
+use crate::yaml::{Key, KeyPath, Step, Value, python};
+
+/// How the pillar that a minion last received compares with the model's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MinionState {
+    Current,
+    Stale,
+    /// Salt has no pillar cached, or the model has none to compare it with.
+    Unknown,
+}
+
+/// How the pillar that the master computes compares with the model's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MasterState {
+    Same,
+    Differs,
+    Fails,
+    NotAsked,
+}
+
+/// One node or minion, as the master knows it.
+#[derive(Clone, Debug)]
+pub struct NodeState {
+    pub name: Name,
+    pub in_model: bool,
+    /// False also for a node whose pillar has errors.
+    pub renders: bool,
+    pub key: KeyState,
+    pub minion: MinionState,
+    pub master: MasterState,
+    /// From the minion's pillar to the model's: `before` is what the minion still has.
+    pub changes: Vec<Change>,
+    /// From the master's pillar to the model's.
+    pub differences: Vec<Change>,
+    /// Top-level keys that only Salt has. They are no difference.
+    pub from_elsewhere: Vec<Name>,
+    /// Why the master cannot compute the pillar, in its words.
+    pub master_errors: Vec<String>,
+}
+
+/// An answer from Salt beside one state of the model.
+pub struct Comparison {
+    pub answer: Arc<Answer>,
+    /// Sorted by name.
+    pub nodes: Vec<NodeState>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl MinionState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Current => "current",
+            Self::Stale => "stale",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl MasterState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::Differs => "differs",
+            Self::Fails => "fails",
+            Self::NotAsked => "not-asked",
+        }
+    }
+}
+
+impl Comparison {
+    /// `names` are nodes, or ids that only have a key.
+    pub fn of(
+        model: &Snapshot,
+        answer: &Arc<Answer>,
+        names: &[Name],
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let names = model.in_render_order(names, progress)?;
+        let mut nodes = progress.map(&names, |name| NodeState::of(model, answer, *name))?;
+        nodes.sort_by_key(|node| node.name);
+        nodes.dedup_by_key(|node| node.name);
+        Ok(Self {
+            diagnostics: findings::of(model, answer, &nodes),
+            answer: answer.clone(),
+            nodes,
+        })
+    }
+
+    pub fn node(&self, name: Name) -> Option<&NodeState> {
+        let index = self
+            .nodes
+            .binary_search_by_key(&name, |node| node.name)
+            .ok()?;
+        Some(&self.nodes[index])
+    }
+
+    pub fn names(&self, test: impl Fn(&NodeState) -> bool) -> Vec<Name> {
+        findings::names(&self.nodes, test)
+    }
+
+    pub fn stale(&self) -> Vec<Name> {
+        self.names(|node| node.minion == MinionState::Stale)
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        self.nodes.iter().any(NodeState::needs_attention)
+    }
+}
+
+impl NodeState {
+    fn of(model: &Snapshot, answer: &Answer, name: Name) -> Self {
+        let mut state = Self {
+            name,
+            in_model: model.nodes().binary_search(&name).is_ok(),
+            renders: false,
+            key: answer.keys.of(name),
+            minion: MinionState::Unknown,
+            master: MasterState::NotAsked,
+            changes: Vec::new(),
+            differences: Vec::new(),
+            from_elsewhere: Vec::new(),
+            master_errors: Vec::new(),
+        };
+        if !state.in_model {
+            return state;
+        }
+        let node = model.render(Subject::Node(name), Depth::Values);
+        let ours = model.pillar(&node);
+        state.renders = !node.fails();
+        let computed = answer
+            .computed_beside
+            .get(&name)
+            .filter(|digest| **digest == ours.digest());
+        let computed = computed.map(|_| {
+            answer
+                .computed
+                .beside(name, &ours)
+                .unwrap_or_else(Value::empty_map)
+        });
+        if let Some(computed) = &computed {
+            state.compare_master(model, computed, &ours);
+        }
+        if let Some(cached) = answer.cached.beside(name, &ours).filter(|_| state.renders) {
+            let computed = computed.filter(|_| state.master != MasterState::Fails);
+            state.compare_minion(model, &cached, computed.as_ref(), &ours);
+        }
+        state.from_elsewhere.sort();
+        state.from_elsewhere.dedup();
+        state
+    }
+
+    fn compare_master(&mut self, model: &Snapshot, computed: &Value, ours: &Value) {
+        if let Some(errors) = computed.get(ERRORS) {
+            let errors = errors.as_list().unwrap_or(std::slice::from_ref(errors));
+            self.master_errors = errors
+                .iter()
+                .map(|error| python::str(&error.data).into())
+                .collect();
+            self.master = MasterState::Fails;
+            return;
+        }
+        if self.renders {
+            self.differences = self.changes_from(model, computed, ours, |_| true);
+        }
+        let is_same = self.renders && self.differences.is_empty();
+        self.master = if is_same {
+            MasterState::Same
+        } else {
+            MasterState::Differs
+        };
+    }
+
+    fn compare_minion(
+        &mut self,
+        model: &Snapshot,
+        cached: &Value,
+        computed: Option<&Value>,
+        ours: &Value,
+    ) {
+        // A key that the master no longer gives either was taken out of the model, and has no other source.
+        let is_foreign = |key: Key| {
+            &*key.name != ERRORS
+                && computed.is_none_or(|computed| computed.child(Step::Key(key)).is_some())
+        };
+        self.changes = self.changes_from(model, cached, ours, is_foreign);
+        self.minion = if self.changes.is_empty() {
+            MinionState::Current
+        } else {
+            MinionState::Stale
+        };
+    }
+
+    /// `is_foreign` says whether a top-level key that only Salt has may come from another pillar source.
+    fn changes_from(
+        &mut self,
+        model: &Snapshot,
+        theirs: &Value,
+        ours: &Value,
+        is_foreign: impl Fn(Key) -> bool,
+    ) -> Vec<Change> {
+        let mut changes = diff::changes(theirs, ours);
+        changes.retain(|change| match (&change.path[..], &change.after) {
+            ([Step::Key(key)], None) if is_foreign(*key) => {
+                self.from_elsewhere.push(key.name);
+                false
+            }
+            // Some versions of reclass add a timestamp.
+            ([Step::Key(top), _], None) => &*top.name != ABOUT,
+            _ => true,
+        });
+        // The class list says less than the values.
+        let about = KeyPath::of(&[ABOUT]);
+        changes.sort_by_key(|change| change.path.starts_with(&about));
+        if !changes.is_empty() {
+            let node = model.render(Subject::Node(self.name), Depth::Origins);
+            for change in &mut changes {
+                change.cause = cause::of(change, theirs, &node);
+            }
+        }
+        changes.shrink_to_fit();
+        changes
+    }
+
+    /// An accepted minion that gets no pillar.
+    pub fn lacks_node(&self) -> bool {
+        self.key == KeyState::Accepted && !self.in_model
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        self.minion == MinionState::Stale
+            || matches!(self.master, MasterState::Differs | MasterState::Fails)
+            || self.lacks_node()
+    }
+
+    /// The changes at `path`, inside it, or around it.
+    pub fn changes_at<'a>(&'a self, path: &'a [Step]) -> impl Iterator<Item = &'a Change> {
+        self.changes
+            .iter()
+            .filter(|change| change.path.starts_with(path) || path.starts_with(&change.path))
+    }
+}
+
+/// Where Salt lists why a pillar failed.
+const ERRORS: &str = "_errors";
+/// Where reclass describes the node.
+const ABOUT: &str = "__reclass__";

@@ -1,0 +1,173 @@
+//! What a comparison has to say besides each node's state, and the lines that would set things right.
+
+use super::{Answer, KeyState, MasterState, NodeState};
+use crate::model::Snapshot;
+use crate::source::{Code, Diagnostic, Name, words};
+use crate::yaml::{Value, python};
+
+const NAMED: usize = 5;
+
+pub(super) fn names(nodes: &[NodeState], test: impl Fn(&NodeState) -> bool) -> Vec<Name> {
+    nodes
+        .iter()
+        .filter(|node| test(node))
+        .map(|node| node.name)
+        .collect()
+}
+
+pub(super) fn of(model: &Snapshot, answer: &Answer, nodes: &[NodeState]) -> Vec<Diagnostic> {
+    let mut found = answer.caveats.clone();
+    let accepted = answer.keys.with(KeyState::Accepted);
+    if !accepted.is_empty() && !accepted.iter().any(|id| answer.cached.has(*id)) {
+        found.push(empty_cache(&answer.master_options));
+    }
+    let failing = names(nodes, |node| node.in_model && !node.renders);
+    if !failing.is_empty() {
+        let message = format!(
+            "the model gives no pillar to compare for {}",
+            words::some_of(&failing, NAMED)
+        );
+        found.push(
+            Diagnostic::new(Code::LiveUnknown, message)
+                .hint("`reclass-explorer check` shows the errors"),
+        );
+    }
+    for node in nodes
+        .iter()
+        .filter(|node| node.master == MasterState::Fails)
+    {
+        let errors = node.master_errors.join(" ");
+        let message = format!(
+            "the master cannot compute the pillar of {}: {}",
+            node.name,
+            errors.split_whitespace().collect::<Vec<_>>().join(" ")
+        );
+        let hint = node.renders.then(|| {
+            format!(
+                "it renders here; {}",
+                likely_cause(model, &answer.master_options, &[node])
+            )
+        });
+        found.push(
+            Diagnostic::new(Code::MasterDiffers, message)
+                .node(node.name)
+                .maybe_hint(hint),
+        );
+    }
+    let differing: Vec<&NodeState> = nodes
+        .iter()
+        .filter(|node| node.master == MasterState::Differs)
+        .collect();
+    if !differing.is_empty() {
+        let names: Vec<Name> = differing.iter().map(|node| node.name).collect();
+        let message = format!(
+            "the master computes another pillar for {}",
+            words::some_of(&names, NAMED)
+        );
+        found.push(
+            Diagnostic::new(Code::MasterDiffers, message).hint(likely_cause(
+                model,
+                &answer.master_options,
+                &differing,
+            )),
+        );
+    }
+    found
+}
+
+fn empty_cache(options: &Value) -> Diagnostic {
+    match options.get("minion_data_cache").filter(|setting| !python::is_truthy(setting)) {
+        Some(setting) => Diagnostic::new(Code::LiveUnknown, "minion_data_cache is off, so the master does not know what minions hold")
+            .at(setting.span)
+            .hint("turn it on and restart the master; `live --compute` works without it"),
+        None => Diagnostic::new(Code::LiveUnknown, "the master has no pillar cached for any minion")
+            .hint("it needs minion_data_cache, and fills as minions refresh: salt '*' saltutil.refresh_pillar"),
+    }
+}
+
+/// The first that fits of: another folder, another setting, another pillar source, another reclass.
+fn likely_cause(model: &Snapshot, options: &Value, nodes: &[&NodeState]) -> String {
+    let ext_pillars = options.get("ext_pillar").map_or(&[][..], Value::items);
+    let reclass = ext_pillars.iter().find_map(|entry| entry.get("reclass"));
+    if let Some(cause) =
+        reclass.and_then(|given| other_folder(model, given).or_else(|| other_setting(model, given)))
+    {
+        return cause;
+    }
+    let others = ext_pillars
+        .iter()
+        .flat_map(Value::entries)
+        .map(|(key, _)| key.name.as_str());
+    let mut sources: Vec<&str> = others
+        .filter(|name| !["reclass", "hierarchy_pillar"].contains(name))
+        .collect();
+    let differences = || nodes.iter().flat_map(|node| &node.differences);
+    let only_adds =
+        differences().next().is_some() && differences().all(|change| change.after.is_none());
+    if sources.is_empty() && (only_adds || nodes.iter().any(|node| !node.from_elsewhere.is_empty()))
+    {
+        sources.push("pillar_roots");
+    }
+    if sources.is_empty() {
+        "likely cause: the master runs another version of reclass; compare `reclass --version` there with `reclass-explorer config`".into()
+    } else {
+        format!(
+            "likely cause: another pillar source writes to the same keys: {}",
+            sources.join(", ")
+        )
+    }
+}
+
+fn other_folder(model: &Snapshot, given: &Value) -> Option<String> {
+    let folder = std::path::Path::new(given.get("inventory_base_uri")?.as_text()?);
+    let real = |path: &std::path::Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    (real(folder) != real(&model.config.root)).then(|| {
+        format!(
+            "likely cause: the master reads the model in {}, not this one",
+            folder.display()
+        )
+    })
+}
+
+fn other_setting(model: &Snapshot, given: &Value) -> Option<String> {
+    let mut settings = model
+        .config
+        .settings
+        .iter()
+        .filter(|setting| !setting.name.ends_with("_uri"));
+    let other = settings.find(|setting| {
+        given
+            .get(&setting.name)
+            .is_some_and(|value| *value != setting.value)
+    })?;
+    Some(format!(
+        "likely cause: the master's configuration gives {} another value than {}",
+        other.name,
+        other.origin.describe()
+    ))
+}
+
+/// The shell line that makes exactly these minions fetch their pillars.
+pub fn refresh_line(minions: &[Name]) -> String {
+    let is_plain = |id: &Name| {
+        !id.starts_with('-')
+            && id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    };
+    if minions.iter().all(is_plain) {
+        let ids: Vec<&str> = minions.iter().map(|id| id.as_str()).collect();
+        return format!("salt -L '{}' saltutil.refresh_pillar", ids.join(","));
+    }
+    // A list cannot hold a comma or a space. In a pattern, every odd character can go by its number.
+    let spell = |c: char| match u32::from(c) {
+        _ if c.is_ascii_alphanumeric() => c.to_string(),
+        number @ ..=0xff => format!("\\x{number:02x}"),
+        number => format!("\\U{number:08x}"),
+    };
+    let ids: Vec<String> = minions
+        .iter()
+        .map(|id| id.chars().map(spell).collect())
+        .collect();
+    format!("salt -E '({})\\Z' saltutil.refresh_pillar", ids.join("|"))
+}

@@ -1,0 +1,181 @@
+//! The commands that look at the running master: `live` and `follow`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use super::args::Format;
+use super::invocation::Invocation;
+use super::output::{Output, with_progress};
+use crate::analysis::live::{Judgement, KeyState, Written};
+use crate::model::Disk;
+use crate::pillar::Subject;
+use crate::report::documents::live::{FollowedEvent, Live as LiveDocument};
+use crate::report::{Row, live};
+use crate::source::Name;
+use crate::system::cluster::{Cluster, RECORDING_FILE, RecordedCluster, SaltMaster, TIME_LIMIT};
+use crate::system::saving::EventLog;
+use crate::workspace::{FollowOptions, News, WAIT};
+use crate::yaml::{self, json};
+
+/// Which cluster to ask, and how patiently.
+#[derive(clap::Args)]
+pub struct ClusterArgs {
+    /// How long one Salt command may take
+    #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT.as_secs())]
+    salt_timeout: u64,
+    /// Ask the model's recorded-cluster.yml, which the sample openstack-lab has, and not Salt
+    #[arg(long)]
+    recorded: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Live {
+    /// Nodes or minion ids [default: every node, and every id that has a key]
+    nodes: Vec<String>,
+    /// Also have the master compute each node's pillar, which takes seconds for each
+    #[arg(long)]
+    compute: bool,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+#[derive(clap::Args)]
+pub struct Follow {
+    /// End after this many events
+    #[arg(long, value_name = "N")]
+    count: Option<usize>,
+    /// How long to wait for the master's writes after each event
+    #[arg(long, value_name = "SECONDS", default_value_t = WAIT.as_secs_f64(), value_parser = seconds)]
+    wait: f64,
+    /// Keep the events in this events file, which only its owner can read
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.0..=86_400.0).contains(seconds));
+    seconds.ok_or("give a number of seconds from 0 to 86400")
+}
+
+impl ClusterArgs {
+    fn open(&self, call: &Invocation) -> Result<Cluster> {
+        let disk = call.workspace.disk();
+        Ok(if self.recorded {
+            Arc::new(RecordedCluster::open(
+                &disk.config.root.join(RECORDING_FILE),
+                disk,
+            )?)
+        } else {
+            Arc::new(SaltMaster::new(Duration::from_secs(self.salt_timeout))?)
+        })
+    }
+}
+
+pub fn live(call: &Invocation, args: &Live) -> Result<()> {
+    let (workspace, output, cluster) = (&*call.workspace, call.output, args.cluster.open(call)?);
+    let named: Vec<Name> = args.nodes.iter().map(|name| Name::new(name)).collect();
+    let only = (!named.is_empty()).then_some(&named[..]);
+    let nodes = call.model().nodes();
+    let is_node = |name: &Name| nodes.binary_search(name).is_ok();
+    let compute: Vec<Name> = only
+        .unwrap_or(nodes)
+        .iter()
+        .copied()
+        .filter(|name| args.compute && is_node(name))
+        .collect();
+    let answer = with_progress(|progress| workspace.ask_salt(&cluster, &compute, progress))?;
+    let is_unknown = |name: &&Name| {
+        answer.keys.of(**name) == KeyState::None && call.existing(Subject::Node(**name)).is_none()
+    };
+    if named
+        .iter()
+        .filter(|name| !is_node(name))
+        .filter(is_unknown)
+        .count()
+        > 0
+    {
+        return Ok(());
+    }
+    let mut comparison = with_progress(|progress| workspace.compare_live(&answer, only, progress))?;
+    comparison
+        .diagnostics
+        .retain(|diagnostic| output.admit(diagnostic));
+    output.fail_if(comparison.needs_attention());
+    output.report(
+        || live::rows(&comparison),
+        |secrets| LiveDocument::new(&comparison, secrets),
+    )
+}
+
+pub fn follow(call: &Invocation, args: &Follow) -> Result<()> {
+    ensure!(
+        call.common.after.is_none(),
+        "follow works on the model on disk, so it takes no --after"
+    );
+    let (output, cluster) = (call.output, args.cluster.open(call)?);
+    let mut log = args
+        .record
+        .as_ref()
+        .map(|path| EventLog::create(path, call.model()))
+        .transpose()?;
+    let options = FollowOptions {
+        wait: Duration::from_secs_f64(args.wait),
+        count: args.count,
+    };
+    let (_follower, all_news) = call.workspace.follow(&cluster, options)?;
+    for news in all_news {
+        match news {
+            News::Listening => {
+                output.diagnose(&cluster.caveats(), &Disk);
+                output.remark("listening");
+            }
+            News::Lost(why) => output.diagnose([&why], &Disk),
+            News::Arrived(followed) => {
+                if let (Some(log), Some(event)) = (&mut log, &followed.event) {
+                    log.add(event)?;
+                }
+                if output.format == Format::Text {
+                    print_rows(output, live::follow::arrival_rows(&followed))?;
+                }
+            }
+            News::Judged(judgement) => print_judgement(output, &judgement)?,
+            News::Failed(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+fn print_rows(output: &Output, mut rows: Vec<Row>) -> Result<()> {
+    if rows.last().is_some_and(|row| !row.is_blank()) {
+        rows.push(Row::default());
+    }
+    output.report(|| rows, |_| ())
+}
+
+fn print_judgement(output: &Output, judgement: &Judgement) -> Result<()> {
+    output.fail_if(judgement.written != Some(Written::AsPredicted));
+    if let Ok(effect) = &judgement.followed.prediction {
+        output.fail_if(effect.is_harmful());
+        // `--strict` counts the warnings.
+        effect
+            .outcomes
+            .iter()
+            .flat_map(|outcome| &outcome.diagnostics)
+            .for_each(|diagnostic| _ = output.admit(diagnostic));
+    }
+    let secrets = output.secrets();
+    let document = || secrets.redact(&yaml::to_value(&FollowedEvent::new(judgement, &secrets)));
+    match output.format {
+        Format::Text => print_rows(output, live::follow::outcome_rows(judgement)),
+        Format::Json => output.write(&(json::compact(&document()) + "\n")),
+        Format::Yaml => output.write(&format!("---\n{}", yaml::dump(&document()))),
+    }
+}

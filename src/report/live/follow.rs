@@ -1,0 +1,106 @@
+//! An event from the bus: its dry run, and what the master then wrote.
+
+use chrono::{DateTime, Local};
+
+use crate::analysis::live::{Followed, Judgement, Written};
+use crate::classify::{FileChange, Outcome};
+use crate::report::{Row, Tone, changes, diagnostics, effect};
+use crate::source::Code;
+
+/// "#3 classify cmp03.lab.local"
+fn name(followed: &Followed) -> String {
+    match &followed.event {
+        Some(event) => format!("#{} {} {}", followed.number, event.tag.verb(), event.id),
+        None => format!("#{} unreadable event", followed.number),
+    }
+}
+
+/// One line: when it came, and which event it is.
+pub fn title(followed: &Followed) -> Row {
+    let time = DateTime::<Local>::from(followed.arrived_at).format("%H:%M:%S ");
+    Row::new(Tone::Dim, time.to_string()).then(Tone::Heading, name(followed))
+}
+
+/// The dry run: verdict, warnings, rules with their near misses, files and pillar changes.
+pub fn arrival_rows(followed: &Followed) -> Vec<Row> {
+    let mut rows = vec![title(followed)];
+    match &followed.prediction {
+        Ok(predicted) => {
+            rows.push(effect::verdict(predicted));
+            rows.extend(effect::rows(predicted, None));
+        }
+        Err(reason) => rows.extend(diagnostics::brief(reason)),
+    }
+    rows
+}
+
+/// The outcome in a few words.
+pub fn outcome(judgement: &Judgement) -> (Tone, &'static str) {
+    match judgement.written {
+        Some(Written::AsPredicted) if judgement.followed.files().is_empty() => {
+            (Tone::Plain, "no file changed, as predicted")
+        }
+        Some(Written::AsPredicted) => (Tone::Good, "the master wrote what was predicted"),
+        Some(Written::Differs) => (Tone::Error, "the master wrote something else"),
+        Some(Written::Nothing) => (Tone::Error, "nothing was written"),
+        None => (Tone::Warning, "not predicted, so not checked"),
+    }
+}
+
+/// The outcome, with the differences or with what to look at.
+pub fn outcome_rows(judgement: &Judgement) -> Vec<Row> {
+    let (tone, text) = outcome(judgement);
+    let mut rows = vec![Row::heading(format!("{}: ", name(&judgement.followed))).then(tone, text)];
+    rows.extend(advice(judgement).into_iter().map(|line| {
+        Row::new(Tone::Good, "help: ")
+            .then(Tone::Plain, line)
+            .indent(2)
+    }));
+    rows.extend(judgement.surprises.iter().flat_map(surprise_rows));
+    rows
+}
+
+fn surprise_rows(file: &FileChange) -> Vec<Row> {
+    let what = match (&file.before, &file.after) {
+        (None, _) => "should not be there",
+        (_, None) => "is missing",
+        _ => "from the prediction (-) to the file (+)",
+    };
+    let mut rows = changes::file_rows(file);
+    rows[0] = Row::heading(format!("{} {what}", file.path)).place(rows[0].place);
+    rows
+}
+
+/// What to look at when nothing answers an event.
+pub fn advice(judgement: &Judgement) -> Vec<String> {
+    let outcome: Option<&Outcome> = judgement
+        .followed
+        .prediction
+        .iter()
+        .flat_map(|effect| &effect.outcomes)
+        .next();
+    let (Some(Written::Nothing), Some(outcome), Some(event)) =
+        (judgement.written, outcome, &judgement.followed.event)
+    else {
+        return Vec::new();
+    };
+    let (master, tag) = (outcome.master.name, event.tag.as_str());
+    let reactor = if outcome
+        .diagnostics
+        .iter()
+        .any(|warning| warning.code == Code::NoReactor)
+    {
+        format!("{master} has no reactor entry for {tag} under salt:master:reactor")
+    } else {
+        format!(
+            "the model has a reactor entry for {tag}; see that the running master has it too, and read its log"
+        )
+    };
+    vec![
+        reactor,
+        format!(
+            "behind a syndic, the master that writes may be another than this one; the prediction is for {master}"
+        ),
+        "a slow master may still write; --wait SECONDS gives it longer".into(),
+    ]
+}

@@ -1,0 +1,176 @@
+//! The running cluster beside the model. Only a user's own request may lead to a function that asks.
+
+mod follower;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+pub use follower::{FollowOptions, News, WAIT};
+
+use super::Workspace;
+use crate::analysis::live::{Answer, Comparison, KeyState, Pillars, event_from_grains, json};
+use crate::classify::Event;
+use crate::model::{Cancelled, Progress};
+use crate::pillar::{Depth, Subject};
+use crate::source::{Code, Diagnostic, Name, limits};
+use crate::system::cluster::Cluster;
+use crate::yaml::{Step, Value};
+
+/// Each is a Python process on a master that has other work.
+const COMPUTED_AT_ONCE: usize = 4;
+
+impl Workspace {
+    /// Asks for the keys and the cached pillars, and has the master compute the nodes in `compute`.
+    pub fn ask_salt(
+        &self,
+        cluster: &Cluster,
+        compute: &[Name],
+        progress: &Progress,
+    ) -> Result<Arc<Answer>> {
+        let asked_at = SystemTime::now();
+        let keys = cluster.keys(progress)?;
+        let cached = cluster.cached_pillars(keys.with(KeyState::Accepted).len(), progress)?;
+        let (computed, computed_beside) = self.compute(cluster, compute, progress)?;
+        let unasked = compute.iter().filter(|name| !computed_beside.contains_key(name)).map(|name| {
+            let message = format!("the id {name} cannot be passed to Salt, so the master was not asked for its pillar");
+            Diagnostic::new(Code::LiveUnknown, message).node(*name)
+        });
+        let caveats = cluster.caveats().into_iter().chain(unasked).collect();
+        Ok(Arc::new(Answer {
+            asked_at,
+            keys,
+            cached,
+            computed,
+            computed_beside,
+            master_options: cluster.options(),
+            caveats,
+        }))
+    }
+
+    fn compute(
+        &self,
+        cluster: &Cluster,
+        nodes: &[Name],
+        progress: &Progress,
+    ) -> Result<(Pillars, BTreeMap<Name, u64>)> {
+        let gathered = Mutex::new((json::Reader::default(), BTreeMap::new()));
+        let ask = |&name: &Name| -> Result<()> {
+            let Some(text) = cluster.computed_pillar(name, progress)? else {
+                return Ok(());
+            };
+            let ours = self
+                .disk()
+                .pillar(&self.disk().render(Subject::Node(name), Depth::Values));
+            let (reader, digests) = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
+            digests.insert(name, ours.digest());
+            Ok(reader.add(name, &text)?)
+        };
+        if !nodes.is_empty() {
+            // A pool of its own, so that waiting for Salt holds up no render.
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(COMPUTED_AT_ONCE)
+                .stack_size(limits::STACK_BYTES)
+                .build()?;
+            let failure = std::sync::OnceLock::new();
+            let ask_unless_failed = |name: &Name| {
+                if failure.get().is_none()
+                    && let Err(error) = ask(name)
+                {
+                    let _ = failure.set(error);
+                }
+            };
+            pool.install(|| progress.map(nodes, ask_unless_failed))?;
+            failure.into_inner().map_or(Ok(()), Err)?;
+        }
+        let (reader, digests) = gathered
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        Ok((reader.finish(), digests))
+    }
+
+    /// Holds an answer against this workspace's model, and asks nothing. Without `only`, it covers every
+    /// node and every id that has a key.
+    pub fn compare_live(
+        &self,
+        answer: &Arc<Answer>,
+        only: Option<&[Name]>,
+        progress: &Progress,
+    ) -> Result<Comparison, Cancelled> {
+        let nodes = self.model().nodes();
+        let without_node = answer
+            .keys
+            .ids()
+            .filter(|id| nodes.binary_search(id).is_err());
+        let names = only.map_or_else(
+            || nodes.iter().copied().chain(without_node).collect(),
+            <[Name]>::to_vec,
+        );
+        let comparison = Comparison::of(self.model(), answer, &names, progress)?;
+        self.learn_secrets_held(&comparison);
+        Ok(comparison)
+    }
+
+    /// A password that a minion still has is in no file of the model.
+    fn learn_secrets_held(&self, comparison: &Comparison) {
+        let Some(store) = &self.options.secrets else {
+            return;
+        };
+        let (secrets, mut seen) = (store.secrets(), FxHashSet::default());
+        for change in comparison
+            .nodes
+            .iter()
+            .flat_map(|node| node.changes.iter().chain(&node.differences))
+        {
+            let Some(held) = &change.before else { continue };
+            let replaces_secret = change
+                .after
+                .as_ref()
+                .is_some_and(|after| secrets.hides(after));
+            if !seen.insert((&change.path, held.digest(), replaces_secret)) {
+                continue;
+            }
+            if replaces_secret {
+                store.learn_secret(held);
+            }
+            let under_its_keys =
+                change
+                    .path
+                    .iter()
+                    .rev()
+                    .fold(held.clone(), |inner, step| match step {
+                        Step::Key(key) => Value::NULL.with(*key, inner),
+                        Step::Index(_) => inner,
+                    });
+            store.learn_value(&under_its_keys);
+        }
+    }
+
+    /// The classify event that a minion's cached grains suggest.
+    #[cfg_attr(
+        not(test),
+        allow(dead_code, reason = "for the explorer's classify form")
+    )]
+    pub fn event_from_grains(
+        &self,
+        cluster: &Cluster,
+        id: Name,
+        progress: &Progress,
+    ) -> Result<Event> {
+        Ok(event_from_grains(id, &cluster.grains(id, progress)?)?)
+    }
+
+    /// The ids whose keys wait to be accepted, sorted. It asks for the keys alone.
+    #[cfg_attr(
+        not(test),
+        allow(dead_code, reason = "for the explorer's classify form")
+    )]
+    pub fn waiting_ids(&self, cluster: &Cluster, progress: &Progress) -> Result<Vec<Name>> {
+        Ok(cluster.keys(progress)?.with(KeyState::Pending))
+    }
+}
