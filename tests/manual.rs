@@ -97,3 +97,57 @@ fn every_command_has_an_example_and_a_place_in_the_manual() {
         );
     }
 }
+
+/// Each recipe passes on the sample, and fails once its own fault is made.
+#[test]
+fn every_recipe_for_ci_can_pass_and_can_fail() {
+    const FAULTS: &[(&str, &str)] = &[
+        (
+            " check --strict",
+            "echo 'paramters: {}' >> classes/system/nova/compute.yml",
+        ),
+        (" diff --rev", "rm classes/system/nova/compute.yml"),
+        (
+            " classify ",
+            "sed -i s/10.0.0.103/10.0.0.101/ tests/join.yml",
+        ),
+        (
+            " generate ",
+            "sed -i s/10.0.0.11/10.0.0.99/ nodes/_generated/ctl01.lab.local.yml",
+        ),
+    ];
+    let text = page("docs/ci.md");
+    let blocks = text
+        .split("```sh\n")
+        .skip(1)
+        .map(|block| block.split("```").next().unwrap());
+    let recipes: Vec<&str> = blocks
+        .flat_map(str::lines)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+    assert!(recipes.len() >= FAULTS.len());
+    for recipe in recipes {
+        let (_, fault) = FAULTS
+            .iter()
+            .find(|(words, _)| recipe.contains(words))
+            .expect(recipe);
+        let scratch = Scratch::with_samples();
+        let status = |line: &str| {
+            scratch
+                .shell(&format!("set -e; cd openstack-lab; {line}"))
+                .status
+        };
+        let commit = "mkdir tests; cp events/add-compute.yml tests/join.yml; git init -q; git add .
+            git -c user.name=test -c user.email=test@example.org commit -qm one; git update-ref refs/remotes/origin/master HEAD";
+        assert_eq!(
+            [
+                status(commit),
+                status(recipe),
+                status(fault),
+                status(recipe)
+            ],
+            [0, 0, 0, 1],
+            "{recipe}"
+        );
+    }
+}

@@ -15,7 +15,8 @@ pub struct Change {
     pub cause: Option<Blame>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The line that causes a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Blame {
     pub span: Span,
     /// The line is on the "before" side only.

@@ -1,11 +1,11 @@
-//! Why a value is what it is, and what else depends on it.
+//! Why a value is what it is.
 
 use rustc_hash::FxHashSet;
 
 use crate::model::{Author, Snapshot};
 use crate::pillar::{Contribution, Depth, Link, Rendered, Subject};
 use crate::source::{Diagnostic, Name, Span};
-use crate::yaml::{KeyPath, Shape, Step, Value};
+use crate::yaml::{KeyPath, Step, Value};
 
 pub struct Explanation {
     pub subject: Subject,
@@ -82,23 +82,35 @@ pub fn explain(model: &Snapshot, node: &Rendered, path: &KeyPath) -> Explanation
                 .collect(),
         )
     };
-    let key = path.to_string();
+    let sources = tracer.sources(node, path, |_| true);
+    // A fault at a key that the value is made from is its fault too.
+    let keys: FxHashSet<String> = tracer
+        .followed
+        .iter()
+        .map(|(_, key)| key.to_string())
+        .collect();
+    let below = format!("{path}:");
     Explanation {
         subject: node.subject,
         path: path.clone(),
-        sources: tracer.sources(node, path, |_| true),
+        sources,
         items: value.children().into_iter().map(item).collect(),
         diagnostics: node
             .diagnostics
             .iter()
-            .filter(|diagnostic| diagnostic.key.as_ref() == Some(&key))
+            .filter(|diagnostic| {
+                diagnostic
+                    .key
+                    .as_ref()
+                    .is_some_and(|key| keys.contains(key) || key.starts_with(&below))
+            })
             .cloned()
             .collect(),
         value,
     }
 }
 
-fn source(node: &Rendered, contribution: Contribution) -> Source {
+pub(super) fn source(node: &Rendered, contribution: Contribution) -> Source {
     let chain = contribution
         .written
         .span
@@ -180,40 +192,4 @@ impl Tracer<'_> {
             sources,
         }
     }
-}
-
-/// The keys whose surviving values refer to `path`, or to a mapping or list around it or inside it.
-pub fn users_of(node: &Rendered, path: &KeyPath) -> Vec<(KeyPath, Source)> {
-    let mut users = Vec::new();
-    node.parameters.walk(&mut |key, _| {
-        for contribution in node
-            .contributions(key)
-            .into_iter()
-            .filter(|item| item.fate.survives())
-        {
-            let refers = |target: &KeyPath| {
-                if contribution.inherited {
-                    target == path
-                } else {
-                    target.starts_with(path)
-                }
-            };
-            let prints_whole = |target: &KeyPath| {
-                path.starts_with(target)
-                    && node
-                        .parameters
-                        .descend(key)
-                        .is_some_and(|value| value.shape() == Shape::Scalar)
-            };
-            if contribution
-                .links
-                .iter()
-                .filter_map(|link| link.target.as_ref())
-                .any(|target| refers(target) || prints_whole(target))
-            {
-                users.push((key.into(), source(node, contribution)));
-            }
-        }
-    });
-    users
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::addresses;
 use super::problems::{self, Cause};
 use crate::classify;
-use crate::model::{Cancelled, File, Kind, Progress, Snapshot, Survey};
+use crate::model::{Cancelled, File, Kind, Progress, Snapshot, Survey, unmatched_mappings};
 use crate::pillar::{Depth, Subject};
 use crate::reclass::Pattern;
 use crate::source::{Code, Diagnostic, Name, Severity, Span};
@@ -53,7 +54,13 @@ pub fn check(
             .chain(unnoticed.map(as_warning))
             .collect::<Vec<_>>()
     })?;
-    let mut causes = problems::causes(model, survey.statuses.iter());
+    let mut causes = problems::causes(
+        model,
+        survey
+            .statuses
+            .iter()
+            .map(|status| (status.name, &status.diagnostics)),
+    );
     let of_folders = model
         .faults()
         .filter(|fault| !fault.is_error() || survey.statuses.is_empty());
@@ -62,10 +69,24 @@ pub fn check(
             .into_iter()
             .flatten()
             .chain(of_folders.chain(&model.config.warnings).cloned())
+            .chain(unmatched_mappings(model))
             .map(Cause::of_file),
     );
-
     causes.extend(rule_faults(survey, progress)?);
+    causes.extend(
+        addresses::collisions(survey)
+            .into_iter()
+            .map(|collision| Cause::of_nodes(collision.diagnostic, collision.nodes)),
+    );
+    if model.nodes().is_empty() {
+        let warning = Diagnostic::new(
+            Code::NothingChecked,
+            "the model has no nodes, so no pillar was rendered",
+        );
+        causes.push(Cause::of_file(warning.hint(
+            "name the nodes folder with -u, or let events create nodes with --after",
+        )));
+    }
     if with_unused {
         let on_offer = |name: &Name| {
             classify::classes_on_offer(&model.render(Subject::Node(*name), Depth::Values))
@@ -86,40 +107,43 @@ pub fn check(
     Ok(causes)
 }
 
-/// Masters with the same classes and the same digest have the same rules, so one speaks for them all.
+/// Masters with the same rules and the same cluster have the same faults, so each such group is looked at once.
 fn rule_faults(survey: &Survey, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
-    let mut alike = IndexMap::<_, Vec<Name>>::new();
-    for master in survey.statuses.iter().filter(|status| status.role.master) {
-        alike
-            .entry((Arc::as_ptr(&master.uses.classes), master.digest))
-            .or_default()
+    let mut alike = IndexMap::new();
+    for master in &survey.statuses {
+        let Some(rules) = &master.role.rules else {
+            continue;
+        };
+        let (cluster, places) = (
+            master.identity.cluster,
+            rules
+                .members()
+                .iter()
+                .map(|rule| rule.span)
+                .collect::<Vec<_>>(),
+        );
+        let group = alike.entry((rules.digest(), places, cluster));
+        group
+            .or_insert((rules, cluster, Vec::new()))
+            .2
             .push(master.name);
     }
-    let groups: Vec<Vec<Name>> = alike.into_values().collect();
-    let lint = |masters: &Vec<Name>| {
-        classify::lint_rules(
-            &survey.snapshot,
-            &survey
-                .snapshot
-                .render(Subject::Node(masters[0]), Depth::Values),
-        )
-    };
+    let groups: Vec<_> = alike.into_values().collect();
+    let found = progress.map(&groups, |(rules, cluster, _)| {
+        classify::lint_rules(&survey.snapshot, rules, *cluster)
+    })?;
     let mut faults = IndexMap::<Diagnostic, Vec<Name>>::new();
-    for (masters, found) in groups.iter().zip(progress.map(&groups, lint)?) {
-        found.into_iter().for_each(|fault| {
+    for ((_, _, masters), found) in groups.iter().zip(found) {
+        for fault in found {
             faults
                 .entry(fault.with_severity(Severity::Warning))
                 .or_default()
-                .extend(masters)
-        });
+                .extend(masters);
+        }
     }
     Ok(faults
         .into_iter()
-        .map(|(diagnostic, nodes)| Cause {
-            diagnostic,
-            nodes,
-            follows: false,
-        })
+        .map(|(diagnostic, nodes)| Cause::of_nodes(diagnostic, nodes))
         .collect())
 }
 

@@ -1,5 +1,6 @@
 //! The answers: explain, diff, search, lint and the effect of events. Knows no terminal.
 
+pub mod addresses;
 pub mod class_use;
 pub mod diff;
 pub mod effect;
@@ -12,3 +13,4 @@ pub mod search;
 pub mod states;
 #[cfg(test)]
 mod tests;
+pub mod uses;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::model::{Snapshot, Status};
+use crate::model::{Kind, Snapshot};
 use crate::pillar::{Depth, Subject};
 use crate::source::{Code, Diagnostic, Name};
 
+/// One fault, with all the nodes that have it.
 #[derive(Clone)]
 pub struct Cause {
     /// As the first of `nodes` has it.
@@ -20,22 +21,30 @@ pub struct Cause {
 
 impl Cause {
     pub fn of_file(diagnostic: Diagnostic) -> Self {
+        Self::of_nodes(diagnostic, Vec::new())
+    }
+
+    pub fn of_nodes(diagnostic: Diagnostic, mut nodes: Vec<Name>) -> Self {
+        nodes.sort_unstable();
         Self {
             diagnostic,
-            nodes: Vec::new(),
+            nodes,
             follows: false,
         }
     }
 }
 
-pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Status>>) -> Vec<Cause> {
+pub fn causes<'a>(
+    model: &Snapshot,
+    nodes: impl Iterator<Item = (Name, &'a Arc<[Diagnostic]>)>,
+) -> Vec<Cause> {
     let mut alike: IndexMap<*const [Diagnostic], (&[Diagnostic], Vec<Name>)> = IndexMap::new();
-    for status in statuses {
+    for (name, diagnostics) in nodes {
         alike
-            .entry(Arc::as_ptr(&status.diagnostics))
-            .or_insert((&status.diagnostics, Vec::new()))
+            .entry(Arc::as_ptr(diagnostics))
+            .or_insert((diagnostics, Vec::new()))
             .1
-            .push(status.name);
+            .push(name);
     }
     let mut causes = IndexMap::new();
     for (diagnostics, nodes) in alike.values() {
@@ -68,6 +77,9 @@ pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Statu
             if cause.follows && !follows {
                 *cause = fresh();
             }
+            if cause.follows == follows && diagnostic.span != cause.diagnostic.span {
+                cause.diagnostic.more_places.extend(diagnostic.span);
+            }
             if cause.follows == follows && counted.insert(identity) {
                 cause.nodes.extend(nodes);
             }
@@ -75,34 +87,70 @@ pub fn causes<'a>(model: &Snapshot, statuses: impl Iterator<Item = &'a Arc<Statu
     }
     let mut causes: Vec<Cause> = causes.into_values().collect();
     add_hints(model, &mut causes);
-    causes
-        .iter_mut()
-        .for_each(|cause| cause.nodes.sort_unstable());
+    add_includers(model, &mut causes);
+    for cause in &mut causes {
+        cause.nodes.sort_unstable();
+        let own = cause.diagnostic.span;
+        cause
+            .diagnostic
+            .more_places
+            .retain(|span| Some(*span) != own);
+        cause.diagnostic.more_places.sort_unstable();
+        cause.diagnostic.more_places.dedup();
+    }
     sort(&mut causes);
     causes
+}
+
+/// A missing class must be mended in every file that includes it, also in those that no node uses yet.
+fn add_includers(model: &Snapshot, causes: &mut [Cause]) {
+    let lacking = causes
+        .iter_mut()
+        .filter(|cause| cause.diagnostic.code == Code::ClassNotFound);
+    let mut by_class: FxHashMap<Name, &mut Cause> = lacking
+        .filter_map(|cause| Some((cause.diagnostic.missing?, cause)))
+        .collect();
+    if by_class.is_empty() {
+        return;
+    }
+    for file in model.files().filter(|file| file.kind == Kind::Class) {
+        for (class, span) in file.include_lines(&model.config) {
+            if let Some(cause) = by_class.get_mut(&class) {
+                cause.diagnostic.more_places.extend(span);
+            }
+        }
+    }
 }
 
 /// A survey leaves out hints and include chains, so one node of each cause is rendered again.
 fn add_hints(model: &Snapshot, causes: &mut [Cause]) {
     const MOST_RENDERS: usize = 200;
-    let mut detailed = FxHashMap::default();
+    let mut by_node = IndexMap::<Name, Vec<&mut Cause>>::new();
     for cause in causes
         .iter_mut()
         .filter(|cause| cause.diagnostic.is_error() && !cause.follows)
     {
-        if detailed.len() == MOST_RENDERS {
-            break;
-        }
-        let node = cause.nodes[0];
-        let diagnostics = detailed.entry(node).or_insert_with(|| {
-            model
-                .render(Subject::Node(node), Depth::Everything)
-                .diagnostics
-        });
-        if let Some(full) = diagnostics.iter().find(|full| {
-            full.message == cause.diagnostic.message && full.span == cause.diagnostic.span
-        }) {
-            cause.diagnostic = full.clone();
+        by_node.entry(cause.nodes[0]).or_default().push(cause);
+    }
+    for (node, causes) in by_node.into_iter().take(MOST_RENDERS) {
+        let detailed = model
+            .render(Subject::Node(node), Depth::Everything)
+            .diagnostics;
+        let by_place: FxHashMap<_, _> = detailed
+            .iter()
+            .rev()
+            .map(|full| ((full.message.as_str(), full.span), full))
+            .collect();
+        for cause in causes {
+            let full = by_place
+                .get(&(cause.diagnostic.message.as_str(), cause.diagnostic.span))
+                .map(|full| (*full).clone());
+            if let Some(full) = full {
+                cause.diagnostic = Diagnostic {
+                    more_places: std::mem::take(&mut cause.diagnostic.more_places),
+                    ..full
+                };
+            }
         }
     }
 }

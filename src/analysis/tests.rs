@@ -62,11 +62,11 @@ fn explain_follows_references_to_the_literal() {
         ]
     );
     assert_eq!(why("db:password"), ["wins s3 base:3"]);
-    let users = explain::users_of(&node, &KeyPath::of(&["_param", "db"]));
+    let users = crate::analysis::uses::users_of(&node, &KeyPath::of(&["_param", "db"]));
     assert_eq!(
         users
             .iter()
-            .map(|(key, _)| key.to_string())
+            .map(|user| user.key.to_string())
             .collect::<Vec<_>>(),
         ["db:host"]
     );

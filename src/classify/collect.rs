@@ -1,9 +1,9 @@
 //! Gathers what the matching rules give, and warns about what the payload does to them.
 
 use super::condition::Verdict;
-use super::fill::Filled;
+use super::readings::{self, Reading};
 use super::rules::{Assignment, RuleTrace};
-use crate::source::{Code, Diagnostic, Name, Severity, Span, words};
+use crate::source::{Code, Diagnostic, Severity};
 use crate::yaml::Value;
 
 /// What the matching rules give together.
@@ -20,7 +20,7 @@ pub fn collect(
     payload: &Value,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Collected {
-    let mut collected = Collected::default();
+    let (mut collected, mut of_conditions) = (Collected::default(), Vec::new());
     for rule in traces {
         diagnostics.extend_from_slice(&rule.head_faults);
         for condition in &rule.conditions {
@@ -37,20 +37,12 @@ pub fn collect(
                     fault
                 }
             }));
-            let consequence = "the condition compares the placeholder itself";
-            diagnostics.extend(unfilled(
-                rule.name,
-                &condition.filled,
-                condition.written.span,
-                payload,
-                consequence,
-            ));
-            diagnostics.extend(empty_values(
-                rule.name,
-                &condition.filled,
-                condition.written.span,
-                payload,
-            ));
+            of_conditions.push(Reading {
+                rule: rule.name,
+                filled: &condition.filled,
+                span: condition.written.span,
+                consequence: "the condition compares the placeholder itself",
+            });
         }
         if !rule.matched {
             continue;
@@ -92,6 +84,7 @@ pub fn collect(
     let in_overrides =
         "overrides.yml gets a dangling reference, which breaks every node that includes it";
     let in_class = "the node file names a class that cannot be resolved";
+    let mut readings = Vec::new();
     for (assignments, consequence) in [
         (&collected.cluster_params, in_overrides),
         (&collected.classes, in_class),
@@ -104,10 +97,16 @@ pub fn collect(
             ..
         } in assignments
         {
-            diagnostics.extend(unfilled(*rule, filled, value.span, payload, consequence));
-            diagnostics.extend(empty_values(*rule, filled, value.span, payload));
+            readings.push(Reading {
+                rule: *rule,
+                filled,
+                span: value.span,
+                consequence,
+            });
         }
     }
+    readings.extend(of_conditions);
+    diagnostics.extend(readings::faults(&readings, payload));
     collected
 }
 
@@ -119,65 +118,4 @@ fn order_dependent(earlier: &Assignment, later: &Assignment, clash: &str) -> Dia
     .at(later.value.span)
     .also(earlier.value.span, "the other rule")
     .hint("Salt takes rules in hash order, and this dry run in file order; let one rule decide")
-}
-
-fn unfilled(
-    rule: Name,
-    filled: &Filled,
-    span: Option<Span>,
-    payload: &Value,
-    consequence: &str,
-) -> Vec<Diagnostic> {
-    let warning = |name: &Name| {
-        // Payload keys share a prefix, so the nearest is judged by the last word first: node_control_ip for node_ip.
-        let last_word = |key: &str| key.rsplit('_').next().map(String::from);
-        let likeness = |key: &Name| {
-            (
-                words::near(name, [key.as_str()]).is_some(),
-                last_word(key) == last_word(name),
-                key.contains("control"),
-                (strsim::jaro(key, name) * 1e3) as u32,
-            )
-        };
-        let hint = match payload
-            .entries()
-            .map(|(key, _)| key.name)
-            .filter(|key| matches!(likeness(key), (true, ..) | (_, true, ..)))
-            .max_by_key(likeness)
-        {
-            Some(nearest) => {
-                format!(
-                    "send {name}, or change the rule; the nearest key in the payload is {nearest}"
-                )
-            }
-            None => format!("send {name}"),
-        };
-        Diagnostic::new(
-            Code::UnfilledPlaceholder,
-            format!("rule {rule} reads {name}, which the payload lacks: {consequence}"),
-        )
-        .at(span)
-        .hint(hint)
-    };
-    filled.missing.iter().map(warning).collect()
-}
-
-fn empty_values(
-    rule: Name,
-    filled: &Filled,
-    span: Option<Span>,
-    payload: &Value,
-) -> Vec<Diagnostic> {
-    let empty = filled
-        .used
-        .iter()
-        .filter(|name| payload.get(name).and_then(Value::as_text) == Some(""));
-    let warning = |name| {
-        Diagnostic::new(
-            Code::EmptyValue,
-            format!("the payload's {name} is empty, so rule {rule} fills in nothing for it"),
-        )
-        .at(span)
-    };
-    empty.map(warning).collect()
 }

@@ -150,13 +150,8 @@ impl Event {
         yaml::dump(&Value::list(events.iter().map(entry)))
     }
 
-    /// The line to run on the minion.
-    pub fn command_line(&self, _masked: bool) -> String {
-        self.command_line_without(&Secrets::none())
-    }
-
     /// The line to run on the minion. The payload is one quoted word of JSON, so any value stays data.
-    pub fn command_line_without(&self, secrets: &Secrets) -> String {
+    pub fn command_line(&self, secrets: &Secrets) -> String {
         let data = json::compact(&secrets.redact(&self.data));
         // Only single quotes keep `!` from an interactive shell, and JSON has no character that they cannot hold.
         let payload = if self.tag == Tag::Classify {

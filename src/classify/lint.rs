@@ -1,24 +1,21 @@
 //! The faults in a master's rules that need no event to see.
 
 use super::rules::{self, Assignment};
-use super::{Condition, Verdict, storage};
+use super::{Condition, Verdict};
 use crate::model::Snapshot;
-use crate::pillar::Rendered;
 use crate::reclass::Pattern;
-use crate::source::{Code, Diagnostic};
+use crate::source::{Code, Diagnostic, Name};
 use crate::yaml::{Value, record};
 
-pub fn lint_rules(model: &Snapshot, master: &Rendered) -> Vec<Diagnostic> {
-    let entries = storage(master, "class_mapping")
-        .into_iter()
-        .flat_map(Value::entries);
+/// `rules` is a master's `class_mapping`, and `cluster` its own `cluster_name`.
+pub fn lint_rules(model: &Snapshot, rules: &Value, cluster: Option<Name>) -> Vec<Diagnostic> {
+    let entries = rules.entries();
     // A hole is an error of the master's pillar, and is reported as that.
     let whole: Value = entries
         .filter(|(_, rule)| !rule.any(&Value::is_hole))
         .map(|(name, rule)| (name, rule.clone()))
         .collect();
-    let own_cluster =
-        record! {"node_cluster" => master.parameters.dig(&["_param", "cluster_name"])};
+    let own_cluster = record! {"node_cluster" => cluster};
     let mut faults = Vec::new();
     for rule in rules::trace(&whole, &Value::NULL) {
         faults.extend(

@@ -1,5 +1,6 @@
 //! Which master handles an event.
 
+use super::host_and_domain;
 use crate::model::{SaltRole, Snapshot};
 use crate::pillar::{Depth, Subject};
 use crate::source::{Code, Diagnostic, Fallible, Name, words};
@@ -56,15 +57,40 @@ pub fn choose_master(masters: &[Name], minion: Option<&str>) -> Fallible<Master>
                     "if the master's own files are broken, `check` shows why; --master NODE names it anyway",
                 )
         }
-        _ => Diagnostic::new(
-            Code::BadEvent,
-            format!(
-                "{} could handle this: {}",
-                words::count(candidates.len(), "master"),
-                words::some_of(&candidates, 50)
-            ),
-        )
-        .hint("choose one with --master NODE"),
+        _ => undecided(candidates, minion.filter(|_| closest.is_none())),
     };
     error.fail()
+}
+
+/// `stranger` is a minion in whose domain there is no master.
+fn undecided(candidates: Vec<Name>, stranger: Option<&str>) -> Diagnostic {
+    let choose = "choose one with --master NODE";
+    let Some((host, domain)) = stranger
+        .map(host_and_domain)
+        .filter(|(_, domain)| !domain.is_empty())
+    else {
+        let message = format!(
+            "{} could handle this",
+            words::count(candidates.len(), "master")
+        );
+        return Diagnostic::new(Code::BadEvent, message)
+            .hint(choose)
+            .listing(candidates);
+    };
+    let error = Diagnostic::new(
+        Code::BadEvent,
+        format!(
+            "none of the {} masters is in the domain {domain}",
+            candidates.len()
+        ),
+    );
+    match words::near(
+        domain,
+        candidates
+            .iter()
+            .map(|master| host_and_domain(master.as_str()).1),
+    ) {
+        Some(near) => error.hint(format!("did you mean {host}.{near}? Otherwise {choose}")),
+        None => error.hint(choose).listing(candidates),
+    }
 }

@@ -12,6 +12,7 @@ mod node_file;
 mod overrides;
 pub mod payload;
 mod ranges;
+mod readings;
 mod regenerate;
 mod repeat;
 mod rules;

@@ -1,7 +1,9 @@
 //! The node file that a classify event writes and a declassify event deletes.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::collect::Collected;
-use crate::model::{Author, Edits, File, Kind, Snapshot};
+use crate::model::{Author, Edits, Kind, Snapshot};
 use crate::source::{Code, Diagnostic, Fallible, Name, Span, Stage};
 use crate::yaml::{self, Key, Value, record};
 
@@ -9,55 +11,78 @@ pub fn path_of(model: &Snapshot, id: &str) -> Name {
     Name::new(&format!("{}/{id}.yml", model.generated_folder()))
 }
 
-/// The formula's own search, which loads every node file and knows only the `.yml` ending.
-pub fn find(model: &Snapshot, id: Name) -> Fallible<Option<Name>> {
-    let nodes = || {
+/// The node files as the formula's own search sees them: it loads every one, and knows only the `.yml` ending.
+#[derive(Clone, Default)]
+pub struct NodeFiles {
+    /// The file's name without its folder, and its path.
+    by_file_name: BTreeSet<(&'static str, &'static str)>,
+    /// By path, where Salt fails to load a file.
+    obstacles: BTreeMap<Name, Span>,
+}
+
+impl NodeFiles {
+    pub fn of(model: &Snapshot) -> Self {
+        let mut all = Self::default();
         model
             .files()
-            .filter(|file| file.kind == Kind::Node && !file.name.starts_with('.'))
-    };
-    let obstacle = |file: &File| {
-        let entity = file.entity(&model.config)?;
+            .filter(|file| file.kind == Kind::Node)
+            .for_each(|file| all.update(model, file.path));
+        all
+    }
+
+    /// Looks again at one path, which was written or deleted.
+    pub fn update(&mut self, model: &Snapshot, path: Name) {
+        let entry = (
+            path.as_str().rsplit('/').next().unwrap_or_default(),
+            path.as_str(),
+        );
+        self.by_file_name.remove(&entry);
+        self.obstacles.remove(&path);
+        let file = model
+            .file(path)
+            .filter(|file| file.kind == Kind::Node && !file.name.starts_with('.'));
+        let Some(entity) = file.and_then(|file| file.entity(&model.config)) else {
+            return;
+        };
+        self.by_file_name.insert(entry);
         let unloadable = entity
             .errors
             .iter()
             .find(|error| error.code.stage() == Stage::Loading);
-        unloadable
-            .and_then(|error| error.span)
-            .or(entity.null_parameters)
-    };
-    if let Some(span) = nodes().filter_map(obstacle).min() {
-        let message = "Salt loads every node file to look for the node, and fails on this one";
-        return Diagnostic::new(Code::NodeListFails, message)
-            .at(span)
-            .hint("it must be valid YAML, and `parameters` must not be empty")
-            .fail();
+        self.obstacles.extend(
+            unloadable
+                .and_then(|error| error.span)
+                .or(entity.null_parameters)
+                .map(|span| (path, span)),
+        );
     }
-    let file_name = format!("/{id}.yml");
-    Ok(nodes()
-        .map(|file| file.path)
-        .filter(|path| path.ends_with(&file_name))
-        .min())
+
+    pub fn find(&self, id: Name) -> Fallible<Option<Name>> {
+        if let Some(span) = self.obstacles.values().next() {
+            let message = "Salt loads every node file to look for the node, and fails on this one";
+            return Diagnostic::new(Code::NodeListFails, message)
+                .at(*span)
+                .hint("it must be valid YAML, and `parameters` must not be empty")
+                .fail();
+        }
+        let wanted = Name::new(&format!("{id}.yml")).as_str();
+        let first = self.by_file_name.range((wanted, "")..).next();
+        Ok(first
+            .filter(|(file_name, _)| *file_name == wanted)
+            .map(|(_, path)| Name::new(path)))
+    }
 }
 
 /// On an error, `edits` holds what Salt leaves behind.
 pub fn create(
     model: &Snapshot,
     id: Name,
+    existing: Option<Name>,
     collected: &Collected,
     has_folder: bool,
     edits: &mut Edits,
 ) -> Fallible<Option<Diagnostic>> {
-    if collected.classes.is_empty() {
-        let note = Diagnostic::new(
-            Code::NoClasses,
-            format!("no rule gives {id} a class, so the rules write no node file"),
-        );
-        return Ok(Some(note.hint(
-            "that is normal for a node that reclass:storage:node defines",
-        )));
-    }
-    if let Some(existing) = find(model, id)? {
+    if let Some(existing) = existing {
         let warning = Diagnostic::new(
             Code::NodeExists,
             format!(

@@ -1,108 +1,172 @@
 //! The second step of a classify event: writes the nodes that the master defines.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::definition::definitions;
 use super::{node_file, storage};
-use crate::model::{Edits, Snapshot};
+use crate::model::{Author, Edits, Snapshot};
 use crate::pillar::Rendered;
 use crate::source::{Code, Diagnostic, Fallible, Name, Sources, Span, words};
-use crate::yaml::{self, python};
+use crate::yaml::{self, Value, python};
 
-/// `fresh` is the node file that this event's first step wrote. Errors in `diagnostics` fail the step.
-pub fn regenerate(
-    model: &Snapshot,
-    master: &Rendered,
-    fresh: Option<Name>,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Fallible<Edits> {
-    let mut edits = Edits::default();
-    let enabled = storage(master, "enabled");
-    if !enabled.is_some_and(python::is_truthy) {
-        let consequence = if enabled.is_some() {
-            "nothing is regenerated"
-        } else {
-            "Salt cannot regenerate; simulated as if it were"
-        };
-        let warning = Diagnostic::new(
-            Code::StorageDisabled,
-            format!("reclass:storage:enabled is not true on the master, so {consequence}"),
-        );
-        diagnostics.push(warning.at(enabled.and_then(|enabled| enabled.span)));
-        if enabled.is_some() {
-            return Ok(edits);
-        }
-    }
-    let mut managed = rustc_hash::FxHashSet::default();
-    let mut retyped = rustc_hash::FxHashSet::default();
-    for definition in definitions(master, diagnostics)? {
-        let path = node_file::path_of(model, &definition.id()?);
-        managed.insert(path);
-        if fresh == Some(path) {
-            let message = format!(
-                "the node definition {} replaces {path}, which the rules have just written",
-                definition.entries[0]
-            );
-            diagnostics.push(
-                Diagnostic::new(Code::NodeOverwritten, message)
-                    .at(definition.fields.span)
-                    .hint("define a node by a rule or by a definition, not both"),
-            );
-        }
-        // Each file is a state of its own, so the others are still written.
-        let text = match definition.text() {
-            Ok(text) => text,
-            Err(error) => {
-                diagnostics.extend(Some(*error).filter(|error| !diagnostics.contains(error)));
-                continue;
-            }
-        };
-        diagnostics.extend(definition.retyped(&mut retyped));
-        edits.authors.extend(
-            definition
-                .authors(master)
-                .map(|(param, author)| ((path, param), author)),
-        );
-        if !model
-            .file(path)
-            .and_then(|_| model.text(path))
-            .is_some_and(|present| same_but_for_order(path, &present, &text))
-        {
-            edits.files.insert(path, Some(text.into()));
-        }
-    }
-    if let Some(cleanup) =
-        storage(master, "reclass_nodes_cleanup").filter(|cleanup| python::is_truthy(cleanup))
-    {
-        let folder = format!("{}/", model.generated_folder());
-        let mut strays: Vec<Name> = model
-            .files()
-            .map(|file| file.path)
-            .filter(|path| path.starts_with(&folder) && !managed.contains(path))
-            .collect();
-        strays.sort();
-        for path in strays {
-            let which = if fresh == Some(path) {
-                "the rules have just written"
-            } else {
-                "no node definition gives"
-            };
-            let warning = Diagnostic::new(
-                Code::NodeOverwritten,
-                format!("reclass_nodes_cleanup deletes {path}, which {which}"),
-            );
-            diagnostics.push(
-                warning
-                    .at(cleanup.span)
-                    .hint("turn the cleanup off where rules create nodes"),
-            );
-            edits.files.insert(path, None);
-        }
-    }
-    Ok(edits)
+/// The files that a master's `reclass:storage` asks for. It does not depend on the files that are there,
+/// so one plan serves every event that leaves the master's pillar as it is.
+#[derive(Default)]
+pub struct Plan {
+    /// By path.
+    pub files: BTreeMap<Name, DefinedNode>,
+    /// The setting that deletes every other generated file, if it is on.
+    cleanup: Option<Value>,
+    /// Errors among them fail the step.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Warns about the files that any event would rewrite, whatever its payload.
-pub fn drifted(model: &Snapshot, master: &Rendered) -> Option<Diagnostic> {
-    let edits = regenerate(model, master, None, &mut Vec::new()).ok()?;
+/// One node of `reclass:storage:node`.
+pub struct DefinedNode {
+    pub id: Name,
+    /// Its key under `reclass:storage:node`.
+    pub entry: Name,
+    pub span: Option<Span>,
+    /// `None` if the template fails on it.
+    text: Option<Arc<str>>,
+    authors: Vec<(Name, Author)>,
+}
+
+impl Plan {
+    pub fn of(model: &Snapshot, master: &Rendered) -> Fallible<Self> {
+        let mut plan = Self::default();
+        let enabled = storage(master, "enabled");
+        if !enabled.is_some_and(python::is_truthy) {
+            let consequence = if enabled.is_some() {
+                "nothing is regenerated"
+            } else {
+                "Salt cannot regenerate; simulated as if it were"
+            };
+            let warning = Diagnostic::new(
+                Code::StorageDisabled,
+                format!("reclass:storage:enabled is not true on the master, so {consequence}"),
+            );
+            plan.diagnostics
+                .push(warning.at(enabled.and_then(|enabled| enabled.span)));
+            if enabled.is_some() {
+                return Ok(plan);
+            }
+        }
+        let mut retyped = FxHashSet::default();
+        for definition in definitions(master, &mut plan.diagnostics)? {
+            let id = Name::new(&definition.id()?);
+            let mut node = DefinedNode {
+                id,
+                entry: definition.entries[0],
+                span: definition.fields.span,
+                text: None,
+                authors: Vec::new(),
+            };
+            match definition.text() {
+                Ok(text) => {
+                    plan.diagnostics.extend(definition.retyped(&mut retyped));
+                    (node.text, node.authors) =
+                        (Some(text.into()), definition.authors(master).collect());
+                }
+                // Each file is a state of its own, so the others are still written.
+                Err(error) if !plan.diagnostics.contains(&error) => plan.diagnostics.push(*error),
+                Err(_) => {}
+            }
+            plan.files.insert(node_file::path_of(model, &id), node);
+        }
+        plan.cleanup = storage(master, "reclass_nodes_cleanup")
+            .filter(|cleanup| python::is_truthy(cleanup))
+            .cloned();
+        Ok(plan)
+    }
+
+    /// Every path that the plan can touch.
+    pub fn all_paths(&self, model: &Snapshot) -> Vec<Name> {
+        let mut paths: Vec<Name> = self.files.keys().copied().collect();
+        if self.cleanup.is_some() {
+            paths.extend(
+                model
+                    .files()
+                    .map(|file| file.path)
+                    .filter(|path| model.is_generated(*path)),
+            );
+        }
+        paths
+    }
+
+    /// Brings `paths` in line with the plan. `fresh` is the node file that this event's first step wrote.
+    pub fn edits(
+        &self,
+        model: &Snapshot,
+        mut paths: Vec<Name>,
+        fresh: Option<Name>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Edits {
+        let mut edits = Edits::default();
+        paths.sort();
+        paths.dedup();
+        for path in paths {
+            let is_fresh = fresh == Some(path);
+            if let Some(node) = self.files.get(&path) {
+                diagnostics.extend(is_fresh.then(|| node.replaces(path)));
+                node.write(model, path, &mut edits);
+            } else if let Some(cleanup) = self
+                .cleanup
+                .as_ref()
+                .filter(|_| model.is_generated(path) && model.file(path).is_some())
+            {
+                let which = if is_fresh {
+                    "the rules have just written"
+                } else {
+                    "no node definition gives"
+                };
+                let warning = Diagnostic::new(
+                    Code::NodeOverwritten,
+                    format!("reclass_nodes_cleanup deletes {path}, which {which}"),
+                );
+                diagnostics.push(
+                    warning
+                        .at(cleanup.span)
+                        .hint("turn the cleanup off where rules create nodes"),
+                );
+                edits.files.insert(path, None);
+            }
+        }
+        edits
+    }
+}
+
+impl DefinedNode {
+    fn replaces(&self, path: Name) -> Diagnostic {
+        let message = format!(
+            "the node definition {} replaces {path}, which the rules have just written",
+            self.entry
+        );
+        Diagnostic::new(Code::NodeOverwritten, message)
+            .at(self.span)
+            .hint("define a node by a rule or by a definition, not both")
+    }
+
+    fn write(&self, model: &Snapshot, path: Name, edits: &mut Edits) {
+        let Some(text) = &self.text else { return };
+        edits.authors.extend(
+            self.authors
+                .iter()
+                .map(|(param, author)| ((path, *param), author.clone())),
+        );
+        let present = model.file(path).and_then(|_| model.text(path));
+        if !present.is_some_and(|present| same_but_for_order(path, &present, text)) {
+            edits.files.insert(path, Some(text.clone()));
+        }
+    }
+}
+
+/// Warns about the files that `edits` rewrite, which regeneration would do whatever the event.
+pub fn drift_warning(model: &Snapshot, edits: &Edits, is_event: bool) -> Option<Diagnostic> {
+    const MOST_NAMED: usize = 4;
     let rewritten = edits
         .files
         .iter()
@@ -110,16 +174,33 @@ pub fn drifted(model: &Snapshot, master: &Rendered) -> Option<Diagnostic> {
         .filter_map(|(path, _)| model.file(*path));
     let (paths, names): (Vec<Name>, Vec<Name>) =
         rewritten.map(|file| (file.path, file.name)).unzip();
-    let message = format!(
-        "the event also rewrites {}, whose file no longer matches its node definition",
-        words::some_of(&names, 4)
-    );
-    let hint =
-        "every classify event regenerates all defined nodes; `generate` shows that part alone";
+    let (who, hint) = if is_event {
+        (
+            "any event also rewrites",
+            "every classify event regenerates all defined nodes; `generate` shows that part alone",
+        )
+    } else {
+        (
+            "regeneration rewrites",
+            "if the file is right, correct the node definition before the next classify event",
+        )
+    };
+    let whom = if names.len() > MOST_NAMED {
+        words::count(names.len(), "node")
+    } else {
+        words::some_of(&names, MOST_NAMED)
+    };
+    let message = format!("{who} {whom}, whose file no longer matches its node definition");
+    let listed = if names.len() > MOST_NAMED {
+        names
+    } else {
+        Vec::new()
+    };
     Some(
         Diagnostic::new(Code::GeneratedDrift, message)
             .at(Span::start_of(*paths.first()?))
-            .hint(hint),
+            .hint(hint)
+            .listing(listed),
     )
 }
 

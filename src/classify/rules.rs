@@ -39,6 +39,10 @@ pub fn trace(rules: &Value, payload: &Value) -> Vec<RuleTrace> {
 }
 
 impl Assignment {
+    pub fn is_class(&self) -> bool {
+        &*self.name == "class"
+    }
+
     /// Salt cannot dump the ordered mappings that its own pillar is made of.
     pub fn mapping_fault(&self) -> Option<Diagnostic> {
         let message = format!(

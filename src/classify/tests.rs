@@ -42,7 +42,7 @@ fn codes(simulation: &Simulation) -> Vec<&'static str> {
         .diagnostics
         .iter()
         .map(|diagnostic| diagnostic.code.as_str())
-        .filter(|code| *code != "no-classes")
+        .filter(|code| !["no-classes", "no-node"].contains(code))
         .collect()
 }
 
@@ -192,7 +192,7 @@ fn regeneration_pastes_values_unquoted() {
     let node = "node: {d: {name: n, domain: lab, classes: [role], params: {mode: '0755', none: null, ok: [a]}}}";
     let simulation = check(
         &format!("{}, {node}", rule("all", "")),
-        &["node-overwritten", "value-retyped", "value-retyped"],
+        &["value-retyped", "value-retyped", "node-overwritten"],
         &["n.lab.yml"],
     );
     assert_eq!(
@@ -309,10 +309,9 @@ fn the_master_is_chosen_by_domain() {
         choose_master(&masters[..1], Some("n.x")).unwrap().name,
         masters[0]
     );
-    assert!(
-        choose_master(&masters, Some("n.x"))
-            .is_err_and(|error| error.message.ends_with("m.lab, m.a.lab, m.b.lab"))
-    );
+    assert!(choose_master(&masters, Some("n.x")).is_err_and(|error| error.listed == masters));
+    let typo = choose_master(&masters[1..], Some("n.a.lba")).unwrap_err();
+    assert!(typo.hint.unwrap().starts_with("did you mean n.a.lab?") && typo.listed.is_empty());
 }
 
 const SYNTAX: &[&str] = &[
@@ -326,7 +325,7 @@ proptest! {
     #[test]
     fn any_value_survives_the_command_line_and_the_events_file(text in soup(SYNTAX, 12)) {
         let event = Event::new(Tag::Classify, &"n".into(), record! {"a" => text}).unwrap();
-        prop_assert_eq!(&payload::parse(&event.command_line(false)).unwrap().data, &event.data);
+        prop_assert_eq!(&payload::parse(&event.command_line(&crate::secrets::Secrets::none())).unwrap().data, &event.data);
         let events = vec![event];
         prop_assert_eq!(Event::read_all("f".into(), &Event::write_all(&events)).unwrap(), events);
     }
@@ -352,7 +351,12 @@ fn rules_are_checked_without_an_event() {
         "classes/role.yml",
         "parameters: {_param: {cluster_name: my-lab}}",
     );
-    let faults = lint_rules(&fixture.load(), &fixture.node("cfg.lab"));
+    let master = fixture.node("cfg.lab");
+    let faults = lint_rules(
+        &fixture.load(),
+        storage(&master, "class_mapping").unwrap(),
+        Some("my-lab".into()),
+    );
     assert_eq!(
         faults
             .iter()

@@ -70,6 +70,9 @@ pub struct Common {
     /// Also take the keys that match this regular expression for secrets; repeatable
     #[arg(long, value_name = "REGEX", global = true)]
     pub secret_key: Vec<regex::Regex>,
+    /// Shorten no list
+    #[arg(long, global = true)]
+    pub all: bool,
     /// Exit with 1 on warnings too
     #[arg(long, global = true)]
     pub strict: bool,
@@ -204,9 +207,6 @@ pub enum Command {
         /// Also list classes and _params that nothing uses
         #[arg(long)]
         unused: bool,
-        /// List every warning, and the errors that only follow from others
-        #[arg(long)]
-        all: bool,
     },
     /// Print each setting in force and where it comes from
     #[command(after_help = example!("config"))]
@@ -221,8 +221,12 @@ pub enum Command {
         id: String,
     },
     /// Show what regenerating reclass:storage:node would write, and so which files have drifted
-    #[command(after_help = example!("generate --master cfg01.lab.local"))]
-    Generate,
+    #[command(after_help = example!("generate --exit-code", "generate --master cfg01.lab.local"))]
+    Generate {
+        /// Exit with 1 if any file would change
+        #[arg(long)]
+        exit_code: bool,
+    },
     /// List the Salt states that a node's pillar produces; with --after, how they change
     ///
     /// This runs salt-call --local, and the formulas' templates can run commands on this host.

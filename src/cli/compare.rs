@@ -74,7 +74,8 @@ pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
         _ if call.common.after.is_some() => Baseline::Disk,
         _ => bail!("diff needs two nodes, --against DIR, --rev REV or --after FILE"),
     };
-    let found = with_progress(|progress| call.workspace.diff_with(&baseline, progress))?;
+    let mut found = with_progress(|progress| call.workspace.diff_with(&baseline, progress))?;
+    found.caveats.retain(|caveat| output.admit(caveat));
     output.fail_if(found.impact.is_harmful() || args.exit_code && !found.impact.nodes.is_empty());
     output.report(
         || changes::fleet_page(&found),

@@ -38,9 +38,12 @@ pub fn declassify(call: &Invocation, id: &str) -> Result<()> {
     )
 }
 
-pub fn generate(call: &Invocation) -> Result<()> {
+pub fn generate(call: &Invocation, exit_code: bool) -> Result<()> {
     report(call, |workspace, progress| {
-        Ok(workspace.try_regeneration(workspace.choose_master(None, progress)?))
+        let simulation = workspace.try_regeneration(progress)?;
+        call.output
+            .fail_if(exit_code && !simulation.files().is_empty());
+        Ok(simulation)
     })
 }
 
@@ -64,7 +67,7 @@ fn report(
             .diagnostics
             .retain(|diagnostic| output.admit(diagnostic));
     }
-    output.fail_if(found.is_harmful());
+    output.fail_if(found.breaks_something());
     let rows = || {
         let mut rows = [
             vec![effect::verdict(&found), Row::default()],
@@ -75,17 +78,7 @@ fn report(
             rows.push(Row::default());
         }
         rows.push(Row::new(Tone::Dim, "Nothing was written or sent."));
-        for event in found
-            .outcomes
-            .iter()
-            .filter_map(|outcome| outcome.event.as_ref())
-            .filter(|_| !found.is_harmful())
-        {
-            rows.extend([
-                Row::new(Tone::Dim, format!("To send it, run on {}:", event.id)),
-                effect::command_row(event).indent(2),
-            ]);
-        }
+        rows.extend(effect::send_rows(&found));
         rows
     };
     output.report(rows, |secrets| DryRun::new(&found, secrets))

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::invocation::Invocation;
 use super::output::{Output, with_progress};
 use crate::analysis::class_use;
-use crate::model::{Config, Disk, Status};
-use crate::pillar::{Depth, Subject};
+use crate::model::{Config, Status};
+use crate::pillar::{Depth, Rendered, Subject};
 use crate::report::documents::{fleet, node::Class};
 use crate::report::{Room, Row, Tone, classes, problems};
 use crate::source::{Name, words};
@@ -61,9 +61,23 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
             |_| names,
         );
     };
-    let Some(class) = call.existing(Subject::Class(name)) else {
-        return Ok(());
-    };
+    let class = Subject::Class(name);
+    if call.existing(class).is_none() {
+        // Those that include a missing class are the ones to mend.
+        let found = class_use::class_use(
+            model,
+            Some(&*call.survey(Depth::Verdict)?),
+            &Rendered::empty(class),
+            class,
+        );
+        if found.included_by.is_empty() && found.nodes.as_ref().is_none_or(Vec::is_empty) {
+            return Ok(());
+        }
+        return call.output.report(
+            || classes::use_rows(&found, class, Room::Page),
+            |_| Class::new(&found),
+        );
+    }
     let Some(subject) = call.existing(node.map_or(class, |node| Subject::Node(node.into()))) else {
         return Ok(());
     };
@@ -80,7 +94,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
     )
 }
 
-pub fn check(call: &Invocation, with_unused: bool, all: bool) -> Result<()> {
+pub fn check(call: &Invocation, with_unused: bool) -> Result<()> {
     const WARNINGS_OF_A_KIND: usize = 5;
     let survey = call.survey(Depth::Verdict)?;
     let mut causes = with_progress(|progress| call.workspace.check(with_unused, progress))?;
@@ -90,7 +104,7 @@ pub fn check(call: &Invocation, with_unused: bool, all: bool) -> Result<()> {
         let mut rows = problems::rows(
             &causes,
             Some(&**call.model()),
-            if all || with_unused {
+            if with_unused {
                 usize::MAX
             } else {
                 WARNINGS_OF_A_KIND
@@ -104,7 +118,7 @@ pub fn check(call: &Invocation, with_unused: bool, all: bool) -> Result<()> {
 }
 
 pub fn config(config: &Config, output: &Output) -> Result<()> {
-    output.diagnose(&config.warnings, &Disk);
+    output.diagnose(&config.warnings, config);
     let rows = || {
         config
             .settings

@@ -82,6 +82,15 @@ fn open_disk(common: &Common, secrets: Option<Arc<SecretStore>>) -> Result<Works
 impl<'a> Invocation<'a> {
     pub fn open(common: &'a Common, output: &'a Output) -> Result<Self> {
         let disk = open_disk(common, output.secret_store.clone())?;
+        // Without these files, even the model may be the wrong one.
+        let config = &disk.disk().config;
+        output.diagnose(
+            config
+                .warnings
+                .iter()
+                .filter(|warning| warning.code == Code::MasterConfig),
+            &**config,
+        );
         let events = common
             .after
             .as_deref()

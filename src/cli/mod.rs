@@ -20,7 +20,7 @@ use clap::Parser;
 use self::args::{Args, Command, Demo, ExplorerArgs};
 use self::invocation::Invocation;
 use self::output::Output;
-use crate::model::Disk;
+use crate::model::{BadSetting, Disk};
 use crate::source::Diagnostic;
 
 /// Runs the program on the process's arguments.
@@ -37,14 +37,21 @@ pub fn run() -> ExitCode {
             output.exit_code()
         }
         Err(error) => {
-            match error.downcast_ref::<Box<Diagnostic>>() {
-                Some(diagnostic) => output.diagnose([&**diagnostic], &Disk),
-                None => format!("error: {error:#}")
-                    .lines()
-                    .for_each(|line| output.remark(line)),
-            }
+            print_error(&error, &output);
             ExitCode::from(2)
         }
+    }
+}
+
+fn print_error(error: &anyhow::Error, output: &Output) {
+    if let Some(bad) = error.downcast_ref::<BadSetting>() {
+        output.diagnose([&*bad.diagnostic], bad);
+    } else if let Some(diagnostic) = error.downcast_ref::<Box<Diagnostic>>() {
+        output.diagnose([&**diagnostic], &Disk);
+    } else {
+        format!("error: {error:#}")
+            .lines()
+            .for_each(|line| output.remark(line));
     }
 }
 
@@ -84,11 +91,11 @@ fn dispatch(
         }
         Some(Command::Search(search)) => compare::search(&open()?, &search),
         Some(Command::Diff(diff)) => compare::diff(&open()?, &diff),
-        Some(Command::Check { unused, all }) => fleet::check(&open()?, unused, all),
+        Some(Command::Check { unused }) => fleet::check(&open()?, unused),
         Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open()?, &classify),
         Some(Command::Declassify { id }) => events::declassify(&open()?, &id),
-        Some(Command::Generate) => events::generate(&open()?),
+        Some(Command::Generate { exit_code }) => events::generate(&open()?, exit_code),
         Some(Command::States { node, sls }) => states::states(&open()?, &node, &sls),
         Some(Command::Completions { shell }) => manual::completions(shell, output),
         Some(Command::Man { folder }) => manual::man_pages(&folder),

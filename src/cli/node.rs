@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::args::{Format, Graph, Which};
 use super::invocation::Invocation;
-use crate::analysis::explain;
+use crate::analysis::{explain, uses};
 use crate::pillar::{Rendered, Subject};
 use crate::report::documents::node::{Explanation, NodeInfo, Tree, User};
 use crate::report::{self, Room, classes};
@@ -13,35 +13,46 @@ use crate::yaml::{self, KeyPath, Value};
 
 /// Prints the node's diagnostics. `None` if there is no such node.
 pub fn render(call: &Invocation, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
+    let node = render_quietly(call, subject, steps)?;
+    call.output.diagnose(&node.diagnostics, &**call.model());
+    remark_if_partial(call, &node, "");
+    Some(node)
+}
+
+fn render_quietly(call: &Invocation, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
     let mut node = call.workspace.render(call.existing(subject)?, steps);
     if steps.is_some() {
         // Half-way through a merge, references without a value are to be expected.
         node.diagnostics
             .retain(|diagnostic| diagnostic.code != crate::source::Code::UndefinedReference);
     }
-    call.output.diagnose(&node.diagnostics, &**call.model());
-    if node.fails() {
-        let errors = words::count(node.errors().count(), "error");
-        call.output.remark(&format!(
-            "{} has {errors}: Salt serves it no pillar, and this result is partial",
-            subject.name()
-        ));
-    }
     Some(node)
 }
 
+fn remark_if_partial(call: &Invocation, node: &Rendered, advice: &str) {
+    if node.fails() {
+        let (name, errors) = (
+            node.subject.name(),
+            words::count(node.errors().count(), "error"),
+        );
+        call.output.remark(&format!(
+            "{name} has {errors}: Salt serves it no pillar, and this result is partial{advice}"
+        ));
+    }
+}
+
 impl Which {
-    fn render(&self, call: &Invocation) -> Option<Rendered> {
+    fn subject(&self) -> Subject {
         let name = Name::new(&self.node);
-        render(
-            call,
-            if self.class {
-                Subject::Class(name)
-            } else {
-                Subject::Node(name)
-            },
-            self.step,
-        )
+        if self.class {
+            Subject::Class(name)
+        } else {
+            Subject::Node(name)
+        }
+    }
+
+    fn render(&self, call: &Invocation) -> Option<Rendered> {
+        render(call, self.subject(), self.step)
     }
 }
 
@@ -120,26 +131,34 @@ pub fn tree(call: &Invocation, which: &Which, graph: Option<Graph>) -> Result<()
     }
 }
 
+/// The answer comes first. Of the node's diagnostics, only those about the key follow it.
 pub fn explain(call: &Invocation, which: &Which, key: &str, used_by: bool) -> Result<()> {
-    let Some(node) = which.render(call) else {
+    let Some(node) = render_quietly(call, which.subject(), which.step) else {
         return Ok(());
     };
     let Some(path) = find_key(call, &node.parameters, key) else {
+        // One of the errors may be why the key is missing.
+        call.output.diagnose(node.errors(), &**call.model());
         return Ok(());
     };
+    let mut explanation = explain::explain(call.model(), &node, &path);
+    let about_the_key = std::mem::take(&mut explanation.diagnostics);
     if used_by {
-        let users = explain::users_of(&node, &path);
-        return call.output.report(
+        let users = uses::users_of(&node, &path);
+        call.output.report(
             || report::explain::user_rows(node.subject, &path, &users),
             |_| User::list(&users),
-        );
+        )?;
+    } else {
+        call.output.report(
+            || report::explain::rows(&explanation, Room::Page),
+            |_| Explanation::new(&explanation),
+        )?;
     }
-    let explanation = explain::Explanation {
-        diagnostics: Vec::new(),
-        ..explain::explain(call.model(), &node, &path)
-    };
-    call.output.report(
-        || report::explain::rows(&explanation, Room::Page),
-        |_| Explanation::new(&explanation),
-    )
+    call.output.diagnose(&about_the_key, &**call.model());
+    node.diagnostics
+        .iter()
+        .for_each(|diagnostic| _ = call.output.admit(diagnostic));
+    remark_if_partial(call, &node, "; `nodeinfo` lists them");
+    Ok(())
 }

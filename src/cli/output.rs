@@ -24,6 +24,8 @@ pub struct Output {
     /// `None` without `--mask`.
     pub secret_store: Option<Arc<SecretStore>>,
     strict: bool,
+    /// With `--all`, no list is shortened.
+    in_full: bool,
     allowed: Vec<Code>,
     failed: Cell<bool>,
 }
@@ -34,6 +36,7 @@ impl Output {
             format: common.output,
             secret_store: common.mask.then(|| common.secret_store()),
             strict: common.strict,
+            in_full: common.all,
             allowed: common.allow.clone(),
             failed: Cell::new(false),
         }
@@ -76,7 +79,7 @@ impl Output {
             .enumerate()
             .flat_map(|entry| show(entry).into_iter().chain([Row::default()]))
             .collect();
-        let _ = io::stderr().write_all(self.lay_out(&rows, io::stderr().is_terminal()).as_bytes());
+        let _ = io::stderr().write_all(self.lay_out(rows, io::stderr().is_terminal()).as_bytes());
     }
 
     pub fn remark(&self, line: &str) {
@@ -98,7 +101,7 @@ impl Output {
         document: impl FnOnce(&Secrets) -> D,
     ) -> Result<()> {
         if self.format == Format::Text {
-            self.write(&self.lay_out(&rows(), io::stdout().is_terminal()))
+            self.write(&self.lay_out(rows(), io::stdout().is_terminal()))
         } else {
             self.data(&yaml::to_value(&document(&self.secrets())))
         }
@@ -121,8 +124,13 @@ impl Output {
             .map_or_else(Secrets::none, |store| store.secrets())
     }
 
-    fn lay_out(&self, rows: &[Row], on_terminal: bool) -> String {
+    fn lay_out(&self, rows: Vec<Row>, on_terminal: bool) -> String {
         const FURTHEST_ASIDE: usize = 64;
+        let rows = &if self.in_full {
+            rows.into_iter().flat_map(Row::in_full).collect()
+        } else {
+            rows
+        };
         let secrets = self.secrets();
         let coloured =
             on_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());

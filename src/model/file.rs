@@ -132,15 +132,25 @@ impl File {
 
     /// The names that it includes, as written.
     pub fn includes(&self, config: &Config) -> Vec<Name> {
+        self.include_lines(config)
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect()
+    }
+
+    /// The same, each with its place where that is known.
+    pub fn include_lines(&self, config: &Config) -> Vec<(Name, Option<Span>)> {
         match (&self.content(config).parsed, &config.dialect) {
-            (Parsed::PillarFile(pillar_file), Dialect::Hierarchy(settings)) => {
-                pillar_file.parents(settings)
-            }
+            (Parsed::PillarFile(file), Dialect::Hierarchy(settings)) => file
+                .parents(settings)
+                .into_iter()
+                .map(|name| (name, None))
+                .collect(),
             _ => self
                 .entity(config)
                 .iter()
                 .flat_map(|entity| &entity.classes)
-                .map(|class| class.name)
+                .map(|class| (class.name, class.span))
                 .collect(),
         }
     }

@@ -31,4 +31,4 @@ pub use options::CONFIG_FILE;
 pub use progress::{Cancelled, Progress};
 pub use setting_warnings::unmatched_mappings;
 pub use snapshot::{Author, Edits, Snapshot};
-pub use survey::{SaltRole, Status, Survey};
+pub use survey::{SaltRole, SharedFaults, Status, Survey, errors_digest, is_own_address};

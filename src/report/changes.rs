@@ -1,15 +1,18 @@
 //! Differences between pillars, fleets and files.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use similar::{ChangeTag, TextDiff};
 
-use super::{Passage, Row, Tone, problems};
+use super::{Passage, Row, Tone, problems, shortened};
 use crate::analysis::diff::Change;
 use crate::analysis::fleet_diff::{FleetDiff, Shift};
+use crate::analysis::problems::Cause;
 use crate::classify::FileChange;
 use crate::pillar::Subject;
-use crate::source::{Span, words};
+use crate::source::{Name, Span, words};
 use crate::yaml::{self, Value};
 
 const NAMED_IN_A_LINE: usize = 6;
@@ -19,7 +22,7 @@ pub fn shift_tone(shift: Shift) -> Tone {
         Shift::Broken | Shift::AddedBroken => Tone::Error,
         Shift::Added | Shift::Repaired => Tone::Added,
         Shift::Removed => Tone::Removed,
-        Shift::Changed => Tone::Warning,
+        Shift::Changed | Shift::StillBroken => Tone::Warning,
     }
 }
 
@@ -44,96 +47,152 @@ fn cause(change: &Change) -> String {
     })
 }
 
+/// Changes stand under the line that causes them, the line with the most first.
 pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row> {
-    let title = format!(
-        "{} from {} (-) to {} (+)",
-        words::count(changes.len(), "difference"),
+    let mut by_cause = IndexMap::<_, Vec<&Change>>::new();
+    changes
+        .iter()
+        .for_each(|change| by_cause.entry(change.cause).or_default().push(change));
+    by_cause.sort_by(|a, of_a, b, of_b| (a.is_none(), of_b.len()).cmp(&(b.is_none(), of_a.len())));
+    let differences = words::count(changes.len(), "difference");
+    let mut rows = vec![Row::heading(format!(
+        "{differences} from {} (-) to {} (+)",
         before.name(),
         after.name()
-    );
-    let rows = changes.iter().map(|change| {
-        row(change).aside(cause(change)).leads_to_key(
+    ))];
+    for (blame, changes) in by_cause {
+        let origin = if blame.is_some() {
+            format!("from {}", cause(changes[0]))
+        } else {
+            "that reclass adds itself".into()
+        };
+        rows.push(
+            Row::heading(format!("{} {origin}", changes.len()))
+                .place(blame.map(|blame| blame.span)),
+        );
+        let owner = |change: &Change| {
             if change.after.is_some() {
                 after
             } else {
                 before
-            },
-            &change.path,
-        )
-    });
-    std::iter::once(Row::heading(title)).chain(rows).collect()
+            }
+        };
+        rows.extend(changes.iter().map(|change| {
+            row(change)
+                .indent(2)
+                .leads_to_key(owner(change), &change.path)
+        }));
+    }
+    rows
 }
 
 /// [`fleet_rows`] under a line that sums them up.
 pub fn fleet_page(diff: &FleetDiff) -> Vec<Row> {
-    const MOST_LISTED: usize = 1000;
-    let nodes = &diff.impact.nodes;
-    let mut rows = [vec![Row::heading(diff.impact.summary())], fleet_rows(diff)].concat();
-    if (NAMED_IN_A_LINE + 1..=MOST_LISTED).contains(&nodes.len()) {
-        rows.extend([
-            Row::default(),
-            Row::heading(format!("All {} nodes", nodes.len())),
-        ]);
-        rows.extend(nodes.iter().map(|(name, shift)| {
-            Row::new(shift_tone(*shift), format!("{:8} ", shift.as_str()))
-                .then(Tone::Plain, &**name)
-                .indent(2)
-                .leads_to_node((*shift != Shift::Removed).then_some(name))
-        }));
-    }
-    rows
+    [
+        vec![Row::heading(diff.summary())],
+        fleet_rows(diff, &|_| true),
+    ]
+    .concat()
 }
 
-/// Changes stand under the line that causes them and the nodes that they hit.
-pub fn fleet_rows(diff: &FleetDiff) -> Vec<Row> {
+/// What happens to the nodes that are `wanted`. Changes stand under the line that causes them.
+pub fn fleet_rows(diff: &FleetDiff, wanted: &dyn Fn(Name) -> bool) -> Vec<Row> {
     const MOST_GROUPS: usize = 200;
+    let narrowed = |nodes: &[Name]| {
+        Some(
+            nodes
+                .iter()
+                .copied()
+                .filter(|node| wanted(*node))
+                .collect::<Vec<_>>(),
+        )
+        .filter(|nodes| !nodes.is_empty())
+    };
     let mut rows = Vec::new();
     for (shift, nodes) in diff.impact.by_shift() {
+        let Some(nodes) = narrowed(&nodes) else {
+            continue;
+        };
         let row = Row::new(
             shift_tone(shift),
-            format!("{} {}: ", nodes.len(), shift.as_str()),
+            format!("{} {}: ", nodes.len(), shift.phrase()),
         )
-        .then(Tone::Plain, words::some_of(&nodes, NAMED_IN_A_LINE));
-        rows.push(row.leads_to_node(nodes.first().filter(|_| shift != Shift::Removed)));
+        .then_nodes(&nodes, NAMED_IN_A_LINE);
+        rows.push(if shift == Shift::Removed {
+            row.target(None)
+        } else {
+            row
+        });
     }
     rows.extend((!rows.is_empty()).then(Row::default));
     rows.extend(diff.caveats.iter().flat_map(super::diagnostics::brief));
-    rows.extend(problems::rows(&diff.breakage, None, 0));
-    let mut groups: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
+    let causes = |all: &[Cause]| -> Vec<Cause> {
+        all.iter()
+            .filter_map(|cause| {
+                Some(Cause {
+                    nodes: narrowed(&cause.nodes)?,
+                    ..cause.clone()
+                })
+            })
+            .collect()
+    };
+    rows.extend(problems::rows(&causes(&diff.breakage), None, 0));
+    rows.extend(repair_rows(&causes(&diff.repairs)));
+
+    let mut groups: BTreeMap<_, Vec<Change>> = BTreeMap::new();
     for (change, nodes) in &diff.changes {
-        groups
-            .entry((std::cmp::Reverse(nodes.len()), cause(change), nodes))
-            .or_default()
-            .push(change);
-    }
-    for ((_, cause, nodes), changes) in groups.iter().take(MOST_GROUPS) {
-        let hit = if let [only] = &nodes[..] {
-            only.to_string()
-        } else {
-            format!("{} nodes: {}", nodes.len(), words::some_of(nodes, 2))
+        let Some(nodes) = narrowed(nodes) else {
+            continue;
         };
-        rows.push(
-            Row::heading(hit)
-                .aside(cause)
-                .place(changes[0].cause.map(|cause| cause.span))
-                .leads_to_node(nodes.first()),
-        );
-        rows.extend(changes.iter().map(|change| {
-            row(change)
-                .indent(2)
-                .leads_to_key(Subject::Node(nodes[0]), &change.path)
-        }));
+        groups
+            .entry((Reverse(nodes.len()), cause(change), nodes))
+            .or_default()
+            .push(change.clone());
     }
-    if groups.len() > MOST_GROUPS {
-        rows.push(Row::new(
-            Tone::Dim,
-            format!(
-                "and {} more groups of changes, which -o json lists",
-                groups.len() - MOST_GROUPS
-            ),
-        ));
-    }
+    let groups: Vec<_> = groups
+        .into_iter()
+        .map(|((_, _, nodes), changes)| (nodes, changes))
+        .collect();
+    rows.extend(shortened(
+        &groups,
+        MOST_GROUPS,
+        "group",
+        |(nodes, changes)| group_rows(nodes, changes),
+    ));
     rows
+}
+
+fn repair_rows(repairs: &[Cause]) -> Vec<Row> {
+    const MOST_REPAIRS: usize = 5;
+    let mut rows = shortened(repairs, MOST_REPAIRS, "repair", |cause| {
+        let start = Row::new(
+            Tone::Good,
+            format!("gone from {}: ", words::count(cause.nodes.len(), "node")),
+        );
+        vec![start.then_message(Tone::Plain, &cause.diagnostic.message, &cause.diagnostic)]
+    });
+    rows.extend((!rows.is_empty()).then(Row::default));
+    rows
+}
+
+fn group_rows(nodes: &[Name], changes: &[Change]) -> Vec<Row> {
+    const MOST_CHANGES: usize = 100;
+    let (first, count) = (
+        Subject::Node(nodes[0]),
+        if nodes.len() > 1 {
+            format!("{} nodes: ", nodes.len())
+        } else {
+            String::new()
+        },
+    );
+    let heading = Row::heading(count)
+        .then_nodes(nodes, 2)
+        .aside(cause(&changes[0]))
+        .place(changes[0].cause.map(|cause| cause.span));
+    let listed = shortened(changes, MOST_CHANGES, "change", move |change| {
+        vec![row(change).indent(2).leads_to_key(first, &change.path)]
+    });
+    [vec![heading], listed].concat()
 }
 
 pub fn file_rows(file: &FileChange) -> Vec<Row> {

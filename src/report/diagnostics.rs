@@ -6,7 +6,7 @@ use super::{Passage, Row, Tone};
 use crate::analysis::fuzzy::Destination;
 use crate::pillar::Subject;
 use crate::secrets::Secrets;
-use crate::source::{Diagnostic, Severity, Sources, Span, words};
+use crate::source::{Code, Diagnostic, Severity, Sources, Span, words};
 use crate::yaml::KeyPath;
 
 /// Where Enter leads from a diagnostic.
@@ -49,9 +49,10 @@ pub fn brief(diagnostic: &Diagnostic) -> Vec<Row> {
             .place(diagnostic.span)
     }));
     let details = details.map(|row| row.indent(2).target(destination(diagnostic)));
-    std::iter::once(label(diagnostic).then_message(Tone::Plain, &diagnostic.message, diagnostic))
-        .chain(details)
-        .collect()
+    let mut rows =
+        vec![label(diagnostic).then_message(Tone::Plain, &diagnostic.message, diagnostic)];
+    rows.extend(details.chain(lists(diagnostic, "")));
+    rows
 }
 
 /// With an excerpt for each place.
@@ -99,9 +100,46 @@ pub fn rows(diagnostic: &Diagnostic, sources: &dyn Sources) -> Vec<Row> {
             .iter()
             .map(|hint| footer("help", Tone::Good, hint)),
     );
-    rows.into_iter()
-        .map(|row| row.target(destination(diagnostic)))
-        .collect()
+    let rows = rows
+        .into_iter()
+        .map(|row| row.target(destination(diagnostic)));
+    rows.chain(lists(diagnostic, "= ")).collect()
+}
+
+/// The nodes that a diagnostic lists, and the other lines that have its fault.
+fn lists(diagnostic: &Diagnostic, bullet: &str) -> Vec<Row> {
+    const MOST_NODES: usize = 5;
+    let mut rows = Vec::new();
+    if !diagnostic.listed.is_empty() {
+        rows.push(
+            Row::new(Tone::Dim, format!("{bullet}these are: "))
+                .then_nodes(&diagnostic.listed, MOST_NODES)
+                .indent(2),
+        );
+    }
+    let places = &diagnostic.more_places;
+    if !places.is_empty() {
+        // Each file that includes a missing class needs an edit, while one definition cures every reference.
+        let (verb, most) = if diagnostic.code == Code::ClassNotFound {
+            ("included", 50)
+        } else {
+            ("also", 5)
+        };
+        rows.push(
+            Row::new(
+                Tone::Dim,
+                format!(
+                    "{bullet}{verb} in {}:",
+                    words::count(places.len(), "more place")
+                ),
+            )
+            .indent(2),
+        );
+        rows.extend(super::shortened(places, most, "place", |span| {
+            vec![Row::new(Tone::Key, span.to_string()).indent(4).place(*span)]
+        }));
+    }
+    rows
 }
 
 fn excerpt(span: Span, label: &str, severity: Severity, sources: &dyn Sources) -> Vec<Row> {

@@ -1,24 +1,74 @@
 //! A dry run: verdict, warnings, rule trace, files and pillar changes.
 
 use super::{Passage, Row, Tone, changes, diagnostics};
-use crate::analysis::effect::Effect;
-use crate::classify::{Condition, Event, RuleTrace, Verdict};
-use crate::source::{Sources, words};
+use crate::analysis::effect::{Effect, Grade};
+use crate::classify::{Condition, Event, Outcome, RuleTrace, Verdict};
+use crate::source::Sources;
 use crate::yaml::python;
 
 pub fn verdict(effect: &Effect) -> Row {
-    let tone = match () {
-        () if effect.is_harmful() => Tone::Error,
-        () if effect.is_doubtful() => Tone::Warning,
-        () => Tone::Good,
+    let tone = match effect.grade() {
+        Grade::Harmful => Tone::Error,
+        Grade::LookFirst => Tone::Warning,
+        Grade::Checking => Tone::Dim,
+        Grade::Fine => Tone::Good,
     };
     Row::new(tone, effect.verdict())
+}
+
+/// The lines that would send the events, under a caution unless the verdict is "Fine".
+pub fn send_rows(effect: &Effect) -> Vec<Row> {
+    let events: Vec<&Event> = effect
+        .outcomes
+        .iter()
+        .filter_map(|outcome| outcome.event.as_ref())
+        .collect();
+    let caution = match effect.grade() {
+        _ if events.is_empty() => return Vec::new(),
+        Grade::Harmful if effect.breaks_something() => {
+            return vec![Row::new(Tone::Error, "Do not send this as it is.")];
+        }
+        Grade::Harmful => Some(Row::new(
+            Tone::Error,
+            "Caution: this does harm. Do not send it unless the warnings above are wrong.",
+        )),
+        Grade::LookFirst => Some(Row::new(
+            Tone::Warning,
+            "Caution: read the findings above before you send it.",
+        )),
+        Grade::Checking => Some(Row::new(
+            Tone::Warning,
+            "Caution: the fleet is not checked yet.",
+        )),
+        Grade::Fine => None,
+    };
+    let lines = events.into_iter().flat_map(|event| {
+        [
+            Row::new(Tone::Dim, format!("To send it, run on {}:", event.id)),
+            command_row(event).indent(2),
+        ]
+    });
+    caution.into_iter().chain(lines).collect()
 }
 
 /// All below the verdict. Diagnostics get an excerpt if there are `sources`.
 pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
     let mut rows = Vec::new();
-    for outcome in &effect.outcomes {
+    // Of many masters, those with nothing to say would bury the others.
+    let is_quiet = |outcome: &&Outcome| {
+        outcome.event.is_none() && outcome.diagnostics.is_empty() && effect.outcomes.len() > 1
+    };
+    let (quiet, told): (Vec<&Outcome>, Vec<&Outcome>) = effect.outcomes.iter().partition(is_quiet);
+    if !quiet.is_empty() {
+        let masters: Vec<_> = quiet.iter().map(|outcome| outcome.master.name).collect();
+        rows.extend([
+            Row::heading("regenerate")
+                .then(Tone::Dim, " without a warning on ")
+                .then_nodes(&masters, 3),
+            Row::default(),
+        ]);
+    }
+    for outcome in told {
         rows.push(Row::heading(outcome.title()).then(
             Tone::Dim,
             format!(" on {} ({})", outcome.master.name, outcome.master.reason),
@@ -30,12 +80,12 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
             .map(|rule| rule.name)
             .collect();
         if !outcome.rules.is_empty() {
-            let names = if matching.is_empty() {
-                "none".into()
+            let start = Row::new(Tone::Dim, "matching rules: ");
+            rows.push(if matching.is_empty() {
+                start.then(Tone::Plain, "none")
             } else {
-                words::some_of(&matching, 8)
-            };
-            rows.push(Row::new(Tone::Dim, "matching rules: ").then(Tone::Plain, names));
+                start.then_names(&matching, 8)
+            });
         }
         for diagnostic in &outcome.diagnostics {
             rows.extend(sources.map_or_else(
@@ -60,13 +110,26 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
         rows.extend(changes::file_rows(file));
         rows.push(Row::default());
     }
-    rows.extend(effect.fleet.iter().flat_map(changes::fleet_rows));
+    let Some(fleet) = &effect.fleet else {
+        return rows;
+    };
+    rows.extend(changes::fleet_rows(fleet, &|node| {
+        effect.drift.of(node).is_none()
+    }));
+    if !effect.drift.nodes.is_empty() {
+        rows.push(Row::heading(
+            "Drift: any classify event brings this, as it regenerates the defined nodes",
+        ));
+        rows.extend(changes::fleet_rows(fleet, &|node| {
+            effect.drift.of(node).is_some()
+        }));
+    }
     rows
 }
 
-pub fn command_row(event: &Event) -> Row {
+fn command_row(event: &Event) -> Row {
     let event = event.clone();
-    let line = Passage::new(move |secrets| vec![event.command_line_without(secrets)]);
+    let line = Passage::new(move |secrets| vec![event.command_line(secrets)]);
     Row::default().then_line(Tone::Plain, &line, 0)
 }
 

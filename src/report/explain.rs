@@ -2,6 +2,7 @@
 
 use super::{Room, Row, Tone, diagnostics};
 use crate::analysis::explain::{Explanation, Hop, Source};
+use crate::analysis::uses::User;
 use crate::pillar::{Fate, Mode, Subject};
 use crate::source::{Name, words};
 use crate::yaml::KeyPath;
@@ -185,16 +186,29 @@ fn whence(row: Row, source: &Source, room: Room) -> Row {
     }
 }
 
-pub fn user_rows(subject: Subject, path: &KeyPath, users: &[(KeyPath, Source)]) -> Vec<Row> {
-    let user = |(key, source): &(KeyPath, Source)| {
-        written(Row::new(Tone::Key, format!("{key}: ")), source, Room::Page)
-            .indent(2)
-            .leads_to_key(subject, key)
-    };
-    std::iter::once(Row::heading(format!(
-        "{path} is used by {}",
-        words::count(users.len(), "key")
-    )))
-    .chain(users.iter().map(user))
-    .collect()
+pub fn user_rows(subject: Subject, path: &KeyPath, users: &[User]) -> Vec<Row> {
+    fn add(subject: Subject, users: &[User], indent: usize, rows: &mut Vec<Row>) {
+        const DEEPEST_INDENT: usize = 24;
+        for user in users {
+            let row = written(
+                Row::new(Tone::Key, format!("{}: ", user.key)),
+                &user.source,
+                Room::Page,
+            );
+            rows.push(row.indent(indent).leads_to_key(subject, &user.key));
+            add(subject, &user.users, (indent + 2).min(DEEPEST_INDENT), rows);
+        }
+    }
+    let all = User::count(users);
+    let mut title = format!("{path} is used by {}", words::count(all, "key"));
+    if all > users.len() {
+        title += &format!(
+            ": {} directly, and {} through those",
+            users.len(),
+            all - users.len()
+        );
+    }
+    let mut rows = vec![Row::heading(title)];
+    add(subject, users, 2, &mut rows);
+    rows
 }

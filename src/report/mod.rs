@@ -24,3 +24,29 @@ pub enum Room {
     Pane,
     Page,
 }
+
+/// The rows of the first `most` items, and one row that stands for those of the rest.
+pub fn shortened<T: Clone + Send + Sync + 'static>(
+    items: &[T],
+    most: usize,
+    noun: &str,
+    rows: impl Fn(&T) -> Vec<Row> + Send + Sync + 'static,
+) -> Vec<Row> {
+    // Leaving out a single item would save no room.
+    let (shown, rest) = items.split_at(if items.len() > most.saturating_add(1) {
+        most
+    } else {
+        items.len()
+    });
+    let mut listed: Vec<Row> = shown.iter().flat_map(&rows).collect();
+    if !rest.is_empty() {
+        let (rest, indent) = (rest.to_vec(), listed.first().map_or(0, |row| row.indent));
+        listed.push(
+            Row::more(rest.len(), noun, move || {
+                rest.iter().flat_map(&rows).collect()
+            })
+            .indent(indent),
+        );
+    }
+    listed
+}

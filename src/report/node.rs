@@ -36,7 +36,6 @@ pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
             "merges",
             words::count(node.tree.merge_order().len(), "file"),
         ),
-        ("applications", words::some_of(&node.applications, 30)),
     ];
     let place = node.file.map(Span::start_of);
     let facts = facts
@@ -47,6 +46,11 @@ pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
                 .then(Tone::Plain, fact)
                 .place(place)
         });
+    let applications = (!node.applications.is_empty()).then(|| {
+        Row::new(Tone::Dim, "applications: ")
+            .then_names(&node.applications, 30)
+            .place(place)
+    });
     let listed = |errors: bool| {
         let wanted = node
             .diagnostics
@@ -63,6 +67,7 @@ pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
     std::iter::once(health)
         .chain(listed(true))
         .chain(facts)
+        .chain(applications)
         .chain(listed(false))
         .collect()
 }

@@ -3,7 +3,7 @@
 use super::{Row, Tone, diagnostics};
 use crate::analysis::problems::Cause;
 use crate::model::Survey;
-use crate::source::{Sources, words};
+use crate::source::{Code, Diagnostic, Sources, words};
 
 /// The errors, or else the warnings, that do not merely follow from others.
 pub fn count(causes: &[Cause], errors: bool) -> usize {
@@ -19,6 +19,9 @@ pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
         words::count(count(causes, false), "warning"),
     );
     match survey.failing() {
+        0 if survey.statuses.is_empty() => {
+            Row::new(Tone::Warning, format!("No node was checked; {warnings}"))
+        }
         0 => Row::new(
             Tone::Good,
             format!("{nodes} checked, none fails; {warnings}"),
@@ -35,60 +38,86 @@ pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
 
 /// Errors get an excerpt if there are `sources`. Of each kind of warning only `most_warnings` are listed.
 pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usize) -> Vec<Row> {
-    let mut rows = Vec::new();
-    let alike = |a: &Cause, b: &Cause| {
-        (a.diagnostic.code, a.diagnostic.severity, a.follows)
-            == (b.diagnostic.code, b.diagnostic.severity, b.follows)
+    // An excerpt reads its file from the top, which thousands of errors would do thousands of times.
+    const MOST_ERRORS: usize = 100;
+    let kind_of = |cause: &Cause| {
+        (
+            cause.diagnostic.code,
+            cause.diagnostic.severity,
+            cause.follows,
+        )
     };
-    for kind in causes.chunk_by(alike) {
+    let mut rows = Vec::new();
+    for kind in causes.chunk_by(|a, b| kind_of(a) == kind_of(b)) {
         let first = &kind[0];
-        if first.follows && most_warnings < usize::MAX {
-            if first.diagnostic.is_error() {
-                let text = format!(
-                    "Not listed: {} in nodes that lack a class or file, which may define them.",
-                    words::count(kind.len(), "undefined reference")
-                );
-                rows.extend([Row::new(Tone::Dim, text), Row::default()]);
-            }
+        if first.follows {
+            let noun = if first.diagnostic.is_error() {
+                "undefined reference"
+            } else {
+                "overwritten reference"
+            };
+            rows.push(Row::new(
+                Tone::Dim,
+                "Nodes that lack a class or a file have further faults, which may go away with it,",
+            ));
+            rows.extend([left_out(kind, noun).indent(2), Row::default()]);
         } else if first.diagnostic.is_error() {
-            rows.extend(kind.iter().flat_map(|cause| error(cause, sources)));
-        } else {
-            rows.push(
-                diagnostics::label(&first.diagnostic)
-                    .then(Tone::Heading, words::count(kind.len(), "place")),
+            let (shown, rest) = kind.split_at(kind.len().min(MOST_ERRORS));
+            rows.extend(shown.iter().flat_map(|cause| in_full(cause, sources)));
+            rows.extend(
+                (!rest.is_empty())
+                    .then(|| [left_out(rest, "cause"), Row::default()])
+                    .into_iter()
+                    .flatten(),
             );
-            for cause in kind.iter().take(most_warnings) {
-                let place = cause
-                    .diagnostic
-                    .span
-                    .map(|span| format!("{span} "))
-                    .unwrap_or_default();
-                let row = Row::new(Tone::Key, place)
-                    .then_message(Tone::Plain, &counted(cause), &cause.diagnostic)
-                    .indent(2)
-                    .place(cause.diagnostic.span);
-                rows.push(row.target(diagnostics::destination(&cause.diagnostic)));
-            }
-            if kind.len() > most_warnings {
-                rows.push(
-                    Row::new(
-                        Tone::Dim,
-                        format!(
-                            "and {} more, which `check --all` lists",
-                            kind.len() - most_warnings
-                        ),
-                    )
-                    .indent(2),
-                );
-            }
-            rows.extend(first.diagnostic.hint.iter().map(|hint| {
-                Row::new(Tone::Good, "= help: ")
-                    .then_message(Tone::Plain, hint, &first.diagnostic)
-                    .indent(2)
-            }));
-            rows.push(Row::default());
+        } else {
+            rows.extend(warnings(kind, most_warnings));
         }
     }
+    rows
+}
+
+fn left_out(causes: &[Cause], noun: &str) -> Row {
+    let causes = causes.to_vec();
+    Row::more(causes.len(), noun, move || {
+        causes
+            .iter()
+            .flat_map(|cause| in_full(cause, None))
+            .collect()
+    })
+}
+
+/// Warnings of one code, a line each. A hint that they share is given once.
+fn warnings(kind: &[Cause], most: usize) -> Vec<Row> {
+    let first = &kind[0].diagnostic;
+    let shares_hint = kind.iter().all(|cause| cause.diagnostic.hint == first.hint);
+    let help = |diagnostic: &Diagnostic, indent| {
+        let hint = diagnostic.hint.as_ref()?;
+        Some(
+            Row::new(Tone::Good, "= help: ")
+                .then_message(Tone::Plain, hint, diagnostic)
+                .indent(indent),
+        )
+    };
+    let mut rows =
+        vec![diagnostics::label(first).then(Tone::Heading, words::count(kind.len(), "place"))];
+    rows.extend(super::shortened(kind, most, "place", move |cause| {
+        let diagnostic = &cause.diagnostic;
+        let place = diagnostic
+            .span
+            .map(|span| format!("{span} "))
+            .unwrap_or_default();
+        let row = Row::new(Tone::Key, place).then_message(Tone::Plain, &counted(cause), diagnostic);
+        let row = row
+            .indent(2)
+            .place(diagnostic.span)
+            .target(diagnostics::destination(diagnostic));
+        std::iter::once(row)
+            .chain(help(diagnostic, 4).filter(|_| !shares_hint))
+            .collect()
+    }));
+    rows.extend(help(first, 2).filter(|_| shares_hint));
+    rows.push(Row::default());
     rows
 }
 
@@ -96,6 +125,8 @@ pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usiz
 fn counted(cause: &Cause) -> String {
     match cause.nodes.len() {
         0 => cause.diagnostic.message.clone(),
+        // Its message names the nodes.
+        _ if cause.diagnostic.code == Code::AddressCollision => cause.diagnostic.message.clone(),
         nodes => format!(
             "{}: {}",
             words::count(nodes, "node"),
@@ -104,8 +135,8 @@ fn counted(cause: &Cause) -> String {
     }
 }
 
-fn error(cause: &Cause, sources: Option<&dyn Sources>) -> Vec<Row> {
-    let diagnostic = crate::source::Diagnostic {
+fn in_full(cause: &Cause, sources: Option<&dyn Sources>) -> Vec<Row> {
+    let diagnostic = Diagnostic {
         message: counted(cause),
         ..cause.diagnostic.clone()
     };
@@ -121,10 +152,9 @@ fn error(cause: &Cause, sources: Option<&dyn Sources>) -> Vec<Row> {
         };
         rows.push(
             Row::new(Tone::Dim, label)
-                .then(Tone::Plain, words::some_of(&cause.nodes, 3))
+                .then_nodes(&cause.nodes, 3)
                 .indent(2)
-                .place(diagnostic.span)
-                .leads_to_node(cause.nodes.first()),
+                .place(diagnostic.span),
         );
     }
     rows.push(Row::default());

@@ -51,6 +51,8 @@ enum Segment {
     /// A diagnostic's text, with the values that it spells out.
     Message(Tone, String, Vec<Quote>),
     Value(Tone, Value),
+    /// Some names, of which at most this many are spelled out.
+    Names(Tone, Arc<[Name]>, usize),
     /// One line of a passage, by its index.
     Line(Tone, Arc<Passage>, usize),
 }
@@ -66,6 +68,16 @@ pub struct Row {
     pub place: Option<Span>,
     /// Where Enter leads.
     pub target: Option<Destination>,
+    /// What the row sums up or leaves out.
+    rest: Option<Rest>,
+}
+
+/// The whole of a shortened list. The explorer opens it, and `--all` prints it.
+#[derive(Clone)]
+enum Rest {
+    Nodes(Arc<[Name]>),
+    Names(Arc<[Name]>),
+    Rows(Arc<dyn Fn() -> Vec<Row> + Send + Sync>),
 }
 
 impl Row {
@@ -88,6 +100,80 @@ impl Row {
             text.into(),
             diagnostic.quotes.clone(),
         ))
+    }
+
+    /// Nodes, by name up to `most` of them. Enter leads to a lone one, and opens a list of several.
+    pub fn then_nodes(mut self, nodes: &[Name], most: usize) -> Self {
+        let nodes: Arc<[Name]> = nodes.into();
+        self.target = match &nodes[..] {
+            [only] => Some(Destination::Subject(Subject::Node(*only))),
+            _ => None,
+        };
+        self.rest = (nodes.len() > 1).then(|| Rest::Nodes(nodes.clone()));
+        self.with(Segment::Names(Tone::Plain, nodes, most))
+    }
+
+    /// Any other names, up to `most` of them.
+    pub fn then_names(mut self, names: &[Name], most: usize) -> Self {
+        let names: Arc<[Name]> = names.into();
+        self.rest = (names.len() > most).then(|| Rest::Names(names.clone()));
+        self.with(Segment::Names(Tone::Plain, names, most))
+    }
+
+    /// Stands for the rows that a long list leaves out. They are made only if they are asked for.
+    pub fn more(
+        count: usize,
+        noun: &str,
+        rows: impl Fn() -> Vec<Row> + Send + Sync + 'static,
+    ) -> Self {
+        let text = format!(
+            "and {} (--all lists them)",
+            words::count(count, &format!("more {noun}"))
+        );
+        Self {
+            rest: Some(Rest::Rows(Arc::new(rows))),
+            ..Self::new(Tone::Dim, text)
+        }
+    }
+
+    /// Whether Enter opens the whole of a list here.
+    pub fn opens(&self) -> bool {
+        self.rest.is_some()
+    }
+
+    /// The whole list, one entry in each row.
+    pub fn opened(&self) -> Vec<Row> {
+        let plain = |name: &Name| Self::new(Tone::Plain, &**name);
+        match &self.rest {
+            None => Vec::new(),
+            Some(Rest::Nodes(nodes)) => nodes
+                .iter()
+                .map(|name| plain(name).leads_to(Subject::Node(*name)))
+                .collect(),
+            Some(Rest::Names(names)) => names.iter().map(plain).collect(),
+            Some(Rest::Rows(rows)) => rows(),
+        }
+    }
+
+    /// The set of nodes that the row names, also those that it leaves out.
+    pub fn nodes(&self) -> Option<&[Name]> {
+        match &self.rest {
+            Some(Rest::Nodes(nodes)) => Some(nodes),
+            _ => None,
+        }
+    }
+
+    /// The row with nothing left out.
+    pub fn in_full(mut self) -> Vec<Row> {
+        if let Some(Rest::Rows(rows)) = &self.rest {
+            return rows().into_iter().flat_map(Self::in_full).collect();
+        }
+        for segment in &mut self.segments {
+            if let Segment::Names(_, _, most) = segment {
+                *most = usize::MAX;
+            }
+        }
+        vec![self]
     }
 
     pub fn then_line(self, tone: Tone, passage: &Arc<Passage>, index: usize) -> Self {
@@ -152,13 +238,6 @@ impl Row {
         }
     }
 
-    pub fn leads_to_node(self, node: Option<&Name>) -> Self {
-        Self {
-            target: node.map(|name| Destination::Subject(Subject::Node(*name))),
-            ..self
-        }
-    }
-
     pub fn leads_to_key(self, subject: Subject, path: &KeyPath) -> Self {
         Self {
             target: Some(Destination::Key(subject, path.clone())),
@@ -209,6 +288,13 @@ impl Segment {
                     .into(),
             ),
             Self::Value(tone, value) => (tone, yaml::inline(value).into()),
+            Self::Names(tone, names, most) => (
+                tone,
+                secrets
+                    .text(&words::some_of(names, *most))
+                    .into_owned()
+                    .into(),
+            ),
             Self::Line(tone, passage, index) => (tone, passage.line(*index, secrets).into()),
         };
         let is_printable = !text.contains(words::is_unprintable);

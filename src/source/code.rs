@@ -226,6 +226,8 @@ codes! {
         "The event deletes a master's node file, or one that was written by hand.",
     NoNode "no-node" Warning Events
         "No rule and no node definition gives the minion a node file, so it gets no pillar.",
+        NothingChecked "nothing-checked" Warning Review
+        "The model has no nodes, so `check` rendered none.",
     UnusedClass "unused-class" Warning Review
         "No node, rule or definition can reach the class. Only with `check --unused`.",
     UnusedParam "unused-param" Warning Review

@@ -30,9 +30,13 @@ pub struct Diagnostic {
     pub related: Vec<(Span, String)>,
     /// The classes through which the node reaches the file of `span`, outermost first.
     pub chain: Vec<Name>,
+    /// The other lines that have the very same fault.
+    pub more_places: Vec<Span>,
     /// The class or the reference that was not found, as it is written.
     pub missing: Option<Name>,
     pub quotes: Vec<Quote>,
+    /// The nodes that it is about or offers as choices, where they are too many for the message.
+    pub listed: Vec<Name>,
 }
 
 impl Diagnostic {
@@ -47,8 +51,10 @@ impl Diagnostic {
             hint: None,
             related: Vec::new(),
             chain: Vec::new(),
+            more_places: Vec::new(),
             missing: None,
             quotes: Vec::new(),
+            listed: Vec::new(),
         }
     }
 
@@ -93,6 +99,10 @@ impl Diagnostic {
         self
     }
 
+    pub fn listing(self, listed: Vec<Name>) -> Self {
+        Self { listed, ..self }
+    }
+
     pub fn missing(self, name: Name) -> Self {
         Self {
             missing: Some(name),
@@ -117,6 +127,16 @@ impl Diagnostic {
 
     pub fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    /// What makes it the same fault after an edit that only moves lines.
+    pub fn identity(&self) -> (Code, &str, Option<&str>, Option<Name>) {
+        (
+            self.code,
+            &self.message,
+            self.key.as_deref(),
+            self.span.map(|span| span.file),
+        )
     }
 
     pub fn is_error(&self) -> bool {

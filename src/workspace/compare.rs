@@ -6,8 +6,7 @@ use anyhow::Result;
 
 use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
-use crate::model::{Config, Progress, Survey, missing_on_older_side};
-use crate::pillar::Depth;
+use crate::model::{Config, Progress, Snapshot, missing_on_older_side};
 use crate::source::Diagnostic;
 use crate::system::git;
 
@@ -26,10 +25,7 @@ impl Workspace {
     pub fn diff_with(&self, baseline: &Baseline, progress: &Progress) -> Result<FleetDiff> {
         let config = &self.model().config;
         match baseline {
-            Baseline::Disk => {
-                let before = self.base_surveys.take(Depth::Values, progress)?;
-                self.diff_since(&before, progress)
-            }
+            Baseline::Disk => self.diff_since(self.disk(), progress),
             Baseline::Folder(folder) => {
                 let other = config.moved_to(folder)?;
                 let caveats = config.shared_folders(&other);
@@ -49,16 +45,18 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<FleetDiff> {
         let other = self.model().load_beside(other);
-        let before = Survey::take(&other, Depth::Values, None, progress)?;
-        let mut diff = self.diff_since(&before, progress)?;
+
+        let mut diff = self.diff_since(&other, progress)?;
         diff.caveats.extend(caveats);
         diff.caveats
             .extend(missing_on_older_side(self.model(), &other));
         Ok(diff)
     }
 
-    fn diff_since(&self, before: &Survey, progress: &Progress) -> Result<FleetDiff> {
-        let after = self.survey(Depth::Values, progress)?;
-        Ok(FleetDiff::between(before, &after, progress)?)
+    fn diff_since(&self, before: &Snapshot, progress: &Progress) -> Result<FleetDiff> {
+        let mut nodes = [before.nodes(), self.model().nodes()].concat();
+        nodes.sort();
+        nodes.dedup();
+        Ok(FleetDiff::of_nodes(before, self.model(), &nodes, progress)?)
     }
 }

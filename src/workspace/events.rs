@@ -119,10 +119,21 @@ impl Workspace {
     }
 
     /// Runs the second step of a classify event alone, on a copy.
-    pub fn try_regeneration(&self, master: Master) -> Simulation {
+    /// It covers every master, unless the user has named one.
+    pub fn try_regeneration(&self, progress: &Progress) -> Result<Simulation> {
+        let masters = match &self.masters(progress)?[..] {
+            all @ [_, _, ..] if self.options.master.is_none() => all
+                .iter()
+                .map(|name| Master {
+                    name: *name,
+                    reason: "one of all masters",
+                })
+                .collect(),
+            _ => vec![self.choose_master(None, progress)?],
+        };
         let mut simulation = self.simulation.continued();
-        simulation.regenerate(master);
-        simulation
+        simulation.regenerate(&masters);
+        Ok(simulation)
     }
 
     /// What a simulation that started from this workspace does to the fleet.

@@ -9,13 +9,11 @@ use smol_str::SmolStr;
 use super::{Key, Mapping, Step};
 use crate::source::{Name, Span, limits};
 
-/// Cheap to clone: collections and long texts are shared. Equality ignores `span` and `secret`.
+/// Cheap to clone: collections and long texts are shared. Equality ignores `span`.
 #[derive(Clone, Debug, Default)]
 pub struct Value {
     pub data: Data,
     pub span: Option<Span>,
-    /// Written under a key such as `password`, or built from a value that was.
-    pub secret: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -72,15 +70,10 @@ impl Value {
     pub const NULL: Self = Self {
         data: Data::Null,
         span: None,
-        secret: false,
     };
 
     pub fn new(data: Data, span: Option<Span>) -> Self {
-        Self {
-            data,
-            span,
-            secret: false,
-        }
+        Self { data, span }
     }
 
     pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Self {
@@ -233,18 +226,6 @@ impl Value {
             _ => return change(self),
         };
         Self::new(data, self.span)
-    }
-
-    /// A copy in which every scalar that could give something away is marked secret.
-    pub fn concealed(&self) -> Self {
-        self.map_scalars(&|scalar| Self {
-            secret: !matches!(scalar.data, Data::Null | Data::Bool(_)),
-            ..scalar.clone()
-        })
-    }
-
-    pub fn has_secret(&self) -> bool {
-        self.any(&|value| value.secret)
     }
 
     /// A copy with the keys of every mapping sorted, as PyYAML writes them.

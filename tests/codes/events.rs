@@ -118,6 +118,17 @@ fn rules() -> Vec<Row> {
 fn node_files() -> Vec<Row> {
     vec![
         event("generated-folder-absent", "classes/storage.yml:8:32").setup("true"),
+        event("no-node", NOWHERE).rule(&["expression: <<host>>__equals__gtw"]),
+        event("id-mismatch", NOWHERE).run("classify cmp1.lab node_hostname=ctl1"),
+        event("removes-master", "nodes/cfg.lab.yml:1:1").run("declassify cfg.lab"),
+        event("bad-address", "classes/storage.yml:8:44")
+            .rule(&[
+                "expression: all",
+                "node_param: {a: {value_template: <<a_ip>>}}",
+                GIVES_A_CLASS,
+            ])
+            .run("classify cmp1.lab a_ip=10.0.0.1334"),
+        event("unlike-siblings", NOWHERE).run("classify cmp1.lan host=cmp1"),
         event("no-classes", NOWHERE).rule(&["expression: <<host>>__equals__gtw"]),
         event("mapping-value", "classes/storage.yml:8:28").rule(&[
             "expression: all",

@@ -24,7 +24,16 @@ pub fn rows() -> Vec<Row> {
 
 fn settings() -> Vec<Row> {
     vec![
-        row("bad-config", "reclass-config.yml:1:17").node("{}").file("reclass-config.yml", "class_mappings: 1"),
+        row("reference-in-key", "nodes/n.yml:1:22").file("nodes/n.yml", "parameters: {'${k}': 1}"),
+row("no-effect", "nodes/n.yml:1:16").file("nodes/n.yml", "applications: [~ntp]"),
+row("set-too-late", "nodes/n.yml:2:17").file("classes/d.yml", "parameters: {k: a}").file("classes/a.yml", "").file("nodes/n.yml", "classes: [d, '${k}']\nparameters: {k: b}"),
+row("unknown-setting", "reclass-config.yml:1:21").file("reclass-config.yml", "allow_none_overide: true"),
+row("ignored-setting", "reclass-config.yml:1:33").file("reclass-config.yml", "inventory_ignore_failed_render: true"),
+row("mapping-unmatched", "reclass-config.yml:1:18").file("reclass-config.yml", "class_mappings: [x* c]").file("nodes/n.yml", ""),
+row("master-config", "salt/master:2:1").file("salt/master", "a: ["),
+row("nothing-checked", super::NOWHERE),
+row("address-collision", "nodes/b.yml:1:39").file("nodes/a.yml", "parameters: {_param: {single_address: 10.0.0.1}}").file("nodes/b.yml", "parameters: {_param: {single_address: 10.0.0.1}}"),
+row("bad-config", "reclass-config.yml:1:17").node("{}").file("reclass-config.yml", "class_mappings: 1"),
         row("config-mismatch", "salt/master:4:26")
             .node("{}")
             .file("reclass-config.yml", "allow_none_override: false")

@@ -95,7 +95,7 @@ impl Planter {
         write("nodes/m.lab.yml", Some(MASTER));
         write(
             "nodes/n.lab.yml",
-            Some("classes: [low, high]\nexports: {e_password: @}"),
+            Some("classes: [low, high, cluster.overrides]\nexports: {e_password: @}"),
         );
         write("nodes/f.lab.yml", Some("classes: [low, faults, broken]"));
     }

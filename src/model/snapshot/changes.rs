@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 
 use super::{Snapshot, sorted};
 use crate::model::index::{Changed, Index};
@@ -38,11 +37,12 @@ impl Snapshot {
     pub fn reload(self: &Arc<Self>) -> Result<Arc<Self>> {
         let (wanted, host) = self.config.search.clone();
         let config = Config::find(wanted, host)?;
-        if config.settings != self.config.settings {
+        if !config.is_same_as(&self.config) {
             return Ok(self.load_beside(config));
         }
         let (found, listing) = listing::scan(&config);
-        let mut changed = found.len() != self.index.by_path.len() || listing != *self.listing;
+        let mut changed =
+            found.len() != self.index.by_path.keys().count() || listing != *self.listing;
         let mut files = Vec::with_capacity(found.len());
         for file in found {
             let known = self.index.by_path.get(&file.path);
@@ -56,33 +56,37 @@ impl Snapshot {
             );
         }
         Ok(if changed {
-            Arc::new(self.successor(Arc::new(listing), files.into_iter()))
+            Arc::new(self.successor(
+                Arc::new(listing),
+                Index::new(&self.config, files.into_iter()),
+            ))
         } else {
             self.clone()
         })
     }
 
     pub fn edited(self: &Arc<Self>, edits: Edits) -> Arc<Self> {
-        let written = edits.files.iter().filter_map(|(path, text)| {
-            let on_disk = self.config.path_on_disk(*path);
+        let file = |path: Name, text: Option<Arc<str>>| {
+            let on_disk = self.config.path_on_disk(path);
             let below = |kind| Some((kind, on_disk.strip_prefix(self.config.folder(kind)).ok()?));
             let (kind, below) = below(Kind::Node).or_else(|| below(Kind::Class))?;
-            Some(Arc::new(
-                File::new(&self.config, kind, *path, &below.to_string_lossy())
-                    .with_text(&self.config, text.clone()?),
-            ))
-        });
-        let touched: FxHashSet<Name> = edits.files.keys().copied().collect();
-        let kept = self
-            .index
-            .by_path
-            .values()
-            .filter(|file| !touched.contains(&file.path))
-            .cloned();
-        let mut edited = self.successor(self.listing.clone(), kept.chain(written));
+            let file = File::new(&self.config, kind, path, &below.to_string_lossy());
+            Some(Arc::new(file.with_text(&self.config, text?)))
+        };
+        let files = edits
+            .files
+            .into_iter()
+            .map(|(path, text)| (path, file(path, text)));
+        let mut edited = self.successor(
+            self.listing.clone(),
+            self.index.edited(&self.config, files.collect()),
+        );
         edited.authors = self.authors.clone();
-        edited.authors.extend(edits.authors);
-
+        for ((path, parameter), author) in edits.authors {
+            let mut of_file = edited.authors.get(&path).cloned().unwrap_or_default();
+            Arc::make_mut(&mut of_file).insert(parameter, author);
+            edited.authors.set(path, Some(of_file));
+        }
         Arc::new(edited)
     }
 
@@ -90,7 +94,21 @@ impl Snapshot {
     pub(in crate::model) fn changed_since(&self, earlier: &Self) -> Option<Changed> {
         let comparable =
             Arc::ptr_eq(&self.config, &earlier.config) && self.errors().eq(earlier.errors());
-        comparable.then(|| self.index.changed_since(&earlier.index))
+        comparable.then(|| self.index.changed_since(&earlier.index, Arc::ptr_eq))
+    }
+
+    /// The same for a snapshot that may have been loaded on its own, such as a revision. It compares the texts.
+    pub fn differences_from(&self, other: &Self) -> Option<Changed> {
+        let comparable =
+            self.config.renders_like(&other.config) && self.errors().eq(other.errors());
+        let same = |ours: &Arc<File>, theirs: &Arc<File>| {
+            let text = || {
+                ours.text(&self.config)
+                    .is_some_and(|text| Some(text) == theirs.text(&other.config))
+            };
+            Arc::ptr_eq(ours, theirs) || ours.path == theirs.path && text()
+        };
+        comparable.then(|| self.index.changed_since(&other.index, same))
     }
 
     /// The files that were added, removed, or read by `earlier` with another text. Sorted.
@@ -111,12 +129,11 @@ impl Snapshot {
         )
     }
 
-    fn successor(&self, listing: Arc<Listing>, files: impl Iterator<Item = Arc<File>>) -> Self {
-        let index = Index::new(&self.config, files);
+    fn successor(&self, listing: Arc<Listing>, index: Index) -> Self {
         let engine = self
             .engine
             .as_ref()
-            .map(|engine| engine.after(&index.changed_since(&self.index).classes));
+            .map(|engine| engine.after(&index.changed_since(&self.index, Arc::ptr_eq).classes));
         Self::new(
             self.config.clone(),
             listing,
@@ -129,5 +146,20 @@ impl Snapshot {
     /// Frees the caches of a snapshot that is kept only for comparison.
     pub fn forget(&self) {
         self.engine.iter().for_each(Engine::forget);
+    }
+}
+
+impl Config {
+    /// Whether equal files give equal pillars under both. Where the folders lie makes no difference.
+    fn renders_like(&self, other: &Self) -> bool {
+        let in_force = |config: &Self| -> Vec<_> {
+            let settings = config.settings.iter().filter(|setting| {
+                !setting.name.ends_with("_uri") && !setting.name.ends_with("data_path")
+            });
+            settings
+                .map(|setting| (setting.name, setting.value.clone()))
+                .collect()
+        };
+        in_force(self) == in_force(other)
     }
 }

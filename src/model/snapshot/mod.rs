@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 pub use changes::{Author, Edits};
 
 use self::secret_watch::SecretWatch;
-use super::index::Index;
-use super::{Config, Dialect, Disk, File, Listing, listing, read_text};
+use super::index::{Index, LayeredMap};
+use super::{Config, Dialect, File, Listing, listing};
 use crate::hierarchy;
 use crate::pillar::Subject;
 use crate::reclass::Engine;
@@ -25,14 +25,17 @@ pub struct Snapshot {
     pub listing: Arc<Listing>,
     index: Index,
     engine: Option<Engine>,
-    authors: FxHashMap<(Name, Name), Author>,
+    /// By file, and then by `_param`.
+    authors: LayeredMap<Arc<FxHashMap<Name, Author>>>,
     /// `None` unless secrets are to be hidden.
     secrets: Option<SecretWatch>,
+    generated_folder: OnceLock<Name>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
 }
 
 impl Snapshot {
+    #[cfg(test)]
     pub fn load(config: Config) -> Arc<Self> {
         Self::load_hiding(config, None)
     }
@@ -72,8 +75,9 @@ impl Snapshot {
             listing,
             index,
             engine,
-            authors: FxHashMap::default(),
+            authors: LayeredMap::default(),
             secrets: secrets.map(SecretWatch::new),
+            generated_folder: OnceLock::new(),
             node_names: OnceLock::new(),
             class_names: OnceLock::new(),
         }
@@ -124,12 +128,19 @@ impl Snapshot {
 
     /// The folder into which the master writes node files.
     pub fn generated_folder(&self) -> Name {
-        self.config
-            .path_in_model(&self.config.nodes.join("_generated"))
+        *self.generated_folder.get_or_init(|| {
+            self.config
+                .path_in_model(&self.config.nodes.join("_generated"))
+        })
+    }
+
+    pub fn is_generated(&self, file: Name) -> bool {
+        let below = file.strip_prefix(&*self.generated_folder());
+        self.config.reclass().is_some() && below.is_some_and(|below| below.starts_with('/'))
     }
 
     pub fn author(&self, file: Name, parameter: Name) -> Option<&Author> {
-        self.authors.get(&(file, parameter))
+        self.authors.get(&file)?.get(&parameter)
     }
 
     pub fn secret_store(&self) -> Option<&Arc<SecretStore>> {
@@ -154,13 +165,7 @@ fn sorted<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<Name> {
 
 impl Sources for Snapshot {
     fn text(&self, file: Name) -> Option<Arc<str>> {
-        self.file(file).map_or_else(
-            || {
-                read_text(&self.config.path_on_disk(file), file)
-                    .ok()
-                    .or_else(|| Disk.text(file))
-            },
-            |file| file.text(&self.config),
-        )
+        self.file(file)
+            .map_or_else(|| self.config.text(file), |file| file.text(&self.config))
     }
 }

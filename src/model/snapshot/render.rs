@@ -24,7 +24,7 @@ impl Snapshot {
         let nodes = || self.nodes().iter().map(|node| node.as_str());
         let longer: Vec<&str> = nodes().filter(|node| node.starts_with(&*name)).collect();
         let hint = match words::near(&name, nodes()) {
-            _ if self.index.classes.contains_key(&name) => {
+            _ if self.index.classes.get(&name).is_some() => {
                 "there is a class of that name, which --class previews".into()
             }
             _ if !longer.is_empty() => format!("did you mean {}?", words::some_of(&longer, 5)),

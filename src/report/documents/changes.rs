@@ -65,7 +65,12 @@ pub struct FleetDiff<'a> {
     /// Each node that differs, with its status.
     nodes: BTreeMap<Name, &'static str>,
     changes: Vec<Change<'a>>,
+    /// The errors that are new, and what could not be compared.
     diagnostics: Vec<Diagnostic>,
+    /// The errors that are gone.
+    repaired: Vec<Diagnostic>,
+    /// How many other nodes fail on both sides, and were compared only as far as they render.
+    partial: usize,
 }
 
 impl<'a> FleetDiff<'a> {
@@ -83,6 +88,8 @@ impl<'a> FleetDiff<'a> {
                 .collect(),
             changes: changes.collect(),
             diagnostics: diagnostics_of(diff, secrets),
+            repaired: Diagnostic::of_causes(&diff.repairs, secrets),
+            partial: diff.impact.partial,
         }
     }
 }

@@ -15,6 +15,10 @@ use crate::yaml::Value;
 #[derive(Serialize)]
 pub struct DryRun<'a> {
     verdict: String,
+    /// The first word of the verdict: `harmful`, `look-first` or `fine`.
+    grade: &'static str,
+    /// The `nodes` that any classify event would change in just this way.
+    drift: Vec<Name>,
     events: Vec<Event<'a>>,
     /// The net change: each path with its new text, or null if it is deleted.
     files: BTreeMap<Name, Option<String>>,
@@ -77,6 +81,8 @@ impl<'a> DryRun<'a> {
         let new_text = |file: &FileChange| Some(secrets.file(file.path, file.after.as_deref()?));
         Self {
             verdict: effect.verdict(),
+            grade: effect.grade().as_str(),
+            drift: effect.drift.nodes.iter().map(|(name, _)| *name).collect(),
             events: effect
                 .outcomes
                 .iter()
@@ -102,7 +108,7 @@ impl<'a> Event<'a> {
             ok: outcome.ok(),
             master: outcome.master.name,
             rules: outcome.rules.iter().map(Rule::new).collect(),
-            command: event.map(|event| event.command_line_without(secrets)),
+            command: event.map(|event| event.command_line(secrets)),
         }
     }
 }

@@ -48,6 +48,9 @@ pub struct Diagnostic {
     hint: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     related: Vec<Remark>,
+    /// The nodes that the message counts, or offers as choices.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    listed: Vec<Name>,
     /// The classes through which the node reaches the file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     chain: Vec<Name>,
@@ -72,6 +75,10 @@ impl Diagnostic {
             message: redacted(label),
             place: place(*span),
         };
+        let also = |span: &Span| Remark {
+            message: "also here".into(),
+            place: place(*span),
+        };
         Self {
             severity: diagnostic.severity.as_str(),
             code: diagnostic.code.as_str(),
@@ -79,7 +86,13 @@ impl Diagnostic {
             node: diagnostic.node,
             key: diagnostic.key.clone(),
             hint: diagnostic.hint.as_ref().map(redacted),
-            related: diagnostic.related.iter().map(remark).collect(),
+            related: diagnostic
+                .related
+                .iter()
+                .map(remark)
+                .chain(diagnostic.more_places.iter().map(also))
+                .collect(),
+            listed: diagnostic.listed.clone(),
             chain: diagnostic.chain.clone(),
             place: place(diagnostic.span),
             reach: None,

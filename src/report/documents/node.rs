@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::{Place, Remark, place};
-use crate::analysis::{class_use, explain};
+use crate::analysis::{class_use, explain, uses};
 use crate::model::Snapshot;
 use crate::pillar::{self, IncludeTree, Mode, Rendered};
 use crate::source::Name;
-use crate::yaml::{KeyPath, Value};
+use crate::yaml::Value;
 
 /// reclass's `--nodeinfo` document.
 #[derive(Serialize)]
@@ -204,17 +204,18 @@ pub struct User<'a> {
     #[serde(flatten)]
     source: Source<'a>,
     key: String,
+    /// The keys that use this one in turn. Each stands once in the whole answer.
+    used_by: Vec<User<'a>>,
 }
 
 impl<'a> User<'a> {
-    pub fn list(users: &'a [(KeyPath, explain::Source)]) -> Vec<Self> {
-        users
-            .iter()
-            .map(|(key, source)| Self {
-                source: Source::new(source),
-                key: key.to_string(),
-            })
-            .collect()
+    pub fn list(users: &'a [uses::User]) -> Vec<Self> {
+        let entry = |user: &'a uses::User| Self {
+            source: Source::new(&user.source),
+            key: user.key.to_string(),
+            used_by: Self::list(&user.users),
+        };
+        users.iter().map(entry).collect()
     }
 }
 

@@ -155,10 +155,7 @@ fn submit(event: Event, clues: MasterClues) -> Vec<Action> {
 
 fn copy_command(event: Event) -> Vec<Action> {
     let what = format!("line to run on {}", event.id);
-    vec![Action::copy(
-        what,
-        event.command_line_without(&Secrets::none()),
-    )]
+    vec![Action::copy(what, event.command_line(&Secrets::none()))]
 }
 
 impl Part for Form {

@@ -72,10 +72,7 @@ pub fn full_look(
 
 fn report(found: &Effect) -> EffectReport {
     let mut rows = effect::rows(found, None);
-    for event in found.outcomes.iter().flat_map(|outcome| &outcome.event) {
-        rows.push(Row::heading(format!("To send it, run on {}:", event.id)));
-        rows.push(effect::command_row(event).indent(2));
-    }
+    rows.extend(effect::send_rows(found));
     EffectReport {
         verdict: effect::verdict(found),
         rows,

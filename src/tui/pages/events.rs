@@ -28,10 +28,7 @@ fn rows(workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
         "{undo} undoes the last event, {save} saves them, {copy} copies the line under the cursor."
     );
     let mut rows = vec![effect::verdict(&found), Row::new(Tone::Dim, keys)];
-    for planned in &events {
-        rows.push(Row::new(Tone::Dim, format!("on {}:", planned.event.id)));
-        rows.push(effect::command_row(&planned.event).indent(2));
-    }
+    rows.extend(effect::send_rows(&found));
     rows.push(Row::default());
     rows.extend(effect::rows(&found, None));
     Ok(rows)

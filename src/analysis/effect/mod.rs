@@ -1,0 +1,167 @@
+//! What simulated events do to the fleet, and whether to send them.
+
+mod collisions;
+mod siblings;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+use indexmap::{IndexMap, IndexSet};
+
+pub use verdict::Grade;
+
+use self::siblings::Clusters;
+use super::fleet_diff::{FleetDiff, Impact};
+use crate::classify::{self, FileChange, Master, Outcome, Simulation, Tag};
+use crate::model::{Cancelled, Progress, Survey};
+use crate::pillar::{Depth, Subject};
+use crate::source::{Diagnostic, Name};
+
+pub struct Effect {
+    pub outcomes: Vec<Outcome>,
+    pub files: Vec<FileChange>,
+    /// Minions that are classified and still have no node file, and so get no pillar.
+    left_out: Vec<Name>,
+    /// `None` in a first look, before the fleet has been rendered.
+    pub fleet: Option<FleetDiff>,
+    /// The nodes of `fleet` that any classify event would change in just this way, as it regenerates.
+    pub drift: Impact,
+}
+
+impl Effect {
+    pub fn first_look(simulation: &Simulation) -> Self {
+        let events = simulation
+            .outcomes
+            .iter()
+            .filter_map(|outcome| outcome.event.as_ref());
+        let last_tags: IndexMap<Name, Tag> = events.map(|event| (event.id, event.tag)).collect();
+        let is_left_out = |(id, tag): &(Name, Tag)| {
+            *tag == Tag::Classify && simulation.model.file_of(Subject::Node(*id)).is_none()
+        };
+        Self {
+            outcomes: simulation.outcomes.clone(),
+            files: simulation.files(),
+            left_out: last_tags
+                .into_iter()
+                .filter(is_left_out)
+                .map(|(id, _)| id)
+                .collect(),
+            fleet: None,
+            drift: Impact::default(),
+        }
+    }
+
+    /// `before` and `after` are the surveys of the simulation's base and of its result.
+    pub fn of(
+        simulation: &Simulation,
+        before: &Survey,
+        after: &Survey,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let mut effect = Self::first_look(simulation);
+        let fleet = FleetDiff::between(before, after, progress)?;
+        let mut clusters = Clusters::new(before);
+        let mut new_collisions =
+            collisions::NewCollisions::between(before, after, &effect.outcomes);
+        for (index, outcome) in effect.outcomes.iter_mut().enumerate() {
+            progress.check()?;
+            let mut warnings = new_collisions.take(index);
+            if let Some(event) = outcome
+                .event
+                .as_ref()
+                .filter(|event| event.tag == Tag::Classify)
+            {
+                let cluster = clusters.of(event.id, outcome.master.name);
+                warnings.extend(collisions::taken_by_event(
+                    cluster,
+                    event,
+                    outcome,
+                    &new_collisions,
+                ));
+                warnings.extend(cluster.oddities(event, outcome));
+            }
+            warnings.extend(classify::overrides_without_effect(
+                &simulation.model,
+                outcome.master.name,
+                outcome.overrides.clone(),
+            ));
+            let node = outcome.event.as_ref().map(|event| event.id);
+            outcome.diagnostics.extend(
+                warnings
+                    .into_iter()
+                    .map(|warning| Diagnostic { node, ..warning }),
+            );
+            outcome.diagnostics.sort_by_key(|diagnostic| {
+                (diagnostic.severity, !verdict::is_certain_harm(diagnostic))
+            });
+        }
+        effect.drift = drift(simulation, before, after, &fleet.impact, progress)?;
+        effect.fleet = Some(fleet);
+        Ok(effect)
+    }
+
+    /// The part of the impact that the events themselves cause.
+    pub fn own_impact(&self) -> Impact {
+        let all = self.fleet.iter().flat_map(|fleet| &fleet.impact.nodes);
+        Impact {
+            nodes: all
+                .filter(|(name, _)| self.drift.of(*name).is_none())
+                .copied()
+                .collect(),
+            partial: 0,
+        }
+    }
+
+    /// Whether a step fails in Salt, or a node that is new or rendered before does not render.
+    pub fn breaks_something(&self) -> bool {
+        self.outcomes.iter().any(|outcome| !outcome.ok())
+            || self
+                .fleet
+                .as_ref()
+                .is_some_and(|fleet| fleet.impact.is_harmful())
+    }
+}
+
+/// The nodes that end up just as they would after regeneration alone.
+fn drift(
+    simulation: &Simulation,
+    before: &Survey,
+    after: &Survey,
+    impact: &Impact,
+    progress: &Progress,
+) -> Result<Impact, Cancelled> {
+    let classified = || {
+        simulation.outcomes.iter().filter_map(|outcome| {
+            Some((
+                outcome
+                    .event
+                    .as_ref()
+                    .filter(|event| event.tag == Tag::Classify)?
+                    .id,
+                outcome.master,
+            ))
+        })
+    };
+    let masters: IndexMap<Name, Master> = classified()
+        .map(|(_, master)| (master.name, master))
+        .collect();
+    let ids: IndexSet<Name> = classified().map(|(id, _)| id).collect();
+    let mut alone = Simulation::new(simulation.base.clone());
+    alone.regenerate(&masters.into_values().collect::<Vec<_>>());
+    if alone.files().is_empty() {
+        return Ok(Impact::default());
+    }
+    let regenerated = Survey::take(&alone.model, Depth::Values, Some(before), progress)?;
+    let digest = |survey: &Survey, name| survey.status(name).map(|status| status.digest);
+    let is_drift =
+        |name: Name| !ids.contains(&name) && digest(&regenerated, name) == digest(after, name);
+    Ok(Impact {
+        nodes: impact
+            .nodes
+            .iter()
+            .filter(|(name, _)| is_drift(*name))
+            .copied()
+            .collect(),
+        partial: 0,
+    })
+}

@@ -1,0 +1,168 @@
+//! One classify event: the rules, the files that they write, and then regeneration.
+
+use super::{Outcome, Simulation};
+use crate::classify::collect::{Collected, collect};
+use crate::classify::regenerate::drift_warning;
+use crate::classify::{Event, host_and_domain, node_file, overrides, payload, rules, storage};
+use crate::model::Edits;
+use crate::pillar::{Rendered, Subject};
+use crate::source::{Code, Diagnostic, Fallible, Name, words};
+use crate::yaml::{Key, Shape, Value};
+
+impl Simulation {
+    pub(super) fn classify(&mut self, event: &Event, outcome: &mut Outcome) -> Fallible<()> {
+        outcome
+            .diagnostics
+            .extend(payload::shell_variables(&event.data));
+        outcome.diagnostics.extend(id_mismatches(event));
+        let master = self.first_step_pillar(event, outcome)?;
+        let mapping = storage(&master, "class_mapping").unwrap_or(&Value::NULL);
+        if mapping.shape() != Shape::Map {
+            let message = format!(
+                "{} has no rules under reclass:storage:class_mapping, and Salt fails without them",
+                outcome.master.name
+            );
+            return Diagnostic::new(Code::MalformedRule, message)
+                .at(mapping.span)
+                .fail();
+        }
+        outcome.rules = rules::trace(mapping, &event.data);
+        let collected = collect(&outcome.rules, &event.data, &mut outcome.diagnostics);
+        if !outcome.ok() {
+            return Ok(());
+        }
+        let own_path = node_file::path_of(&self.model, &event.id);
+        let drift = self
+            .regeneration_edits(&master, None, &mut Vec::new())
+            .ok()
+            .and_then(|edits| drift_warning(&self.model, &edits, true));
+
+        let mut edits = Edits::default();
+        let first_step = self.first_step(event.id, &collected, &mut edits, outcome);
+        let fresh = Some(own_path).filter(|path| edits.files.contains_key(path));
+        self.write(edits);
+        first_step?;
+
+        let second_step = self.second_step(fresh, outcome);
+        outcome
+            .diagnostics
+            .extend(drift.filter(|_| second_step.is_ok()));
+        if fresh.is_some() && !self.defines(&master, own_path) {
+            outcome.node_file = [&collected.classes[..], &collected.node_params].concat();
+        }
+        if collected.classes.is_empty() {
+            let remarks = self.without_classes(event.id, &master, outcome);
+            outcome.diagnostics.extend(remarks);
+        }
+        second_step
+    }
+
+    /// On an error, `edits` holds what Salt leaves behind.
+    fn first_step(
+        &mut self,
+        id: Name,
+        collected: &Collected,
+        edits: &mut Edits,
+        outcome: &mut Outcome,
+    ) -> Fallible<()> {
+        if !collected.classes.is_empty() {
+            let existing = self.find_node_file(id)?;
+            let remark = node_file::create(
+                &self.model,
+                id,
+                existing,
+                collected,
+                self.has_generated_folder,
+                edits,
+            )?;
+            outcome.diagnostics.extend(remark);
+        }
+        outcome.overrides = overrides::write(
+            &self.model,
+            id,
+            &collected.cluster_params,
+            edits,
+            &mut outcome.diagnostics,
+        )?;
+        Ok(())
+    }
+
+    fn defines(&mut self, master: &Rendered, path: Name) -> bool {
+        self.plan_of(master)
+            .is_ok_and(|plan| plan.files.contains_key(&path))
+    }
+
+    /// Getting no class is normal only for a minion that has its node file from elsewhere.
+    fn without_classes(
+        &mut self,
+        id: Name,
+        master: &Rendered,
+        outcome: &Outcome,
+    ) -> Vec<Diagnostic> {
+        let note = Diagnostic::new(
+            Code::NoClasses,
+            format!("no rule gives {id} a class, so the rules write no node file"),
+        );
+        if self.defines(master, node_file::path_of(&self.model, &id)) {
+            return vec![note.hint("that is normal here, as reclass:storage:node defines it")];
+        }
+        if let Some(file) = self.model.file_of(Subject::Node(id)) {
+            return vec![note.hint(format!("it keeps the file that it has, {}", file.path))];
+        }
+        let plan = self.plan_of(master).unwrap_or_default();
+        let conditions = outcome
+            .rules
+            .iter()
+            .filter(|rule| !rule.classes.is_empty())
+            .flat_map(|rule| &rule.conditions);
+        let mut failed = conditions.filter(|condition| !condition.verdict.lets_match());
+        let misspelt = failed.find_map(|condition| {
+            let [left, operator, right] = condition.sides()?;
+            let compared = if operator == "startswith" {
+                left.get(..right.len())?
+            } else {
+                left
+            };
+            words::near(compared, [right]).map(|_| (condition.written.span, right))
+        });
+        let warning = Diagnostic::new(
+            Code::NoNode,
+            format!("no rule and no node definition gives {id} a node file, so it gets no pillar"),
+        );
+        let warning = match (
+            misspelt,
+            words::near(&id, plan.files.values().map(|node| node.id.as_str())),
+        ) {
+            (Some((span, wanted)), _) => warning
+                .at(span)
+                .hint(format!("this rule nearly matches: it wants {wanted:?}"))
+                .quoting(format!("{wanted:?}"), span),
+            (_, Some(defined)) => warning.hint(format!("the nearest defined node is {defined}")),
+            _ => warning.hint("add a rule or a node definition for it, or correct the payload"),
+        };
+        vec![warning, note]
+    }
+}
+
+/// The id names the node file, while the rules go by the payload, so the two must be of one machine.
+fn id_mismatches(event: &Event) -> Vec<Diagnostic> {
+    let (host, domain) = host_and_domain(&event.id);
+    let mismatch = |(key, value): (Key, &Value)| {
+        let sent = value
+            .as_text()
+            .filter(|text| !text.is_empty() && !text.contains('$'))?;
+        let (noun, own) = match key.name.trim_start_matches("node_") {
+            "hostname" if !sent.eq_ignore_ascii_case(&event.id) => ("host name", host),
+            "domain" if !domain.is_empty() => ("domain", domain),
+            _ => return None,
+        };
+        let message = format!(
+            "the id {} has the {noun} {own}, but the payload's {} is {sent}",
+            event.id, key.name
+        );
+        let hint = "the id names the node file, and the rules go by the payload; was the payload copied from another machine?";
+        (!sent.eq_ignore_ascii_case(own))
+            .then(|| Diagnostic::new(Code::IdMismatch, message).hint(hint))
+    };
+    event.data.entries().filter_map(mismatch).collect()
+}

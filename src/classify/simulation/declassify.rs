@@ -1,0 +1,115 @@
+//! One declassify event: it deletes the node's file, and nothing else.
+
+use super::{Outcome, Simulation};
+use crate::classify::{
+    Assignment, Event, Tag, host_and_domain, node_file, overrides, payload, rules, storage,
+};
+use crate::model::{Edits, SaltRole};
+use crate::pillar::{Depth, Rendered, Subject};
+use crate::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::yaml::{Value, python};
+
+impl Simulation {
+    pub(super) fn declassify(&mut self, event: &Event, outcome: &mut Outcome) -> Fallible<()> {
+        let (id, master) = (event.id, self.first_step_pillar(event, outcome)?);
+        match self.find_node_file(id)? {
+            Some(path) => {
+                outcome.diagnostics.extend(self.irreplaceable(path));
+                self.write(Edits {
+                    files: [(path, None)].into(),
+                    ..Edits::default()
+                });
+            }
+            None => outcome.diagnostics.push(Diagnostic::new(
+                Code::UnknownNode,
+                format!("{id} has no node file, so nothing is deleted"),
+            )),
+        }
+        let plan = self.plan_of(&master).unwrap_or_default();
+        if let Some(defined) = plan.files.get(&node_file::path_of(&self.model, &id)) {
+            let note = Diagnostic::new(
+                Code::NodeReturns,
+                format!(
+                    "reclass:storage:node defines {id}, so it returns with the next classify event"
+                ),
+            );
+            outcome.diagnostics.push(note.at(defined.span));
+        }
+        let present = overrides::parameters(&self.model);
+        for param in self.cluster_params_of(id, &master) {
+            let Some(value) = present.get(&param.name) else {
+                continue;
+            };
+            let warning = Diagnostic::new(
+                Code::OverrideLeft,
+                format!(
+                    "{} stays in overrides.yml, where rule {} sets it for {id}",
+                    param.name, param.rule
+                ),
+            );
+            outcome.diagnostics.push(
+                warning
+                    .at(value.span)
+                    .also(param.value.span, "the rule")
+                    .hint("delete it by hand if the node is gone for good"),
+            );
+        }
+        Ok(())
+    }
+
+    /// No event brings back a master, nor a file that a person wrote.
+    fn irreplaceable(&self, path: Name) -> Option<Diagnostic> {
+        let name = self.model.file(path)?.name;
+        let is_master = SaltRole::of(
+            &self.model,
+            &self.model.render(Subject::Node(name), Depth::Verdict),
+        )
+        .master;
+        let message = match (is_master, self.model.is_generated(path)) {
+            (true, _) => format!(
+                "the event deletes the node file of the master {name}, which then has no pillar and can handle no event"
+            ),
+            (false, false) => format!(
+                "the event deletes {path}, which was written by hand, and which no event writes again"
+            ),
+            (false, true) => return None,
+        };
+        Some(
+            Diagnostic::new(Code::RemovesMaster, message)
+                .at(Span::start_of(path))
+                .hint("to retire the machine, delete its file in git"),
+        )
+    }
+
+    /// What the node's classify event set. If that was not simulated here, its payload is guessed from its id.
+    fn cluster_params_of(&self, id: Name, master: &Rendered) -> Vec<Assignment> {
+        let (host, domain) = host_and_domain(&id);
+        let cluster = master.parameters.dig(&["_param", "cluster_name"]).map_or(
+            domain.split('.').next().unwrap_or_default().into(),
+            |name| python::str(&name.data),
+        );
+        let guessed = Value::from_iter(
+            [
+                ("node_hostname", host),
+                ("node_domain", domain),
+                ("node_cluster", &cluster),
+            ]
+            .map(|(key, value)| payload::text_entry(key, value)),
+        );
+        let sent = self
+            .outcomes
+            .iter()
+            .rev()
+            .filter_map(|outcome| outcome.event.as_ref())
+            .find(|event| event.id == id && event.tag == Tag::Classify);
+        let traces = rules::trace(
+            storage(master, "class_mapping").unwrap_or(&Value::NULL),
+            sent.map_or(&guessed, |event| &event.data),
+        );
+        traces
+            .into_iter()
+            .filter(|rule| rule.matched)
+            .flat_map(|rule| rule.cluster_params)
+            .collect()
+    }
+}

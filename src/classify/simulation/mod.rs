@@ -1,0 +1,194 @@
+//! Runs events one after another, each on the result of the one before.
+
+mod classify;
+mod declassify;
+mod outcome;
+mod regeneration;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use outcome::Outcome;
+
+use self::regeneration::KnownPlan;
+use super::node_file::NodeFiles;
+use super::{Event, Master, Tag};
+use crate::model::{Edits, Snapshot};
+use crate::pillar::{Depth, Rendered, Subject};
+use crate::source::{Code, Diagnostic, Fallible, Name, Sources, words};
+
+/// One file before and after. `None` where it does not exist.
+pub struct FileChange {
+    pub path: Name,
+    pub before: Option<Arc<str>>,
+    pub after: Option<Arc<str>>,
+}
+
+/// A model, and the same model after some events.
+#[derive(Clone)]
+pub struct Simulation {
+    pub base: Arc<Snapshot>,
+    pub model: Arc<Snapshot>,
+    pub outcomes: Vec<Outcome>,
+    /// Every path that was written or deleted, in order.
+    written: Vec<Name>,
+    /// Worked out when the formula first searches them.
+    node_files: Option<NodeFiles>,
+    /// By master.
+    plans: FxHashMap<Name, KnownPlan>,
+    has_generated_folder: bool,
+}
+
+impl Simulation {
+    pub fn new(base: Arc<Snapshot>) -> Self {
+        let has_generated_folder = base
+            .listing
+            .folders
+            .contains(&base.config.path_on_disk(base.generated_folder()));
+        Self {
+            model: base.clone(),
+            base,
+            outcomes: Vec::new(),
+            written: Vec::new(),
+            node_files: None,
+            plans: FxHashMap::default(),
+            has_generated_folder,
+        }
+    }
+
+    /// A simulation that starts where this one ends.
+    pub fn continued(&self) -> Self {
+        Self {
+            has_generated_folder: self.has_generated_folder,
+            ..Self::new(self.model.clone())
+        }
+    }
+
+    pub fn apply(&mut self, event: &Event, master: Master) {
+        self.record(Some(event), master, |simulation, outcome| match event.tag {
+            Tag::Classify => simulation.classify(event, outcome),
+            Tag::Declassify => simulation.declassify(event, outcome),
+        });
+    }
+
+    /// The net change, by path.
+    pub fn files(&self) -> Vec<FileChange> {
+        let text = |model: &Snapshot, path: Name| {
+            model
+                .file(path)
+                .map(|_| model.text(path).unwrap_or_default())
+        };
+        let paths: BTreeSet<Name> = self.written.iter().copied().collect();
+        let changes = paths.into_iter().map(|path| FileChange {
+            path,
+            before: text(&self.base, path),
+            after: text(&self.model, path),
+        });
+        changes
+            .filter(|change| change.before != change.after)
+            .collect()
+    }
+
+    fn record(
+        &mut self,
+        event: Option<&Event>,
+        master: Master,
+        run: impl FnOnce(&mut Self, &mut Outcome) -> Fallible<()>,
+    ) {
+        let mut outcome = Outcome {
+            event: event.cloned(),
+            master,
+            rules: Vec::new(),
+            overrides: Vec::new(),
+            node_file: Vec::new(),
+            diagnostics: Vec::new(),
+        };
+        let failure = run(self, &mut outcome).err();
+        outcome.diagnostics.extend(failure.map(|error| *error));
+        outcome
+            .diagnostics
+            .sort_by_key(|diagnostic| diagnostic.severity);
+        for diagnostic in &mut outcome.diagnostics {
+            diagnostic.node = event.map(|event| event.id);
+        }
+        if let Some(store) = self.model.secret_store() {
+            outcome.teach(store);
+        }
+        self.outcomes.push(outcome);
+    }
+
+    fn write(&mut self, edits: Edits) {
+        let folder = self.model.generated_folder();
+        self.has_generated_folder |= edits.files.keys().any(|path| path.starts_with(&*folder));
+        let paths: Vec<Name> = edits.files.keys().copied().collect();
+        if !paths.is_empty() || !edits.authors.is_empty() {
+            self.model = self.model.edited(edits);
+        }
+        if let Some(node_files) = &mut self.node_files {
+            paths
+                .iter()
+                .for_each(|path| node_files.update(&self.model, *path));
+        }
+        self.written.extend(paths);
+    }
+
+    fn find_node_file(&mut self, id: Name) -> Fallible<Option<Name>> {
+        self.node_files
+            .get_or_insert_with(|| NodeFiles::of(&self.model))
+            .find(id)
+    }
+
+    /// Salt renders the master's pillar afresh for each step.
+    fn master_pillar(&self, master: Master, consequence: &str) -> Fallible<Rendered> {
+        let pillar = self.model.render(Subject::Node(master.name), Depth::Values);
+        let errors: Vec<&Diagnostic> = pillar.errors().collect();
+        let Some(first) = errors.first() else {
+            return Ok(pillar);
+        };
+        let message = format!(
+            "the pillar of the master {} does not render, so {consequence}: {}",
+            master.name, first.message
+        );
+        let hint = format!(
+            "`nodeinfo {}` shows its {}",
+            master.name,
+            words::count(errors.len(), "error")
+        );
+        Diagnostic::new(Code::MasterBroken, message)
+            .at(first.span)
+            .quoting_as(first)
+            .maybe_hint((errors.len() > 1).then_some(hint))
+            .fail()
+    }
+
+    fn first_step_pillar(&self, event: &Event, outcome: &mut Outcome) -> Fallible<Rendered> {
+        let master =
+            self.master_pillar(outcome.master, "the event fails and nothing is written")?;
+        let (tag, reactor) = (
+            event.tag.as_str(),
+            master.parameters.dig(&["salt", "master", "reactor"]),
+        );
+        let listens = |pattern: &str| {
+            crate::reclass::Pattern(pattern.split('*').map(String::from).collect()).matches(tag)
+        };
+        if !reactor
+            .is_some_and(|reactor| reactor.entries().any(|(pattern, _)| listens(&pattern.name)))
+        {
+            let message = format!(
+                "{} has no reactor for {tag}, so it would ignore the event; simulated anyway",
+                outcome.master.name
+            );
+            let place = reactor
+                .or(master.parameters.dig(&["salt", "master"]))
+                .and_then(|value| value.span);
+            outcome.diagnostics.push(
+                Diagnostic::new(Code::NoReactor, message)
+                    .at(place)
+                    .hint("list the tag under salt:master:reactor"),
+            );
+        }
+        Ok(master)
+    }
+}

@@ -1,0 +1,61 @@
+//! What one event did.
+
+use crate::classify::fill::Filled;
+use crate::classify::{Assignment, Event, Master, RuleTrace};
+use crate::secrets::SecretStore;
+use crate::source::Diagnostic;
+use crate::yaml::Value;
+
+/// What one event did. Without an event, what regeneration alone did.
+#[derive(Clone)]
+pub struct Outcome {
+    pub event: Option<Event>,
+    pub master: Master,
+    pub rules: Vec<RuleTrace>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The cluster parameters that it changed in overrides.yml.
+    pub overrides: Vec<Assignment>,
+    /// The classes and parameters that it wrote into a new node file.
+    pub node_file: Vec<Assignment>,
+}
+
+impl Outcome {
+    /// False if any step would fail in Salt.
+    pub fn ok(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// A payload can hold secrets, and the rules copy them under other names.
+    pub(super) fn teach(&self, store: &SecretStore) {
+        self.event
+            .iter()
+            .for_each(|event| store.learn_value(&event.data));
+        let uses_secret = |filled: &Filled| filled.used.iter().any(|key| store.is_secret_key(key));
+        for rule in &self.rules {
+            for condition in rule
+                .conditions
+                .iter()
+                .filter(|condition| uses_secret(&condition.filled))
+            {
+                let [left, _, right] = condition.side_values().unwrap_or_default();
+                store.learn_secret(&Value::list([left, right]));
+            }
+            for given in [&rule.classes, &rule.node_params, &rule.cluster_params]
+                .into_iter()
+                .flatten()
+            {
+                let is_filled = given.filled.missing.is_empty();
+                if uses_secret(&given.filled) || is_filled && store.is_secret_key(&given.name) {
+                    store.learn_secret(&given.value);
+                }
+            }
+        }
+    }
+
+    pub fn title(&self) -> String {
+        self.event.as_ref().map_or_else(
+            || "regenerate".into(),
+            |event| format!("{} {}", event.tag.verb(), event.id),
+        )
+    }
+}

@@ -1,0 +1,164 @@
+//! A model's files by path and by name.
+
+mod layered;
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use layered::LayeredMap;
+
+use super::{Config, File, Kind};
+use crate::pillar::Uses;
+use crate::source::{Code, Diagnostic, Name, Span};
+
+type ByName = LayeredMap<Arc<File>>;
+
+#[derive(Clone, Default)]
+pub struct Index {
+    pub by_path: ByName,
+    pub nodes: ByName,
+    pub classes: ByName,
+    pub duplicates: Vec<Diagnostic>,
+}
+
+/// The names whose file differs between two snapshots, or is in only one of them.
+#[derive(Default)]
+pub struct Changed {
+    pub nodes: FxHashSet<Name>,
+    pub classes: FxHashSet<Name>,
+}
+
+impl Index {
+    pub fn new(config: &Config, files: impl Iterator<Item = Arc<File>>) -> Self {
+        let [mut by_path, mut nodes, mut classes] = <[FxHashMap<Name, Arc<File>>; 3]>::default();
+        by_path.reserve(files.size_hint().0);
+        let mut losers = Vec::new();
+        for file in files {
+            by_path.insert(file.path, file.clone());
+            match if file.kind == Kind::Node {
+                &mut nodes
+            } else {
+                &mut classes
+            }
+            .entry(file.name)
+            {
+                Entry::Vacant(free) => _ = free.insert(file),
+                Entry::Occupied(mut taken) => {
+                    let rank = |file: &File| (file.path.matches('/').count(), file.path);
+                    losers.push(if rank(&file) < rank(taken.get()) {
+                        taken.insert(file)
+                    } else {
+                        file
+                    });
+                }
+            }
+        }
+        let mut index = Self {
+            by_path: by_path.into(),
+            nodes: nodes.into(),
+            classes: classes.into(),
+            duplicates: Vec::new(),
+        };
+        losers.sort_by_key(|file| file.path);
+        index.duplicates = losers
+            .iter()
+            .map(|loser| index.duplicate(config, loser))
+            .collect();
+        index
+    }
+
+    fn duplicate(&self, config: &Config, loser: &File) -> Diagnostic {
+        let (noun, kept) = match loser.kind {
+            Kind::Node => ("node", self.nodes.get(&loser.name)),
+            Kind::Class => ("class", self.classes.get(&loser.name)),
+        };
+        let diagnostic = match config.reclass() {
+            Some(_) => Diagnostic::new(
+                Code::DuplicateName,
+                format!(
+                    "two files give the {noun} name {}, so reclass renders no node at all",
+                    loser.name
+                ),
+            ),
+            None => Diagnostic::new(
+                Code::DuplicateFile,
+                format!(
+                    "two files are named {}.yaml, and Salt takes the one it finds first",
+                    loser.name
+                ),
+            ),
+        };
+        diagnostic
+            .at(Span::start_of(loser.path))
+            .also(
+                kept.map(|kept| Span::start_of(kept.path)),
+                "the other file, used here",
+            )
+            .hint("delete or rename one")
+    }
+
+    /// A copy in which each path has its new file, or none.
+    pub fn edited(&self, config: &Config, edits: Vec<(Name, Option<Arc<File>>)>) -> Self {
+        let mut index = self.clone();
+        let mut has_duplicates = !self.duplicates.is_empty();
+        for (path, file) in edits {
+            if let Some(old) = self.by_path.get(&path) {
+                index.by_name(old.kind).set(old.name, None);
+            }
+            if let Some(new) = &file {
+                has_duplicates |= index.by_name(new.kind).get(&new.name).is_some();
+                index.by_name(new.kind).set(new.name, Some(new.clone()));
+            }
+            index.by_path.set(path, file);
+        }
+        // Which of two files keeps a name takes a look at them all.
+        if has_duplicates {
+            Self::new(config, index.by_path.values().cloned())
+        } else {
+            index
+        }
+    }
+
+    fn by_name(&mut self, kind: Kind) -> &mut ByName {
+        match kind {
+            Kind::Node => &mut self.nodes,
+            Kind::Class => &mut self.classes,
+        }
+    }
+
+    pub fn changed_since(
+        &self,
+        earlier: &Self,
+        same: impl Fn(&Arc<File>, &Arc<File>) -> bool + Sync,
+    ) -> Changed {
+        Changed {
+            nodes: self
+                .nodes
+                .differing(&earlier.nodes, &same)
+                .into_iter()
+                .collect(),
+            classes: self
+                .classes
+                .differing(&earlier.classes, &same)
+                .into_iter()
+                .collect(),
+        }
+    }
+}
+
+impl Changed {
+    /// Whether the file of `node` itself is among them. In a hierarchy tree, a node's file counts as a class.
+    pub fn has_file_of(&self, node: Name) -> bool {
+        self.nodes.contains(&node) || self.classes.contains(&node)
+    }
+
+    /// Whether a node that looked up `uses` can render differently.
+    pub fn reaches(&self, node: Name, uses: &Uses) -> bool {
+        let is_empty = self.nodes.is_empty() && self.classes.is_empty();
+        self.has_file_of(node)
+            || !uses.classes.is_disjoint(&self.classes)
+            || uses.fleet && !is_empty
+    }
+}

@@ -1,0 +1,82 @@
+//! The health and role of every node. It keeps no pillar, only a digest of each.
+
+mod status;
+
+use std::sync::Arc;
+
+pub use status::{SaltRole, SharedFaults, Status, errors_digest, is_own_address};
+
+use super::{Cancelled, Progress, Snapshot};
+use crate::pillar::{Depth, Subject};
+use crate::source::Name;
+
+/// The status of the nodes of one snapshot.
+pub struct Survey {
+    pub snapshot: Arc<Snapshot>,
+    /// Sorted by name.
+    pub statuses: Vec<Arc<Status>>,
+}
+
+impl Survey {
+    /// Renders only the nodes that can differ from `earlier`, a survey of the same depth.
+    pub fn take(
+        snapshot: &Arc<Snapshot>,
+        depth: Depth,
+        earlier: Option<&Self>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        Self::of_nodes(snapshot, snapshot.nodes(), depth, earlier, progress)
+    }
+
+    /// The same for some of the nodes.
+    pub fn of_nodes(
+        snapshot: &Arc<Snapshot>,
+        nodes: &[Name],
+        depth: Depth,
+        earlier: Option<&Self>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let changed = earlier.and_then(|earlier| snapshot.changed_since(&earlier.snapshot));
+        let unaffected = |name: Name| {
+            let status = earlier?.status(name)?;
+            (!changed.as_ref()?.reaches(name, &status.uses)).then(|| status.clone())
+        };
+        let (mut statuses, mut affected) = (Vec::new(), Vec::new());
+        for &name in nodes {
+            match unaffected(name) {
+                Some(status) => statuses.push(status),
+                None => affected.push(name),
+            }
+        }
+        let faults = SharedFaults::default();
+        statuses.extend(progress.map(
+            &snapshot.in_render_order(&affected, progress)?,
+            |&name| {
+                let node = snapshot.render(Subject::Node(name), depth);
+                Arc::new(Status::of(snapshot, node, depth >= Depth::Values, &faults))
+            },
+        )?);
+        statuses.sort_by_key(|status| status.name);
+        Ok(Self {
+            snapshot: snapshot.clone(),
+            statuses,
+        })
+    }
+
+    pub fn status(&self, name: Name) -> Option<&Arc<Status>> {
+        let index = self
+            .statuses
+            .binary_search_by_key(&name, |status| status.name)
+            .ok()?;
+        Some(&self.statuses[index])
+    }
+
+    pub fn failing(&self) -> usize {
+        self.statuses.iter().filter(|status| status.fails()).count()
+    }
+
+    pub fn masters(&self) -> Vec<Name> {
+        let masters = self.statuses.iter().filter(|status| status.role.master);
+        masters.map(|status| status.name).collect()
+    }
+}

@@ -1,0 +1,246 @@
+//! What a survey keeps of one node.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::model::Snapshot;
+use crate::pillar::{Rendered, Uses};
+use crate::source::{Diagnostic, Name, Sources, Stage};
+use crate::yaml::{KeyPath, Value, python};
+
+/// One node's health, and enough of its pillar to say what it is.
+pub struct Status {
+    pub name: Name,
+    pub role: SaltRole,
+    pub identity: Identity,
+    pub applications: Vec<Name>,
+    /// Without node name, hints or include chains, so that nodes with the same faults share them.
+    pub diagnostics: Arc<[Diagnostic]>,
+    pub uses: Uses,
+    /// Of the pillar and the errors. Only comparable between surveys of values.
+    pub digest: u64,
+}
+
+/// What a node is to Salt.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SaltRole {
+    pub master: bool,
+    /// A master's `reclass:storage:class_mapping`.
+    pub rules: Option<Value>,
+    /// For a syndic, the hosts that it reports to.
+    pub upstream: Option<Vec<String>>,
+    /// Its file lies in the folder into which a master writes.
+    pub generated: bool,
+}
+
+/// Who a node is on its network.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    /// `_param:cluster_name`
+    pub cluster: Option<Name>,
+    /// `linux:system:name`
+    pub host: Option<Value>,
+    /// `linux:system:domain`, or else the node's name after its first dot.
+    pub domain: Option<Name>,
+    /// The addresses of the machine itself, each with its `_param`.
+    pub addresses: Vec<(Name, Value)>,
+    /// The address that keepalived moves between this node and others.
+    pub virtual_address: Option<Value>,
+}
+
+/// The keys that every node of a fleet is asked for. Interning their names takes a lock, so it is done once.
+struct Keys {
+    master: KeyPath,
+    syndic: KeyPath,
+    rules: KeyPath,
+    params: KeyPath,
+    cluster: KeyPath,
+    host: KeyPath,
+    domain: KeyPath,
+    address: KeyPath,
+    virtual_address: KeyPath,
+}
+
+static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
+    master: KeyPath::split("salt:master"),
+    syndic: KeyPath::split("salt:syndic"),
+    rules: KeyPath::split("reclass:storage:class_mapping"),
+    params: KeyPath::split("_param"),
+    cluster: KeyPath::split("_param:cluster_name"),
+    host: KeyPath::split("linux:system:name"),
+    domain: KeyPath::split("linux:system:domain"),
+    address: KeyPath::split("_param:single_address"),
+    virtual_address: KeyPath::split("_param:keepalived_vip_address"),
+});
+
+/// Lets the nodes with the same faults share one list of them.
+#[derive(Default)]
+pub struct SharedFaults(Mutex<FxHashSet<Arc<[Diagnostic]>>>);
+
+impl SharedFaults {
+    pub fn share(&self, diagnostics: Vec<Diagnostic>) -> Arc<[Diagnostic]> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(&diagnostics[..]).cloned().unwrap_or_else(|| {
+            let shared = Arc::<[Diagnostic]>::from(diagnostics);
+            known.insert(shared.clone());
+            shared
+        })
+    }
+}
+
+impl Status {
+    pub(super) fn of(
+        model: &Snapshot,
+        node: Rendered,
+        with_digest: bool,
+        faults: &SharedFaults,
+    ) -> Self {
+        let digest = || {
+            let pillar = (
+                node.parameters.digest(),
+                &node.classes,
+                &node.applications,
+                node.environment.digest(),
+            );
+            FxBuildHasher.hash_one((pillar, errors_digest(model, &node)))
+        };
+        Self {
+            name: node.subject.name(),
+            role: SaltRole::of(model, &node),
+            identity: Identity::of(model, &node),
+            digest: if with_digest { digest() } else { 0 },
+            applications: node.applications,
+            uses: node.uses,
+            diagnostics: faults.share(node.diagnostics),
+        }
+    }
+
+    pub fn errors(&self) -> usize {
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+            .count()
+    }
+
+    pub fn fails(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+/// Equal while a node fails in the same way, on whichever lines. A file that does not load counts by its
+/// text, as an edit to it shows in no value.
+pub fn errors_digest(model: &Snapshot, node: &Rendered) -> u64 {
+    let digest = |error: &Diagnostic| {
+        let unloadable = error.span.filter(|_| error.code.stage() == Stage::Loading);
+        FxBuildHasher.hash_one((
+            error.identity(),
+            unloadable.map(|span| model.text(span.file)),
+        ))
+    };
+    node.errors().map(digest).fold(0, u64::wrapping_add)
+}
+
+impl SaltRole {
+    pub fn of(model: &Snapshot, node: &Rendered) -> Self {
+        let upstream = node.parameters.descend(&KEYS.syndic).map(|syndic| {
+            let masters = syndic
+                .get("masters")
+                .map_or(&[][..], Value::items)
+                .iter()
+                .chain(syndic.get("master"));
+            masters
+                .map(|master| python::str(&master.get("host").unwrap_or(master).data).into())
+                .collect()
+        });
+        let master = node.parameters.descend(&KEYS.master).is_some();
+        Self {
+            master,
+            rules: node
+                .parameters
+                .descend(&KEYS.rules)
+                .filter(|_| master)
+                .cloned(),
+            upstream,
+            generated: node.file.is_some_and(|file| model.is_generated(file)),
+        }
+    }
+
+    pub fn words(&self) -> Vec<&'static str> {
+        let roles = [
+            (self.master, "master"),
+            (self.upstream.is_some(), "syndic"),
+            (self.generated, "generated"),
+        ];
+        roles
+            .into_iter()
+            .filter_map(|(applies, word)| applies.then_some(word))
+            .collect()
+    }
+
+    /// "master, syndic of 10.0.0.1"
+    pub fn describe(&self) -> String {
+        let upstream = self.upstream.as_ref().filter(|hosts| !hosts.is_empty());
+        let describe = |word: &str| match upstream {
+            Some(hosts) if word == "syndic" => format!("syndic of {}", hosts.join(" and ")),
+            _ => word.into(),
+        };
+        self.words()
+            .into_iter()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+impl Identity {
+    fn of(model: &Snapshot, node: &Rendered) -> Self {
+        let text = |path: &KeyPath| {
+            node.parameters
+                .descend(path)
+                .filter(|value| value.as_text().is_some())
+        };
+        let name = |path: &KeyPath| text(path).and_then(Value::as_text).map(Name::new);
+        let own_file = model
+            .file_of(node.subject)
+            .map(|file| file.written(&model.config))
+            .unwrap_or_default();
+        let own_params = own_file
+            .descend(&KEYS.params)
+            .into_iter()
+            .flat_map(Value::entries)
+            .map(|(key, _)| key);
+        let mut keys: Vec<_> = own_params
+            .filter(|key| is_own_address(&key.name))
+            .chain(KEYS.address.last_key())
+            .collect();
+        keys.sort();
+        keys.dedup();
+        let params = node
+            .parameters
+            .descend(&KEYS.params)
+            .and_then(Value::as_map);
+        let addresses = keys
+            .into_iter()
+            .filter_map(|key| Some((key.name, params?.get(key)?.clone())));
+        Self {
+            cluster: name(&KEYS.cluster),
+            host: text(&KEYS.host).cloned(),
+            domain: name(&KEYS.domain)
+                .or_else(|| Some(node.subject.name().split_once('.')?.1.into())),
+            addresses: addresses.collect(),
+            virtual_address: text(&KEYS.virtual_address).cloned(),
+        }
+    }
+}
+
+/// Whether a `_param` of this name, in a node's file, is an address of that machine and not of one that it uses.
+pub fn is_own_address(param: &str) -> bool {
+    const OF_OTHERS: [&str; 12] = [
+        "master", "vip", "virtual", "gateway", "gw", "dns", "ntp", "server", "proxy", "cluster",
+        "network", "peer",
+    ];
+    let is_address = param.ends_with("address") || param.ends_with("_ip") || param == "ip";
+    is_address && !param.split('_').any(|word| OF_OTHERS.contains(&word))
+}
