@@ -16,6 +16,7 @@ mod report;
 mod secrets;
 mod source;
 mod system;
+mod target;
 mod tui;
 mod workspace;
 mod yaml;

@@ -149,5 +149,5 @@ fn every_code_of_the_manual_has_a_row() {
         .collect();
     let tables = [model::rows(), events::rows(), rows_that_need_salt()];
     let provoked: BTreeSet<&str> = tables.iter().flatten().map(|row| row.code).collect();
-    
+    assert_eq!(provoked, documented);
 }

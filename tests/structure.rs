@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// A folder may import only those before it. The two engines do not know each other either.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "source",
     "yaml",
     "secrets",
@@ -11,6 +11,7 @@ const LAYERS: [&str; 14] = [
     "reclass",
     "hierarchy",
     "model",
+    "target",
     "classify",
     "analysis",
     "system",

@@ -30,13 +30,23 @@ pub fn check(
         .flat_map(|classes| classes.iter().copied())
         .collect();
     used.extend(
-        model
-            .nodes()
+        survey
+            .statuses
             .iter()
+            .map(|status| status.name)
             .filter(|_| model.config.reclass().is_none()),
     );
 
-    let files: Vec<&File> = model.files().collect();
+    // A survey of some nodes speaks only for the files that they use.
+    let is_whole = survey.statuses.len() == model.nodes().len();
+    let is_concerned = |file: &&File| {
+        is_whole
+            || match file.kind {
+                Kind::Node => survey.status(file.name).is_some(),
+                Kind::Class => used.contains(&file.name),
+            }
+    };
+    let files: Vec<&File> = model.files().filter(is_concerned).collect();
     let of_files = progress.map(&files, |file| {
         let (errors, warnings) = file.faults(&model.config);
         let unnoticed = errors

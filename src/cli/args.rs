@@ -52,6 +52,9 @@ pub struct Common {
     /// Work on the model as it would be after these events (- for stdin)
     #[arg(long, value_name = "FILE", global = true)]
     pub after: Option<PathBuf>,
+    /// Only these nodes: a glob, E@regex, L@a,b, I@key:glob, class@glob, app@glob or is@failing, with and, or, not and ( )
+    #[arg(short, long, value_name = "EXPR", global = true)]
+    pub target: Option<String>,
     /// The master that handles events, where the model has several
     #[arg(long, value_name = "NODE", global = true)]
     pub master: Option<String>,
@@ -150,8 +153,12 @@ pub enum Command {
     #[command(after_help = example!("demo", "demo mistakes --copy ."))]
     Demo(Demo),
     /// List the nodes with their roles and health
-    #[command(after_help = example!("nodes"))]
-    Nodes,
+    #[command(after_help = example!("nodes", "nodes -t 'app@nova and not is@failing' --as-target"))]
+    Nodes {
+        /// Print them as one target for `salt -C`
+        #[arg(long)]
+        as_target: bool,
+    },
     /// Print reclass's --nodeinfo document
     #[command(after_help = example!("nodeinfo cmp01.lab.local -o json"))]
     Nodeinfo(Which),

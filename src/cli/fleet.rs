@@ -10,9 +10,16 @@ use crate::pillar::{Depth, Rendered, Subject};
 use crate::report::documents::{fleet, node::Class};
 use crate::report::{Room, Row, Tone, classes, problems};
 use crate::source::{Name, words};
+use crate::target::as_salt_target;
 
-pub fn nodes(call: &Invocation) -> Result<()> {
-    let survey = call.survey(Depth::Verdict)?;
+pub fn nodes(call: &Invocation, as_target: bool) -> Result<()> {
+    if as_target {
+        let target = as_salt_target(&with_progress(|progress| call.workspace.nodes(progress))?);
+        return call
+            .output
+            .report(|| vec![Row::new(Tone::Plain, &target)], |_| &target);
+    }
+    let survey = call.scoped_survey()?;
     call.output.fail_if(survey.failing() > 0);
     if survey.statuses.is_empty() {
         call.output.remark(
@@ -66,7 +73,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
         // Those that include a missing class are the ones to mend.
         let found = class_use::class_use(
             model,
-            Some(&*call.survey(Depth::Verdict)?),
+            Some(&*call.scoped_survey()?),
             &Rendered::empty(class),
             class,
         );
@@ -87,7 +94,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
         "{} does not include {name}",
         subject.name()
     );
-    let found = class_use::class_use(model, Some(&*call.survey(Depth::Verdict)?), &node, class);
+    let found = class_use::class_use(model, Some(&*call.scoped_survey()?), &node, class);
     call.output.report(
         || classes::use_rows(&found, subject, Room::Page),
         |_| Class::new(&found),
@@ -96,7 +103,11 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
 
 pub fn check(call: &Invocation, with_unused: bool) -> Result<()> {
     const WARNINGS_OF_A_KIND: usize = 5;
-    let survey = call.survey(Depth::Verdict)?;
+    anyhow::ensure!(
+        !with_unused || call.common.target.is_none(),
+        "what is unused depends on every node, so --unused takes no --target"
+    );
+    let survey = call.scoped_survey()?;
     let mut causes = with_progress(|progress| call.workspace.check(with_unused, progress))?;
     causes.retain(|cause| call.output.admit(&cause.diagnostic));
 

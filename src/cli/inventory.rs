@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::args::Format;
 use super::invocation::Invocation;
 use super::node;
+use super::output::with_progress;
 use crate::pillar::{Depth, Rendered, Subject};
 use crate::report::documents::Diagnostic;
 use crate::report::documents::fleet::{InventoryEnd, InventoryStart, Timestamp};
@@ -21,7 +22,7 @@ pub fn inventory(call: &Invocation) -> Result<()> {
     let is_json = output.format == Format::Json;
     if output.secret_store.is_some() {
         // One node can hold a copy of another's secret, so all are known before the first is printed.
-        call.survey(Depth::Values)?;
+        call.scoped_survey()?;
     }
     let secrets = output.secrets();
     let entry = |&name: &Name| {
@@ -68,7 +69,9 @@ pub fn inventory(call: &Invocation) -> Result<()> {
     })?;
     let (mut classes, mut applications, mut errors, mut written) =
         (Members::default(), Members::default(), BTreeMap::new(), 0);
-    for batch in model.nodes().chunks(64 * rayon::current_num_threads()) {
+    for batch in with_progress(|progress| call.workspace.nodes(progress))?
+        .chunks(64 * rayon::current_num_threads())
+    {
         for (node, text) in batch.par_iter().map(entry).collect::<Vec<_>>() {
             let name = node.subject.name();
             node.diagnostics

@@ -15,6 +15,7 @@ use crate::pillar::{Depth, Subject};
 use crate::secrets::SecretStore;
 use crate::source::{Code, Diagnostic, Name};
 use crate::system::salt::SaltOptions;
+use crate::target::Target;
 use crate::workspace::{Options, Workspace};
 
 /// One run of a command: its options, the model that they describe, and where it prints.
@@ -76,7 +77,8 @@ fn open_disk(common: &Common, secrets: Option<Arc<SecretStore>>) -> Result<Works
             time_limit: Duration::from_secs(common.state_timeout),
         },
     };
-    Ok(Workspace::open(find_config(common)?, options))
+    let target = common.target.as_deref().map(Target::parse).transpose()?;
+    Ok(Workspace::open(find_config(common)?, options).with_target(target.map(Arc::new)))
 }
 
 impl<'a> Invocation<'a> {
@@ -124,6 +126,21 @@ impl<'a> Invocation<'a> {
         Ok(call)
     }
 
+    /// Fails if the target selects nothing, as an empty answer would look like a clean one.
+    pub fn with_some_node(self) -> Result<Self> {
+        match with_progress(|progress| self.workspace.idle_target(progress))? {
+            Some(error) => Err(Box::new(error).into()),
+            None => Ok(self),
+        }
+    }
+
+    /// The health of the target's nodes.
+    pub fn scoped_survey(&self) -> Result<Arc<Survey>> {
+        Ok(with_progress(|progress| {
+            self.workspace.scoped_survey(progress)
+        })?)
+    }
+
     pub fn model(&self) -> &Arc<Snapshot> {
         self.workspace.model()
     }
@@ -134,15 +151,17 @@ impl<'a> Invocation<'a> {
         })?)
     }
 
-    /// `None`, with the reason printed, if there is no such node.
+    /// The subject by its whole name. `None`, with the reason printed, if there is none or more than one.
     pub fn existing(&self, subject: Subject) -> Option<Subject> {
-        if self.model().file_of(subject).is_some() {
-            return Some(subject);
-        }
-        self.output.diagnose(
-            &self.model().render(subject, Depth::Verdict).diagnostics,
-            &**self.model(),
-        );
+        let errors = match subject {
+            Subject::Node(name) => match self.workspace.find_node(&name) {
+                Ok(node) => return Some(Subject::Node(node)),
+                Err(error) => vec![*error],
+            },
+            Subject::Class(_) if self.model().file_of(subject).is_some() => return Some(subject),
+            Subject::Class(_) => self.model().render(subject, Depth::Verdict).diagnostics,
+        };
+        self.output.diagnose(&errors, &**self.model());
         None
     }
 }

@@ -14,7 +14,7 @@ mod states;
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Parser;
 
 use self::args::{Args, Command, Demo, ExplorerArgs};
@@ -63,7 +63,14 @@ fn dispatch(
     }: Args,
     output: &Output,
 ) -> Result<()> {
-    let open = || Invocation::open(&common, output);
+    let open = || {
+        ensure!(
+            common.target.is_none(),
+            "--target narrows the commands about many nodes, and this one is not among them; a dry run always looks at every node"
+        );
+        Invocation::open(&common, output)
+    };
+    let open_fleet = || Invocation::open(&common, output)?.with_some_node();
     match command {
         None => explore::model(&common, explorer),
         Some(Command::Demo(demo)) if explorer == ExplorerArgs::default() => {
@@ -76,10 +83,10 @@ fn dispatch(
         Some(_) if explorer != ExplorerArgs::default() => bail!(
             "before a command, --node, --theme, --ascii, --no-mouse and --poll mean nothing: they are the explorer's"
         ),
-        Some(Command::Nodes) => fleet::nodes(&open()?),
+        Some(Command::Nodes { as_target }) => fleet::nodes(&open_fleet()?, as_target),
         Some(Command::Nodeinfo(which)) => node::nodeinfo(&open()?, &which),
         Some(Command::Pillar { which, key }) => node::pillar(&open()?, &which, key.as_deref()),
-        Some(Command::Inventory) => inventory::inventory(&open()?),
+        Some(Command::Inventory) => inventory::inventory(&open_fleet()?),
         Some(Command::Tree { which, graph }) => node::tree(&open()?, &which, graph),
         Some(Command::Explain {
             which,
@@ -87,11 +94,11 @@ fn dispatch(
             used_by,
         }) => node::explain(&open()?, &which, &key, used_by),
         Some(Command::Class { name, node }) => {
-            fleet::class(&open()?, name.as_deref(), node.as_deref())
+            fleet::class(&open_fleet()?, name.as_deref(), node.as_deref())
         }
-        Some(Command::Search(search)) => compare::search(&open()?, &search),
-        Some(Command::Diff(diff)) => compare::diff(&open()?, &diff),
-        Some(Command::Check { unused }) => fleet::check(&open()?, unused),
+        Some(Command::Search(search)) => compare::search(&open_fleet()?, &search),
+        Some(Command::Diff(diff)) => compare::diff(&Invocation::open(&common, output)?, &diff),
+        Some(Command::Check { unused }) => fleet::check(&open_fleet()?, unused),
         Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open()?, &classify),
         Some(Command::Declassify { id }) => events::declassify(&open()?, &id),

@@ -106,7 +106,7 @@ impl File {
         }
     }
 
-    pub(super) fn is_read(&self) -> bool {
+    pub fn is_read(&self) -> bool {
         self.content.get().is_some()
     }
 

@@ -2,7 +2,7 @@
 
 use fancy_regex::{Expander, Regex};
 
-use crate::source::{Code, Diagnostic, Fallible, Span};
+use crate::source::{Code, Diagnostic, Fallible, Span, glob};
 use crate::yaml::Value;
 
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ impl ClassMapping {
         let pattern = Regex::new(&if expands {
             first
         } else {
-            glob_to_regex(&first)
+            glob::to_regex(&first)
         })
         .map_err(|error| wrong(&format!("has a bad pattern: {error}")))?;
         Ok(Self {
@@ -84,33 +84,4 @@ fn split_words(text: &str, slash_quotes: bool) -> Option<Vec<String>> {
     }
     words.extend(word);
     quote.is_none().then_some(words)
-}
-
-/// Python's `fnmatch`, in which `*` crosses slashes and braces mean nothing.
-fn glob_to_regex(glob: &str) -> String {
-    let mut regex = String::from("(?s)^");
-    let mut rest = glob;
-    while let Some(c) = rest.chars().next() {
-        rest = &rest[c.len_utf8()..];
-        let members = rest.strip_prefix('!').unwrap_or(rest);
-        let set_end = members
-            .char_indices()
-            .skip(1)
-            .find(|(_, c)| *c == ']')
-            .map(|(index, _)| index);
-        match (c, set_end) {
-            ('*', _) => regex.push_str(".*"),
-            ('?', _) => regex.push('.'),
-            ('[', Some(end)) => {
-                let negation = if rest.starts_with('!') { "^" } else { "" };
-                regex += &format!(
-                    "[{negation}{}]",
-                    regex::escape(&members[..end]).replace("\\-", "-")
-                );
-                rest = &members[end + 1..];
-            }
-            _ => regex += &regex::escape(&c.to_string()),
-        }
-    }
-    regex + "$"
 }

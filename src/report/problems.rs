@@ -18,6 +18,12 @@ pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
         words::count(survey.statuses.len(), "node"),
         words::count(count(causes, false), "warning"),
     );
+    let all = survey.snapshot.nodes().len();
+    let nodes = if survey.statuses.len() < all {
+        format!("the target's {nodes}")
+    } else {
+        nodes
+    };
     match survey.failing() {
         0 if survey.statuses.is_empty() => {
             Row::new(Tone::Warning, format!("No node was checked; {warnings}"))

@@ -63,6 +63,8 @@ fn spellings(secret: &str) -> Vec<String> {
         secret.replace('\'', r"'\''"),
     ];
     all.extend(secret.lines().map(|line| line.trim().into()));
+    // Regeneration pastes it without quotes, and then the rest is a comment.
+    all.extend(secret.split_once(" #").map(|(kept, _)| kept.into()));
     all.sort();
     all.dedup();
     all

@@ -132,6 +132,8 @@ codes! {
         "A node definition lacks a field, or a range has too few addresses.",
     KeyNotFound "key-not-found" Error Review
         "The key that was asked for does not exist.",
+        BadTarget "bad-target" Error Review
+        "A target is malformed, needs grains, or matches no node.",
     StateError "state-error" Error Review
         "Salt cannot render an SLS.",
     ConfigMismatch "config-mismatch" Warning Settings

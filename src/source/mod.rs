@@ -2,6 +2,7 @@
 
 mod code;
 mod diagnostic;
+pub mod glob;
 pub mod limits;
 mod name;
 mod span;

@@ -1,6 +1,7 @@
 //! Compares the fleet with another state of the model.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -53,10 +54,20 @@ impl Workspace {
         Ok(diff)
     }
 
-    fn diff_since(&self, before: &Snapshot, progress: &Progress) -> Result<FleetDiff> {
-        let mut nodes = [before.nodes(), self.model().nodes()].concat();
+    /// A node counts if the target selects it on either side, as the change may be what moves it in or out.
+    fn diff_since(&self, before: &Arc<Snapshot>, progress: &Progress) -> Result<FleetDiff> {
+        let mut nodes = match self.target() {
+            Some(target) => target.select(before, None, progress)?,
+            None => before.nodes().to_vec(),
+        };
+        nodes.extend_from_slice(&self.nodes(progress)?);
         nodes.sort();
         nodes.dedup();
+        if nodes.is_empty()
+            && let Some(error) = self.idle_target(progress)?
+        {
+            return Err(Box::new(error).into());
+        }
         Ok(FleetDiff::of_nodes(before, self.model(), &nodes, progress)?)
     }
 }

@@ -47,7 +47,7 @@ impl Workspace {
         );
         Ok(
             match self.options.master.or(event.and_then(|event| event.master)) {
-                Some(name) => Master::named(self.disk(), name)?,
+                Some(name) => Master::named(self.disk(), self.disk().find_node(&name)?)?,
                 None => choose_master(
                     &self.masters(progress)?,
                     event.map(|event| event.id.as_str()),
@@ -80,6 +80,7 @@ impl Workspace {
 
     pub fn without_events(&self) -> Self {
         Self::on(self.options.clone(), self.base_surveys.clone())
+            .with_target(self.target().cloned())
     }
 
     /// `similar` belongs to a model that is likely to be close to the result.
@@ -94,7 +95,7 @@ impl Workspace {
         Self {
             surveys: similar.next(simulation.model.clone()),
             simulation: Arc::new(simulation),
-            ..self.clone()
+            ..self.with_target(self.target().cloned())
         }
     }
 

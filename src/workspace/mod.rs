@@ -7,6 +7,7 @@
 mod compare;
 mod events;
 mod questions;
+mod scope;
 mod states;
 mod surveys;
 
@@ -17,6 +18,7 @@ use anyhow::Result;
 pub use compare::Baseline;
 pub use events::PlannedEvent;
 
+use self::scope::Scope;
 use self::surveys::Surveys;
 use crate::analysis::states::StateChange;
 use crate::classify::Simulation;
@@ -46,6 +48,7 @@ pub struct Workspace {
     base_surveys: Arc<Surveys>,
     /// Of the model after them. Without events, the two are one.
     surveys: Arc<Surveys>,
+    scope: Scope,
 }
 
 impl Workspace {
@@ -60,6 +63,7 @@ impl Workspace {
             simulation: Arc::new(Simulation::new(surveys.model().clone())),
             base_surveys: surveys.clone(),
             surveys,
+            scope: Scope::default(),
         }
     }
 
@@ -104,7 +108,7 @@ impl Workspace {
         &self.simulation.base
     }
 
-    /// The health of every node. It is worked out once, and only for the nodes that a change can reach.
+    /// The health of every node, whatever the target. It is worked out once, and only for the nodes that a change can reach.
     pub fn survey(&self, depth: Depth, progress: &Progress) -> Result<Arc<Survey>, Cancelled> {
         self.surveys.take(depth, progress)
     }
@@ -115,7 +119,8 @@ impl Workspace {
         if Arc::ptr_eq(&disk, self.disk()) {
             return Ok(None);
         }
-        let fresh = Self::on(self.options.clone(), self.base_surveys.next(disk));
+        let fresh = Self::on(self.options.clone(), self.base_surveys.next(disk))
+            .with_target(self.target().cloned());
         Ok(Some(fresh.replaying(self.events(), &self.surveys)))
     }
 }

@@ -20,38 +20,51 @@ impl Workspace {
 
     /// Every error and warning, grouped by cause.
     pub fn check(&self, with_unused: bool, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
-        lint::check(
-            &*self.survey(Depth::Verdict, progress)?,
-            with_unused,
-            progress,
-        )
+        lint::check(&*self.scoped_survey(progress)?, with_unused, progress)
     }
 
-    /// The keys and values that match, in one node or else in all.
+    /// The keys and values that match, in one node or else in those of the target.
     pub fn search(
         &self,
         needle: &Needle,
         only: Option<Subject>,
         progress: &Progress,
     ) -> Result<Vec<Hit>, Cancelled> {
-        search::find(self.model(), &self.subjects(only), needle, progress)
+        search::find(
+            self.model(),
+            &self.subjects(only, progress)?,
+            needle,
+            progress,
+        )
     }
 
-    /// The values that one key has, in one node or else in all.
+    /// The values that one key has, in one node or else in those of the target.
     pub fn values_of(
         &self,
         key: &str,
         only: Option<Subject>,
         progress: &Progress,
     ) -> Result<Vec<Hit>, Cancelled> {
-        search::across(self.model(), &self.subjects(only), key, progress)
+        search::across(self.model(), &self.subjects(only, progress)?, key, progress)
     }
 
     pub fn diff_nodes(&self, before: &Rendered, after: &Rendered) -> Vec<Change> {
         diff::between_nodes(self.model(), before, after)
     }
 
-    fn subjects(&self, only: Option<Subject>) -> Vec<Subject> {
-        only.map_or_else(|| search::all_nodes(self.model()), |subject| vec![subject])
+    fn subjects(
+        &self,
+        only: Option<Subject>,
+        progress: &Progress,
+    ) -> Result<Vec<Subject>, Cancelled> {
+        Ok(match only {
+            Some(subject) => vec![subject],
+            None => self
+                .nodes(progress)?
+                .iter()
+                .copied()
+                .map(Subject::Node)
+                .collect(),
+        })
     }
 }

@@ -31,6 +31,7 @@ row("unknown-setting", "reclass-config.yml:1:21").file("reclass-config.yml", "al
 row("ignored-setting", "reclass-config.yml:1:33").file("reclass-config.yml", "inventory_ignore_failed_render: true"),
 row("mapping-unmatched", "reclass-config.yml:1:18").file("reclass-config.yml", "class_mappings: [x* c]").file("nodes/n.yml", ""),
 row("master-config", "salt/master:2:1").file("salt/master", "a: ["),
+row("bad-target", super::NOWHERE).run("nodes -t G@os:Debian"),
 row("nothing-checked", super::NOWHERE),
 row("address-collision", "nodes/b.yml:1:39").file("nodes/a.yml", "parameters: {_param: {single_address: 10.0.0.1}}").file("nodes/b.yml", "parameters: {_param: {single_address: 10.0.0.1}}"),
 row("bad-config", "reclass-config.yml:1:17").node("{}").file("reclass-config.yml", "class_mappings: 1"),

@@ -126,11 +126,14 @@ impl FleetDiff {
             .flat_map(|(_, node)| &node.unreadable)
             .filter(|caveat| seen.insert(caveat.span));
         // What breaks a node stands apart from what adds to the errors of one that failed already.
-let new_errors = |failed_already: bool| {
-let chosen = by_name.iter().filter(|(_, node)| (node.shift == Some(Shift::StillBroken)) == failed_already);
-problems::causes(after, chosen.map(|(name, node)| (*name, &node.new_errors)))
-};
-Ok(Self { impact: Impact { nodes, partial },
+        let new_errors = |failed_already: bool| {
+            let chosen = by_name
+                .iter()
+                .filter(|(_, node)| (node.shift == Some(Shift::StillBroken)) == failed_already);
+            problems::causes(after, chosen.map(|(name, node)| (*name, &node.new_errors)))
+        };
+        Ok(Self {
+            impact: Impact { nodes, partial },
             changes: groups.with_causes(before, after, progress)?,
             breakage: [new_errors(false), new_errors(true)].concat(),
             repairs: problems::causes(

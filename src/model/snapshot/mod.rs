@@ -18,7 +18,7 @@ use crate::hierarchy;
 use crate::pillar::Subject;
 use crate::reclass::Engine;
 use crate::secrets::SecretStore;
-use crate::source::{Diagnostic, Name, Sources};
+use crate::source::{Code, Diagnostic, Fallible, Name, Sources};
 
 pub struct Snapshot {
     pub config: Arc<Config>,
@@ -147,13 +147,42 @@ impl Snapshot {
         self.secrets.as_ref().map(|watch| &watch.store)
     }
 
-    /// The node of this name, or else the class.
-    pub fn subject(&self, name: &str) -> Result<Subject, Box<Diagnostic>> {
-        let name = Name::new(name);
-        let found = [Subject::Node(name), Subject::Class(name)]
+    /// The node of this name, or else the class, or else the node that has it for a short name.
+    pub fn subject(&self, name: &str) -> Fallible<Subject> {
+        let [node, class] = [Subject::Node, Subject::Class].map(|subject| subject(Name::new(name)));
+        let exact = [node, class]
             .into_iter()
             .find(|subject| self.file_of(*subject).is_some());
-        found.ok_or_else(|| Box::new(self.not_found(Subject::Node(name))))
+        exact.map_or_else(|| self.find_node(name).map(Subject::Node), Ok)
+    }
+
+    /// The node of this name, or the only one whose name starts with these dotted parts.
+    pub fn find_node(&self, name: &str) -> Fallible<Name> {
+        let whole = Subject::Node(Name::new(name));
+        if self.file_of(whole).is_some() {
+            return Ok(whole.name());
+        }
+        let is_longer = |node: &Name| {
+            node.strip_prefix(name)
+                .is_some_and(|rest| rest.starts_with('.'))
+        };
+        match self
+            .nodes()
+            .iter()
+            .copied()
+            .filter(is_longer)
+            .collect::<Vec<_>>()
+        {
+            longer if longer.is_empty() => self.not_found(whole).fail(),
+            longer if longer.len() == 1 => Ok(longer[0]),
+            longer => Diagnostic::new(
+                Code::NodeNotFound,
+                format!("{name} is short for {} nodes", longer.len()),
+            )
+            .hint("write more of the name")
+            .listing(longer)
+            .fail(),
+        }
     }
 }
 

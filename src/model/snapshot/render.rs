@@ -22,16 +22,31 @@ impl Snapshot {
             return error.maybe_hint(hints::missing_class(self, subject.name()));
         };
         let nodes = || self.nodes().iter().map(|node| node.as_str());
-        let longer: Vec<&str> = nodes().filter(|node| node.starts_with(&*name)).collect();
-        let hint = match words::near(&name, nodes()) {
-            _ if self.index.classes.get(&name).is_some() => {
-                "there is a class of that name, which --class previews".into()
-            }
-            _ if !longer.is_empty() => format!("did you mean {}?", words::some_of(&longer, 5)),
-            Some(near) => format!("did you mean {near}?"),
-            None => "`reclass-explorer nodes` lists the nodes".into(),
+        let longer: Vec<Name> = self
+            .nodes()
+            .iter()
+            .copied()
+            .filter(|node| node.starts_with(&*name))
+            .collect();
+        let parts = name.split('.').count();
+        let short = |node: &'static str| {
+            node.match_indices('.')
+                .nth(parts - 1)
+                .map_or(node, |(index, _)| &node[..index])
         };
-        Diagnostic::new(Code::NodeNotFound, format!("there is no node {name}")).hint(hint)
+        let hint =
+            match words::near(&name, nodes()).or_else(|| words::near(&name, nodes().map(short))) {
+                _ if self.index.classes.get(&name).is_some() => {
+                    "there is a class of that name, which --class previews".into()
+                }
+                _ if longer.len() == 1 => format!("did you mean {}?", longer[0]),
+                _ if !longer.is_empty() => format!("{} nodes start like that", longer.len()),
+                Some(near) => format!("did you mean {near}?"),
+                None => "`reclass-explorer nodes` lists the nodes".into(),
+            };
+        Diagnostic::new(Code::NodeNotFound, format!("there is no node {name}"))
+            .hint(hint)
+            .listing(if longer.len() > 1 { longer } else { Vec::new() })
     }
 
     /// Nodes with one class list together, so that their shared merge stays in the processor's cache.
