@@ -1,6 +1,7 @@
 //! Every diagnostic code, provoked through the real binary, with the place that it must point to.
 
 mod events;
+mod live;
 mod model;
 
 use std::collections::BTreeSet;
@@ -21,6 +22,8 @@ struct Row {
     files: Vec<(&'static str, String)>,
     /// A shell line that makes what a file's text cannot, such as a link.
     setup: &'static str,
+    /// Assignments to put before the command.
+    environment: &'static str,
     arguments: &'static str,
 }
 
@@ -30,6 +33,7 @@ fn row(code: &'static str, place: &'static str) -> Row {
         place,
         files: Vec::new(),
         setup: "true",
+        environment: "",
         arguments: "check --all",
     }
 }
@@ -56,7 +60,10 @@ impl Row {
         }
         let setup = scratch.shell(&format!("mkdir -p nodes classes && {}", self.setup));
         assert_eq!(setup.status, 0, "{}: {}", self.code, setup.err);
-        let run = scratch.run(&format!("{} -o json", self.arguments));
+        let run = scratch.shell(&format!(
+            "{} reclass-explorer {} -o json",
+            self.environment, self.arguments
+        ));
         let mut places = places_in_text(&run.err, self.code);
         if !run.out.is_empty() {
             collect_places(&run.json(), self.code, &mut places);
@@ -136,6 +143,11 @@ fn faults_of_an_event_point_to_their_place() {
 }
 
 #[test]
+fn troubles_with_the_running_master_have_their_codes() {
+    assert_provoked(&live::rows());
+}
+
+#[test]
 #[ignore = "needs salt-call"]
 fn faults_of_a_state_point_to_their_place() {
     assert_provoked(&rows_that_need_salt());
@@ -147,7 +159,12 @@ fn every_code_of_the_manual_has_a_row() {
         .lines()
         .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
         .collect();
-    let tables = [model::rows(), events::rows(), rows_that_need_salt()];
+    let tables = [
+        model::rows(),
+        events::rows(),
+        live::rows(),
+        rows_that_need_salt(),
+    ];
     let provoked: BTreeSet<&str> = tables.iter().flatten().map(|row| row.code).collect();
     assert_eq!(provoked, documented);
 }

@@ -2,6 +2,7 @@
 
 mod codes;
 mod commands;
+mod live;
 mod manual;
 mod recorded;
 mod revisions;

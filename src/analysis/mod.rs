@@ -8,6 +8,7 @@ pub mod explain;
 pub mod fleet_diff;
 pub mod fuzzy;
 pub mod lint;
+pub mod live;
 pub mod problems;
 pub mod search;
 pub mod states;

@@ -244,6 +244,15 @@ pub enum Command {
         /// What to render [default: the node's applications]
         sls: Vec<String>,
     },
+    /// Compare the running master's keys and the minions' pillars with the model
+    ///
+    /// This runs salt-key and salt-run, and only reads. It exits with 1 if a minion is stale or has no node, or if
+    /// the master computes another pillar or none; with 2 if Salt cannot be asked.
+    #[command(after_help = example!("live", "live cmp01.lab.local --compute"))]
+    Live(super::live::Live),
+    /// Dry-run each classify and declassify event as it arrives, and check what the master then writes
+    #[command(after_help = example!("follow", "follow --count 1 --record events.yml"))]
+    Follow(super::live::Follow),
     /// Print the completion script for a shell
     #[command(after_help = example!("completions bash > /etc/bash_completion.d/reclass-explorer"))]
     Completions {

@@ -7,6 +7,7 @@ mod explore;
 mod fleet;
 mod inventory;
 mod invocation;
+mod live;
 mod manual;
 mod node;
 mod output;
@@ -104,6 +105,8 @@ fn dispatch(
         Some(Command::Declassify { id }) => events::declassify(&open()?, &id),
         Some(Command::Generate { exit_code }) => events::generate(&open()?, exit_code),
         Some(Command::States { node, sls }) => states::states(&open()?, &node, &sls),
+        Some(Command::Live(args)) => live::live(&open()?, &args),
+        Some(Command::Follow(args)) => live::follow(&open()?, &args),
         Some(Command::Completions { shell }) => manual::completions(shell, output),
         Some(Command::Man { folder }) => manual::man_pages(&folder),
     }

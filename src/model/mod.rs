@@ -29,6 +29,7 @@ pub use listing::Listing;
 pub use older::missing_on_older_side;
 pub use options::CONFIG_FILE;
 pub use progress::{Cancelled, Progress};
+pub use salt_master::MasterConfig;
 pub use setting_warnings::unmatched_mappings;
 pub use snapshot::{Author, Edits, Snapshot};
 pub use survey::{SaltRole, SharedFaults, Status, Survey, errors_digest, is_own_address};

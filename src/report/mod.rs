@@ -6,6 +6,7 @@ pub mod diagnostics;
 pub mod documents;
 pub mod effect;
 pub mod explain;
+pub mod live;
 pub mod node;
 mod passage;
 pub mod problems;

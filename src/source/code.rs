@@ -230,6 +230,22 @@ codes! {
         "No rule and no node definition gives the minion a node file, so it gets no pillar.",
         NothingChecked "nothing-checked" Warning Review
         "The model has no nodes, so `check` rendered none.",
+    SaltMissing "salt-missing" Error Review
+        "`salt-key` or `salt-run` is not on the PATH.",
+    SaltDenied "salt-denied" Error Review
+        "Salt refuses this user.",
+    SaltTimeout "salt-timeout" Error Review
+        "A Salt command did not answer within `--salt-timeout`.",
+    SaltFails "salt-fails" Error Review
+        "A Salt command printed something other than its answer.",
+    MasterDiffers "master-differs" Error Review
+        "The running master computes another pillar than the model gives, or none.",
+    MasterDown "master-down" Warning Review
+        "The Salt master is not running. It is an error where `follow` cannot start for it.",
+    LiveUnknown "live-unknown" Warning Review
+        "Something about the running cluster cannot be known, as when `minion_data_cache` is off.",
+    RecordedCluster "recorded-cluster" Note Review
+        "The answers come from a recording, not from Salt.",
     UnusedClass "unused-class" Warning Review
         "No node, rule or definition can reach the class. Only with `check --unused`.",
     UnusedParam "unused-param" Warning Review

@@ -2,6 +2,7 @@
 //! samples. Knows nothing of the screen.
 
 mod child;
+pub mod cluster;
 pub mod editor;
 pub mod git;
 pub mod salt;

@@ -6,6 +6,7 @@
 
 mod compare;
 mod events;
+mod live;
 mod questions;
 mod scope;
 mod states;
@@ -17,6 +18,7 @@ use anyhow::Result;
 
 pub use compare::Baseline;
 pub use events::PlannedEvent;
+pub use live::{FollowOptions, News, WAIT};
 
 use self::scope::Scope;
 use self::surveys::Surveys;

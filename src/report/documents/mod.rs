@@ -4,6 +4,7 @@
 pub mod changes;
 pub mod events;
 pub mod fleet;
+pub mod live;
 pub mod node;
 pub mod states;
 
