@@ -238,6 +238,10 @@ impl Row {
         }
     }
 
+    pub fn leads_to_node(self, node: Option<&Name>) -> Self {
+        self.target(node.map(|name| Destination::Subject(Subject::Node(*name))))
+    }
+
     pub fn leads_to_key(self, subject: Subject, path: &KeyPath) -> Self {
         Self {
             target: Some(Destination::Key(subject, path.clone())),

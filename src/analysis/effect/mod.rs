@@ -112,6 +112,10 @@ impl Effect {
         }
     }
 
+    pub fn is_harmful(&self) -> bool {
+        self.breaks_something()
+    }
+
     /// Whether a step fails in Salt, or a node that is new or rendered before does not render.
     pub fn breaks_something(&self) -> bool {
         self.outcomes.iter().any(|outcome| !outcome.ok())
