@@ -11,6 +11,9 @@ use super::text::Typesetter;
 use crate::report::{Row, Tone};
 use crate::tui::keymap::{Command, Motion};
 
+/// Stands before a row that shortens a list.
+const OPENS: &str = "▸";
+
 #[derive(Default)]
 pub struct RowList {
     rows: Vec<Row>,
@@ -74,11 +77,16 @@ impl RowList {
         found.inspect(|index| self.index = *index).is_some()
     }
 
+    /// A click selects a row, and a second click opens the list that it shortens.
     pub fn click(&self, at: Position) -> Option<Command> {
         let (row, _) = self
             .lines
             .get(usize::from(at.y.checked_sub(self.area.y)?))?;
-        Some(Command::Move(Motion::To(*row)))
+        Some(if *row == self.index && self.rows[*row].opens() {
+            Command::Enter
+        } else {
+            Command::Move(Motion::To(*row))
+        })
     }
 
     /// "3/120"
@@ -110,7 +118,7 @@ impl RowList {
     }
 
     pub fn draw(&self, painter: &mut Painter, with_cursor: bool) {
-        let mut mark = CURSOR;
+        let mut previous = None;
         for ((index, line), place) in self.lines.iter().zip(self.area.rows()) {
             let after_mark = Rect {
                 x: place.x + 1,
@@ -118,13 +126,19 @@ impl RowList {
                 ..place
             };
             line.render(after_mark, painter.buffer);
-            if with_cursor && *index == self.index {
+            let is_selected = with_cursor && *index == self.index;
+            let mark = match previous.replace(*index) {
+                Some(above) if above == *index => "",
+                _ if is_selected => CURSOR,
+                _ if self.rows[*index].opens() => OPENS,
+                _ => "",
+            };
+            painter
+                .buffer
+                .set_string(place.x, place.y, mark, Style::new());
+            if is_selected {
                 let highlight = painter.style(Tone::Cursor);
-                painter
-                    .buffer
-                    .set_string(place.x, place.y, mark, Style::new());
                 painter.buffer.set_style(place, highlight);
-                mark = " ";
             }
         }
     }
