@@ -11,6 +11,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::list::{CURSOR, Cursor, row_width};
 use super::text::Typesetter;
+use super::wires::is_wire;
 use crate::report::{Row, Tone};
 use crate::source::words;
 use crate::tui::keymap::{Command, Scope};
@@ -127,6 +128,8 @@ impl Painter<'_> {
                 "×" => "x",
                 "✗" => "!",
                 "…" => "~",
+                "▴" => "^",
+                other if is_wire(other) => "+",
                 _ => continue,
             };
             cell.set_symbol(plain);

@@ -1,0 +1,338 @@
+//! The state of the picture: which groups are open, where the cursor is, and what that lights up.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::layers::{Group, Layers, Member};
+use crate::pillar::{Include, Subject};
+use crate::source::Name;
+use crate::tui::keymap::Motion;
+use crate::tui::widgets::{Cursor, Direction};
+
+/// A layer this small is shown with its groups open.
+const FEW_MEMBERS: usize = 14;
+
+/// One line of a column: a member of a group, or else the group's own line.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    pub group: usize,
+    pub member: Option<usize>,
+}
+
+/// An entry, by its column and its row.
+pub type Spot = (usize, usize);
+
+#[derive(Default)]
+pub struct Column {
+    pub entries: Vec<Entry>,
+    pub cursor: Cursor,
+}
+
+pub struct Board {
+    pub layers: Layers,
+    pub columns: Vec<Column>,
+    /// The column with the cursor.
+    pub active: usize,
+    /// The way from a node to the cursor.
+    pub path: Vec<Subject>,
+    /// The includes by which the cursor brings other classes in.
+    pub below: BTreeSet<(Spot, Spot)>,
+    /// The entries that are not dimmed.
+    pub lit: FxHashSet<Spot>,
+    /// How many files of the node's merge are through, while it is stepped through.
+    pub step: Option<usize>,
+    /// The groups that the user has opened or closed, by the title of the layer and their label.
+    folds: FxHashMap<(Name, Name), bool>,
+    /// The class that a step or a search has led to. Its group is open until the next one.
+    visited: Option<Subject>,
+}
+
+impl Board {
+    /// `None` if there is no node to show. It takes over the folds and the cursor of `earlier`.
+    pub fn new(layers: Layers, earlier: Option<Self>) -> Option<Self> {
+        layers.layers.first()?;
+        let selected = earlier
+            .as_ref()
+            .map(|board| (board.subject(), board.member().is_some()));
+        let (folds, path) = earlier
+            .map(|board| (board.folds, board.path))
+            .unwrap_or_default();
+        let mut board = Self {
+            columns: layers.layers.iter().map(|_| Column::default()).collect(),
+            layers,
+            active: 0,
+            path,
+            below: BTreeSet::new(),
+            lit: FxHashSet::default(),
+            step: None,
+            folds,
+            visited: selected.and_then(|(subject, is_member)| is_member.then_some(subject)),
+        };
+        board.relist();
+        board.select(
+            selected
+                .and_then(|(subject, _)| board.spot_of(subject))
+                .unwrap_or_default(),
+        );
+        Some(board)
+    }
+
+    pub fn cursor(&self) -> Spot {
+        (self.active, self.columns[self.active].cursor.index())
+    }
+
+    pub fn at(&self, (column, row): Spot) -> (&Group, Option<&Member>) {
+        let entry = self.columns[column].entries[row];
+        let group = &self.layers.layers[column].groups[entry.group];
+        (group, entry.member.map(|member| &group.members[member]))
+    }
+
+    /// `None` while the cursor is on a group.
+    pub fn member(&self) -> Option<&Member> {
+        self.at(self.cursor()).1
+    }
+
+    /// The member under the cursor, or all those of the group.
+    pub fn selected(&self) -> &[Member] {
+        match self.at(self.cursor()) {
+            (_, Some(member)) => std::slice::from_ref(member),
+            (group, None) => &group.members,
+        }
+    }
+
+    pub fn subject(&self) -> Subject {
+        self.selected()[0].subject
+    }
+
+    /// The node that the path starts at.
+    pub fn node(&self) -> Subject {
+        self.path.first().copied().unwrap_or_else(|| self.subject())
+    }
+
+    /// The end of the path, as the node includes it.
+    pub fn include(&self) -> Option<Include> {
+        let build = self.layers.build_of(self.node())?;
+        let position = match &self.path[..] {
+            [_, .., class] => build.position(class.name())?,
+            _ => 0,
+        };
+        build.tree.0.get(position).copied()
+    }
+
+    /// Its own line, or that of the closed group that it is in.
+    pub fn spot_of(&self, subject: Subject) -> Option<Spot> {
+        let seat = self.layers.seats.get(&subject)?;
+        let own = Entry {
+            group: seat.group,
+            member: Some(seat.member),
+        };
+        let entries = &self.columns[seat.layer].entries;
+        Some((
+            seat.layer,
+            entries.partition_point(|entry| *entry <= own) - 1,
+        ))
+    }
+
+    pub fn is_open(&self, (column, row): Spot) -> bool {
+        let entries = &self.columns[column].entries;
+        entries
+            .get(row + 1)
+            .is_some_and(|next| next.group == entries[row].group)
+    }
+
+    pub fn go(&mut self, motion: Motion) {
+        let column = &mut self.columns[self.active];
+        column.cursor.go(motion, column.entries.len());
+        self.select(self.cursor());
+    }
+
+    /// To the next column on that side, where its cursor waits on what is lit.
+    pub fn go_sideways(&mut self, rightwards: bool) {
+        let column = if rightwards {
+            (self.active + 1).min(self.columns.len() - 1)
+        } else {
+            self.active.saturating_sub(1)
+        };
+        self.select((column, self.columns[column].cursor.index()));
+    }
+
+    pub fn select(&mut self, spot: Spot) {
+        self.step = None;
+        self.active = spot.0;
+        self.rest_on(spot);
+        self.light_up();
+    }
+
+    fn rest_on(&mut self, (column, row): Spot) {
+        let column = &mut self.columns[column];
+        column.cursor.go(Motion::To(row), column.entries.len());
+    }
+
+    /// Opens or closes the group that the cursor is on or in.
+    pub fn toggle(&mut self) {
+        let (group, member) = self.at(self.cursor());
+        let key = (self.layers.layers[self.active].title, group.label);
+        let (first, was_open) = (
+            group.members[0].subject,
+            member.is_some() || self.is_open(self.cursor()),
+        );
+        self.folds.insert(key, !was_open);
+        self.visited = None;
+        self.relist();
+        if let Some((column, row)) = self.spot_of(first) {
+            let is_below_header = row > 0 && self.is_open((column, row - 1));
+            self.select((column, row - usize::from(is_below_header)));
+        }
+    }
+
+    pub fn set_all(&mut self, open: bool) {
+        let subject = self.subject();
+        for layer in &self.layers.layers {
+            let keys = layer.groups.iter().map(|group| (layer.title, group.label));
+            self.folds.extend(keys.map(|key| (key, open)));
+        }
+        self.visited = None;
+        self.relist();
+        self.select(self.spot_of(subject).unwrap_or_default());
+    }
+
+    /// Puts the cursor on the very line of `subject`.
+    fn visit(&mut self, subject: Subject) {
+        self.visited = Some(subject);
+        self.relist();
+        self.select(self.spot_of(subject).unwrap_or_default());
+    }
+
+    pub fn find(&mut self, direction: Direction, matches: impl Fn(Name) -> bool) -> bool {
+        let members = self.layers.layers.iter().flat_map(|layer| layer.members());
+        let all: Vec<Subject> = members.map(|member| member.subject).collect();
+        let start = all.iter().position(|subject| *subject == self.subject());
+        let mut round = direction.round_from(start.unwrap_or(0), all.len());
+        let found = round.find(|index| matches(all[*index].name()));
+        found.inspect(|index| self.visit(all[*index])).is_some()
+    }
+
+    /// The node and its classes, in the order in which they are merged.
+    pub fn merge_order(&self) -> Vec<Subject> {
+        let node = self.node();
+        let subject = |include: &Include| match include.depth {
+            0 => node,
+            _ => Subject::Class(include.name),
+        };
+        let build = self.layers.build_of(node);
+        let order = build
+            .map(|build| build.tree.merge_order())
+            .unwrap_or_default();
+        order.into_iter().map(subject).collect()
+    }
+
+    /// Goes to a step of the merge. The first is 1.
+    pub fn step_to(&mut self, step: usize) {
+        let order = self.merge_order();
+        let step = step.min(order.len()).max(1);
+        if let Some(subject) = order.get(step - 1) {
+            self.visit(*subject);
+            self.step = Some(step);
+            self.below.clear();
+            let merged = order[..step].iter().chain(&self.path);
+            self.lit = merged
+                .filter_map(|subject| self.spot_of(*subject))
+                .collect();
+        }
+    }
+
+    /// Steps on from the cursor. The node is merged last, so the first class comes after it.
+    pub fn step(&mut self, forwards: bool) {
+        let order = self.merge_order();
+        let here = order
+            .iter()
+            .position(|subject| Some(subject) == self.path.last());
+        let here = here.map_or(order.len(), |index| index + 1);
+        self.step_to(match forwards {
+            true if here == order.len() => 1,
+            true => here + 1,
+            false => here.saturating_sub(1),
+        });
+    }
+
+    fn relist(&mut self) {
+        let visited = self
+            .visited
+            .and_then(|subject| self.layers.seats.get(&subject));
+        for (index, layer) in self.layers.layers.iter().enumerate() {
+            let is_small = layer.members().count() <= FEW_MEMBERS;
+            let entries = &mut self.columns[index].entries;
+            entries.clear();
+            for (group, Group { label, members }) in layer.groups.iter().enumerate() {
+                let is_visited =
+                    visited.is_some_and(|seat| (seat.layer, seat.group) == (index, group));
+                let is_open = *self.folds.get(&(layer.title, *label)).unwrap_or(&is_small);
+                let entry = |member| Entry { group, member };
+                if members.len() > 1 {
+                    entries.push(entry(None));
+                }
+                if members.len() == 1 || is_open || is_visited {
+                    entries.extend((0..members.len()).map(Some).map(entry));
+                }
+            }
+        }
+    }
+
+    fn light_up(&mut self) {
+        let layers = &self.layers;
+        let preferred = self.path.first().copied();
+        let with_holder =
+            |member: &Member| Some((layers.holder_of(member.subject, preferred)?, member.subject));
+        let mut held: Vec<(Subject, Subject)> =
+            self.selected().iter().filter_map(with_holder).collect();
+        held.sort_by_key(|(node, _)| Some(*node) != preferred);
+        let path = held
+            .first()
+            .map(|(node, subject)| layers.path(*node, *subject));
+
+        // Nodes that are alike bring the same classes, so one of them stands for all.
+        let mut builds = FxHashSet::default();
+        held.retain(|(node, subject)| {
+            node != subject || builds.insert(layers.build_of(*node).map(std::ptr::from_ref))
+        });
+        let includes = held
+            .iter()
+            .flat_map(|(node, subject)| layers.includes_below(*node, *subject));
+        let spots = |(parent, class)| Some((self.spot_of(parent)?, self.spot_of(class)?));
+        let below: BTreeSet<(Spot, Spot)> = includes.filter_map(spots).collect();
+
+        let mut lit: FxHashSet<Spot> = below.iter().flat_map(|(from, to)| [*from, *to]).collect();
+        for build in &layers.builds {
+            let is_in_build = |member: &Member| build.position(member.subject.name()).is_some();
+            if self.active > 0 && self.selected().iter().any(is_in_build) {
+                lit.extend(build.nodes.iter().filter_map(|node| self.spot_of(*node)));
+            }
+        }
+        let path = path.unwrap_or_default();
+        let on_path: Vec<Spot> = path
+            .iter()
+            .filter_map(|subject| self.spot_of(*subject))
+            .collect();
+        lit.extend(&on_path);
+        lit.insert(self.cursor());
+        (self.path, self.below, self.lit) = (path, below, lit);
+        self.follow_light(&on_path);
+    }
+
+    /// Rests the cursors of the other columns on what is lit, which scrolls it into view.
+    fn follow_light(&mut self, on_path: &[Spot]) {
+        for column in 0..self.columns.len() {
+            let resting = (column, self.columns[column].cursor.index());
+            let is_here = |spot: &&Spot| spot.0 == column;
+            let first_lit = self.lit.iter().filter(is_here).min();
+            let wanted = match on_path.iter().rfind(is_here) {
+                _ if column == self.active => resting,
+                Some(spot) => *spot,
+                None if self.lit.contains(&resting) => resting,
+                None => first_lit.copied().unwrap_or(resting),
+            };
+            self.rest_on(wanted);
+        }
+    }
+}
