@@ -1,6 +1,7 @@
 //! The command line's contract: output, exit status, and a model that is only read.
 
 mod secrets;
+mod targets;
 mod verdicts;
 
 use serde_json::json;

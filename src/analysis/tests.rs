@@ -156,7 +156,7 @@ fn search_groups_nodes_by_value() {
     let hits = search::across(&model, &nodes, "db:host", &progress).unwrap();
     assert_eq!(
         hits.iter()
-            .map(|hit| (hit.value.clone().unwrap(), hit.nodes.len()))
+            .map(|hit| (hit.value.clone().unwrap(), hit.nodes.count()))
             .collect::<Vec<_>>(),
         [("10.0.0.1".into(), 2), ("localhost".into(), 1)]
     );

@@ -167,7 +167,7 @@ pub enum Command {
     Pillar {
         #[command(flatten)]
         which: Which,
-        /// A path such as a:b:c
+        /// A path such as a:b:c, in which * stands for any key
         key: Option<String>,
     },
     /// Print reclass's --inventory document, and the errors of the nodes that fail
@@ -203,8 +203,11 @@ pub enum Command {
         node: Option<String>,
     },
     /// Find keys and values, or compare one key across the fleet
-    #[command(after_help = example!("search 10.0.0.50", "search --key linux:system:domain"))]
-    Search(Search),
+    #[command(after_help = example!("search 10.0.0.50", "search --subnet 10.0.0.0/28 --by-node", "search --key linux:system:domain"))]
+    Search(super::search::Search),
+    /// Print several keys for each node of the target, as a table
+    #[command(after_help = example!("table linux:system:name 'linux:network:interface:*:address' -t 'cmp*' --csv"))]
+    Table(super::search::Table),
     /// Compare two nodes, or the fleet with another folder, a git revision or itself before --after
     #[command(after_help = example!("diff ctl01.lab.local ctl02.lab.local", "diff --rev origin/master --exit-code"))]
     Diff(Diff),
@@ -277,25 +280,6 @@ pub struct Demo {
     pub copy: Option<PathBuf>,
     #[command(flatten)]
     pub explorer: ExplorerArgs,
-}
-
-#[derive(clap::Args)]
-#[command(group(ArgGroup::new("mode")))]
-pub struct Search {
-    /// What to find; letter case counts only if it has a capital
-    pub text: String,
-    /// Search this node, not the fleet
-    #[arg(long)]
-    pub node: Option<String>,
-    /// TEXT is a regular expression
-    #[arg(short = 'e', long, group = "mode")]
-    pub regex: bool,
-    /// TEXT is a key's path: group the nodes by its value
-    #[arg(long, group = "mode")]
-    pub key: bool,
-    /// Match TEXT loosely against the names of nodes and classes, and the keys of --node
-    #[arg(long, group = "mode")]
-    pub fuzzy: bool,
 }
 
 #[derive(clap::Args)]

@@ -1,52 +1,15 @@
-//! The commands that look across nodes: `search` and `diff`.
+//! The `diff` command.
 
 use anyhow::{Result, bail};
 
-use super::args::{Diff, Search};
+use super::args::Diff;
 use super::invocation::Invocation;
 use super::node;
 use super::output::with_progress;
-use crate::analysis::fuzzy;
-use crate::analysis::search::Needle;
-use crate::pillar::{Depth, Subject};
+use crate::pillar::Subject;
+use crate::report::changes;
 use crate::report::documents::changes::{Change, FleetDiff, NodeDiff};
-use crate::report::documents::fleet::{FuzzyHit, Hit};
-use crate::report::{self, changes};
 use crate::workspace::Baseline;
-
-pub fn search(call: &Invocation, args: &Search) -> Result<()> {
-    const MOST_FUZZY: usize = 30;
-    let (model, output) = (call.model(), call.output);
-    let only = args.node.as_deref().map(|name| Subject::Node(name.into()));
-    if only.is_some_and(|node| call.existing(node).is_none()) {
-        return Ok(());
-    }
-    if args.fuzzy {
-        let node = only.map(|node| model.render(node, Depth::Values));
-        let mut found = fuzzy::rank(
-            &args.text,
-            fuzzy::destinations(model, node.as_ref()),
-            fuzzy::Destination::label,
-        );
-        found.truncate(MOST_FUZZY);
-        let data = |_: &_| FuzzyHit::list(&found);
-        return output.report(
-            || found.iter().map(report::search::destination_row).collect(),
-            data,
-        );
-    }
-
-    if args.key {
-        let hits = with_progress(|progress| call.workspace.values_of(&args.text, only, progress))?;
-        return output.report(
-            || report::search::across_rows(&args.text, &hits),
-            |_| Hit::list(&hits),
-        );
-    }
-    let needle = Needle::new(&args.text, args.regex, output.secret_store.is_none())?;
-    let hits = with_progress(|progress| call.workspace.search(&needle, only, progress))?;
-    output.report(|| report::search::rows(&hits), |_| Hit::list(&hits))
-}
 
 pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
     let output = call.output;

@@ -11,6 +11,7 @@ mod live;
 mod manual;
 mod node;
 mod output;
+mod search;
 mod states;
 
 use std::process::ExitCode;
@@ -97,7 +98,8 @@ fn dispatch(
         Some(Command::Class { name, node }) => {
             fleet::class(&open_fleet()?, name.as_deref(), node.as_deref())
         }
-        Some(Command::Search(search)) => compare::search(&open_fleet()?, &search),
+        Some(Command::Search(args)) => search::search(&open_fleet()?, &args),
+        Some(Command::Table(args)) => search::table(&open_fleet()?, &args),
         Some(Command::Diff(diff)) => compare::diff(&Invocation::open(&common, output)?, &diff),
         Some(Command::Check { unused }) => fleet::check(&open_fleet()?, unused),
         Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),

@@ -8,7 +8,7 @@ use crate::analysis::{explain, uses};
 use crate::pillar::{Rendered, Subject};
 use crate::report::documents::node::{Explanation, NodeInfo, Tree, User};
 use crate::report::{self, Room, classes};
-use crate::source::{Name, words};
+use crate::source::{Code, Diagnostic, Name, words};
 use crate::yaml::{self, KeyPath, Value};
 
 /// Prints the node's diagnostics. `None` if there is no such node.
@@ -24,7 +24,7 @@ fn render_quietly(call: &Invocation, subject: Subject, steps: Option<usize>) -> 
     if steps.is_some() {
         // Half-way through a merge, references without a value are to be expected.
         node.diagnostics
-            .retain(|diagnostic| diagnostic.code != crate::source::Code::UndefinedReference);
+            .retain(|diagnostic| diagnostic.code != Code::UndefinedReference);
     }
     Some(node)
 }
@@ -74,14 +74,37 @@ fn find_key(call: &Invocation, root: &Value, key: &str) -> Option<KeyPath> {
         .ok()
 }
 
+/// The value at `key`. A key with a `*` gives a mapping of each path that it finds to its value.
+fn part_of(call: &Invocation, pillar: &Value, key: &str) -> Option<Value> {
+    match &KeyPath::expand(pillar, key)[..] {
+        [] if key.contains('*') => {
+            let hint =
+                KeyPath::nearest(pillar, key).map(|(_, meant)| format!("did you mean {meant}?"));
+            call.output.diagnose(
+                [
+                    &Diagnostic::new(Code::KeyNotFound, format!("no key matches {key}"))
+                        .maybe_hint(hint),
+                ],
+                &**call.model(),
+            );
+            None
+        }
+        found if key.contains('*') && found[0].0.to_string() != key => Some(
+            found
+                .iter()
+                .map(|(path, value)| (path.to_string().as_str().into(), (*value).clone()))
+                .collect(),
+        ),
+        _ => pillar.descend(&find_key(call, pillar, key)?).cloned(),
+    }
+}
+
 pub fn pillar(call: &Invocation, which: &Which, key: Option<&str>) -> Result<()> {
     let Some(node) = which.render(call) else {
         return Ok(());
     };
     let (output, pillar) = (call.output, call.model().pillar(&node));
-    let Some(value) =
-        find_key(call, &pillar, key.unwrap_or_default()).and_then(|path| pillar.descend(&path))
-    else {
+    let Some(value) = &part_of(call, &pillar, key.unwrap_or_default()) else {
         return Ok(());
     };
     if node.fails() && output.format != Format::Json {

@@ -18,6 +18,10 @@ pub mod states;
 pub use passage::Passage;
 pub use row::{Row, Tone};
 
+use unicode_width::UnicodeWidthStr;
+
+use crate::secrets::Secrets;
+
 /// How much room a report has.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Room {
@@ -50,4 +54,24 @@ pub fn shortened<T: Clone + Send + Sync + 'static>(
         );
     }
     listed
+}
+
+/// Lines the cells up in columns. Each row leads where its first cell does.
+pub fn table(lines: Vec<Vec<Row>>) -> Vec<Row> {
+    // A longer cell pushes only its own row to the right.
+    const WIDEST_COLUMN: usize = 44;
+    let (none, mut widths) = (Secrets::none(), Vec::new());
+    for (column, cell) in lines.iter().flat_map(|cells| cells.iter().enumerate()) {
+        widths.resize(widths.len().max(column + 1), 0);
+        widths[column] = widths[column].max(cell.text(&none).width().min(WIDEST_COLUMN));
+    }
+    let line = |cells: Vec<Row>| {
+        let (mut cells, mut column) = (cells.into_iter(), 0);
+        let first = cells.next().unwrap_or_default();
+        cells.zip(&widths).fold(first, |row, (cell, width_before)| {
+            column += width_before + 2;
+            row.then_cell(column, cell)
+        })
+    };
+    lines.into_iter().map(line).collect()
 }

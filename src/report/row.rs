@@ -1,10 +1,13 @@
 //! One line of a report. All text passes through here, so no secret or control character gets any further.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use unicode_width::UnicodeWidthStr;
 
 use super::Passage;
 use crate::analysis::fuzzy::Destination;
+use crate::analysis::search::NodeSet;
 use crate::pillar::Subject;
 use crate::secrets::{MASK, Secrets};
 use crate::source::{Diagnostic, Name, Quote, Severity, Span, words};
@@ -53,6 +56,8 @@ enum Segment {
     Value(Tone, Value),
     /// Some names, of which at most this many are spelled out.
     Names(Tone, Arc<[Name]>, usize),
+    /// Blanks up to this column, and at least two.
+    Tab(usize),
     /// One line of a passage, by its index.
     Line(Tone, Arc<Passage>, usize),
 }
@@ -76,6 +81,8 @@ pub struct Row {
 #[derive(Clone)]
 enum Rest {
     Nodes(Arc<[Name]>),
+    /// The nodes of a search hit, with their names once those are needed.
+    Holders(NodeSet, Arc<OnceLock<Vec<Name>>>),
     Names(Arc<[Name]>),
     Rows(Arc<dyn Fn() -> Vec<Row> + Send + Sync>),
 }
@@ -120,6 +127,18 @@ impl Row {
         self.with(Segment::Names(Tone::Plain, names, most))
     }
 
+    /// The nodes that the row is about, where the aside names them. They are listed only if they are asked for.
+    pub fn about_nodes(self, nodes: NodeSet) -> Self {
+        let aside = match nodes.count() - 1 {
+            0 => nodes.first().name().to_string(),
+            more => format!("{} and {more} more", nodes.first().name()),
+        };
+        Self {
+            rest: (nodes.count() > 1).then(|| Rest::Holders(nodes, Arc::default())),
+            ..self.aside(aside)
+        }
+    }
+
     /// Stands for the rows that a long list leaves out. They are made only if they are asked for.
     pub fn more(
         count: usize,
@@ -150,6 +169,15 @@ impl Row {
                 .iter()
                 .map(|name| plain(name).leads_to(Subject::Node(*name)))
                 .collect(),
+            Some(Rest::Holders(nodes, _)) => {
+                let at_key = |name: Name| match &self.target {
+                    Some(Destination::Key(_, key)) => {
+                        plain(&name).leads_to_key(Subject::Node(name), key)
+                    }
+                    _ => plain(&name).leads_to(Subject::Node(name)),
+                };
+                nodes.names().into_iter().map(at_key).collect()
+            }
             Some(Rest::Names(names)) => names.iter().map(plain).collect(),
             Some(Rest::Rows(rows)) => rows(),
         }
@@ -159,6 +187,7 @@ impl Row {
     pub fn nodes(&self) -> Option<&[Name]> {
         match &self.rest {
             Some(Rest::Nodes(nodes)) => Some(nodes),
+            Some(Rest::Holders(nodes, names)) => Some(names.get_or_init(|| nodes.names())),
             _ => None,
         }
     }
@@ -168,12 +197,22 @@ impl Row {
         if let Some(Rest::Rows(rows)) = &self.rest {
             return rows().into_iter().flat_map(Self::in_full).collect();
         }
+        if let Some(Rest::Holders(nodes, _)) = &self.rest {
+            self.aside = words::printable(&words::some_of(&nodes.names(), usize::MAX)).into();
+        }
         for segment in &mut self.segments {
             if let Segment::Names(_, _, most) = segment {
                 *most = usize::MAX;
             }
         }
         vec![self]
+    }
+
+    /// Goes on at `column` with the text of `cell`.
+    pub fn then_cell(mut self, column: usize, cell: Self) -> Self {
+        self.segments.push(Segment::Tab(column));
+        self.segments.extend(cell.segments);
+        self
     }
 
     pub fn then_line(self, tone: Tone, passage: &Arc<Passage>, index: usize) -> Self {
@@ -251,10 +290,16 @@ impl Row {
 
     /// The text as it is shown: without `secrets`, and with control characters spelled out.
     pub fn pieces(&self, secrets: &Secrets) -> Vec<(Tone, Cow<'_, str>)> {
-        self.segments
-            .iter()
-            .map(|segment| segment.show(secrets))
-            .collect()
+        let mut pieces: Vec<(Tone, Cow<str>)> = Vec::with_capacity(self.segments.len());
+        for segment in &self.segments {
+            let mut piece = segment.show(secrets);
+            if let Segment::Tab(column) = segment {
+                let used: usize = pieces.iter().map(|(_, text)| text.width()).sum();
+                piece.1 = " ".repeat(column.saturating_sub(used).max(2)).into();
+            }
+            pieces.push(piece);
+        }
+        pieces
     }
 
     pub fn is_blank(&self) -> bool {
@@ -299,6 +344,7 @@ impl Segment {
                     .into_owned()
                     .into(),
             ),
+            Self::Tab(_) => (&Tone::Plain, "".into()),
             Self::Line(tone, passage, index) => (tone, passage.line(*index, secrets).into()),
         };
         let is_printable = !text.contains(words::is_unprintable);

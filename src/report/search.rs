@@ -1,72 +1,201 @@
-//! Search results.
+//! Search results, by key and by node, and tables of keys against nodes.
 
-use super::{Row, Tone};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Row, Tone, shortened};
 use crate::analysis::fuzzy::Destination;
 use crate::analysis::search::Hit;
+use crate::analysis::search::table::Table;
+use crate::pillar::Subject;
+use crate::secrets::Secrets;
 use crate::source::words;
-use crate::yaml::Value;
+use crate::yaml::{self, Value};
 
-fn holders(hit: &Hit, most: usize) -> String {
-    words::some_of(
-        &hit.nodes.iter().map(|node| node.name()).collect::<Vec<_>>(),
-        most,
-    )
+const MOST_HITS: usize = 2000;
+
+fn hit_row(hit: &Hit, subject: Subject) -> Row {
+    let value = hit.value.as_ref().unwrap_or(&Value::NULL);
+    Row::new(Tone::Key, format!("{}: ", hit.path))
+        .then_value(value)
+        .place(value.span)
+        .leads_to_key(subject, &hit.path)
 }
 
+fn no_match() -> Vec<Row> {
+    vec![Row::new(Tone::Dim, "no key or value matches")]
+}
+
+/// Each key and value once, with the nodes that have it.
 pub fn rows(hits: &[Hit]) -> Vec<Row> {
-    let row = |hit: &Hit| {
-        let value = hit.value.as_ref().unwrap_or(&Value::NULL);
-        Row::new(Tone::Key, format!("{}: ", hit.path))
-            .then_value(value)
-            .aside(holders(hit, 1))
-            .place(value.span)
-            .leads_to_key(hit.nodes[0], &hit.path)
-    };
     if hits.is_empty() {
-        vec![Row::new(Tone::Dim, "no key or value matches")]
-    } else {
-        hits.iter().map(row).collect()
+        return no_match();
     }
+    shortened(hits, MOST_HITS, "hit", |hit| {
+        vec![hit_row(hit, hit.nodes.first()).about_nodes(hit.nodes.clone())]
+    })
 }
 
-/// One key's values. The few nodes that have a rare one are named one by one.
-pub fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
-    const FEW: usize = 5;
-    let values = hits.iter().filter(|hit| hit.value.is_some()).count();
-    let mut rows = vec![Row::heading(format!(
-        "{key} has {}",
-        words::count(values, "value")
-    ))];
-    for hit in hits {
-        let located = |row: Row, value: &Value| {
-            if hit.several_places {
-                row.aside("set in several places")
-            } else {
-                row.located(value.span)
-            }
-        };
-        let start = Row::heading(format!("{}: ", words::count(hit.nodes.len(), "node")))
-            .leads_to_key(hit.nodes[0], &hit.path);
-        rows.push(hit.value.as_ref().map_or_else(
-            || start.clone().then(Tone::Dim, "not set"),
-            |value| located(start.clone().then_value(value), value),
-        ));
-        let node = |text: String, node| {
-            Row::new(Tone::Plain, text)
-                .indent(2)
-                .leads_to_key(node, &hit.path)
-        };
-        if hit.nodes.len() <= FEW {
-            rows.extend(
-                hit.nodes
-                    .iter()
-                    .map(|subject| node(subject.name().to_string(), *subject)),
-            );
-        } else {
-            rows.push(node(holders(hit, 2), hit.nodes[0]));
+/// Each node with its hits.
+pub fn rows_by_node(hits: &[Hit]) -> Vec<Row> {
+    const MOST_NODES: usize = 500;
+    const MOST_OF_A_NODE: usize = 10;
+    // A wide search has millions of pairs of node and hit, so only the first few of each node are kept.
+    let mut by_node = BTreeMap::<Subject, (usize, Vec<usize>)>::new();
+    for (index, hit) in hits
+        .iter()
+        .enumerate()
+        .filter(|(_, hit)| hit.value.is_some())
+    {
+        for node in hit.nodes.iter() {
+            let (count, first) = by_node.entry(node).or_default();
+            *count += 1;
+            first.extend((first.len() < MOST_OF_A_NODE).then_some(index));
         }
     }
+    if by_node.is_empty() {
+        return no_match();
+    }
+    let (nodes, hits): (Vec<_>, Arc<[Hit]>) = (by_node.into_iter().collect(), hits.into());
+    let listed = shortened(&nodes, MOST_NODES, "node", move |(node, (count, first))| {
+        let mut rows = vec![
+            Row::heading(&*node.name())
+                .aside(words::count(*count, "key"))
+                .leads_to(*node),
+        ];
+        rows.extend(
+            first
+                .iter()
+                .map(|index| hit_row(&hits[*index], *node).indent(2)),
+        );
+        if let Some(&last) = first.last().filter(|_| *count > first.len()) {
+            let (hits, node) = (hits.clone(), *node);
+            let rest = move || {
+                let own = hits[last + 1..].iter().filter(|hit| {
+                    hit.value.is_some() && hit.nodes.iter().any(|holder| holder == node)
+                });
+                own.map(|hit| hit_row(hit, node).indent(2)).collect()
+            };
+            rows.push(Row::more(count - first.len(), "key", rest).indent(2));
+        }
+        rows
+    });
+    [
+        vec![Row::heading(format!(
+            "{} with a hit",
+            words::count(nodes.len(), "node")
+        ))],
+        listed,
+    ]
+    .concat()
+}
+
+/// The values of one key, or of each key that a `*` finds. The few nodes that have a rare one are named one by one.
+pub fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let (set, unset) = hits.split_at(hits.partition_point(|hit| hit.value.is_some()));
+    for of_key in set.chunk_by(|a, b| a.path == b.path) {
+        rows.push(Row::heading(format!(
+            "{} has {}",
+            of_key[0].path,
+            words::count(of_key.len(), "value")
+        )));
+        rows.extend(shortened(of_key, MOST_HITS, "value", value_rows));
+    }
+    rows.extend(
+        set.is_empty()
+            .then(|| Row::heading(format!("no node has {key}"))),
+    );
+    rows.extend(unset.iter().flat_map(value_rows));
     rows
+}
+
+fn value_rows(hit: &Hit) -> Vec<Row> {
+    const FEW: usize = 5;
+    let start = Row::heading(format!("{}: ", words::count(hit.nodes.count(), "node")))
+        .leads_to_key(hit.nodes.first(), &hit.path);
+    let mut rows = vec![match &hit.value {
+        None => start.then(Tone::Dim, "not set"),
+        Some(value) if hit.several_places => start.then_value(value).aside("set in several places"),
+        Some(value) => start.then_value(value).located(value.span),
+    }];
+    match hit.nodes.names() {
+        names if names.len() > FEW => rows.push(Row::default().then_nodes(&names, 2).indent(2)),
+        names => rows.extend(names.iter().map(|name| {
+            Row::new(Tone::Plain, &**name)
+                .indent(2)
+                .leads_to_key(Subject::Node(*name), &hit.path)
+        })),
+    }
+    rows
+}
+
+pub fn table_rows(table: &Table) -> Vec<Row> {
+    let titles = table
+        .keys
+        .iter()
+        .map(|key| Row::new(Tone::Key, key.to_string()));
+    let mut lines = vec![
+        std::iter::once(Row::heading("node"))
+            .chain(titles)
+            .collect(),
+    ];
+    for row in &table.rows {
+        let name = Row::new(Tone::Plain, &*row.node)
+            .leads_to(Subject::Node(row.node))
+            .aside(if row.fails { "fails" } else { "" });
+        let cell = |value: &Option<Value>| {
+            value.as_ref().map_or_else(
+                || Row::new(Tone::Dim, "-"),
+                |value| Row::default().then_value(value),
+            )
+        };
+        lines.push(
+            std::iter::once(name)
+                .chain(row.cells.iter().map(cell))
+                .collect(),
+        );
+    }
+    super::table(lines)
+}
+
+/// A key that a node lacks gives an empty cell.
+pub fn table_csv(table: &Table, secrets: &Secrets) -> anyhow::Result<String> {
+    let cell = |value: &Option<Value>| match value.as_ref().map(|value| secrets.redact(value)) {
+        None => String::new(),
+        Some(value) => match value.as_text() {
+            Some(text) => inert(text),
+            None => yaml::inline(&value),
+        },
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(
+        std::iter::once("node".into()).chain(
+            table
+                .keys
+                .iter()
+                .map(|key| inert(&secrets.text(&key.to_string()))),
+        ),
+    )?;
+    for row in &table.rows {
+        writer.write_record(std::iter::once(inert(&row.node)).chain(row.cells.iter().map(cell)))?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+/// A spreadsheet runs a cell that starts like a formula, and turns `007` or `1.10` into another number.
+/// A leading apostrophe keeps both as text.
+fn inert(text: &str) -> String {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+    let is_retyped = text
+        .parse::<f64>()
+        .is_ok_and(|number| number.is_finite() && number.to_string() != text);
+    let lines: Vec<_> = text.split('\n').map(words::printable).collect();
+    format!(
+        "{}{}",
+        if is_formula || is_retyped { "'" } else { "" },
+        lines.join("\n")
+    )
 }
 
 pub fn destination_row(destination: &Destination) -> Row {

@@ -4,9 +4,11 @@ use super::Workspace;
 use crate::analysis::diff::{self, Change};
 use crate::analysis::lint;
 use crate::analysis::problems::Cause;
+use crate::analysis::search::table::{Table, table};
 use crate::analysis::search::{self, Hit, Needle};
 use crate::model::{Cancelled, Progress};
 use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::source::Diagnostic;
 
 impl Workspace {
     /// A node or class in full, or as it stands after the first `steps` files of its merge.
@@ -46,6 +48,21 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<Vec<Hit>, Cancelled> {
         search::across(self.model(), &self.subjects(only, progress)?, key, progress)
+    }
+
+    /// The error for a key that no node has, with a suggestion.
+    pub fn no_such_key(
+        &self,
+        key: &str,
+        only: Option<Subject>,
+        progress: &Progress,
+    ) -> Result<Diagnostic, Cancelled> {
+        search::no_such_key(self.model(), &self.subjects(only, progress)?, key, progress)
+    }
+
+    /// Several keys across the nodes of the target.
+    pub fn table(&self, keys: &[String], progress: &Progress) -> Result<Table, Cancelled> {
+        table(self.model(), &self.nodes(progress)?, keys, progress)
     }
 
     pub fn diff_nodes(&self, before: &Rendered, after: &Rendered) -> Vec<Change> {

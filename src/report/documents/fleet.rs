@@ -1,4 +1,4 @@
-//! The documents about the model as a whole: `nodes`, `inventory`, `check`, `search` and `config`.
+//! The documents about the model as a whole: `nodes`, `inventory`, `check`, `search`, `table` and `config`.
 
 use std::collections::BTreeMap;
 
@@ -106,7 +106,7 @@ impl<'a> Hit<'a> {
             key: hit.path.to_string(),
             set: hit.value.is_some(),
             value: hit.value.as_ref(),
-            nodes: Value::list(hit.nodes.iter().map(|node| node.name())),
+            nodes: Value::list(hit.nodes.names()),
             place: place(
                 hit.value
                     .as_ref()
@@ -115,6 +115,62 @@ impl<'a> Hit<'a> {
             ),
         };
         hits.iter().map(entry).collect()
+    }
+}
+
+/// `search --by-node`: each node with the keys and values that match in it.
+#[derive(Serialize)]
+pub struct HitsByNode<'a>(BTreeMap<Name, BTreeMap<String, &'a Value>>);
+
+impl<'a> HitsByNode<'a> {
+    pub fn new(hits: &'a [search::Hit]) -> Self {
+        let mut by_node = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for (hit, value) in hits
+            .iter()
+            .filter_map(|hit| Some((hit, hit.value.as_ref()?)))
+        {
+            for node in hit.nodes.iter() {
+                by_node
+                    .entry(node.name())
+                    .or_default()
+                    .insert(hit.path.to_string(), value);
+            }
+        }
+        Self(by_node)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Table<'a> {
+    keys: Vec<String>,
+    rows: Vec<TableRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct TableRow<'a> {
+    node: Name,
+    /// False if the node fails, and its values are partial.
+    ok: bool,
+    /// By key, without those that the node lacks.
+    values: BTreeMap<String, &'a Value>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(table: &'a search::table::Table) -> Self {
+        let keys: Vec<String> = table.keys.iter().map(ToString::to_string).collect();
+        let row = |row: &'a search::table::TableRow| TableRow {
+            node: row.node,
+            ok: !row.fails,
+            values: keys
+                .iter()
+                .zip(&row.cells)
+                .filter_map(|(key, cell)| Some((key.clone(), cell.as_ref()?)))
+                .collect(),
+        };
+        Self {
+            rows: table.rows.iter().map(row).collect(),
+            keys,
+        }
     }
 }
 

@@ -1,0 +1,247 @@
+//! Questions about a set of nodes.
+
+use serde_json::json;
+
+use crate::support::Scratch;
+
+fn lab(scratch: &Scratch, arguments: &str) -> crate::support::Run {
+    scratch.run(&format!("-b openstack-lab {arguments}"))
+}
+
+#[test]
+fn a_target_narrows_every_fleet_command() {
+    let scratch = Scratch::with_samples();
+    let json = |command: &str| lab(&scratch, &format!("{command} -t 'cmp*' -o json")).json();
+    let keys =
+        |object: &serde_json::Value| json!(object.as_object().unwrap().keys().collect::<Vec<_>>());
+    let computes = json!(["cmp01.lab.local", "cmp02.lab.local"]);
+    assert_eq!(
+        json!([
+            json("nodes")[0]["name"],
+            json("nodes")[1]["name"],
+            json("nodes")[2]
+        ]),
+        json!([computes[0], computes[1], null])
+    );
+    assert_eq!(keys(&json("inventory")["nodes"]), computes);
+    assert_eq!(json("check")["nodes"], 2);
+    assert_eq!(
+        json("search --key _param:cluster_name")[0]["nodes"],
+        computes
+    );
+    assert_eq!(keys(&json("search --exact 10.0.0.50 --by-node")), computes);
+    assert_eq!(json("class system.linux.base")["nodes"], computes);
+    assert_eq!(
+        keys(&json("diff --after openstack-lab/events/move-controller.yml")["nodes"]),
+        computes
+    );
+    assert_eq!(
+        json("nodes --as-target"),
+        "L@cmp01.lab.local,cmp02.lab.local"
+    );
+    for command in [
+        "nodes",
+        "check",
+        "inventory",
+        "search a",
+        "table a",
+        "diff --against openstack-lab",
+    ] {
+        let run = lab(&scratch, &format!("{command} -t 'cpm*'"));
+        assert!(
+            run.status == 2 && run.err.contains("did you mean cmp*?"),
+            "{command}: {}",
+            run.err
+        );
+    }
+    assert_eq!(
+        lab(&scratch, "declassify cmp01.lab.local -t 'ctl*'").status,
+        2
+    );
+}
+
+#[test]
+fn a_short_name_will_do_unless_it_is_ambiguous() {
+    let scratch = Scratch::with_samples();
+    assert_eq!(
+        lab(&scratch, "pillar cmp01 linux:system:name").out,
+        "cmp01\n"
+    );
+    assert_eq!(
+        lab(&scratch, "diff ctl01 ctl02.lab -o json").json()["after"],
+        "ctl02.lab.local"
+    );
+    assert_eq!(
+        lab(
+            &scratch,
+            "search --node cmp02 --key linux:system:name -o json"
+        )
+        .json()[0]["value"],
+        "cmp02"
+    );
+    assert_eq!(lab(&scratch, "generate --master cfg01").status, 0);
+    let run = scratch.run("-b edge-syndic tree gtw01");
+    assert!(
+        run.status == 1
+            && run
+                .err
+                .contains("gtw01.edge-north.local, gtw01.edge-south.local"),
+        "{}",
+        run.err
+    );
+}
+
+#[test]
+fn a_table_keeps_its_cells_as_text() {
+    let scratch = Scratch::new();
+    scratch.write("classes/c.yml", "");
+    scratch.write(
+        "nodes/a.yml",
+        "parameters: {net: {eth0: {ip: '=1+1'}}, v: '1.10', password: hunter2}",
+    );
+    scratch.write(
+        "nodes/b.yml",
+        "parameters: {net: {eth1: {ip: \"x,\\e\\\"\"}}, v: -3}",
+    );
+    assert_eq!(
+        scratch.run("table 'net:*:ip' v password --csv --mask").out,
+        "node,net:eth0:ip,net:eth1:ip,v,password\na,'=1+1,,'1.10,********\nb,,\"x,\\u{1b}\"\"\",-3,\n"
+    );
+    assert_eq!(
+        scratch.run("table v").out,
+        "node  v\na     '1.10'\nb     -3\n"
+    );
+    assert_eq!(
+        scratch.run("pillar a 'net:*:ip' -o json").json(),
+        json!({"net:eth0:ip": "=1+1"})
+    );
+    let unknown = scratch.run("search --key 'nte:*:ip'");
+    assert!(
+        unknown.status == 1 && unknown.err.contains("did you mean net:*:ip?"),
+        "{}",
+        unknown.err
+    );
+}
+
+#[test]
+fn all_shortens_no_list() {
+    let more = regex::Regex::new(r"and \d+ more").unwrap();
+    let scratch = Scratch::with_samples();
+    for command in [
+        "diff --after openstack-lab/events/move-controller.yml",
+        "search lab.local",
+        "search --key _param:cluster_name",
+        "search e --by-node",
+        "search --fuzzy s",
+    ] {
+        let is_shortened =
+            |options: &str| more.is_match(&lab(&scratch, &format!("{command} {options}")).out);
+        assert_eq!(
+            (is_shortened(""), is_shortened("--all")),
+            (true, false),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn a_diff_of_two_nodes_is_grouped_by_cause() {
+    let run = lab(&Scratch::with_samples(), "diff ctl01 ctl02");
+    let groups: Vec<&str> = run
+        .out
+        .lines()
+        .skip(1)
+        .filter(|line| !line.starts_with(' '))
+        .collect();
+    let counts: Vec<usize> = groups
+        .iter()
+        .map(|line| line.split(' ').next().unwrap().parse().unwrap())
+        .collect();
+    assert!(
+        counts[0] > 1 && groups[0].contains("from nodes/_generated/ctl02.lab.local.yml:"),
+        "{}",
+        run.out
+    );
+    assert!(
+        run.out
+            .starts_with(&format!("{} differences", counts.iter().sum::<usize>()))
+    );
+}
+
+/// Prints, for each target on stdin, the minions that Salt's own compound matcher takes.
+const SALT_MATCHES: &str = "
+import json, sys, salt.config, salt.loader
+nodes = json.load(open('inventory.json'))['nodes']
+opts = dict(salt.config.DEFAULT_MINION_OPTS, id='x', grains={}, extension_modules='none')
+compound = salt.loader.matchers(opts)['compound_match.match']
+def takes(target, name):
+    return compound(target, opts=dict(opts, id=name, pillar=nodes[name]['parameters']), minion_id=name)
+print(json.dumps([[name for name in sorted(nodes) if takes(line.strip(), name)] for line in sys.stdin]))
+";
+
+#[test]
+#[ignore = "needs Salt"]
+fn targets_mean_what_they_mean_to_salt() {
+    const WORDS: &[&str] = &[
+        "cmp*",
+        "*0[12].*",
+        "?tl01.lab.local",
+        "[!c]*",
+        "CMP*",
+        "E@c(mp|tl)",
+        "E@lab",
+        r"E@.*1\.lab",
+        "L@cmp01.lab.local,ctl02.lab.local,dbs01",
+        "I@linux:system:name:CMP*",
+        "I@Linux:system:name:cmp*",
+        "I@nova:compute",
+        "I@nova:comp*",
+        "I@nova:*",
+        "I@nova:*:host:10.0.0.50",
+        "I@*:compute",
+        "I@nova:*:enabled:true",
+        "I@_param:haproxy_backends:10.0.0.11",
+        "I@_param:haproxy_backends:0:10.*",
+        "I@_param:haproxy_backends:-1:*3",
+        "I|@linux|system|name|ctl0?",
+        "J@linux:system:name:(cmp|dbs)0[2-9]",
+        "J@linux:system:name:01",
+        "J@nova:con",
+        "I@linux:network:*:10.0.0.1?",
+        "I@salt:master:reactor:reclass/minion/classify",
+        "I@linux:system:gone:*",
+    ];
+    let word = |seed: usize| WORDS[seed % WORDS.len()];
+    let mut targets: Vec<String> = WORDS.iter().map(ToString::to_string).collect();
+    for seed in 0..WORDS.len() {
+        let [a, b, c] = [word(seed), word(seed * 7 + 3), word(seed * 11 + 5)];
+        targets.extend([
+            format!("{a} or {b} and not {c}"),
+            format!("not ( {a} or {b} ) or {c}"),
+            format!("{a} not {b} or {c}"),
+        ]);
+    }
+    let scratch = Scratch::with_samples();
+    scratch.write("targets", &targets.join("\n"));
+    scratch.write("matches.py", SALT_MATCHES);
+    lab(&scratch, "inventory -o json > inventory.json");
+    let by_salt = scratch
+        .shell("\"$(dirname \"$(command -v salt-call)\")/python\" matches.py < targets")
+        .json();
+    for (target, wanted) in targets.iter().zip(by_salt.as_array().unwrap()) {
+        let run = lab(&scratch, &format!("nodes -t '{target}' -o json"));
+        let nodes = if run.err.contains("matches no node") {
+            json!([])
+        } else {
+            run.json()
+        };
+        let names: Vec<_> = nodes
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|node| &node["name"])
+            .collect();
+        assert_eq!(&json!(names), wanted, "{target}");
+    }
+    assert_eq!(by_salt.as_array().unwrap().len(), targets.len());
+}
