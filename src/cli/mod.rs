@@ -107,7 +107,7 @@ fn dispatch(
         Some(Command::Declassify { id }) => events::declassify(&open()?, &id),
         Some(Command::Generate { exit_code }) => events::generate(&open()?, exit_code),
         Some(Command::States { node, sls }) => states::states(&open()?, &node, &sls),
-        Some(Command::Live(args)) => live::live(&open()?, &args),
+        Some(Command::Live(args)) => live::live(&open_fleet()?, &args),
         Some(Command::Follow(args)) => live::follow(&open()?, &args),
         Some(Command::Completions { shell }) => manual::completions(shell, output),
         Some(Command::Man { folder }) => manual::man_pages(&folder),
