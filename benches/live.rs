@@ -67,8 +67,8 @@ impl<'de> Visitor<'de> for EachNode<'_> {
 }
 
 /// Writes what Salt would print, indented as Salt does, and the two commands that print it.
-/// One minion in `stale_every` has an older value. Returns how many minions there are.
-fn record(fleet: &str, folder: &Path, stale_every: usize) -> usize {
+/// One minion in `stale_every` has an older value at `key`. Returns how many minions there are.
+fn record(fleet: &str, folder: &Path, stale_every: usize, key: &str) -> usize {
     let mut inventory = explorer(fleet, folder, "inventory")
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -80,7 +80,7 @@ fn record(fleet: &str, folder: &Path, stale_every: usize) -> usize {
         let mut pillar = node["parameters"].take();
         pillar["__reclass__"] = json!({"nodename": id, "applications": node["applications"], "classes": node["classes"], "environment": node["environment"]});
         if ids.len() % stale_every == 0 {
-            pillar["linux"]["system"]["name"] = "older".into();
+            pillar["linux"]["system"][key] = "older".into();
         }
         let (mut text, layout) = (
             Vec::new(),
@@ -156,8 +156,9 @@ fn main() {
     let (base_seconds, base_megabytes) = measure(&mut explorer(&fleet, folder, "inventory"));
     println!("inventory: {base_seconds:.2} s, {base_megabytes} MB");
     let mut is_within = true;
-    for stale_every in [100, 1] {
-        let minions = record(&fleet, folder, stale_every);
+    // A class sets `enabled`. Each node's own file sets `name`, so no two nodes share its cause.
+    for (stale_every, key) in [(100, "name"), (1, "enabled"), (1, "name")] {
+        let minions = record(&fleet, folder, stale_every, key);
         let found: Value =
             serde_json::from_slice(&explorer(&fleet, folder, "live").output().unwrap().stdout)
                 .unwrap();
@@ -177,7 +178,7 @@ fn main() {
             megabytes.saturating_sub(base_megabytes),
         );
         println!(
-            "live, {stale} of {minions} stale, {} MB of JSON: {seconds:.2} s, {megabytes} MB; \
+            "live, {stale} of {minions} stale in {key}, {} MB of JSON: {seconds:.2} s, {megabytes} MB; \
              adds {added_time:.2} inventories (at most {MOST_ADDED_INVENTORIES}) and {added_memory} MB (at most {MOST_ADDED_MEGABYTES})",
             folder.join("salt-run.json").metadata().unwrap().len() >> 20
         );

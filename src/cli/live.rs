@@ -11,10 +11,9 @@ use super::invocation::Invocation;
 use super::output::{Output, with_progress};
 use crate::analysis::live::{Judgement, KeyState, Written};
 use crate::model::Disk;
-use crate::pillar::Subject;
 use crate::report::documents::live::{FollowedEvent, Live as LiveDocument};
 use crate::report::{Row, live};
-use crate::source::Name;
+use crate::source::{Fallible, Name};
 use crate::system::cluster::{Cluster, RECORDING_FILE, RecordedCluster, SaltMaster, TIME_LIMIT};
 use crate::system::saving::EventLog;
 use crate::workspace::{FollowOptions, News, WAIT};
@@ -81,29 +80,36 @@ impl ClusterArgs {
 
 pub fn live(call: &Invocation, args: &Live) -> Result<()> {
     let (workspace, output, cluster) = (&*call.workspace, call.output, args.cluster.open(call)?);
-    let named: Vec<Name> = args.nodes.iter().map(|name| Name::new(name)).collect();
-    let only = (!named.is_empty()).then_some(&named[..]);
-    let nodes = call.model().nodes();
-    let is_node = |name: &Name| nodes.binary_search(name).is_ok();
-    let compute: Vec<Name> = only
-        .unwrap_or(nodes)
-        .iter()
-        .copied()
-        .filter(|name| args.compute && is_node(name))
-        .collect();
-    let answer = with_progress(|progress| workspace.ask_salt(&cluster, &compute, progress))?;
-    let is_unknown = |name: &&Name| {
-        answer.keys.of(**name) == KeyState::None && call.existing(Subject::Node(**name)).is_none()
+    ensure!(
+        args.nodes.is_empty() || workspace.target().is_none(),
+        "give either nodes or --target"
+    );
+    let compute: Vec<Name> = match (args.compute, &args.nodes[..]) {
+        (false, _) => Vec::new(),
+        (true, []) => with_progress(|progress| workspace.nodes(progress))?.to_vec(),
+        (true, names) => names
+            .iter()
+            .flat_map(|name| workspace.find_node(name))
+            .collect(),
     };
-    if named
+    let answer = with_progress(|progress| workspace.ask_salt(&cluster, &compute, progress))?;
+    let node_or_minion = |name: &String| match answer.keys.of(Name::new(name)) {
+        KeyState::None => workspace.find_node(name),
+        _ => Ok(Name::new(name)),
+    };
+    let named = match args
+        .nodes
         .iter()
-        .filter(|name| !is_node(name))
-        .filter(is_unknown)
-        .count()
-        > 0
+        .map(node_or_minion)
+        .collect::<Fallible<Vec<Name>>>()
     {
-        return Ok(());
-    }
+        Ok(named) => named,
+        Err(error) => {
+            output.diagnose([&*error], &Disk);
+            return Ok(());
+        }
+    };
+    let only = (!named.is_empty()).then_some(&named[..]);
     let mut comparison = with_progress(|progress| workspace.compare_live(&answer, only, progress))?;
     comparison
         .diagnostics
@@ -137,7 +143,7 @@ pub fn follow(call: &Invocation, args: &Follow) -> Result<()> {
                 output.diagnose(&cluster.caveats(), &Disk);
                 output.remark("listening");
             }
-            News::Lost(why) => output.diagnose([&why], &Disk),
+            News::Lost(why) => output.diagnose([&*why], &Disk),
             News::Arrived(followed) => {
                 if let (Some(log), Some(event)) = (&mut log, &followed.event) {
                     log.add(event)?;
@@ -163,7 +169,7 @@ fn print_rows(output: &Output, mut rows: Vec<Row>) -> Result<()> {
 fn print_judgement(output: &Output, judgement: &Judgement) -> Result<()> {
     output.fail_if(judgement.written != Some(Written::AsPredicted));
     if let Ok(effect) = &judgement.followed.prediction {
-        output.fail_if(effect.is_harmful());
+        output.fail_if(effect.breaks_something());
         // `--strict` counts the warnings.
         effect
             .outcomes

@@ -35,7 +35,7 @@ fn a_fleet_takes_two_commands_and_compute_one_more_for_each_node() {
     let two = "salt-key <-L><--out=json>\nsalt-run <cache.pillar><*><--out=json>\n";
     assert_eq!(salt.read("calls"), two);
 
-    let run = salt.run("live cmp01.lab.local --compute -o json");
+    let run = salt.run("live cmp01 --compute -o json");
     assert_eq!(run.json()["nodes"]["cmp01.lab.local"]["master"], "same");
     assert_eq!(
         salt.read("calls"),

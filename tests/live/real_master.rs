@@ -101,7 +101,7 @@ fn a_real_master_is_seen_through_an_edit_a_refresh_and_an_event() {
         .write("openstack-lab/nodes/broken.yml", "classes: [gone]");
     let run = lab
         .explorer(&format!("live -o json --compute -- {COMPUTE} broken"))
-        .arg("-odd #1")
+        .args(["-odd #1"])
         .output()
         .unwrap();
     let found: Value = serde_json::from_slice(&run.stdout).unwrap();

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Answer, KeyState, cause, findings};
+use super::cause::Causes;
+use super::{Answer, KeyState, findings};
 use crate::analysis::diff::{self, Change};
 use crate::model::{Cancelled, Progress, Snapshot};
-use crate::pillar::{Depth, Subject};
+use crate::pillar::{Depth, Rendered, Subject};
 use crate::source::{Diagnostic, Name};
 use crate::yaml::{Key, KeyPath, Step, Value, python};
 
@@ -85,7 +86,8 @@ impl Comparison {
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let names = model.in_render_order(names, progress)?;
-        let mut nodes = progress.map(&names, |name| NodeState::of(model, answer, *name))?;
+        let causes = Causes::new(model);
+        let mut nodes = progress.map(&names, |name| NodeState::of(&causes, answer, *name))?;
         nodes.sort_by_key(|node| node.name);
         nodes.dedup_by_key(|node| node.name);
         Ok(Self {
@@ -116,8 +118,16 @@ impl Comparison {
     }
 }
 
+/// The model's side of one node.
+struct Ours<'a> {
+    node: &'a Rendered,
+    pillar: Value,
+    causes: &'a Causes<'a>,
+}
+
 impl NodeState {
-    fn of(model: &Snapshot, answer: &Answer, name: Name) -> Self {
+    fn of(causes: &Causes, answer: &Answer, name: Name) -> Self {
+        let model = causes.model;
         let mut state = Self {
             name,
             in_model: model.nodes().binary_search(&name).is_ok(),
@@ -134,31 +144,39 @@ impl NodeState {
             return state;
         }
         let node = model.render(Subject::Node(name), Depth::Values);
-        let ours = model.pillar(&node);
+        let ours = Ours {
+            pillar: model.pillar(&node),
+            node: &node,
+            causes,
+        };
         state.renders = !node.fails();
         let computed = answer
             .computed_beside
             .get(&name)
-            .filter(|digest| **digest == ours.digest());
+            .filter(|digest| **digest == ours.pillar.digest());
         let computed = computed.map(|_| {
             answer
                 .computed
-                .beside(name, &ours)
+                .beside(name, &ours.pillar)
                 .unwrap_or_else(Value::empty_map)
         });
         if let Some(computed) = &computed {
-            state.compare_master(model, computed, &ours);
+            state.compare_master(computed, &ours);
         }
-        if let Some(cached) = answer.cached.beside(name, &ours).filter(|_| state.renders) {
+        if let Some(cached) = answer
+            .cached
+            .beside(name, &ours.pillar)
+            .filter(|_| state.renders)
+        {
             let computed = computed.filter(|_| state.master != MasterState::Fails);
-            state.compare_minion(model, &cached, computed.as_ref(), &ours);
+            state.compare_minion(&cached, computed.as_ref(), &ours);
         }
         state.from_elsewhere.sort();
         state.from_elsewhere.dedup();
         state
     }
 
-    fn compare_master(&mut self, model: &Snapshot, computed: &Value, ours: &Value) {
+    fn compare_master(&mut self, computed: &Value, ours: &Ours) {
         if let Some(errors) = computed.get(ERRORS) {
             let errors = errors.as_list().unwrap_or(std::slice::from_ref(errors));
             self.master_errors = errors
@@ -169,7 +187,7 @@ impl NodeState {
             return;
         }
         if self.renders {
-            self.differences = self.changes_from(model, computed, ours, |_| true);
+            self.differences = self.changes_from(computed, ours, |_| true);
         }
         let is_same = self.renders && self.differences.is_empty();
         self.master = if is_same {
@@ -179,19 +197,13 @@ impl NodeState {
         };
     }
 
-    fn compare_minion(
-        &mut self,
-        model: &Snapshot,
-        cached: &Value,
-        computed: Option<&Value>,
-        ours: &Value,
-    ) {
+    fn compare_minion(&mut self, cached: &Value, computed: Option<&Value>, ours: &Ours) {
         // A key that the master no longer gives either was taken out of the model, and has no other source.
         let is_foreign = |key: Key| {
             &*key.name != ERRORS
                 && computed.is_none_or(|computed| computed.child(Step::Key(key)).is_some())
         };
-        self.changes = self.changes_from(model, cached, ours, is_foreign);
+        self.changes = self.changes_from(cached, ours, is_foreign);
         self.minion = if self.changes.is_empty() {
             MinionState::Current
         } else {
@@ -202,12 +214,11 @@ impl NodeState {
     /// `is_foreign` says whether a top-level key that only Salt has may come from another pillar source.
     fn changes_from(
         &mut self,
-        model: &Snapshot,
         theirs: &Value,
-        ours: &Value,
+        ours: &Ours,
         is_foreign: impl Fn(Key) -> bool,
     ) -> Vec<Change> {
-        let mut changes = diff::changes(theirs, ours);
+        let mut changes = diff::changes(theirs, &ours.pillar);
         changes.retain(|change| match (&change.path[..], &change.after) {
             ([Step::Key(key)], None) if is_foreign(*key) => {
                 self.from_elsewhere.push(key.name);
@@ -220,12 +231,7 @@ impl NodeState {
         // The class list says less than the values.
         let about = KeyPath::of(&[ABOUT]);
         changes.sort_by_key(|change| change.path.starts_with(&about));
-        if !changes.is_empty() {
-            let node = model.render(Subject::Node(self.name), Depth::Origins);
-            for change in &mut changes {
-                change.cause = cause::of(change, theirs, &node);
-            }
-        }
+        ours.causes.fill_in(&mut changes, theirs, ours.node);
         changes.shrink_to_fit();
         changes
     }

@@ -3,6 +3,7 @@
 use super::{Answer, KeyState, MasterState, NodeState};
 use crate::model::Snapshot;
 use crate::source::{Code, Diagnostic, Name, words};
+use crate::target::as_salt_target;
 use crate::yaml::{Value, python};
 
 const NAMED: usize = 5;
@@ -149,25 +150,7 @@ fn other_setting(model: &Snapshot, given: &Value) -> Option<String> {
 
 /// The shell line that makes exactly these minions fetch their pillars.
 pub fn refresh_line(minions: &[Name]) -> String {
-    let is_plain = |id: &Name| {
-        !id.starts_with('-')
-            && id
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-    };
-    if minions.iter().all(is_plain) {
-        let ids: Vec<&str> = minions.iter().map(|id| id.as_str()).collect();
-        return format!("salt -L '{}' saltutil.refresh_pillar", ids.join(","));
-    }
-    // A list cannot hold a comma or a space. In a pattern, every odd character can go by its number.
-    let spell = |c: char| match u32::from(c) {
-        _ if c.is_ascii_alphanumeric() => c.to_string(),
-        number @ ..=0xff => format!("\\x{number:02x}"),
-        number => format!("\\U{number:08x}"),
-    };
-    let ids: Vec<String> = minions
-        .iter()
-        .map(|id| id.chars().map(spell).collect())
-        .collect();
-    format!("salt -E '({})\\Z' saltutil.refresh_pillar", ids.join("|"))
+    // Only single quotes keep `!` from an interactive shell.
+    let target = as_salt_target(minions).replace('\'', r"'\''");
+    format!("salt -C '{target}' saltutil.refresh_pillar")
 }

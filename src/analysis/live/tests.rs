@@ -199,15 +199,51 @@ fn a_failed_pillar_is_never_current() {
 }
 
 #[test]
-fn the_refresh_line_names_exactly_its_minions() {
+fn the_refresh_line_is_one_shell_word_whatever_the_ids() {
+    let line = refresh_line(&["a.b", "-'$(x)*", "c,\nd"].map(Name::new));
+    let target = r"L@a.b,-'$(x)* or E@(?:c\x2c\x0ad)$";
     assert_eq!(
-        refresh_line(&["a.b".into(), "c".into()]),
-        "salt -L 'a.b,c' saltutil.refresh_pillar"
+        shlex::split(&line).unwrap(),
+        ["salt", "-C", target, "saltutil.refresh_pillar"]
     );
-    assert_eq!(
-        refresh_line(&["-a,'".into(), "*".into()]),
-        r"salt -E '(\x2da\x2c\x27|\x2a)\Z' saltutil.refresh_pillar"
-    );
+}
+
+#[test]
+fn nodes_share_a_cause_only_if_it_lies_in_their_classes() {
+    let fixture = Fixture::new(MODEL);
+    let own = "classes: [c]\nparameters: {db: {port: '${_param:host}'}}";
+    let names = ["a", "b"].map(Name::new);
+    names
+        .iter()
+        .for_each(|name| fixture.write(&format!("nodes/{name}.yml"), own));
+    let (model, mut reader) = (fixture.load(), json::Reader::default());
+    for name in names {
+        let text =
+            yaml::json::compact(&model.pillar(&model.render(Subject::Node(name), Depth::Values)));
+        reader
+            .add(
+                name,
+                text.replace(r#""port":"new""#, r#""port":1"#).as_bytes(),
+            )
+            .unwrap();
+    }
+    let answer = Arc::new(Answer {
+        cached: reader.finish(),
+        ..answer(&model, same, None)
+    });
+    // On one thread, so that the second node meets what the first has left.
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap();
+    let found = pool
+        .install(|| Comparison::of(&model, &answer, &names, &Progress::default()))
+        .unwrap();
+    let files = found
+        .nodes
+        .iter()
+        .map(|node| node.changes[0].cause.unwrap().span.file.as_str());
+    assert_eq!(Vec::from_iter(files), ["nodes/a.yml", "nodes/b.yml"]);
 }
 
 #[test]

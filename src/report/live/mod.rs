@@ -85,7 +85,7 @@ pub fn rows(comparison: &Comparison) -> Vec<Row> {
             .find(|name| comparison.node(**name).is_some_and(|node| node.in_model));
         rows.push(
             Row::new(tone, format!("{word:15}"))
-                .then(Tone::Plain, words::some_of(&nodes, NAMED_IN_A_LINE))
+                .then_names(&nodes, NAMED_IN_A_LINE)
                 .leads_to_node(node),
         );
     }
@@ -169,12 +169,12 @@ fn change_rows(
         if shown == MOST_CHANGES {
             break;
         }
-        let hit = match &nodes[..] {
-            [only] => only.to_string(),
-            _ => format!("{} nodes: {}", nodes.len(), words::some_of(nodes, 2)),
+        let hit = match nodes.len() {
+            1 => Row::default(),
+            several => Row::new(Tone::Plain, format!("{several} nodes: ")),
         };
         rows.push(
-            Row::new(Tone::Plain, hit)
+            hit.then_names(nodes, 2)
                 .located(*place)
                 .leads_to_node(nodes.first()),
         );

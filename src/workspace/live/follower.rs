@@ -32,7 +32,7 @@ pub enum News {
     /// From now on no event is missed. It comes again when a master is back.
     Listening,
     /// A warning that events may be missed. Following goes on.
-    Lost(Diagnostic),
+    Lost(Box<Diagnostic>),
     Arrived(Arc<Followed>),
     Judged(Judgement),
     /// The last news. It is a `Box<Diagnostic>` where Salt does not answer.
@@ -156,7 +156,7 @@ impl Following {
             for input in inputs {
                 match input {
                     Input::Heard(Heard::Listening, _) => self.tell(News::Listening),
-                    Input::Heard(Heard::Lost(why), _) => self.tell(News::Lost(why)),
+                    Input::Heard(Heard::Lost(why), _) => self.tell(News::Lost(why.into())),
                     Input::Heard(Heard::Event(event), when) if !self.has_enough() => {
                         if !std::mem::replace(&mut has_next_model, true) {
                             self.workspace =

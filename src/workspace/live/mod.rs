@@ -94,23 +94,27 @@ impl Workspace {
         Ok((reader.finish(), digests))
     }
 
-    /// Holds an answer against this workspace's model, and asks nothing. Without `only`, it covers every
-    /// node and every id that has a key.
+    /// Holds an answer against this workspace's model, and asks nothing. Without `only`, it covers the
+    /// target's nodes, or else every node and every id that has a key.
     pub fn compare_live(
         &self,
         answer: &Arc<Answer>,
         only: Option<&[Name]>,
         progress: &Progress,
     ) -> Result<Comparison, Cancelled> {
-        let nodes = self.model().nodes();
-        let without_node = answer
-            .keys
-            .ids()
-            .filter(|id| nodes.binary_search(id).is_err());
-        let names = only.map_or_else(
-            || nodes.iter().copied().chain(without_node).collect(),
-            <[Name]>::to_vec,
-        );
+        let mut names = match only {
+            Some(names) => names.to_vec(),
+            None => self.nodes(progress)?.to_vec(),
+        };
+        if only.is_none() && self.target().is_none() {
+            let nodes = self.model().nodes();
+            names.extend(
+                answer
+                    .keys
+                    .ids()
+                    .filter(|id| nodes.binary_search(id).is_err()),
+            );
+        }
         let comparison = Comparison::of(self.model(), answer, &names, progress)?;
         self.learn_secrets_held(&comparison);
         Ok(comparison)
