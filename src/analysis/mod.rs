@@ -7,6 +7,7 @@ pub mod effect;
 pub mod explain;
 pub mod fleet_diff;
 pub mod fuzzy;
+pub mod layers;
 pub mod lint;
 pub mod live;
 pub mod problems;

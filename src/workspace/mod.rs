@@ -6,6 +6,8 @@
 
 mod compare;
 mod events;
+pub mod form;
+mod layers;
 mod live;
 mod questions;
 mod scope;
