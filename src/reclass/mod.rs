@@ -1,4 +1,4 @@
-//! The reclass 1.7.0 engine: includes, merge, references and queries. Never touches the disk.
+//! The reclass engine: includes, merge, references and queries. Never touches the disk.
 //!
 //! A file becomes an [`Entity`] of `Term`s. `lineage` walks the includes and `merge` stacks the terms,
 //! once for each distinct class list. `resolve` then fills in the references for one node, `fold` says
@@ -6,6 +6,7 @@
 
 mod answers;
 mod assemble;
+mod behaviour;
 mod cache;
 mod class_mappings;
 mod class_names;
@@ -18,6 +19,7 @@ mod lineage;
 mod merge;
 mod no_effect;
 mod origins;
+mod profile;
 mod query;
 mod resolve;
 mod setters;
@@ -27,7 +29,9 @@ mod term;
 #[cfg(test)]
 mod tests;
 
+pub use behaviour::Behaviour;
 pub use engine::{Catalog, Engine, Library};
 pub use entity::Entity;
+pub use profile::{Profile, Python, Version};
 pub use settings::Settings;
 pub use template::Pattern;

@@ -3,6 +3,7 @@
 use fancy_regex::Regex;
 
 use super::class_mappings::ClassMapping;
+use super::{Behaviour, Profile};
 use crate::pillar::Mode;
 use crate::source::{Code, Diagnostic, Fallible};
 use crate::yaml::{Key, Value, python, record};
@@ -15,6 +16,9 @@ pub struct Sentinels {
 
 #[derive(Clone, Debug)]
 pub struct Settings {
+    pub profile: Profile,
+    /// Kapitan's `enable-class-wildcards`, which is no option of reclass itself.
+    pub class_wildcards: bool,
     pub allow_scalar_over_dict: bool,
     pub allow_scalar_over_list: bool,
     pub allow_list_over_scalar: bool,
@@ -42,17 +46,34 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Every setting, with its default.
     pub fn defaults() -> Value {
+        Self::defaults_for(Profile::default())
+    }
+
+    pub fn read(options: &Value) -> Fallible<Self> {
+        Self::read_for(options, Profile::default())
+    }
+
+    /// Every setting that this engine has, with its default.
+    pub fn defaults_for(profile: Profile) -> Value {
+        let all = Self::fallbacks(profile);
+        let known = all
+            .entries()
+            .filter(|(key, _)| is_known(&key.name, profile));
+        known.map(|(key, value)| (key, value.clone())).collect()
+    }
+
+    /// The same, with what the engine does where it has no such setting.
+    fn fallbacks(profile: Profile) -> Value {
         record! {
             "allow_dict_over_scalar" => false,
             "allow_list_over_scalar" => false,
-            "allow_none_override" => false,
+            "allow_none_override" => profile.has(Behaviour::NullReplaces),
             "allow_scalar_over_dict" => false,
             "allow_scalar_over_list" => false,
             "automatic_parameters" => true,
             "class_mappings" => Value::NULL,
-            "class_mappings_match_path" => false,
+            "class_mappings_match_path" => !profile.has(Behaviour::MappingsByName),
             "compose_node_name" => false,
             "default_environment" => "base",
             "delimiter" => ":",
@@ -75,11 +96,12 @@ impl Settings {
     }
 
     /// `options` is the mapping in `reclass-config.yml` or in the `ext_pillar` entry.
-    pub fn read(options: &Value) -> Fallible<Self> {
-        let defaults = Self::defaults();
+    pub fn read_for(options: &Value, profile: Profile) -> Fallible<Self> {
+        let defaults = Self::fallbacks(profile);
         let get = |name: &str| {
             options
                 .get(name)
+                .filter(|_| is_known(name, profile))
                 .or(defaults.get(name))
                 .unwrap_or(&Value::NULL)
         };
@@ -98,7 +120,10 @@ impl Settings {
         };
         let text = |name: &str| filled(get(name)).ok_or_else(|| wrong(name, "a string"));
         // reclass compares a key's first character, so a longer prefix never matches.
-        let prefix = |name: &str| python::str(&get(name).data).parse::<char>().ok();
+        let prefix = |name: &str| {
+            let prefix = python::str(&get(name).data).parse::<char>().ok();
+            prefix.filter(|_| profile.has(Behaviour::KeyPrefixes))
+        };
         let sentinels = |name: &str| match get(name)
             .items()
             .iter()
@@ -128,12 +153,15 @@ impl Settings {
             return Err(wrong("class_mappings", "a list"));
         }
         Ok(Self {
+            profile,
+            class_wildcards: false,
             allow_scalar_over_dict: flag("allow_scalar_over_dict"),
             allow_scalar_over_list: flag("allow_scalar_over_list"),
             allow_list_over_scalar: flag("allow_list_over_scalar"),
             allow_dict_over_scalar: flag("allow_dict_over_scalar"),
             allow_none_override: flag("allow_none_override"),
-            automatic_parameters: flag("automatic_parameters"),
+            automatic_parameters: flag("automatic_parameters")
+                && profile.has(Behaviour::AutomaticParameters),
             class_mappings: get("class_mappings")
                 .items()
                 .iter()
@@ -159,6 +187,11 @@ impl Settings {
                 .then(|| Key::of(&get("scalar_parameters").data)),
             strict_constant_parameters: flag("strict_constant_parameters"),
         })
+    }
+
+    #[inline]
+    pub fn has(&self, behaviour: Behaviour) -> bool {
+        self.profile.has(behaviour)
     }
 
     /// The mode that a key's first character asks for, and the key without it.
@@ -190,5 +223,15 @@ impl Settings {
         }
         parts.push(&path[start..]);
         parts
+    }
+}
+
+/// Whether the engine reads the setting at all.
+fn is_known(setting: &str, profile: Profile) -> bool {
+    match setting {
+        "class_mappings" => true,
+        "class_mappings_match_path" => profile.has(Behaviour::MappingsByName),
+        "scalar_parameters" => profile.has(Behaviour::ScalarParameters),
+        _ => profile.has(Behaviour::Settings),
     }
 }

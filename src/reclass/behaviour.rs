@@ -1,0 +1,113 @@
+//! The one table of what differs between engines.
+
+use super::profile::Python::{self, Three};
+use super::profile::Version::{self, Kapitan, V1_5_6, V1_7_0};
+
+/// A row is a name, the engines that have the behaviour, what they do, and what the others do.
+macro_rules! behaviours {
+    ($($variant:ident $name:literal $engines:pat, $with:literal, $without:literal;)*) => {
+        /// Something that only some engines do.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Behaviour {
+            $(#[doc = $with] $variant,)*
+        }
+
+        impl Behaviour {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            /// What an engine does that has it, or that lacks it.
+            pub fn sentence(self, is_on: bool) -> &'static str {
+                match self {
+                    $(Self::$variant => if is_on { $with } else { $without },)*
+                }
+            }
+
+            pub(super) fn is_in(self, version: Version, python: Python) -> bool {
+                match self {
+                    $(Self::$variant => matches!((version, python), $engines),)*
+                }
+            }
+        }
+    };
+}
+
+behaviours! {
+    YamlExtension "yaml-extension" (V1_7_0 | Kapitan, _),
+        "A file that ends in `.yaml` is a class or a node too.",
+        "Only files that end in `.yml` are read.";
+    Settings "settings" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "Settings such as `ignore_class_notfound` and `compose_node_name` take effect.",
+        "`class_mappings` is the only setting besides the folders.";
+    MappingsByName "mappings-by-name" (V1_7_0 | Kapitan, _),
+        "`class_mappings` match a node's name, unless `class_mappings_match_path` is set.",
+        "`class_mappings` match the path of a node's file.";
+    ScalarParameters "scalar-parameters" (V1_7_0, _),
+        "The `scalar_parameters` setting lets class names see a node's own parameters.",
+        "There is no `scalar_parameters` setting.";
+    NullReplaces "null-replaces" (Kapitan, _),
+        "`allow_none_override` is on by default.",
+        "`allow_none_override` is off by default.";
+    RelativeClasses "relative-classes" (V1_7_0 | Kapitan, _),
+        "A class name that starts with a dot is relative to the file that lists it.",
+        "A leading dot is part of a class name.";
+    ClassNameReferences "class-name-references" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "References in a class name are filled in.",
+        "A class name is taken as it is written.";
+    ClassWildcards "class-wildcards" (Kapitan, _),
+        "With `enable-class-wildcards`, `*`, `?` and `[` in a class name match classes.",
+        "A class name has no wildcards.";
+    FlatMerge "flat-merge" (Kapitan, _),
+        "Each class is merged straight into the result, so a class name or a `~application` sees all that came before.",
+        "Each class is merged with its own classes first, and only then into the result.";
+    AutomaticParameters "automatic-parameters" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "`_reclass_` holds the node's name and environment.",
+        "There is no `_reclass_` parameter.";
+    NameParts "name-parts" (Kapitan, _),
+        "`_reclass_:name` has `path` and `parts`, and its `short` is the last dotted part.",
+        "`_reclass_:name` has no `path` or `parts`, and its `short` is the first dotted part.";
+    KeyPrefixes "key-prefixes" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "`~key` replaces the earlier value, and `=key` is a constant.",
+        "`~key` and `=key` are ordinary keys, prefix and all.";
+    TextKeys "text-keys" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "Keys outside lists become text, so `80` and `'80'` are one key.",
+        "Keys keep their types, and no reference reaches a number that is a key.";
+    LateMerge "late-merge" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "Values are merged once their references are resolved, and their types must match.",
+        "Values are merged as written: a scalar or a reference replaces anything, a list takes in what was there, and a mapping goes only over a mapping or null.";
+    ReferenceGrammar "reference-grammar" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "References nest and can be escaped, `$[...]` is a query, and tabs beside them become spaces.",
+        "A reference ends at the first `}` and cannot be escaped, and `$[...]` is text.";
+    DollarParses "dollar-parses" (V1_5_6, _),
+        "Any `$` in a string has its tabs expanded and its escapes applied.",
+        "A string without `${` or `$[` stays as it is written.";
+    PathsThroughReferences "paths-through-references" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "A reference on the way to a key is resolved first, and its value is copied.",
+        "A path through a reference works only if that reference happens to be resolved earlier.";
+    Exports "exports" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "A file's `exports` are rendered, and queries read them.",
+        "`exports` are ignored.";
+    QueryConditions "query-conditions" (V1_7_0 | Kapitan, _),
+        "A query can have an `if`.",
+        "A query with an `if` does not work.";
+    MergedQueries "merged-queries" (V1_7_0 | Kapitan, _),
+        "A query can be merged with another value.",
+        "A query does not work at a key that is set twice.";
+    QueriesByEnvironment "queries-by-environment" (V1_7_0, _),
+        "`+AllEnvs` holds only for the query that has it.",
+        "`+AllEnvs` in one query holds for all the queries of the node.";
+    UnicodeText "unicode-text" (_, Three),
+        "Any text can be put into a string.",
+        "Text that is not ASCII crashes reclass when a reference puts it into a string, and in some keys.";
+    FullFloats "full-floats" (_, Three),
+        "A float inside a string has all its digits.",
+        "A float inside a string has 12 digits.";
+    WrittenOrder "written-order" (_, Three),
+        "Mappings keep the order in which they are written.",
+        "Mappings are in hash order, which shows inside strings and in the order of the formula's rules.";
+}
