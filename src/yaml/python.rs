@@ -33,6 +33,14 @@ pub fn list(items: impl Iterator<Item = String>) -> String {
 }
 
 pub fn dict(entries: impl Iterator<Item = (Key, String)>) -> String {
+    dict_with(entries, quote)
+}
+
+/// `quote` prints the keys that are text.
+pub fn dict_with(
+    entries: impl Iterator<Item = (Key, String)>,
+    quote: impl Fn(&str) -> String,
+) -> String {
     let entry = |(key, item): (Key, String)| {
         if key.is_text {
             format!("{}: {item}", quote(&key.name))
@@ -59,7 +67,7 @@ pub fn bytes(bytes: &[u8]) -> String {
     )
 }
 
-fn escape(
+pub(super) fn escape(
     characters: impl Iterator<Item = char> + Clone,
     is_hidden: impl Fn(char) -> bool,
 ) -> String {
@@ -78,7 +86,8 @@ fn escape(
             _ if c == mark || c == '\\' => write!(out, "\\{c}"),
             _ if !is_hidden(c) => write!(out, "{c}"),
             ..='\u{ff}' => write!(out, "\\x{:02x}", u32::from(c)),
-            _ => write!(out, "\\u{:04x}", u32::from(c)),
+            '\u{100}'..='\u{ffff}' => write!(out, "\\u{:04x}", u32::from(c)),
+            _ => write!(out, "\\U{:08x}", u32::from(c)),
         };
     }
     out.push(mark);
