@@ -11,7 +11,7 @@ use crate::tui::keymap::Motion;
 use crate::tui::widgets::{Cursor, Direction};
 
 /// A layer this small is shown with its groups open.
-const FEW_MEMBERS: usize = 14;
+pub const FEW_MEMBERS: usize = 14;
 
 /// One line of a column: a member of a group, or else the group's own line.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +36,8 @@ pub struct Board {
     pub active: usize,
     /// The way from a node to the cursor.
     pub path: Vec<Subject>,
-    /// The includes by which the cursor brings other classes in.
-    pub below: BTreeSet<(Spot, Spot)>,
+    /// What the files under the cursor include themselves.
+    pub below: BTreeSet<Spot>,
     /// The entries that are not dimmed.
     pub lit: FxHashSet<Spot>,
     /// How many files of the node's merge are through, while it is stepped through.
@@ -75,7 +75,16 @@ impl Board {
                 .and_then(|(subject, _)| board.spot_of(subject))
                 .unwrap_or_default(),
         );
+        // A node often names a single class, so its first class shows more.
+        if let Some(first) = board.first_class().filter(|_| selected.is_none()) {
+            board.visit(first);
+        }
         Some(board)
+    }
+
+    fn first_class(&self) -> Option<Subject> {
+        let classes = self.layers.build_of(self.node())?.included_by(None);
+        classes.first().copied().map(Subject::Class)
     }
 
     pub fn cursor(&self) -> Spot {
@@ -242,17 +251,13 @@ impl Board {
         }
     }
 
-    /// Steps on from the cursor. The node is merged last, so the first class comes after it.
+    /// The first step forwards leads to the first class, and the first step back to the last.
     pub fn step(&mut self, forwards: bool) {
-        let order = self.merge_order();
-        let here = order
-            .iter()
-            .position(|subject| Some(subject) == self.path.last());
-        let here = here.map_or(order.len(), |index| index + 1);
-        self.step_to(match forwards {
-            true if here == order.len() => 1,
-            true => here + 1,
-            false => here.saturating_sub(1),
+        self.step_to(match (self.step, forwards) {
+            (None, true) => 1,
+            (None, false) => self.merge_order().len().saturating_sub(1),
+            (Some(step), true) => step + 1,
+            (Some(step), false) => step - 1,
         });
     }
 
@@ -296,13 +301,17 @@ impl Board {
         held.retain(|(node, subject)| {
             node != subject || builds.insert(layers.build_of(*node).map(std::ptr::from_ref))
         });
-        let includes = held
-            .iter()
-            .flat_map(|(node, subject)| layers.includes_below(*node, *subject));
-        let spots = |(parent, class)| Some((self.spot_of(parent)?, self.spot_of(class)?));
-        let below: BTreeSet<(Spot, Spot)> = includes.filter_map(spots).collect();
-
-        let mut lit: FxHashSet<Spot> = below.iter().flat_map(|(from, to)| [*from, *to]).collect();
+        let selected: FxHashSet<Subject> = held.iter().map(|(_, subject)| *subject).collect();
+        let (mut below, mut lit) = (BTreeSet::new(), FxHashSet::default());
+        for (node, subject) in &held {
+            for (parent, class) in layers.includes_below(*node, *subject) {
+                let to = self.spot_of(class);
+                lit.extend(to);
+                if selected.contains(&parent) {
+                    below.extend(to);
+                }
+            }
+        }
         for build in &layers.builds {
             let is_in_build = |member: &Member| build.position(member.subject.name()).is_some();
             if self.active > 0 && self.selected().iter().any(is_in_build) {
@@ -325,12 +334,13 @@ impl Board {
         for column in 0..self.columns.len() {
             let resting = (column, self.columns[column].cursor.index());
             let is_here = |spot: &&Spot| spot.0 == column;
+            let included = self.below.iter().find(is_here);
             let first_lit = self.lit.iter().filter(is_here).min();
             let wanted = match on_path.iter().rfind(is_here) {
                 _ if column == self.active => resting,
                 Some(spot) => *spot,
-                None if self.lit.contains(&resting) => resting,
-                None => first_lit.copied().unwrap_or(resting),
+                None if self.below.contains(&resting) => resting,
+                None => included.or(first_lit).copied().unwrap_or(resting),
             };
             self.rest_on(wanted);
         }

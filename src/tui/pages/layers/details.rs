@@ -49,7 +49,7 @@ pub fn at_once(board: &Board) -> Vec<Row> {
                 .then(Tone::Focus, crate::report::explain::chain(&names)),
         );
     } else {
-        let legend = "A heavy line leads to the cursor, and light ones to all that it brings in.";
+        let legend = "A heavy line leads to the cursor, and light ones to what it includes.";
         rows.push(Row::new(Tone::Dim, legend));
     }
     rows

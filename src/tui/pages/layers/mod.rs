@@ -280,6 +280,16 @@ impl Part for LayersPage {
         }
     }
 
+    fn set_aside(&mut self) -> bool {
+        if self.task.is_running() {
+            self.task.cancel();
+            self.inputs.forget();
+        }
+        self.member_task.cancel();
+        self.member_inputs.forget();
+        true
+    }
+
     fn lay_out(&mut self, area: Rect, context: &Context) {
         let is_wide = area.width >= THREE_COLUMNS;
         let [picture, details] = if is_wide {
@@ -314,7 +324,11 @@ impl Part for LayersPage {
                 board.merge_order().len()
             ))
         };
-        let corner = self.board.as_ref().and_then(step).unwrap_or_default();
+        let corner = if self.task.is_running() {
+            "working...".into()
+        } else {
+            self.board.as_ref().and_then(step).unwrap_or_default()
+        };
         painter.frame(self.picture_area, &self.title, &corner, false);
         self.picture.draw(painter);
         if let Some(frame) = self.details_frame {

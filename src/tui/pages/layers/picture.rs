@@ -5,8 +5,8 @@ use ratatui::text::Line;
 use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
-use super::board::{Board, Spot};
-use crate::analysis::layers::Layer;
+use super::board::{Board, FEW_MEMBERS, Spot};
+use crate::analysis::layers::{Group, Layer, Member};
 use crate::report::{Row, Tone};
 use crate::tui::widgets::{Painter, Typesetter, Weight, Wires};
 
@@ -14,7 +14,7 @@ use crate::tui::widgets::{Painter, Typesetter, Weight, Wires};
 const GUTTER: u16 = 3;
 /// Above the entries: the titles, and a lane for the lines that pass a column by.
 const HEAD: u16 = 2;
-/// Around a label: the cursor, the fold mark and a blank.
+/// Around a label: the cursor, the fold mark and the start of a line.
 const MARKS: usize = 4;
 
 /// The picture as of the last layout.
@@ -46,8 +46,8 @@ impl Picture {
         for column in 0..board.columns.len() {
             picture.write_column(board, column, area, text);
         }
-        for (from, to) in &board.below {
-            picture.join(board, *from, *to, Weight::Light, text);
+        for to in &board.below {
+            picture.join(board, board.cursor(), *to, Weight::Light, text);
         }
         let mut path: Vec<Spot> = board
             .path
@@ -71,7 +71,7 @@ impl Picture {
             ..area
         };
         let mut write = |y: u16, row: Row| {
-            let line = text.clip(&row, place.width.into());
+            let line = text.clip(&row, text_width(place));
             let cells = Rect::new(place.x, y, used_width(&line), 1).intersection(with_edge);
             self.texts.push((cells, line));
             cells
@@ -86,7 +86,7 @@ impl Picture {
             title = title.then(Tone::Dim, format!(" {}", layer.members().count()));
         }
         if window.start > 0 {
-            title = title.then(Tone::Dim, format!("  ▴ {} more", window.start));
+            title = title.then(Tone::Dim, format!(" ▴{}", window.start));
         }
         write(area.y, title);
         let hidden = board.columns[column].entries.len() - window.end;
@@ -126,18 +126,15 @@ impl Picture {
         };
         let ((from_y, shows_from), (to_y, shows_to)) = (level(from), level(to));
         let (start, first_lane) = if to.0 > from.0 {
-            let line = text.clip(&entry_row(board, from, text), area_of(from.0).width.into());
-            (
-                area_of(from.0).x + used_width(&line) + 1,
-                lane_before(from.0 + 1),
-            )
+            let line = text.clip(&entry_row(board, from, text), text_width(area_of(from.0)));
+            let lane = lane_before(from.0 + 1);
+            let after_text = area_of(from.0).x + used_width(&line) + 1;
+            (after_text.min(lane.saturating_sub(1)), lane)
         } else {
             (area_of(from.0).x - 1, lane_before(from.0))
         };
         let last_lane = lane_before(to.0);
-        let mut corners = Vec::from_iter(
-            shows_from.then_some((start.min(first_lane.max(area_of(from.0).x - 1)), from_y)),
-        );
+        let mut corners = Vec::from_iter(shows_from.then_some((start, from_y)));
         corners.push((first_lane, from_y));
         if first_lane != last_lane {
             corners.extend([(first_lane, passing_lane), (last_lane, passing_lane)]);
@@ -157,6 +154,11 @@ impl Picture {
             painter.buffer.set_style(cells, highlight);
         }
     }
+}
+
+/// The last cell of a column is left for a line to start in.
+fn text_width(column: Rect) -> usize {
+    column.width.saturating_sub(1).into()
 }
 
 /// Without the blanks that fill the line up.
@@ -185,8 +187,8 @@ fn entry_row(board: &Board, spot: Spot, text: &Typesetter) -> Row {
         Some(member) => ("  ", member.label, String::new()),
     };
     let fault = if is_faulty { " ✗" } else { "" };
-    let width = usize::from(board.columns[spot.0].cursor.area().width);
-    let room = width.saturating_sub(2 + fold.width() + count.len() + fault.width());
+    let width = text_width(board.columns[spot.0].cursor.area());
+    let room = width.saturating_sub(1 + fold.width() + count.len() + fault.width());
     // The start of a lone class's name stands in for its group, while a member is told by its end.
     let label = match group.members.len() {
         1 => label.into(),
@@ -199,21 +201,40 @@ fn entry_row(board: &Board, spot: Spot, text: &Typesetter) -> Row {
         .then(Tone::Error, fault)
 }
 
+fn longest_line(group: &Group) -> usize {
+    let with_fault = |member: &Member| member.label.width() + 2 * usize::from(member.is_faulty);
+    let longest = group.members.iter().map(with_fault).max().unwrap_or(0);
+    match group.members.len() {
+        1 => longest,
+        count => (longest + 1).max(format!("{} {count}", group.label).width()),
+    }
+}
+
 /// Each as wide as its longest name, open or not, so that no column jumps. The widest give way first.
 fn widths(layers: &[Layer], total: u16) -> Vec<u16> {
     const WIDEST: usize = 60;
     const MOST_PADDING: u16 = 6;
     let wanted = |layer: &Layer| {
-        let labels = layer.members().map(|member| member.label.width() + 1);
-        let groups = layer.groups.iter().map(|group| group.label.width() + 2);
-        let longest = labels.chain(groups).fold(layer.title.width(), usize::max);
-        (longest + MARKS).min(WIDEST) as u16
+        let longest = layer.groups.iter().map(longest_line);
+        (longest.fold(layer.title.width(), usize::max) + MARKS).min(WIDEST) as u16
     };
     let mut widths: Vec<u16> = layers.iter().map(wanted).collect();
+    // A small layer is open from the start, so its long names are the ones in view.
+    let favour = |layer: &Layer| match layer.members().nth(FEW_MEMBERS) {
+        None => 8,
+        Some(_) => 0,
+    };
+    let favours: Vec<u16> = layers.iter().map(favour).collect();
     let count = layers.len() as u16;
     let room = total.saturating_sub(GUTTER * (count - 1));
     while widths.iter().sum::<u16>() > room {
-        if let Some(widest) = widths.iter_mut().max() {
+        let shrinkable = widths
+            .iter_mut()
+            .zip(&favours)
+            .filter(|(width, _)| **width > 0);
+        if let Some((widest, _)) =
+            shrinkable.max_by_key(|(width, favour)| width.saturating_sub(**favour))
+        {
             *widest -= 1;
         }
     }
