@@ -44,7 +44,10 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
             Row::default(),
         ]);
     }
-    rows.extend(explanation.diagnostics.iter().flat_map(diagnostics::brief));
+    rows.extend(explanation.diagnostics.iter().flat_map(match room {
+        Room::Pane => super::node::fault_rows,
+        Room::Page => diagnostics::brief,
+    }));
     // In a pane, a mapping's items say more than the list of files that merely add to it.
     let is_telling = |source: &&Source| {
         let own = &source.contribution;

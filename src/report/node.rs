@@ -3,8 +3,21 @@
 use super::{Room, Row, Tone, diagnostics};
 use crate::model::{SaltRole, Snapshot};
 use crate::pillar::{Rendered, Subject};
-use crate::source::{Span, words};
+use crate::source::{Diagnostic, Span, words};
 use crate::yaml::python;
+
+/// For a narrow pane: the message starts on a line of its own, and a blank row sets each fault apart.
+pub fn fault_rows(fault: &Diagnostic) -> Vec<Row> {
+    let message = Row::default()
+        .then_message(Tone::Heading, &fault.message, fault)
+        .indent(2)
+        .place(fault.span)
+        .target(diagnostics::destination(fault));
+    let mut rows = vec![diagnostics::label(fault), message];
+    rows.extend(diagnostics::brief(fault).into_iter().skip(1));
+    rows.push(Row::default());
+    rows
+}
 
 pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
     let health = match node.errors().count() {
@@ -60,7 +73,7 @@ pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
             if room == Room::Page {
                 diagnostics::rows(fault, model)
             } else {
-                diagnostics::brief(fault)
+                fault_rows(fault)
             }
         })
     };

@@ -111,18 +111,19 @@ impl Typesetter<'_> {
         self.with_aside(line(indent, &glyphs), &aside, width)
     }
 
-    /// As many lines as it takes, broken at blanks where there are any.
+    /// As many lines as it takes, broken at blanks, or else between the parts of a path or a list.
     pub fn wrap(&self, row: &Row, width: usize) -> Vec<Line<'static>> {
         let glyphs = self.glyphs(row);
         let (mut rest, mut lines) = (&glyphs[..], Vec::new());
         while lines.is_empty() || !rest.is_empty() {
             let indent = (row.indent + if lines.is_empty() { 0 } else { 2 }).min(width / 2);
             let most = fitting(rest.iter(), width - indent).max(1).min(rest.len());
-            let blank = rest[..most]
-                .iter()
-                .rposition(|(c, _)| *c == ' ')
-                .filter(|blank| most < rest.len() && *blank > most / 3);
-            let (taken, left) = rest.split_at(blank.map_or(most, |blank| blank + 1));
+            let break_after = |marks: &str| {
+                let last = rest[..most].iter().rposition(|(c, _)| marks.contains(*c));
+                last.filter(|last| most < rest.len() && *last > most / 3)
+            };
+            let last = break_after(" ").or_else(|| break_after("/:,"));
+            let (taken, left) = rest.split_at(last.map_or(most, |last| last + 1));
             lines.push(line(indent, taken));
             rest = left;
         }
