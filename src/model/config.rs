@@ -3,7 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Host, Kind, Wanted, read_text};
+use regex::Regex;
+
+use super::reading::Reading;
+use super::storage::Stores;
+use super::{CONFIG_FILE, Host, Wanted, read_text};
+use crate::reclass::Behaviour;
 use crate::source::{Diagnostic, Name, Sources, Span};
 use crate::yaml::{Key, Value};
 use crate::{hierarchy, reclass};
@@ -21,6 +26,8 @@ pub enum Origin {
     File(Span),
     /// A flag, the current folder, or a default.
     Other(&'static str),
+    /// A look at this machine.
+    Found(String),
 }
 
 /// One setting in force, as `config` lists it.
@@ -34,13 +41,21 @@ pub struct Setting {
 /// All that is known about a model before its files are read.
 #[derive(Clone)]
 pub struct Config {
-    /// Absolute, as are the two folders.
+    /// Absolute, as are the two folders. Those in git are only names: `model.git@master/nodes`.
     pub root: PathBuf,
     pub nodes: PathBuf,
     pub classes: PathBuf,
     pub dialect: Dialect,
     pub settings: Vec<Setting>,
     pub warnings: Vec<Diagnostic>,
+    /// The settings on which the engine fails for every node.
+    pub faults: Vec<Diagnostic>,
+    /// The keys that the model declares to hold secrets.
+    pub secret_keys: Vec<Regex>,
+    /// `None` if the model is just the two folders.
+    pub(super) stores: Option<Arc<Stores>>,
+    /// `None` for a hierarchy_pillar tree.
+    pub(super) reading: Option<Arc<Reading>>,
     /// The Salt master's `file_roots`, by environment.
     pub file_roots: Value,
     /// The files and folders in which a change can change the settings.
@@ -52,12 +67,16 @@ pub struct Config {
 }
 
 impl Setting {
-    pub(super) fn folder(name: &str, folder: &Path, origin: Origin) -> Self {
+    pub(super) fn new(name: &str, value: Value, origin: Origin) -> Self {
         Self {
             name: Name::new(name),
-            value: folder.to_string_lossy().as_ref().into(),
+            value,
             origin,
         }
+    }
+
+    pub(super) fn folder(name: &str, folder: &Path, origin: Origin) -> Self {
+        Self::new(name, folder.to_string_lossy().as_ref().into(), origin)
     }
 
     /// Each of `defaults`, with its value from `options` where it is given there.
@@ -78,7 +97,10 @@ impl Origin {
     pub(super) const DEFAULT: Self = Self::Other("default");
 
     pub(super) fn of(value: Option<&Value>) -> Self {
-        let span = value.and_then(|value| value.span);
+        Self::at(value.and_then(|value| value.span))
+    }
+
+    pub(super) fn at(span: Option<Span>) -> Self {
         span.map_or(Self::DEFAULT, Self::File)
     }
 
@@ -86,6 +108,7 @@ impl Origin {
         match self {
             Self::File(span) => span.to_string(),
             Self::Other(text) => (*text).into(),
+            Self::Found(text) => text.clone(),
         }
     }
 }
@@ -99,11 +122,25 @@ impl Config {
         }
     }
 
-    pub fn folder(&self, kind: Kind) -> &Path {
-        match kind {
-            Kind::Node => &self.nodes,
-            Kind::Class => &self.classes,
+    /// Whether a file of this name is a node or a class to the engine.
+    pub(super) fn has_model_ending(&self, name: &str) -> bool {
+        match self.reclass() {
+            Some(settings) => {
+                name.ends_with(".yml")
+                    || name.ends_with(".yaml") && settings.has(Behaviour::YamlExtension)
+            }
+            None => name.ends_with(".yaml"),
         }
+    }
+
+    /// Where the model's own `reclass-config.yml` is, or would be.
+    pub fn own_file(&self) -> PathBuf {
+        let kapitan = self
+            .reading
+            .as_ref()
+            .and_then(|reading| reading.kapitan.as_ref());
+        let folder = kapitan.map_or(Path::new(""), |inventory| &inventory.folder);
+        path_clean::clean(self.root.join(folder).join(CONFIG_FILE))
     }
 
     /// A path as diagnostics name it: from the model's root, if it lies below.
@@ -131,7 +168,16 @@ impl Config {
 
     /// Whether a new search found all as it was.
     pub fn is_same_as(&self, other: &Self) -> bool {
+        let request = |config: &Self| {
+            config
+                .reading
+                .as_ref()
+                .map(|reading| reading.request.clone())
+        };
         self.settings == other.settings
+            && self.faults == other.faults
+            && self.stores == other.stores
+            && request(self) == request(other)
             && self.warnings == other.warnings
             && self.file_roots == other.file_roots
             && self.setting_files == other.setting_files

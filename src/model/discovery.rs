@@ -3,16 +3,23 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::config::{BadSetting, Origin, Setting};
+use super::engine_choice::Evidence;
 use super::host::same_place;
+use super::kapitan::{self, Inventory};
 use super::options::{self, BASE, CONFIG_FILE, Options};
+use super::own_settings::{OWN_FILE, OwnSettings};
+use super::reading::Reading;
+use super::request::Request;
 use super::salt_master::MasterConfig;
+use super::storage::{Store, Stores};
 use super::{Config, Dialect, Host, Wanted, folders, setting_warnings};
-use crate::source::{Code, Diagnostic, Severity};
-use crate::yaml::{self, Value};
-use crate::{hierarchy, reclass};
+use crate::hierarchy;
+use crate::reclass::Settings;
+use crate::source::{Diagnostic, Name, Severity};
+use crate::yaml::{Value, python};
 
 impl Config {
     pub fn find(wanted: Wanted, host: Host) -> Result<Self> {
@@ -21,7 +28,7 @@ impl Config {
             return search.hierarchy().and_then(folders::require);
         }
         let (root, origin) = search.root()?;
-        let config = search.reclass(&root, origin, &root.join(CONFIG_FILE), &root);
+        let config = search.reclass(&root, origin, None, &root);
         config
             .and_then(folders::require)
             .map_err(|error| match error.downcast() {
@@ -53,9 +60,8 @@ impl<'a> Search<'a> {
 
     fn model_is_in_current_folder(&self) -> bool {
         let signs = ["classes", "nodes", CONFIG_FILE];
-        signs
-            .iter()
-            .any(|name| self.host.current.join(name).exists())
+        let current = &self.host.current;
+        signs.iter().any(|name| current.join(name).exists()) || kapitan::is_project(current)
     }
 
     fn is_for_hierarchy(&self) -> bool {
@@ -69,6 +75,20 @@ impl<'a> Search<'a> {
     }
 
     fn hierarchy(&self) -> Result<Config> {
+        let Wanted {
+            engine,
+            python,
+            earlier_pillar,
+            environment,
+            ..
+        } = self.wanted;
+        ensure!(
+            engine.is_none()
+                && python.is_none()
+                && earlier_pillar.is_none()
+                && environment.is_none(),
+            "--engine, --python, --earlier-pillar and --pillarenv are about reclass, which does not read a hierarchy_pillar tree"
+        );
         // The module reads its options from the top level; its manual puts them in the entry.
         let entry = self.master.ext_pillars("hierarchy_pillar").into_iter();
         let options: Value = entry
@@ -85,7 +105,12 @@ impl<'a> Search<'a> {
         let folder = settings[0].value.as_text().unwrap_or_default();
         let dialect = Dialect::Hierarchy(hierarchy::Settings::read(&options)?);
         let root = self.host.absolute(folder);
-        Ok(self.config(root, dialect, settings))
+        let own = OwnSettings::read(&root).map_err(|diagnostic| BadSetting {
+            diagnostic,
+            root: root.clone(),
+        })?;
+        settings.extend(own.setting());
+        Ok(self.config(root, dialect, settings, own))
     }
 
     /// The folder of the reclass model, and what names it.
@@ -124,35 +149,101 @@ impl<'a> Search<'a> {
         &self,
         root: &Path,
         origin: Origin,
-        own_file: &Path,
+        own_file: Option<&Path>,
         checkout: &Path,
     ) -> Result<Config> {
-        let (options, warnings) = self.options_for(root, own_file)?;
-        // A checkout of a git-backed model is read as plain files, whatever its settings say.
-        let was_pointed_at = self.wanted.base.is_some() || self.model_is_in_current_folder();
-        if !was_pointed_at || !root.join("classes").is_dir() {
-            refuse_other_storage(&options)?;
-        }
+        let (wanted, host) = (self.wanted, self.host);
+        let (own, kapitan) = (OwnSettings::read(root)?, Inventory::find(root)?);
+        let entry = self.entries.iter().find(|entry| entry.are_for(root));
+        let inventory = kapitan.as_ref().map(|inventory| inventory.folder.as_path());
+        let own_name = path_clean::clean(inventory.unwrap_or(Path::new("")).join(CONFIG_FILE));
+        let own_file = own_file.map_or_else(|| root.join(&own_name), PathBuf::from);
+        let (options, warnings) = match &kapitan {
+            Some(inventory) => {
+                let written =
+                    Options::of_file(&own_file, Name::new(&own_name.to_string_lossy()), host)?;
+                let options = inventory.complete(written.unwrap_or_else(|| Options::empty(host)));
+                let warnings = setting_warnings::about(&options);
+                (options, warnings)
+            }
+            None => self.options_for(root, &own_file)?,
+        };
         let finder = folders::Finder {
-            host: self.host,
+            host,
             options: &options,
             root,
             checkout,
+            inventory,
         };
-        let (nodes, nodes_origin) = finder.find(&folders::NODES, &self.wanted.nodes);
-        let (classes, classes_origin) = finder.find(&folders::CLASSES, &self.wanted.classes);
-        let mut settings = vec![
-            Setting::folder(BASE, checkout, origin),
-            Setting::folder(folders::NODES.setting, &nodes, nodes_origin),
-            Setting::folder(folders::CLASSES.setting, &classes, classes_origin),
-        ];
-        let defaults = reclass::Settings::defaults();
-        settings.extend(Setting::all(&defaults, &options.values));
-        let dialect = Dialect::Reclass(Arc::new(reclass::Settings::read(&options.values)?));
-        let mut config = self.config(checkout.into(), dialect, settings);
-        (config.nodes, config.classes) = (nodes, classes);
+        let (nodes, nodes_origin) = finder.find(&folders::NODES, &wanted.nodes);
+        let (classes, classes_origin) = finder.find(&folders::CLASSES, &wanted.classes);
+        let stores = self.stores(&options, root, &nodes)?;
+
+        let mut fixed_settings = vec![Setting::folder(BASE, checkout, origin)];
+        fixed_settings.extend(match &stores {
+            Some(stores) => stores.settings(&options),
+            None => vec![
+                Setting::folder(folders::NODES.setting, &nodes, nodes_origin),
+                Setting::folder(folders::CLASSES.setting, &classes, classes_origin),
+            ],
+        });
+        fixed_settings.extend(own.setting());
+        let evidence = Evidence {
+            wanted,
+            own: &own,
+            kapitan: kapitan.as_ref(),
+            entry,
+            host,
+        };
+        let reading = Reading {
+            engine: evidence.choose()?,
+            request: Request::read(wanted, &options, host)?,
+            is_of_master: entry.is_some() && kapitan.is_none(),
+            options,
+            kapitan,
+            fixed_settings,
+        };
+
+        let settings = Settings::read_for(&reading.options.values, reading.engine.profile)?;
+        let environment = python::str(&settings.default_environment.data).into_owned();
+        let mut config = self.config(
+            checkout.into(),
+            Dialect::Reclass(Arc::new(settings)),
+            Vec::new(),
+            own,
+        );
+        (config.nodes, config.classes) = match &stores {
+            Some(stores) => (
+                stores.nodes.folder(),
+                stores.classes_for(&environment).folder(),
+            ),
+            None => (nodes, classes),
+        };
+        config.stores = stores.map(Arc::new);
+        config.setting_files.extend(reading.files(root));
+        let mut config = config.read_with(reading)?;
         config.warnings.extend(warnings);
+        config.warnings.extend(config.warnings_of_reading());
         Ok(config)
+    }
+
+    /// `None` for plain folders. So is a checkout of a model that is kept in git, if the user points at one.
+    fn stores(&self, options: &Options, root: &Path, nodes: &Path) -> Result<Option<Stores>> {
+        let Some(storage) = options.other_storage() else {
+            return Ok(None);
+        };
+        let was_pointed_at = self.wanted.base.is_some() || self.model_is_in_current_folder();
+        let is_checkout = was_pointed_at
+            && root.join("classes").is_dir()
+            && !Stores::has_classes_on_disk(options);
+        if is_checkout || self.wanted.classes.is_some() {
+            return Ok(None);
+        }
+        let mut stores = Stores::read(storage, options, root, self.host)?;
+        if self.wanted.nodes.is_some() {
+            stores.nodes = Store::Folder(nodes.into());
+        }
+        Ok(Some(stores))
     }
 
     /// The options in force for the model in `root`, with warnings about all that are written for it.
@@ -193,10 +284,16 @@ impl<'a> Search<'a> {
     }
 
     /// A model whose nodes and classes both lie in `root`.
-    fn config(&self, root: PathBuf, dialect: Dialect, settings: Vec<Setting>) -> Config {
+    fn config(
+        &self,
+        root: PathBuf,
+        dialect: Dialect,
+        settings: Vec<Setting>,
+        own: OwnSettings,
+    ) -> Config {
         let mut setting_files = self.master.places.clone();
         setting_files.extend(options::host_file(self.host));
-        setting_files.push(root.join(CONFIG_FILE));
+        setting_files.extend([CONFIG_FILE, OWN_FILE].map(|name| root.join(name)));
         Config {
             nodes: root.clone(),
             classes: root.clone(),
@@ -204,22 +301,14 @@ impl<'a> Search<'a> {
             dialect,
             settings,
             warnings: self.master.warnings.clone(),
+            faults: Vec::new(),
+            secret_keys: own.secret_keys,
+            stores: None,
+            reading: None,
             file_roots: self.master.file_roots(),
             setting_files,
             copied_into: None,
             search: (self.wanted.clone(), self.host.clone()),
         }
     }
-}
-
-fn refuse_other_storage(options: &Options) -> Result<()> {
-    let Some(storage) = options.other_storage() else {
-        return Ok(());
-    };
-    let name = yaml::inline(storage);
-    let message = format!("storage_type {name} is not supported, only yaml_fs");
-    let error = Diagnostic::new(Code::BadConfig, message)
-        .at(storage.span)
-        .hint("point -b at a checkout of the model");
-    Err(Box::new(error).into())
 }

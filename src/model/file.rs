@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use super::storage::{Blob, Source};
 use super::{Config, Dialect};
 use crate::hierarchy::PillarFile;
 use crate::reclass::Entity;
@@ -23,6 +24,9 @@ pub struct File {
     pub path: Name,
     pub kind: Kind,
     pub name: Name,
+    /// Where environments have classes of their own: the folder of those that it belongs to.
+    pub(super) class_set: Option<Name>,
+    source: Source,
     content: OnceLock<Content>,
 }
 
@@ -63,27 +67,64 @@ impl Stamp {
 impl File {
     /// `below` is the path below the nodes or classes folder.
     pub fn new(config: &Config, kind: Kind, path: Name, below: &str) -> Self {
+        Self::named(kind, path, name_of(config, kind, below), Source::Disk)
+    }
+
+    pub(super) fn named(kind: Kind, path: Name, name: Name, source: Source) -> Self {
         Self {
             path,
             kind,
-            name: name_of(config, kind, below),
+            name,
+            class_set: None,
+            source,
             content: OnceLock::new(),
         }
     }
 
-    /// A file that exists only in memory.
-    pub fn with_text(self, config: &Config, text: Arc<str>) -> Self {
-        self.content
-            .get_or_init(|| self.parse(config, Ok(text), None));
-        self
+    /// The same file with a text that exists only in memory.
+    pub fn with_text(&self, config: &Config, text: Arc<str>) -> Self {
+        let file = Self {
+            class_set: self.class_set,
+            ..Self::named(self.kind, self.path, self.name, Source::Overlay(text))
+        };
+        file.content(config);
+        file
+    }
+
+    /// What git has for it, if it comes from a branch.
+    pub(super) fn blob(&self) -> Option<&Blob> {
+        match &self.source {
+            Source::Git(blob) => Some(blob),
+            Source::Disk | Source::Overlay(_) => None,
+        }
+    }
+
+    /// What `nodeinfo` calls it.
+    pub fn uri(&self, config: &Config) -> String {
+        match self.blob() {
+            Some(blob) => blob.uri.clone(),
+            None => format!("yaml_fs://{}", config.path_on_disk(self.path).display()),
+        }
     }
 
     fn content(&self, config: &Config) -> &Content {
-        self.content.get_or_init(|| {
-            let path = config.path_on_disk(self.path);
-            let stamp = Stamp::of(&path);
-            self.parse(config, read_text(&path, self.path), stamp)
+        self.content.get_or_init(|| match &self.source {
+            Source::Disk => {
+                let path = config.path_on_disk(self.path);
+                let stamp = Stamp::of(&path);
+                self.parse(config, read_text(&path, self.path), stamp)
+            }
+            Source::Git(blob) => self.parse(config, blob.text.clone(), None),
+            Source::Overlay(text) => self.parse(config, Ok(text.clone()), None),
         })
+    }
+
+    /// The name from which its relative class names start. In git, reclass counts from the repository's top.
+    fn whole_name(&self, config: &Config) -> Name {
+        match self.blob() {
+            Some(blob) => name_of(config, self.kind, &blob.path),
+            None => self.name,
+        }
     }
 
     fn parse(&self, config: &Config, text: Fallible<Arc<str>>, stamp: Option<Stamp>) -> Content {
@@ -93,7 +134,10 @@ impl File {
             .and_then(|text| yaml::load(self.path, text));
         let parsed = match &config.dialect {
             Dialect::Reclass(settings) => Parsed::Entity(Box::new(Entity::read(
-                self.name, self.path, document, settings,
+                self.whole_name(config),
+                self.path,
+                document,
+                settings,
             ))),
             Dialect::Hierarchy(_) => {
                 Parsed::PillarFile(Box::new(PillarFile::read(self.path, document)))
@@ -171,8 +215,11 @@ impl File {
         }
     }
 
-    /// Whether the disk still holds what was read. `None` if nothing was read yet.
-    pub(super) fn is_current(&self, config: &Config) -> Option<bool> {
+    /// Whether `listed`, the file that is now at its path, holds what was read. `None` if nothing was read yet.
+    pub(super) fn is_current(&self, listed: &Self, config: &Config) -> Option<bool> {
+        if let (Some(ours), Some(theirs)) = (self.blob(), listed.blob()) {
+            return Some(ours.text == theirs.text);
+        }
         let content = self.content.get()?;
         let path = config.path_on_disk(self.path);
         let (mut known, now) = (
@@ -187,7 +234,8 @@ impl File {
     }
 }
 
-fn name_of(config: &Config, kind: Kind, below: &str) -> Name {
+/// `below` is the path below the nodes or classes folder.
+pub(super) fn name_of(config: &Config, kind: Kind, below: &str) -> Name {
     let (folder, file_name) = below.rsplit_once('/').unwrap_or(("", below));
     let stem = file_name
         .rsplit_once('.')
@@ -230,13 +278,17 @@ pub fn read_text(path: &Path, file: Name) -> Fallible<Arc<str>> {
     std::fs::File::open(path)
         .and_then(|open| open.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
         .map_err(unreadable)?;
+    text_of(&bytes, file)
+}
+
+pub(super) fn text_of(bytes: &[u8], file: Name) -> Fallible<Arc<str>> {
     if bytes.len() as u64 > limits::FILE_BYTES {
-        return Err(refuse(
-            Code::LimitExceeded,
-            format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20),
-        ));
+        let message = format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20);
+        return Diagnostic::new(Code::LimitExceeded, message)
+            .at(Span::start_of(file))
+            .fail();
     }
-    std::str::from_utf8(&bytes).map(Arc::from).map_err(|error| {
+    std::str::from_utf8(bytes).map(Arc::from).map_err(|error| {
         let place = Span::after(
             file,
             &String::from_utf8_lossy(&bytes[..error.valid_up_to()]),

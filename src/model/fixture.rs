@@ -71,6 +71,7 @@ impl Fixture {
             salt_config: place("salt"),
             reclass_config: place("reclass"),
             usual_model: place("srv"),
+            programs: vec![place("bin")],
         }
     }
 

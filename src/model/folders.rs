@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::config::Origin;
 use super::options::{BASE, Options};
-use super::{Config, Host};
+use super::{Config, Host, kapitan};
 use crate::source::{Code, Diagnostic};
 use crate::yaml::Value;
 
@@ -16,17 +16,20 @@ pub struct Naming {
     pub setting: &'static str,
     flag: &'static str,
     default: &'static str,
+    in_kapitan: &'static str,
 }
 
 pub const NODES: Naming = Naming {
     setting: "nodes_uri",
     flag: "-u",
     default: "nodes",
+    in_kapitan: kapitan::TARGETS,
 };
 pub const CLASSES: Naming = Naming {
     setting: "classes_uri",
     flag: "-c",
     default: "classes",
+    in_kapitan: "classes",
 };
 
 /// Turns the names of the folders into paths.
@@ -37,6 +40,8 @@ pub struct Finder<'a> {
     pub root: &'a Path,
     /// The folder that is read: `root`, or another checkout of it.
     pub checkout: &'a Path,
+    /// The folder of a Kapitan inventory, from `root`.
+    pub inventory: Option<&'a Path>,
 }
 
 impl Finder<'_> {
@@ -45,15 +50,29 @@ impl Finder<'_> {
         let setting = setting.filter(|_| self.options.other_storage().is_none());
         let text = setting.and_then(Value::as_text);
         let (path, origin) = match (flag, text.filter(|text| !text.is_empty())) {
-            (Some(path), _) => (path.as_path(), Origin::Other(naming.flag)),
-            (None, Some(text)) => (self.without_base(Path::new(text)), Origin::of(setting)),
-            (None, None) => (Path::new(naming.default), Origin::DEFAULT),
+            (Some(path), _) => (path.clone(), Origin::Other(naming.flag)),
+            (None, Some(text)) => (self.as_written(Path::new(text)), Origin::of(setting)),
+            (None, None) => (self.usual(naming), Origin::DEFAULT),
         };
-        let mut path = self.host.expand_home(path);
+        let mut path = self.host.expand_home(&path);
         if self.checkout != self.root {
             path = self.below_root(&path).unwrap_or(path);
         }
         (path_clean::clean(self.checkout.join(path)), origin)
+    }
+
+    fn usual(&self, naming: &Naming) -> PathBuf {
+        match self.inventory {
+            Some(inventory) => inventory.join(naming.in_kapitan),
+            None => naming.default.into(),
+        }
+    }
+
+    fn as_written(&self, path: &Path) -> PathBuf {
+        match self.inventory {
+            Some(inventory) => inventory.join(path),
+            None => self.without_base(path).into(),
+        }
     }
 
     /// A checkout's own file may name the master's absolute folders, which are not this checkout's.
@@ -78,6 +97,9 @@ impl Finder<'_> {
 
 /// Fails unless there is a model to read. A fresh checkout may lack a folder, but not one that was named.
 pub fn require(config: Config) -> Result<Config> {
+    if config.stores.is_some() {
+        return Ok(config);
+    }
     std::fs::read_dir(&config.root)
         .with_context(|| format!("cannot read the model folder {}", config.root.display()))?;
     if config.reclass().is_none() {
@@ -106,6 +128,7 @@ fn require_if_named(config: &Config, naming: &Naming, folder: &Path) -> Result<(
         origin if origin == Origin::DEFAULT || folder.is_dir() => return Ok(()),
         Origin::File(span) => (naming.setting, Some(span)),
         Origin::Other(flag) => (flag, None),
+        Origin::Found(_) => (naming.setting, None),
     };
     let fault = match folder.try_exists() {
         Ok(true) => "is no folder".into(),

@@ -5,14 +5,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::salt_master;
+use crate::reclass::{Python, Version};
 
-/// The folders that the user named with flags.
+/// What the user chose with flags.
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
     pub base: Option<PathBuf>,
     pub nodes: Option<PathBuf>,
     pub classes: Option<PathBuf>,
     pub hierarchy: Option<PathBuf>,
+    pub engine: Option<Version>,
+    pub python: Option<Python>,
+    /// A file with what Salt's earlier pillars come to.
+    pub earlier_pillar: Option<PathBuf>,
+    /// The environment that the minion asks for.
+    pub environment: Option<String>,
 }
 
 /// The places on this machine that are searched.
@@ -23,6 +30,8 @@ pub struct Host {
     pub salt_config: PathBuf,
     pub reclass_config: PathBuf,
     pub usual_model: PathBuf,
+    /// The folders of `$PATH`.
+    pub programs: Vec<PathBuf>,
 }
 
 impl Host {
@@ -35,6 +44,8 @@ impl Host {
                 .map_or_else(|| salt_master::USUAL_FOLDER.into(), PathBuf::from),
             reclass_config: "/etc/reclass".into(),
             usual_model: "/srv/salt/reclass".into(),
+            programs: std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+                .collect(),
         })
     }
 

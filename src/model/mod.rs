@@ -2,6 +2,7 @@
 
 mod config;
 mod discovery;
+mod engine_choice;
 mod file;
 #[cfg(test)]
 pub mod fixture;
@@ -9,15 +10,20 @@ mod folders;
 mod hints;
 mod host;
 mod index;
-mod listing;
+mod installed;
+mod kapitan;
 mod older;
 mod options;
+mod own_settings;
 mod progress;
+mod reading;
+mod request;
 mod salt_master;
 mod setting_warnings;
 #[cfg(test)]
 mod settings_tests;
 mod snapshot;
+mod storage;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -25,11 +31,11 @@ mod tests;
 pub use config::{BadSetting, Config, Dialect};
 pub use file::{Disk, File, Kind, read_text};
 pub use host::{Host, Wanted};
-pub use listing::Listing;
 pub use older::missing_on_older_side;
 pub use options::CONFIG_FILE;
 pub use progress::{Cancelled, Progress};
 pub use salt_master::MasterConfig;
 pub use setting_warnings::unmatched_mappings;
 pub use snapshot::{Author, Edits, Snapshot};
+pub use storage::{Listing, Mode, Repository, path_of};
 pub use survey::{SaltRole, SharedFaults, Status, Survey, errors_digest, is_own_address};

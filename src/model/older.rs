@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::discovery::Search;
 use super::host::same_place;
-use super::options::{BASE, CONFIG_FILE};
+use super::options::BASE;
 use super::{Config, Snapshot, folders};
 use crate::source::{Code, Diagnostic, Name, words};
 
@@ -17,7 +17,8 @@ impl Config {
     /// The model in another checkout.
     pub fn moved_to(&self, checkout: &Path) -> Result<Self> {
         let checkout = self.search.1.absolute(checkout);
-        let moved = self.read_from(&checkout.join(CONFIG_FILE), &checkout);
+        let own_file = checkout.join(&*self.path_in_model(&self.own_file()));
+        let moved = self.read_from(&own_file, &checkout);
         let checked = moved.and_then(|moved| {
             let moved = folders::require(moved)?;
             // Every node would fail there, and count as repaired here.
@@ -47,7 +48,20 @@ impl Config {
             });
         }
         let (wanted, host) = &self.search;
-        Search::new(wanted, host).reclass(&self.root, self.origin(BASE), own_file, checkout)
+        self.require_plain_folders()?;
+        let search = Search::new(wanted, host);
+        let other = search.reclass(&self.root, self.origin(BASE), Some(own_file), checkout)?;
+        other.require_plain_folders()?;
+        Ok(other)
+    }
+
+    /// A model that is put together from branches has no one checkout or revision.
+    pub fn require_plain_folders(&self) -> Result<()> {
+        ensure!(
+            self.stores.is_none(),
+            "its storage_type gives it no one history or folder; point -b at a checkout of the model"
+        );
+        Ok(())
     }
 
     /// The model in a temporary folder that stands for `/`.

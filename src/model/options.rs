@@ -7,7 +7,7 @@ use super::host::same_place;
 use super::salt_master::MasterConfig;
 use super::{Host, read_text};
 use crate::source::{Code, Diagnostic, Fallible, Name};
-use crate::yaml::{self, Shape, Value};
+use crate::yaml::{self, Shape, Value, python};
 
 pub const CONFIG_FILE: &str = "reclass-config.yml";
 pub const BASE: &str = "inventory_base_uri";
@@ -76,6 +76,10 @@ impl Options {
 
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.values.get(name)
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.get(name).is_some_and(python::is_truthy)
     }
 
     pub fn are_for(&self, root: &Path) -> bool {

@@ -4,19 +4,19 @@
 use std::path::Path;
 
 use super::options::{BASE, CONFIG_FILE, Options};
+use super::request::{ALLOW_OVERRIDE, PROPAGATE};
+use super::storage::STORAGE_TYPE;
 use super::{Snapshot, folders};
-use crate::reclass::{Library, Settings};
+use crate::reclass::{Library, Profile, Settings};
 use crate::source::{Code, Diagnostic, words};
-use crate::yaml::{self, Value, python, record};
-
-const PROPAGATE: &str = "propagate_pillar_data_to_reclass";
+use crate::yaml::{self, Key, Value, record};
 
 /// What reclass's storage, its command or Salt's adapter read, besides the settings of the engine.
-const OTHER_OPTIONS: [&str; 12] = [
+const OTHER_OPTIONS: [&str; 13] = [
     BASE,
     folders::NODES.setting,
     folders::CLASSES.setting,
-    "storage_type",
+    STORAGE_TYPE,
     "mode",
     "no_refs",
     "nodename",
@@ -25,6 +25,7 @@ const OTHER_OPTIONS: [&str; 12] = [
     "verbose",
     "reclass_source_path",
     PROPAGATE,
+    ALLOW_OVERRIDE,
 ];
 
 /// Settings that work only while a second one is set.
@@ -40,7 +41,7 @@ pub fn about(options: &Options) -> Vec<Diagnostic> {
 }
 
 pub fn unknown(options: &Options) -> Vec<Diagnostic> {
-    let defaults = Settings::defaults();
+    let defaults = all_defaults();
     let of_engine = defaults.entries().map(|(key, _)| key.name.as_str());
     let known: Vec<&str> = of_engine.chain(OTHER_OPTIONS).collect();
     let mut warnings = Vec::new();
@@ -71,25 +72,16 @@ fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
 }
 
 fn ignored(options: &Options) -> Vec<Diagnostic> {
-    let defaults = Settings::defaults();
-    let is_on = |name: &str| options.get(name).is_some_and(python::is_truthy);
+    let defaults = all_defaults();
+    let is_on = |name: &str| options.is_on(name);
     let mut warnings = Vec::new();
     let mut warn = |name: &str, rest: &str| {
         let span = options.get(name).and_then(|value| value.span);
         warnings.push(Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span));
     };
-    if is_on(PROPAGATE) {
-        let rest = "is not honoured here: Salt's other pillars are not read, so references to them fail; \
-                    check those with `salt-run pillar.show_pillar`";
-        warn(PROPAGATE, rest);
-    }
     if is_on("inventory_ignore_failed_render") {
         let rest = "has no effect in reclass; write +IgnoreErrors in each query instead";
         warn("inventory_ignore_failed_render", rest);
-    }
-    if options.other_storage().is_some() {
-        let rest = "is not honoured here: the files of this checkout are read, not the repositories that it names";
-        warn("storage_type", rest);
     }
     for (name, needed) in NEEDS {
         let given = options.get(name);
@@ -106,6 +98,55 @@ fn ignored(options: &Options) -> Vec<Diagnostic> {
     warnings
 }
 
+/// For each setting of another engine that asks for something which `profile` does not do.
+pub fn absent_from(options: &Options, profile: Profile) -> Vec<Diagnostic> {
+    let (of_any, of_engine) = (all_defaults(), Settings::defaults_for(profile));
+    let is_absent = |(key, value): &(Key, &Value)| {
+        let default = of_any.get(&key.name);
+        default.is_some_and(|default| default != *value) && of_engine.get(&key.name).is_none()
+    };
+    let warning = |(key, value): (Key, &Value)| {
+        let message = format!("{profile} has no setting {}, and ignores it", key.name);
+        Diagnostic::new(Code::IgnoredSetting, message).at(value.span)
+    };
+    options
+        .values
+        .entries()
+        .filter(is_absent)
+        .map(warning)
+        .collect()
+}
+
+/// An error for each option of the master's entry that a Salt adapter with fixed arguments lacks.
+pub fn refused_by_adapter(entry: &Options, profile: Profile) -> Vec<Diagnostic> {
+    const ARGUMENTS: [&str; 7] = [
+        STORAGE_TYPE,
+        BASE,
+        folders::NODES.setting,
+        folders::CLASSES.setting,
+        "class_mappings",
+        "reclass_source_path",
+        PROPAGATE,
+    ];
+    let error = |(key, value): (Key, &Value)| {
+        let message = format!(
+            "{profile} refuses the option {} from Salt, so no minion gets a pillar",
+            key.name
+        );
+        Diagnostic::new(Code::BadConfig, message).at(value.span)
+    };
+    let options = entry.values.entries();
+    options
+        .filter(|(key, _)| !ARGUMENTS.contains(&&*key.name))
+        .map(error)
+        .collect()
+}
+
+/// The settings of 1.7.0, which has all those of the other engines.
+fn all_defaults() -> Value {
+    Settings::defaults_for(Profile::default())
+}
+
 /// For a `reclass` entry of the master besides the one in force.
 pub fn other_entry(entry: &Options) -> Diagnostic {
     let message = "Salt merges the pillar of this reclass entry too, but only one entry is read here; \
@@ -117,7 +158,7 @@ pub fn other_entry(entry: &Options) -> Diagnostic {
 pub fn disagreements(entry: &Options, file: &Options) -> Vec<Diagnostic> {
     let storage =
         record! {"storage_type" => "yaml_fs", "nodes_uri" => "nodes", "classes_uri" => "classes"};
-    let defaults = Settings::defaults();
+    let defaults = all_defaults();
     let whole_path = |value: &Value| Some(entry.base.join(Path::new(value.as_text()?)));
     let mut warnings = Vec::new();
     for (key, default) in storage.entries().chain(defaults.entries()) {

@@ -54,11 +54,11 @@ fn the_model_is_found_in_the_stated_order() {
 }
 
 #[test]
-fn git_storage_asks_for_a_checkout() {
+fn a_remote_repository_without_a_cache_asks_for_a_checkout() {
     let fixture = Fixture::new(SMALL);
     fixture.write(
         "../salt/master",
-        "ext_pillar:\n- reclass: {storage_type: yaml_git, classes_uri: {repo: x}}",
+        "ext_pillar:\n- reclass: {storage_type: yaml_git, nodes_uri: {repo: a://n}, classes_uri: {repo: a://c}}",
     );
     assert!(
         Config::find(Wanted::default(), fixture.host())

@@ -2,6 +2,7 @@
 
 mod layered;
 
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
@@ -19,7 +20,10 @@ type ByName = LayeredMap<Arc<File>>;
 pub struct Index {
     pub by_path: ByName,
     pub nodes: ByName,
+    /// Of classes that several environments have, the default environment's.
     pub classes: ByName,
+    /// Where environments have classes of their own: each set of them, by its folder.
+    pub class_sets: BTreeMap<Name, ByName>,
     pub duplicates: Vec<Diagnostic>,
 }
 
@@ -34,16 +38,16 @@ impl Index {
     pub fn new(config: &Config, files: impl Iterator<Item = Arc<File>>) -> Self {
         let [mut by_path, mut nodes, mut classes] = <[FxHashMap<Name, Arc<File>>; 3]>::default();
         by_path.reserve(files.size_hint().0);
+        let mut sets: BTreeMap<Name, FxHashMap<Name, Arc<File>>> = BTreeMap::new();
         let mut losers = Vec::new();
         for file in files {
             by_path.insert(file.path, file.clone());
-            match if file.kind == Kind::Node {
-                &mut nodes
-            } else {
-                &mut classes
-            }
-            .entry(file.name)
-            {
+            let by_name = match (file.kind, file.class_set) {
+                (Kind::Node, _) => &mut nodes,
+                (Kind::Class, None) => &mut classes,
+                (Kind::Class, Some(set)) => sets.entry(set).or_default(),
+            };
+            match by_name.entry(file.name) {
                 Entry::Vacant(free) => _ = free.insert(file),
                 Entry::Occupied(mut taken) => {
                     let rank = |file: &File| (file.path.matches('/').count(), file.path);
@@ -55,7 +59,15 @@ impl Index {
                 }
             }
         }
+        let usual = sets.get(&config.path_in_model(&config.classes));
+        for (name, file) in usual.into_iter().chain(sets.values()).flatten() {
+            classes.entry(*name).or_insert_with(|| file.clone());
+        }
         let mut index = Self {
+            class_sets: sets
+                .into_iter()
+                .map(|(set, files)| (set, files.into()))
+                .collect(),
             by_path: by_path.into(),
             nodes: nodes.into(),
             classes: classes.into(),
@@ -69,10 +81,19 @@ impl Index {
         index
     }
 
+    /// The class of this name in one set, or without a set in any.
+    pub fn class(&self, set: Option<Name>, name: Name) -> Option<&File> {
+        let classes = match set {
+            Some(set) => self.class_sets.get(&set)?,
+            None => &self.classes,
+        };
+        classes.get(&name).map(Arc::as_ref)
+    }
+
     fn duplicate(&self, config: &Config, loser: &File) -> Diagnostic {
         let (noun, kept) = match loser.kind {
-            Kind::Node => ("node", self.nodes.get(&loser.name)),
-            Kind::Class => ("class", self.classes.get(&loser.name)),
+            Kind::Node => ("node", self.nodes.get(&loser.name).map(Arc::as_ref)),
+            Kind::Class => ("class", self.class(loser.class_set, loser.name)),
         };
         let diagnostic = match config.reclass() {
             Some(_) => Diagnostic::new(
@@ -114,7 +135,7 @@ impl Index {
             index.by_path.set(path, file);
         }
         // Which of two files keeps a name takes a look at them all.
-        if has_duplicates {
+        if has_duplicates || config.has_class_sets() {
             Self::new(config, index.by_path.values().cloned())
         } else {
             index
@@ -133,17 +154,21 @@ impl Index {
         earlier: &Self,
         same: impl Fn(&Arc<File>, &Arc<File>) -> bool + Sync,
     ) -> Changed {
+        let nodes = self.nodes.differing(&earlier.nodes, &same);
+        let mut classes = self.classes.differing(&earlier.classes, &same);
+        let no_classes = ByName::default();
+        for (set, ours) in &self.class_sets {
+            let theirs = earlier.class_sets.get(set).unwrap_or(&no_classes);
+            classes.extend(ours.differing(theirs, &same));
+        }
+        for (set, theirs) in &earlier.class_sets {
+            if !self.class_sets.contains_key(set) {
+                classes.extend(theirs.keys());
+            }
+        }
         Changed {
-            nodes: self
-                .nodes
-                .differing(&earlier.nodes, &same)
-                .into_iter()
-                .collect(),
-            classes: self
-                .classes
-                .differing(&earlier.classes, &same)
-                .into_iter()
-                .collect(),
+            nodes: nodes.into_iter().collect(),
+            classes: classes.into_iter().collect(),
         }
     }
 }

@@ -1,15 +1,17 @@
 //! Makes the next snapshot: from the disk as it is now, or with edits laid over it in memory.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::{Snapshot, sorted};
 use crate::model::index::{Changed, Index};
-use crate::model::{Config, File, Kind, Listing, listing};
-use crate::reclass::Engine;
-use crate::source::{Name, Span};
+use crate::model::{Config, File, Kind, Listing, storage};
+use crate::reclass::{Engine, Profile};
+use crate::source::{Fallible, Name, Span};
 use crate::yaml::KeyPath;
 
 /// Who put a parameter into a simulated file.
@@ -40,13 +42,13 @@ impl Snapshot {
         if !config.is_same_as(&self.config) {
             return Ok(self.load_beside(config));
         }
-        let (found, listing) = listing::scan(&config);
+        let (found, listing) = storage::scan(&config);
         let mut changed =
             found.len() != self.index.by_path.keys().count() || listing != *self.listing;
         let mut files = Vec::with_capacity(found.len());
         for file in found {
             let known = self.index.by_path.get(&file.path);
-            let current = known.map_or(Some(false), |known| known.is_current(&config));
+            let current = known.map_or(Some(false), |known| known.is_current(&file, &config));
             changed |= current == Some(false);
             files.push(
                 known
@@ -67,20 +69,35 @@ impl Snapshot {
 
     pub fn edited(self: &Arc<Self>, edits: Edits) -> Arc<Self> {
         let file = |path: Name, text: Option<Arc<str>>| {
-            let on_disk = self.config.path_on_disk(path);
-            let below = |kind| Some((kind, on_disk.strip_prefix(self.config.folder(kind)).ok()?));
-            let (kind, below) = below(Kind::Node).or_else(|| below(Kind::Class))?;
-            let file = File::new(&self.config, kind, path, &below.to_string_lossy());
-            Some(Arc::new(file.with_text(&self.config, text?)))
+            let file = match self.file(path) {
+                Some(known) => known.with_text(&self.config, text?),
+                None => self.new_file(path)?.with_text(&self.config, text?),
+            };
+            Some(Arc::new(file))
         };
-        let files = edits
-            .files
-            .into_iter()
-            .map(|(path, text)| (path, file(path, text)));
-        let mut edited = self.successor(
-            self.listing.clone(),
-            self.index.edited(&self.config, files.collect()),
-        );
+        let mut overlay = self.overlay.clone();
+        for (path, text) in &edits.files {
+            overlay.set(*path, Some(text.clone()));
+        }
+        let files = edits.files.into_iter();
+        let mut files: Vec<_> = files.map(|(path, text)| (path, file(path, text))).collect();
+        let mut listing = self.listing.clone();
+        if self.config.has_class_sets() {
+            // An edit can move a node into an environment that no node was in.
+            let nodes = files.par_iter().filter_map(|(_, file)| file.as_deref());
+            let nodes = nodes.filter(|file| file.kind == Kind::Node);
+            let (classes, more) =
+                storage::class_sets(&self.config, nodes, |set| self.has_listed(set));
+            files.splice(
+                ..0,
+                classes
+                    .into_iter()
+                    .map(|file| (file.path, Some(Arc::new(file)))),
+            );
+            Arc::make_mut(&mut listing).extend(more);
+        }
+        let mut edited = self.successor(listing, self.index.edited(&self.config, files));
+        edited.overlay = overlay;
         edited.authors = self.authors.clone();
         for ((path, parameter), author) in edits.authors {
             let mut of_file = edited.authors.get(&path).cloned().unwrap_or_default();
@@ -88,6 +105,46 @@ impl Snapshot {
             edited.authors.set(path, Some(of_file));
         }
         Arc::new(edited)
+    }
+
+    /// The same files, with the same edits, under another engine. They are listed again, as engines differ
+    /// in which files they read and in how they name them.
+    pub fn with_profile(&self, profile: Profile) -> Fallible<Arc<Self>> {
+        let stored = self.load_beside(self.config.with_profile(profile)?);
+        let files = self
+            .overlay
+            .iter()
+            .map(|(path, text)| (*path, text.clone()));
+        let authors = self.authors.iter().flat_map(|(path, of_file)| {
+            of_file
+                .iter()
+                .map(|(parameter, author)| ((*path, *parameter), author.clone()))
+        });
+        Ok(stored.edited(Edits {
+            files: files.collect(),
+            authors: authors.collect(),
+        }))
+    }
+
+    /// The node or class that a new file at `path` would be.
+    fn new_file(&self, path: Name) -> Option<File> {
+        let config = &self.config;
+        if !config.has_model_ending(&path) {
+            return None;
+        }
+        let on_disk = config.path_on_disk(path);
+        let inside = |kind, folder: &Path| {
+            let below = on_disk.strip_prefix(folder).ok()?;
+            Some(File::new(config, kind, path, &below.to_string_lossy()))
+        };
+        let in_set = |set: Name| {
+            let mut file = inside(Kind::Class, &config.path_on_disk(set))?;
+            file.class_set = config.has_class_sets().then_some(set);
+            Some(file)
+        };
+        let sets = self.index.class_sets.keys().copied();
+        let mut sets = sets.chain([config.path_in_model(&config.classes)]);
+        inside(Kind::Node, &config.nodes).or_else(|| sets.find_map(in_set))
     }
 
     /// `None` if the settings or the model's own faults differ, and so every node may.
@@ -160,6 +217,7 @@ impl Config {
                 .map(|setting| (setting.name, setting.value.clone()))
                 .collect()
         };
-        in_force(self) == in_force(other)
+        let profile = |config: &Self| config.reclass().map(|settings| settings.profile);
+        in_force(self) == in_force(other) && profile(self) == profile(other)
     }
 }

@@ -1,6 +1,7 @@
 //! A model at one moment. A reload or a simulation makes a new snapshot that shares what has not changed.
 
 mod changes;
+mod class_sets;
 mod library;
 mod render;
 mod secret_watch;
@@ -13,7 +14,7 @@ pub use changes::{Author, Edits};
 
 use self::secret_watch::SecretWatch;
 use super::index::{Index, LayeredMap};
-use super::{Config, Dialect, File, Listing, listing};
+use super::{Config, Dialect, File, Listing, storage};
 use crate::hierarchy;
 use crate::pillar::Subject;
 use crate::reclass::Engine;
@@ -25,6 +26,8 @@ pub struct Snapshot {
     pub listing: Arc<Listing>,
     index: Index,
     engine: Option<Engine>,
+    /// The edits that lie over the stored files, by path. `None` is a deleted file.
+    overlay: LayeredMap<Option<Arc<str>>>,
     /// By file, and then by `_param`.
     authors: LayeredMap<Arc<FxHashMap<Name, Author>>>,
     /// `None` unless secrets are to be hidden.
@@ -47,7 +50,7 @@ impl Snapshot {
 
     /// Every node that is rendered teaches `secrets` its own.
     pub fn load_hiding(config: Config, secrets: Option<Arc<SecretStore>>) -> Arc<Self> {
-        let (files, listing) = listing::scan(&config);
+        let (files, listing) = storage::scan(&config);
         let index = Index::new(&config, files.into_iter().map(Arc::new));
         let engine = if let Dialect::Reclass(settings) = &config.dialect {
             Some(Engine::new(settings.clone()))
@@ -75,6 +78,7 @@ impl Snapshot {
             listing,
             index,
             engine,
+            overlay: LayeredMap::default(),
             authors: LayeredMap::default(),
             secrets: secrets.map(SecretWatch::new),
             generated_folder: OnceLock::new(),
@@ -83,9 +87,10 @@ impl Snapshot {
         }
     }
 
-    /// What is wrong with the folders themselves.
+    /// What is wrong with the settings or the folders themselves.
     pub fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.listing.faults.iter().chain(&self.index.duplicates)
+        let of_files = self.listing.faults.iter().chain(&self.index.duplicates);
+        self.config.faults.iter().chain(of_files)
     }
 
     fn errors(&self) -> impl Iterator<Item = &Diagnostic> {

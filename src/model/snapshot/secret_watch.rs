@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Snapshot;
-use crate::pillar::{Rendered, Subject};
+use crate::pillar::Rendered;
 use crate::secrets::{ClassSecrets, NodeValues, SecretStore, Syntax};
 use crate::source::Name;
 use crate::yaml::Value;
@@ -54,7 +54,8 @@ impl SecretWatch {
         let of_classes = known.unwrap_or_else(|| {
             let files = classes
                 .iter()
-                .filter_map(|name| written(Subject::Class(*name)));
+                .flat_map(|name| model.files_of_class(*name))
+                .map(|file| file.written(&model.config));
             let learnt = self.store.learn_classes(files.collect(), &values);
             let mut remembered = remembered();
             if remembered.len() < MOST_REMEMBERED {

@@ -7,8 +7,7 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 
 use super::gaps::{Gap, Gaps};
-use super::repository::{Mode, Repository, path_of};
-use crate::model::{CONFIG_FILE, Config};
+use crate::model::{CONFIG_FILE, Config, Mode, Repository, path_of};
 
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;

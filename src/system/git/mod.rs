@@ -1,11 +1,10 @@
 //! A model as it was at a git revision, in a temporary folder. The repository is only read.
 //!
-//! `repository` asks git, `history` joins the answers into one file system, and this file copies from it
+//! `history` joins the answers of git into one file system, and this file copies from it
 //! what the model reaches. `gaps` collects what has no history.
 
 mod gaps;
 mod history;
-mod repository;
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
@@ -16,8 +15,7 @@ use tempfile::TempDir;
 
 use self::gaps::Gap;
 use self::history::{Entry, History};
-use self::repository::Repository;
-use crate::model::{CONFIG_FILE, Config};
+use crate::model::{Config, Repository};
 use crate::source::Diagnostic;
 
 /// The copy of a model at one revision. Its files go when it is dropped.
@@ -35,13 +33,14 @@ pub fn model_at(config: &Config, revision: &str) -> Result<Revision> {
 }
 
 fn copy_model(config: &Config, revision: &str) -> Result<Revision> {
+    config.require_plain_folders()?;
     let scratch = super::scratch_folder()?;
     let mut copier = Copier {
         history: History::open(config, repository_of(config)?, revision)?,
         store: scratch.path().join("store"),
         copied: BTreeSet::new(),
     };
-    let own_file = copier.restore(&config.root.join(CONFIG_FILE))?;
+    let own_file = copier.restore(&config.own_file())?;
     let older = config.with_own_file(&own_file)?;
     let classes = copier.restore_folder(&older.classes)?;
     let name = older.path_in_model(&older.classes);

@@ -141,8 +141,10 @@ impl<Kernel: notify::Watcher> Watches<Kernel> {
             return;
         };
         let (config, listing) = (&self.model.config, &self.model.listing);
-        let starts = [config.nodes.clone(), config.classes.clone()]
-            .into_iter()
+        let starts = listing
+            .watched
+            .iter()
+            .cloned()
             .chain(config.setting_files.iter().cloned())
             .chain(listing.links.iter().cloned());
         self.relevant = starts

@@ -6,58 +6,30 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::{Config, File, Kind};
+use super::{Found, joined};
+use crate::model::{Config, File, Kind};
 use crate::source::{Code, Diagnostic, Span, limits};
 
-/// What the walk found besides files.
-#[derive(Clone, Default, PartialEq)]
-pub struct Listing {
-    /// Every folder, by the path through which it was reached.
-    pub folders: Vec<PathBuf>,
-    /// Every symbolic link, dangling or not.
-    pub links: Vec<PathBuf>,
-    /// An error here fails every node.
-    pub faults: Vec<Diagnostic>,
-}
-
-type Found = (Vec<File>, Listing);
-
-pub fn scan(config: &Config) -> Found {
-    let walk = |kind: Kind| {
-        let top = Folder {
-            path: config.folder(kind).into(),
-            below: String::new(),
-            links_above: Vec::new(),
-        };
-        Walk {
-            config,
-            kind,
-            prefix: config.path_in_model(&top.path).as_str(),
-            links_seen: AtomicUsize::new(0),
-        }
-        .read(top)
+pub fn list(config: &Config, kind: Kind, folder: &Path) -> Found {
+    let top = Folder {
+        path: folder.into(),
+        below: String::new(),
+        links_above: Vec::new(),
+    };
+    let walk = Walk {
+        config,
+        kind,
+        prefix: config.path_in_model(folder).as_str(),
+        links_seen: AtomicUsize::new(0),
     };
     // A fresh checkout often has no nodes, and is still worth opening.
-    let has_nodes = config.reclass().is_some() && config.nodes.exists();
-    let (classes, nodes) = rayon::join(
-        || walk(Kind::Class),
-        || {
-            if has_nodes {
-                walk(Kind::Node)
-            } else {
-                Found::default()
-            }
-        },
-    );
-    joined(classes, nodes)
-}
-
-fn joined((mut files, mut listing): Found, (more_files, more): Found) -> Found {
-    files.extend(more_files);
-    listing.folders.extend(more.folders);
-    listing.links.extend(more.links);
-    listing.faults.extend(more.faults);
-    (files, listing)
+    let mut found = if kind == Kind::Node && config.stores.is_none() && !folder.exists() {
+        Found::default()
+    } else {
+        walk.read(top)
+    };
+    found.1.watched.push(folder.into());
+    found
 }
 
 struct Walk<'a> {
@@ -123,7 +95,7 @@ impl Walk<'_> {
         listing.links.extend(link.clone());
         if !file_type.is_dir() && !link.as_ref().is_some_and(|link| link.is_dir()) {
             // A dangling link with a file's name is a file to reclass, and fails those that use it.
-            if name.ends_with(".yaml") || is_reclass && name.ends_with(".yml") {
+            if self.config.has_model_ending(&name) {
                 let path = [
                     self.prefix,
                     if self.prefix.is_empty() { "" } else { "/" },

@@ -39,6 +39,35 @@ impl Repository {
         }
     }
 
+    /// The repository that is `folder`, bare or not.
+    pub fn in_folder(folder: &Path) -> Option<Self> {
+        let has_work_tree = folder.join(".git").exists();
+        (has_work_tree || folder.join("objects").is_dir()).then(|| Self {
+            folder: folder.into(),
+            has_work_tree,
+        })
+    }
+
+    /// The commit that a branch is at, if there is such a branch.
+    pub fn tip_of(&self, branch: &str) -> Result<Option<String>> {
+        let format = "--format=%(refname) %(objectname)";
+        let branches = self.text(&["for-each-ref", format, "refs/heads/"])?;
+        let start = format!("refs/heads/{branch} ");
+        let commit = branches.lines().find_map(|line| line.strip_prefix(&start));
+        Ok(commit.map(String::from))
+    }
+
+    /// The files of which one changes when a branch moves.
+    pub fn places_of_branch(&self, branch: &str) -> Vec<PathBuf> {
+        let git_folder = self.text(&["rev-parse", "--git-common-dir"]);
+        let git_folder = self.folder.join(git_folder.unwrap_or_default());
+        let loose = format!("refs/heads/{branch}");
+        let places = [&loose, "packed-refs", "reftable/tables.list"];
+        places
+            .map(|place| path_clean::clean(git_folder.join(place)))
+            .into()
+    }
+
     /// The repository whose work tree holds `folder`, a path without links.
     pub fn around(folder: &Path) -> Result<Option<Self>> {
         let mut above = folder.ancestors();

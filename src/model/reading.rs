@@ -1,0 +1,149 @@
+//! Turns the options of a reclass model into the settings of one engine.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::config::{Origin, Setting};
+use super::engine_choice::EngineChoice;
+use super::kapitan::Inventory;
+use super::options::Options;
+use super::request::Request;
+use super::storage::{STORAGE_TYPE, Store};
+use super::{CONFIG_FILE, Config, Dialect, setting_warnings};
+use crate::reclass::{Behaviour, Profile, Settings};
+use crate::source::{Code, Diagnostic, Fallible};
+use crate::yaml::{Value, python};
+
+const IGNORE_MISSING: &str = "ignore_class_notfound";
+
+/// What an engine's settings are made from, kept to make them again for another engine.
+#[derive(Clone)]
+pub struct Reading {
+    pub engine: EngineChoice,
+    pub options: Options,
+    /// The options are the Salt master's, and so reach reclass through its Salt adapter.
+    pub is_of_master: bool,
+    pub kapitan: Option<Inventory>,
+    pub request: Request,
+    /// The settings that no engine changes, such as the folders.
+    pub fixed_settings: Vec<Setting>,
+}
+
+impl Reading {
+    /// The files that it was read from, besides the usual ones.
+    pub fn files(&self, root: &Path) -> Vec<PathBuf> {
+        let mut files = Vec::from_iter(self.request.earlier_pillar_file.clone());
+        if let Some(inventory) = &self.kapitan {
+            let own_file = root.join(&inventory.folder).join(CONFIG_FILE);
+            files.extend([inventory.dot_file.clone(), path_clean::clean(own_file)]);
+        }
+        files
+    }
+}
+
+impl Config {
+    /// The same files and the same settings of the user's under another engine.
+    pub fn with_profile(&self, profile: Profile) -> Fallible<Self> {
+        let Some(reading) = &self.reading else {
+            let message =
+                "a hierarchy_pillar tree is not read by reclass, so it has no other engine";
+            return Diagnostic::new(Code::BadConfig, message).fail();
+        };
+        self.clone().read_with(Reading {
+            engine: EngineChoice::new(profile, Origin::Other("--to-engine")),
+            ..Reading::clone(reading)
+        })
+    }
+
+    /// Sets all that depends on the engine.
+    pub(super) fn read_with(mut self, reading: Reading) -> Fallible<Self> {
+        let (profile, options) = (reading.engine.profile, &reading.options);
+        let mut settings = Settings::read_for(&options.values, profile)?;
+        if self.has_classes_in_git() {
+            settings.ignored_classes = None;
+        }
+        self.settings = reading.engine.settings().into();
+        self.settings.extend_from_slice(&reading.fixed_settings);
+        self.settings.extend(Setting::all(
+            &Settings::defaults_for(profile),
+            &options.values,
+        ));
+        if let Some(inventory) = &reading.kapitan {
+            let given = inventory.class_wildcards();
+            settings.class_wildcards = given.is_some_and(python::is_truthy);
+            let value = Value::from(settings.class_wildcards);
+            self.settings.push(Setting::new(
+                "enable-class-wildcards",
+                value,
+                Origin::of(given),
+            ));
+        }
+        self.faults = self.faults_of(&reading);
+        self.dialect = Dialect::Reclass(Arc::new(settings));
+        self.reading = Some(Arc::new(reading));
+        Ok(self)
+    }
+
+    fn has_classes_in_git(&self) -> bool {
+        let mut stores = self.stores.iter();
+        stores.any(|stores| matches!(stores.classes, Store::Branch(_)))
+    }
+
+    /// The settings on which the engine fails, whatever the node.
+    fn faults_of(&self, reading: &Reading) -> Vec<Diagnostic> {
+        let (profile, options) = (reading.engine.profile, &reading.options);
+        let mut faults = Vec::from_iter(reading.request.fault(options, profile));
+        if let Some(stores) = &self.stores {
+            if profile.has(Behaviour::Settings) {
+                faults.extend(
+                    stores
+                        .remarks
+                        .iter()
+                        .filter(|remark| remark.is_error())
+                        .cloned(),
+                );
+            } else {
+                let message = format!("{profile} has no storage_type but yaml_fs");
+                let span = options.get(STORAGE_TYPE).and_then(|given| given.span);
+                faults.push(Diagnostic::new(Code::BadConfig, message).at(span));
+            }
+        }
+        if reading.is_of_master && !profile.has(Behaviour::Settings) {
+            faults.extend(setting_warnings::refused_by_adapter(options, profile));
+        }
+        faults
+    }
+
+    /// What the user should know about the settings in force, as this engine and this storage take them.
+    pub(super) fn warnings_of_reading(&self) -> Vec<Diagnostic> {
+        let Some(reading) = &self.reading else {
+            return Vec::new();
+        };
+        let (profile, options) = (reading.engine.profile, &reading.options);
+        let mut warnings = setting_warnings::absent_from(options, profile);
+        warnings.extend(reading.request.warnings(options, profile));
+        warnings.extend(
+            reading
+                .kapitan
+                .iter()
+                .flat_map(|inventory| inventory.warnings(options)),
+        );
+        let mut warn = |name: &str, rest: &str| {
+            let span = options.get(name).and_then(|given| given.span);
+            warnings.push(Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span));
+        };
+        if options.other_storage().is_some() && self.stores.is_none() {
+            let rest = "is not honoured here: the files of this checkout are read, not the repositories that it names";
+            warn(STORAGE_TYPE, rest);
+        }
+        if options.is_on(IGNORE_MISSING) && self.has_classes_in_git() {
+            warn(
+                IGNORE_MISSING,
+                "has no effect in reclass on classes from git: a missing one fails its node",
+            );
+        }
+        let remarks = self.stores.iter().flat_map(|stores| &stores.remarks);
+        warnings.extend(remarks.filter(|remark| !remark.is_error()).cloned());
+        warnings
+    }
+}
