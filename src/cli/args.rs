@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
 
+use crate::reclass::{Python, Version};
 use crate::secrets::{KeyRules, SecretStore};
 use crate::source::Code;
 use crate::system::samples;
@@ -49,6 +50,18 @@ pub struct Common {
     /// Read a hierarchy_pillar tree instead of a reclass model
     #[arg(long, value_name = "DIR", global = true, conflicts_with_all = ["base", "nodes_folder", "classes_folder"])]
     pub hierarchy: Option<PathBuf>,
+    /// The reclass to agree with [default: the one that the model pins, Kapitan's, the Salt master's, or 1.7.0]
+    #[arg(long, value_name = "NAME", global = true)]
+    pub engine: Option<Version>,
+    /// The Python that runs reclass [default: 2 for 1.4.1 and 1.5.6, else 3]
+    #[arg(long, value_name = "N", global = true)]
+    pub python: Option<Python>,
+    /// What Salt's earlier pillars hand to reclass under propagate_pillar_data_to_reclass, as YAML or JSON
+    #[arg(long, value_name = "FILE", global = true)]
+    pub earlier_pillar: Option<PathBuf>,
+    /// The environment that the minion asks for under allow_adapter_env_override
+    #[arg(long, value_name = "ENV", global = true)]
+    pub pillarenv: Option<String>,
     /// Work on the model as it would be after these events (- for stdin)
     #[arg(long, value_name = "FILE", global = true)]
     pub after: Option<PathBuf>,
@@ -95,8 +108,10 @@ pub struct Common {
 
 impl Common {
     pub fn secret_store(&self) -> Arc<SecretStore> {
+        // A model that does not open is reported by the command that opens it.
+        let of_model = super::invocation::find_config(self).map(|config| config.secret_keys);
         SecretStore::new(KeyRules {
-            patterns: self.secret_key.clone(),
+            patterns: [self.secret_key.clone(), of_model.unwrap_or_default()].concat(),
         })
     }
 }

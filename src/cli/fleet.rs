@@ -129,7 +129,7 @@ pub fn check(call: &Invocation, with_unused: bool) -> Result<()> {
 }
 
 pub fn config(config: &Config, output: &Output) -> Result<()> {
-    output.diagnose(&config.warnings, config);
+    output.diagnose(config.faults.iter().chain(&config.warnings), config);
     let rows = || {
         config
             .settings

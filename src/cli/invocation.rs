@@ -39,6 +39,10 @@ pub fn find_config(common: &Common) -> Result<Config> {
         nodes: nodes_folder.clone(),
         classes: classes_folder.clone(),
         hierarchy: hierarchy.clone(),
+        engine: common.engine,
+        python: common.python,
+        earlier_pillar: common.earlier_pillar.clone(),
+        environment: common.pillarenv.clone(),
     };
     Config::find(wanted, Host::this_one()?)
 }

@@ -219,7 +219,7 @@ impl<'a> Config<'a> {
         });
         Self {
             settings: settings.collect(),
-            diagnostics: Diagnostic::list(&config.warnings, secrets),
+            diagnostics: Diagnostic::list(config.faults.iter().chain(&config.warnings), secrets),
         }
     }
 }

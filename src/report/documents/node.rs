@@ -35,7 +35,7 @@ struct About<'a> {
 
 impl<'a> NodeInfo<'a> {
     pub fn new(model: &Snapshot, node: &'a Rendered, timestamp: &'a str) -> Self {
-        let uri = |file| format!("yaml_fs://{}", model.config.path_on_disk(file).display());
+        let uri = |path| Some(model.file(path)?.uri(&model.config));
         let (name, environment) = (node.subject.name(), &node.environment);
         Self {
             about: About {
@@ -43,7 +43,7 @@ impl<'a> NodeInfo<'a> {
                 name,
                 node: name,
                 timestamp,
-                uri: node.file.map(uri),
+                uri: node.file.and_then(uri),
             },
             applications: &node.applications,
             classes: &node.classes,
