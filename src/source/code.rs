@@ -178,6 +178,8 @@ codes! {
         "A `_replace` stays in a hierarchy pillar.",
     OverwrittenReference "overwritten-missing-reference" Warning References
         "An undefined reference is harmless only because a later class replaces it.",
+    NotAscii "not-ascii" Error References
+        "Under Python 2, reclass crashes on text that is not ASCII in a key, or in a string with a reference.",
     ReferenceLeak "reference-leak" Warning References
         "reclass reads a value before it is resolved; see [quirks](compatibility.md#quirks-that-are-kept).",
     EventFails "event-fails" Warning Events

@@ -9,6 +9,7 @@ mod load;
 mod mapping;
 mod path;
 pub mod python;
+pub mod python2;
 mod scalar;
 #[cfg(test)]
 mod tests;
