@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::filter::{Filter, Selection};
 use super::history::History;
 use super::jobs::{Jobs, SecretsReading, Task};
 use super::theme::Theme;
@@ -12,6 +13,7 @@ use super::widgets::Typesetter;
 use crate::analysis::search::Needle;
 use crate::model::{Cancelled, Progress, Survey};
 use crate::pillar::{Rendered, Subject};
+use crate::report::{Row, Tone};
 use crate::secrets::Secrets;
 use crate::source::Span;
 use crate::workspace::Workspace;
@@ -65,14 +67,26 @@ pub struct Fleet {
 /// Each goes up when its part of the context is replaced, which tells a part that its rows are out of date.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Versions {
+    /// Of the files and the simulated events.
+    pub model: u64,
+    /// Of the model or the filter, so of the workspace that a job sees.
     pub workspace: u64,
-    /// Also of the history.
+    pub survey: u64,
+    /// Of the survey, the history or the selection.
     pub fleet: u64,
     pub view: u64,
 }
 
 pub struct Context {
+    /// It has no target. Jobs see it narrowed by the filter.
     pub workspace: Workspace,
+    pub filter: Filter,
+    /// `None` without a filter.
+    pub selection: Option<Arc<Selection>>,
+    /// The selection is not yet that of the filter.
+    pub awaits_selection: bool,
+    /// The first pane lists classes in place of nodes.
+    pub lists_classes: bool,
     /// May lag behind the workspace while the next survey is taken.
     pub fleet: Option<Fleet>,
     pub history: History,
@@ -114,7 +128,17 @@ impl Context {
                 number: 0,
                 secrets: workspace.secrets(),
             },
-            workspace,
+            filter: workspace
+                .target()
+                .map(|target| Filter::of_target(target))
+                .unwrap_or_default(),
+            selection: None,
+            awaits_selection: false,
+            lists_classes: match subject {
+                Some(subject) => matches!(subject, Subject::Class(_)),
+                None => workspace.model().nodes().is_empty(),
+            },
+            workspace: workspace.with_target(None),
             fleet: None,
             history: History::default(),
             versions: Versions::default(),
@@ -138,13 +162,59 @@ impl Context {
         }
     }
 
-    /// Runs `work` in the background, on the workspace as it is now.
+    /// Runs `work` in the background, on the workspace as it is now, with the filter as its target.
     pub fn start<T: Send + 'static>(
         &self,
         task: &mut Task<T>,
         work: impl FnOnce(&Workspace, &Progress) -> Result<T, Cancelled> + Send + 'static,
     ) {
+        let filter = self.filter.clone();
+        self.start_unfiltered(task, move |workspace, progress| {
+            work(filter.narrow(workspace), progress)
+        });
+    }
+
+    pub fn start_unfiltered<T: Send + 'static>(
+        &self,
+        task: &mut Task<T>,
+        work: impl FnOnce(&Workspace, &Progress) -> Result<T, Cancelled> + Send + 'static,
+    ) {
         self.jobs.start(task, &self.workspace, work);
+    }
+
+    pub fn set_workspace(&mut self, workspace: Workspace) {
+        self.workspace = workspace;
+        self.filter.renew();
+        self.versions.model += 1;
+        self.versions.workspace += 1;
+    }
+
+    pub fn set_filter(&mut self, filter: Filter) {
+        self.filter = filter;
+        self.versions.workspace += 1;
+    }
+
+    pub fn set_selection(&mut self, selection: Option<Arc<Selection>>) {
+        self.selection = selection;
+        self.versions.fleet += 1;
+    }
+
+    /// Why the filter keeps no node. Empty if it keeps some.
+    pub fn complaint(&self) -> Vec<Row> {
+        let Some(selection) = self
+            .selection
+            .as_ref()
+            .filter(|kept| kept.ranked.is_empty())
+        else {
+            return Vec::new();
+        };
+        let Some(fault) = &selection.complaint else {
+            return vec![Row::new(Tone::Warning, "No node's name matches.")];
+        };
+        let say = |tone, text| Row::default().then_message(tone, text, fault);
+        let mut rows = vec![say(Tone::Error, &fault.message)];
+        rows.extend(fault.hint.as_ref().map(|hint| say(Tone::Plain, hint)));
+        rows
     }
 
     pub fn select(&mut self, subject: Subject) {

@@ -14,6 +14,8 @@ pub struct Revision {
     pub is_simulated: bool,
     /// Before and after. Old ones are let go, so that memory stays flat.
     pub surveys: Option<[Arc<Survey>; 2]>,
+    /// It is let go with the surveys.
+    pub impact: Option<Arc<Impact>>,
 }
 
 #[derive(Default)]
@@ -28,19 +30,19 @@ pub struct History {
 }
 
 impl History {
-    pub fn record(&mut self, revision: Revision, impact: Impact) {
+    pub fn record(&mut self, revision: Revision, impact: Arc<Impact>) {
         const MOST_LISTED: usize = 500;
         const MOST_OPENABLE: usize = 20;
         self.revisions.push_front(revision);
         self.revisions.truncate(MOST_LISTED);
         if let Some(old) = self.revisions.get_mut(MOST_OPENABLE) {
-            old.surveys = None;
+            (old.surveys, old.impact) = (None, None);
         }
         for [before, _] in self.revisions.iter().flat_map(|revision| &revision.surveys) {
             before.snapshot.forget();
         }
         if !impact.nodes.is_empty() {
-            self.impact = Arc::new(impact);
+            self.impact = impact;
         }
     }
 }

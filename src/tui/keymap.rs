@@ -71,6 +71,7 @@ pub enum Command {
     Copy,
     CopyPath,
     CopyReference,
+    CopyTarget,
     Edit,
     Reveal,
     Reload,
@@ -117,7 +118,7 @@ pub const KEYMAP: &[Section] = &[
         "$" => CopyReference, "copy a ${reference} to it";
     },
     section! {"Finding and editing", Browsing:
-        "/" => Search, "filter the nodes; elsewhere search, with /text/ as a regular expression";
+        "/" => Search, "filter the nodes by words or by a target; elsewhere search, with /text/ as a regular expression";
         "n" => NextMatch, "next match";
         "N" => PreviousMatch, "previous match";
         "@" => GoTo, "go to a node, class or key, by fuzzy name";
@@ -128,6 +129,7 @@ pub const KEYMAP: &[Section] = &[
         "Esc" => Escape, "close, clear or go back; never quits";
         "e" => Edit, "edit the line in $VISUAL or $EDITOR; for a value, where its references end";
         "y" => Copy, "copy the value, name or row";
+        "T" => CopyTarget, "copy the listed nodes as a target for salt -C";
         "x" => Reveal, "reveal or mask secrets";
     },
     section! {"The model", Browsing:

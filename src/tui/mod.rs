@@ -14,6 +14,7 @@
 mod context;
 mod dialogs;
 mod event_loop;
+mod filter;
 mod form;
 mod history;
 mod jobs;

@@ -13,7 +13,8 @@ use crate::classify::Event;
 use crate::pillar::Subject;
 use crate::report::{Row, Tone};
 use crate::secrets::Secrets;
-use crate::source::Span;
+use crate::source::{Name, Span, words};
+use crate::target::as_salt_target;
 use crate::yaml::KeyPath;
 
 /// Commands for the footer, with their labels. The most useful come first, and the last two always show.
@@ -124,7 +125,7 @@ pub enum NewEvents {
 pub enum News {
     /// The text that narrows the list of nodes.
     Filter(String),
-    /// The list is to switch between nodes and classes.
+    /// The list has switched between nodes and classes.
     SwitchList,
     /// The user has jumped to the context's subject, and maybe to a key in it.
     Jump(Option<KeyPath>),
@@ -139,6 +140,20 @@ impl Action {
         Self::Copy {
             what: what.into(),
             text: text.to_string(),
+        }
+    }
+
+    /// Copies the nodes as one word of a shell line, to follow `salt -C`.
+    pub fn copy_target(nodes: &[Name]) -> Self {
+        let mut sorted = nodes.to_vec();
+        sorted.sort();
+        match shlex::try_quote(&as_salt_target(&sorted)) {
+            _ if nodes.is_empty() => Self::say(Tone::Warning, "No node is listed."),
+            Ok(word) => {
+                let count = words::count(nodes.len(), "node");
+                Self::copy(format!("`salt -C` target of {count}"), word)
+            }
+            Err(error) => Self::say(Tone::Error, format!("Not copied: {error}.")),
         }
     }
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::row_page::RowPage;
-use crate::analysis::fleet_diff::FleetDiff;
+use crate::analysis::fleet_diff::{FleetDiff, Impact};
 use crate::model::Survey;
 use crate::report::{Row, Tone, changes};
+use crate::source::Name;
 use crate::tui::context::Context;
+use crate::tui::history::Revision;
 use crate::tui::part::Action;
 
 pub fn open() -> Action {
@@ -23,9 +25,24 @@ fn rows(context: &Context) -> Vec<Row> {
     }
     revisions
         .iter()
-        .map(|revision| revision.summary.clone().aside(&revision.time))
+        .map(|revision| revision_row(revision, context))
         .chain([Row::heading(title_of_sum(context))])
         .collect()
+}
+
+/// The summary is of the whole fleet, as harm outside the filter is still harm.
+pub fn revision_row(revision: &Revision, context: &Context) -> Row {
+    let row = revision.summary.clone().aside(&revision.time);
+    match (&context.selection, &revision.impact) {
+        (Some(selection), Some(impact)) if !selection.is_malformed && !impact.nodes.is_empty() => {
+            let kept = impact
+                .nodes
+                .iter()
+                .filter(|(node, _)| selection.contains(*node));
+            row.then(Tone::Plain, format!("  ({} in the filter)", kept.count()))
+        }
+        _ => row,
+    }
 }
 
 fn title_of_sum(context: &Context) -> &'static str {
@@ -35,7 +52,7 @@ fn title_of_sum(context: &Context) -> &'static str {
     }
 }
 
-fn open_row(index: usize, context: &Context) -> Action {
+pub fn open_row(index: usize, context: &Context) -> Action {
     let Some(revision) = context.history.revisions.get(index) else {
         let surveys = context.history.first_survey.clone().zip(context.survey());
         return open_diff(title_of_sum(context), surveys.map(Into::into), context);
@@ -56,9 +73,28 @@ fn open_diff(title: &str, surveys: Option<[Arc<Survey>; 2]>, context: &Context) 
             "Only the latest changes are kept one by one; the last row has them all.",
         );
     };
-    let page = RowPage::once(title, context, move |_, progress| {
-        let diff = FleetDiff::between(&before, &after, progress)?;
-        Ok(changes::fleet_page(&diff))
+    let page = RowPage::once(title, context, move |workspace, progress| {
+        let Some(target) = workspace.target() else {
+            return Ok(changes::fleet_page(&FleetDiff::between(
+                &before, &after, progress,
+            )?));
+        };
+        // The change may be what moves a node into the target, or out of it.
+        let was = target.select(&before.snapshot, Some(&before), progress)?;
+        let is = target.select(&after.snapshot, Some(&after), progress)?;
+        let is_kept =
+            |node: &Name| was.binary_search(node).is_ok() || is.binary_search(node).is_ok();
+        let changed = Impact::between(&before, &after).nodes.into_iter();
+        let (kept, outside): (Vec<Name>, Vec<Name>) =
+            changed.map(|(node, _)| node).partition(is_kept);
+        let diff = FleetDiff::of_nodes(&before.snapshot, &after.snapshot, &kept, progress)?;
+        let mut rows = changes::fleet_page(&diff);
+        if !outside.is_empty() {
+            rows.push(
+                Row::new(Tone::Warning, "Changed outside the filter: ").then_nodes(&outside, 3),
+            );
+        }
+        Ok(rows)
     });
     page.open()
 }

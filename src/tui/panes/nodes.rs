@@ -8,6 +8,7 @@ use crate::analysis::fuzzy;
 use crate::model::{SaltRole, Snapshot, Survey};
 use crate::pillar::Subject;
 use crate::report::{Row, Tone, changes};
+use crate::source::Name;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion};
@@ -40,14 +41,10 @@ struct Entry {
 
 impl Nodes {
     pub fn new(context: &Context) -> Self {
-        let of_classes = match context.subject {
-            Some(subject) => matches!(subject, Subject::Class(_)),
-            None => context.workspace.model().nodes().is_empty(),
-        };
         Self {
             listing: Listing {
                 filter: String::new(),
-                of_classes,
+                of_classes: context.lists_classes,
             },
             entries: Vec::new(),
             cursor: Cursor::default(),
@@ -82,19 +79,19 @@ impl Pane for Nodes {
     fn hear(&mut self, news: &News, context: &Context) {
         match news {
             News::Filter(text) => {
-                self.listing.filter = text.clone();
+                if context.lists_classes {
+                    self.listing.filter = text.clone();
+                }
                 self.wants_best = !text.is_empty();
             }
             News::SwitchList => {
                 self.listing.filter.clear();
-                self.listing.of_classes ^= true;
                 self.wants_best = true;
             }
             News::Jump(_) => {
                 self.wants_best = false;
-                if self.row_of(context.subject).is_none() {
+                if !context.lists_classes || self.row_of(context.subject).is_none() {
                     self.listing.filter.clear();
-                    self.listing.of_classes = matches!(context.subject, Some(Subject::Class(_)));
                 }
             }
         }
@@ -106,18 +103,24 @@ impl Part for Nodes {
         if let Some(entries) = self.task.take() {
             self.entries = entries;
         }
+        self.listing.of_classes = context.lists_classes;
         let versions = context.versions;
         let inputs = (self.listing.clone(), versions.workspace, versions.fleet);
         if self.inputs.change_to(inputs) {
             let listing = self.listing.clone();
             let (survey, impact) = (context.survey(), context.history.impact.clone());
+            let selection = context.selection.clone();
             context.start(&mut self.task, move |workspace, _| {
-                Ok(listing.entries(workspace.model(), survey.as_deref(), &impact))
+                let model = workspace.model();
+                let nodes = selection
+                    .as_ref()
+                    .map_or(model.nodes(), |kept| &kept.ranked);
+                Ok(listing.entries(model, nodes, survey.as_deref(), &impact))
             });
         }
         let row = self.row_of(context.subject).unwrap_or(self.cursor.index());
         self.cursor.go(Motion::To(row), self.entries.len());
-        if self.task.is_running() {
+        if self.task.is_running() || context.awaits_selection {
             return Vec::new();
         }
         // A node that an event is about to create is not there yet.
@@ -135,8 +138,9 @@ impl Part for Nodes {
 
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
         // Esc ends a zoom or the stepping before it clears the filter.
-        let can_clear =
-            !self.listing.filter.is_empty() && !context.focus.zoomed && context.steps.is_none();
+        let can_clear = !self.listing.filter(context).is_empty()
+            && !context.focus.zoomed
+            && context.steps.is_none();
         vec![match (command, context.subject) {
             (Command::Move(motion), _) => return self.go(motion, context),
             (Command::Enter | Command::Unfold, _) => Action::Focus(PaneId::PILLAR),
@@ -159,13 +163,16 @@ impl Part for Nodes {
         let (focused, text) = (context.focus.pane == self.id(), painter.text);
         painter.frame(
             area,
-            &self.listing.title(),
+            &self.listing.title(context),
             &self.cursor.position(),
             focused,
         );
         painter.list(&self.cursor, focused, |row, width| {
             self.entries[row].row(width, text)
         });
+        if !context.lists_classes {
+            painter.paragraphs(inside(area), &context.complaint());
+        }
     }
 
     fn hints(&self) -> Hints {
@@ -187,24 +194,38 @@ impl Part for Nodes {
 }
 
 impl Listing {
-    fn title(&self) -> String {
+    fn filter<'a>(&'a self, context: &'a Context) -> &'a str {
+        if self.of_classes {
+            &self.filter
+        } else {
+            context.filter.text()
+        }
+    }
+
+    fn title(&self, context: &Context) -> String {
         let name = if self.of_classes {
             "All classes"
         } else {
             "Nodes"
         };
-        match self.filter.as_str() {
+        match self.filter(context) {
             "" => format!("1 {name}"),
             filter => format!("1 {name} /{filter}"),
         }
     }
 
     /// The best match first.
-    fn entries(&self, model: &Snapshot, survey: Option<&Survey>, impact: &Impact) -> Vec<Entry> {
+    fn entries(
+        &self,
+        model: &Snapshot,
+        nodes: &[Name],
+        survey: Option<&Survey>,
+        impact: &Impact,
+    ) -> Vec<Entry> {
         let (names, subject): (_, fn(_) -> _) = if self.of_classes {
             (model.class_names(), Subject::Class)
         } else {
-            (model.nodes(), Subject::Node)
+            (nodes, Subject::Node)
         };
         fuzzy::rank(&self.filter, names, |name| name.to_string())
             .into_iter()

@@ -3,6 +3,7 @@
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::widgets::Widget;
+use unicode_width::UnicodeWidthStr;
 
 use super::live::Live;
 use crate::pillar::Subject;
@@ -23,7 +24,7 @@ impl Header {
     /// `tabs` are the panes to name on a screen too narrow to show them all.
     pub fn new(area: Rect, tabs: &[PaneId], live: &Live, context: &Context) -> Self {
         let state = state(area.width, live, context);
-        let width = state.text(&context.secrets()).len() as u16;
+        let width = state.text(&context.secrets()).width() as u16;
         let [left, right] = Layout::horizontal([Fill(1), Length(width)]).areas(area);
         let name = match context.view.as_ref().map(|view| view.node.subject) {
             Some(Subject::Class(name)) => format!(" class {name}  "),
@@ -75,10 +76,30 @@ fn with_tabs(mut row: Row, tabs: &[PaneId], focus: PaneId, room: usize) -> Row {
     row
 }
 
+/// The filter, and how many nodes it keeps.
+fn scope(width: u16, context: &Context) -> Option<(Tone, String)> {
+    if context.filter.is_empty() {
+        return None;
+    }
+    let text = context
+        .typesetter()
+        .clip_start(context.filter.text(), usize::from(width) / 4);
+    let all = context.workspace.model().nodes().len();
+    Some(match &context.selection {
+        Some(selection) if !context.awaits_selection => match selection.ranked.len() {
+            _ if selection.is_malformed => (Tone::Error, format!("bad target {text}")),
+            0 => (Tone::Error, format!("{text}: no node")),
+            kept => (Tone::Badge, format!(" {text}: {kept} of {all} ")),
+        },
+        _ => (Tone::Badge, format!(" {text} ")),
+    })
+}
+
 fn state(width: u16, live: &Live, context: &Context) -> Row {
     let failing = context.fleet.as_ref().map_or(0, |fleet| fleet.failing);
     let events = context.simulated_events();
     let mut parts = Vec::new();
+    parts.extend(scope(width, context));
     if events > 0 {
         parts.push((
             Tone::Badge,
@@ -93,7 +114,7 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
         Some((done, total)) => parts.push((Tone::Dim, format!("{done}/{total}"))),
         None if live.is_polling() => parts.push((Tone::Dim, "polling".into())),
         // The names of the panes are worth more than the usual state.
-        None if width < TWO_COLUMNS && (failing > 0 || events > 0) => {}
+        None if width < TWO_COLUMNS && (failing > 0 || !parts.is_empty()) => {}
         None => parts.push((Tone::Dim, "watching".into())),
     }
     if failing > 0 {

@@ -79,7 +79,7 @@ impl Live {
         self.reload_again = self.task.is_running();
         if !self.reload_again {
             let edits = self.edits.clone();
-            context.start(&mut self.task, |workspace, progress| {
+            context.start_unfiltered(&mut self.task, |workspace, progress| {
                 Ok(reload(workspace, edits, progress))
             });
         }
@@ -143,8 +143,7 @@ impl Live {
         self.edits.clear();
         context.awaits_events = false;
         if let Some(workspace) = reloaded.workspace {
-            context.workspace = workspace;
-            context.versions.workspace += 1;
+            context.set_workspace(workspace);
         }
         let newly_stale = reloaded
             .stale

@@ -6,6 +6,7 @@ mod header;
 mod live;
 mod mouse;
 mod renderer;
+mod selector;
 mod stage;
 mod surveyor;
 mod trail;
@@ -20,11 +21,13 @@ pub use errands::Errand;
 use self::chrome::Chrome;
 use self::live::Live;
 use self::renderer::Renderer;
+use self::selector::Selector;
 use self::stage::Stage;
 use self::surveyor::Surveyor;
 use self::trail::Trail;
 use super::context::{Context, PaneId};
 use super::dialogs::{self, QuitDialog};
+use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
 use super::keymap::Command;
 use super::pages;
@@ -52,6 +55,7 @@ pub struct Shell {
     chrome: Chrome,
     live: Live,
     renderer: Renderer,
+    selector: Selector,
     surveyor: Surveyor,
     trail: Trail,
     /// Shown above the footer until the next key.
@@ -68,6 +72,7 @@ impl Shell {
             chrome: Chrome::default(),
             live: Live::new(),
             renderer: Renderer::new(),
+            selector: Selector::new(),
             surveyor: Surveyor::new(),
             trail: Trail::default(),
             message: None,
@@ -149,6 +154,7 @@ impl Shell {
             self.errands.extend(reloaded.map(Errand::Watch));
             self.renderer.update(&mut self.context);
             self.surveyor.update(&mut self.context, &mut self.message);
+            self.selector.update(&mut self.context);
             let actions = self.stage.update(&mut self.context);
             if actions.is_empty() {
                 return;
@@ -181,7 +187,7 @@ impl Shell {
                 self.trail.leave(self.stage.leave(&self.context));
                 self.stage.visit(destination.into(), &mut self.context);
             }
-            Action::Tell(news) => self.stage.tell(&news, &self.context),
+            Action::Tell(news) => self.tell(&news),
             Action::OpenPage(page) => self.stage.open_page(page),
             Action::OpenDialog(dialog) => self.stage.open_dialog(dialog),
             Action::Close => self.stage.close_front(),
@@ -224,7 +230,18 @@ impl Shell {
             Command::PreviousMatch => self.find(Direction::Backwards),
             Command::AllClasses => {
                 context.focus.move_to(PaneId::NODES);
+                context.lists_classes ^= true;
                 self.stage.tell(&News::SwitchList, context);
+            }
+            Command::CopyTarget => {
+                let action = match &context.selection {
+                    _ if context.awaits_selection => {
+                        Action::say(Tone::Plain, "The filter is still being applied.")
+                    }
+                    Some(selection) => Action::copy_target(&selection.ranked),
+                    None => Action::copy_target(context.workspace.model().nodes()),
+                };
+                self.perform(action);
             }
             Command::StepBack => renderer::step(context, false),
             Command::StepForward => renderer::step(context, true),
@@ -266,6 +283,17 @@ impl Shell {
                 self.perform_all(opening);
             }
         }
+    }
+
+    fn tell(&mut self, news: &News) {
+        // The list of classes has a filter of its own, which scopes nothing.
+        let is_about_classes = self.context.lists_classes && self.stage.shows_panes();
+        if let News::Filter(text) = news
+            && !is_about_classes
+        {
+            self.context.set_filter(Filter::typed(text));
+        }
+        self.stage.tell(news, &self.context);
     }
 
     fn escape(&mut self) {

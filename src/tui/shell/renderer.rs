@@ -37,13 +37,13 @@ impl Renderer {
         }
         if self
             .inputs
-            .change_to((subject, steps, context.versions.workspace))
+            .change_to((subject, steps, context.versions.model))
         {
             let earlier = context
                 .view
                 .clone()
                 .filter(|view| view.node.subject == subject);
-            context.start(&mut self.task, move |workspace, _| {
+            context.start_unfiltered(&mut self.task, move |workspace, _| {
                 Ok(render(workspace, subject, steps, earlier.as_deref()))
             });
         }

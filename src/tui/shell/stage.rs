@@ -3,6 +3,7 @@
 use ratatui::layout::{Position, Rect};
 
 use super::trail::Location;
+use crate::pillar::Subject;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::form::Form;
 use crate::tui::keymap::Command;
@@ -151,6 +152,7 @@ impl Stage {
         self.pages = location.pages;
         if let Some(subject) = location.subject {
             context.select(subject);
+            context.lists_classes = matches!(subject, Subject::Class(_));
         }
         context.focus.move_to(location.focus);
         self.tell(&News::Jump(location.key), context);

@@ -28,7 +28,7 @@ struct Surveyed {
 /// What lies between two surveys.
 struct Change {
     revision: Revision,
-    impact: Impact,
+    impact: Arc<Impact>,
     message: Row,
     /// Set if files on disk have changed.
     disk_before: Option<Arc<Snapshot>>,
@@ -54,12 +54,13 @@ impl Surveyor {
                 *message = Some(change.message);
             }
             context.fleet = Some(Fleet { survey, failing });
+            context.versions.survey += 1;
             context.versions.fleet += 1;
             self.last = Some(surveyed);
         }
-        if self.inputs.change_to(context.versions.workspace) {
+        if self.inputs.change_to(context.versions.model) {
             let before = self.last.clone();
-            context.start(&mut self.task, |workspace, progress| {
+            context.start_unfiltered(&mut self.task, |workspace, progress| {
                 let after = Surveyed {
                     workspace: workspace.clone(),
                     survey: workspace.survey(Depth::Values, progress)?,
@@ -76,7 +77,7 @@ impl Change {
     /// `None` if no file and no node differs.
     fn between(before: &Surveyed, after: &Surveyed) -> Option<Self> {
         let model = after.workspace.model();
-        let impact = Impact::between(&before.survey, &after.survey);
+        let impact = Arc::new(Impact::between(&before.survey, &after.survey));
         let files = model.edited_since(before.workspace.model());
         if files.is_empty() && impact.nodes.is_empty() {
             return None;
@@ -117,6 +118,7 @@ impl Change {
                 time: chrono::Local::now().format("%T").to_string(),
                 summary: outcome.then(Tone::Dim, place),
                 is_simulated: events.is_some(),
+                impact: Some(impact.clone()),
                 surveys: Some([before.survey.clone(), after.survey.clone()]),
             },
             impact,

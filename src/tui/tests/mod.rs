@@ -1,6 +1,7 @@
 //! Drives the shell without a terminal, with every job run at once.
 
 mod events;
+mod filter;
 mod process;
 mod secrets;
 mod structure;
@@ -265,20 +266,6 @@ fn a_checkout_without_nodes_opens_on_its_classes() {
         .keys("3"),
         &["class web", "port: 80"],
     );
-}
-
-#[test]
-fn the_filter_selects_the_best_match_and_a_jump_clears_it() {
-    let mut explorer = Explorer::open(Fixture::sample("openstack-lab"), None);
-    shows(
-        &explorer.keys("/ cmp0 Down Enter"),
-        &["Nodes /cmp0", ">  cmp02"],
-    );
-    shows(
-        &explorer.keys("@ ctl01.lab.local Enter"),
-        &["1 Nodes ━", ">  ctl01"],
-    );
-    shows(&explorer.keys("a"), &["1 All classes", " class "]);
 }
 
 #[test]

@@ -5,11 +5,12 @@ use std::path::Path;
 use regex::Regex;
 
 /// A module may import only those before it.
-const ORDER: [&str; 16] = [
+const ORDER: &[&str] = &[
     "theme",
     "keymap",
     "widgets",
     "jobs",
+    "filter",
     "history",
     "master",
     "topic",

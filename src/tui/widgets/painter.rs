@@ -45,6 +45,18 @@ impl Painter<'_> {
         }
     }
 
+    /// Rows without a cursor, each wrapped.
+    pub fn paragraphs(&mut self, area: Rect, rows: &[Row]) {
+        let area = area.inner(Margin::new(1, 0));
+        if !area.is_empty() {
+            let lines: Vec<_> = rows
+                .iter()
+                .flat_map(|row| self.text.wrap(row, area.width.into()))
+                .collect();
+            self.lines(area, &lines);
+        }
+    }
+
     /// A border with two titles. Focus shows in the line's weight too.
     pub fn frame(&mut self, area: Rect, title: &str, corner: &str, focused: bool) {
         let padded = |text: &str| {
