@@ -4,7 +4,7 @@ mod collect;
 mod condition;
 mod definition;
 mod event;
-mod fields;
+pub mod fields;
 mod fill;
 mod lint;
 mod master;

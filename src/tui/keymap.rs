@@ -24,6 +24,10 @@ pub enum Scope {
     Browsing,
     Panes,
     Page,
+    /// The picture of the layers.
+    Layers,
+    /// What a search of every node has found.
+    Results,
     Form,
     Prompt,
     Quitting,
@@ -57,6 +61,7 @@ pub enum Command {
     StepBack,
     StepForward,
     MergeOrder,
+    Layers,
     Why,
     UsedBy,
     FullValue,
@@ -81,6 +86,7 @@ pub enum Command {
     SaveEvents,
     LoadEvents,
     Suggest,
+    AcceptProposals,
     ToggleTag,
     NextView,
     Help,
@@ -121,18 +127,19 @@ pub const KEYMAP: &[Section] = &[
         "/" => Search, "filter the nodes by words or by a target; elsewhere search, with /text/ as a regular expression";
         "n" => NextMatch, "next match";
         "N" => PreviousMatch, "previous match";
-        "@" => GoTo, "go to a node, class or key, by fuzzy name";
-        "f" => Find, "find text in the keys and values of every node";
-        "Enter" => Enter, "open the row, or follow its reference";
+        "@" => GoTo, "go to a node, class or key, by fuzzy name; to a key also with *";
+        "f" => Find, "find in every node: text, =whole value, a subnet, or a key with *";
+        "Enter" => Enter, "open the row or the list that it shortens, or follow its reference";
         "[" "Backspace" => Back, "back";
         "]" => Forward, "forward";
         "Esc" => Escape, "close, clear or go back; never quits";
         "e" => Edit, "edit the line in $VISUAL or $EDITOR; for a value, where its references end";
-        "y" => Copy, "copy the value, name or row";
+        "y" => Copy, "copy the value, name, row or whole list; nodes as a target for salt -C";
         "T" => CopyTarget, "copy the listed nodes as a target for salt -C";
         "x" => Reveal, "reveal or mask secrets";
     },
     section! {"The model", Browsing:
+        "P" => Layers, "picture of the layers of this node or class";
         "p" => Problems, "problems, grouped by cause";
         "i" => Changes, "impact: which nodes each edit since the start has changed";
         "d" => DiffNode, "diff this node with another";
@@ -180,10 +187,26 @@ pub const KEYMAP: &[Section] = &[
         "?" => Help, "this help";
         "q" => Quit, "quit";
     },
+    section! {"In the picture of the layers", Layers:
+        "h" "Left" => Fold, "the layer to the left, along the lit path";
+        "l" "Right" => Unfold, "the layer to the right, along the lit path";
+        "Space" => ToggleFold, "open or close the group";
+        "H" => FoldAll, "close all groups";
+        "L" => UnfoldAll, "open all groups";
+        "<" => StepBack, "step back through the merge";
+        ">" => StepForward, "step on through the merge";
+        "u" => UsedBy, "upwards: who includes the class, and which nodes it reaches";
+        "Tab" => NextView, "switch between the node and its cluster";
+    },
+    section! {"In what a search of every node has found", Results:
+        "Tab" => NextView, "list by key or by node";
+    },
     section! {"In the classify form", Form:
         "Tab" "Down" => Move(Motion::Down), "next field";
         "Shift-Tab" "Up" => Move(Motion::Up), "previous field";
         "Ctrl-n" => Suggest, "take the next suggestion";
+        "Ctrl-g" => AcceptProposals, "fill the empty fields with what is proposed";
+        "Ctrl-r" => FullValue, "read the result as a page, whose rows can be opened and copied";
         "Ctrl-t" => ToggleTag, "switch between classify and declassify";
         "Ctrl-o" => NextView, "show the effect, the node's classes or its pillar";
         "PageDown" => Scroll(Motion::PageDown), "scroll down";
@@ -215,7 +238,10 @@ impl Scope {
     fn includes(self, other: Self) -> bool {
         match other {
             Self::Anywhere => true,
-            Self::Browsing => matches!(self, Self::Panes | Self::Page),
+            Self::Browsing => matches!(
+                self,
+                Self::Panes | Self::Page | Self::Layers | Self::Results
+            ),
             _ => self == other,
         }
     }

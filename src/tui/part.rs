@@ -97,6 +97,8 @@ pub enum Action {
     GoTo(Destination),
     Tell(News),
     OpenPage(Box<dyn Part>),
+    /// Opens the whole of the list that a row shortens.
+    OpenList(Row),
     OpenDialog(Box<dyn Part>),
     /// Closes the dialog, page or form in front.
     Close,
@@ -164,6 +166,17 @@ pub fn as_typed(text: &str) -> impl Iterator<Item = InputRequest> {
     text.trim().chars().map(keystroke)
 }
 
+/// Copies all that a row stands for, also what it leaves out.
+fn copy_row(row: &Row) -> Action {
+    if let Some(nodes) = row.nodes() {
+        return Action::copy_target(nodes);
+    }
+    let rows = row.clone().in_full();
+    let lines: Vec<String> = rows.iter().map(|row| row.text(&Secrets::none())).collect();
+    let what = if row.opens() { "whole list" } else { "row" };
+    Action::copy(what, lines.join("\n"))
+}
+
 /// The keys that every list of report rows answers.
 pub fn handle_in_rows(list: &mut RowList, command: Command) -> Vec<Action> {
     match (command, list.current()) {
@@ -171,7 +184,8 @@ pub fn handle_in_rows(list: &mut RowList, command: Command) -> Vec<Action> {
             list.go(motion);
             Vec::new()
         }
-        (Command::Copy, Some(row)) => vec![Action::copy("row", row.text(&Secrets::none()))],
+        (Command::Copy, Some(row)) => vec![copy_row(row)],
+        (Command::Enter, Some(row)) if row.opens() => vec![Action::OpenList(row.clone())],
         (Command::Enter, Some(row)) => match (&row.target, row.place) {
             (Some(target), _) => vec![Action::GoTo(target.clone())],
             (None, Some(_)) => {

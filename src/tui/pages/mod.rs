@@ -5,9 +5,11 @@ mod changes;
 pub mod diff;
 mod events;
 mod help;
+pub mod layers;
+pub mod list;
 mod merge_order;
 mod problems;
-mod row_page;
+pub mod row_page;
 pub mod search;
 mod states;
 mod uses;
@@ -26,6 +28,7 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
         Command::Events => Some(events::open()),
         Command::FullValue => value::open(context),
         Command::Help => Some(help::open()),
+        Command::Layers => layers::open(context),
         Command::MergeOrder => merge_order::open(context),
         Command::Problems => Some(problems::open()),
         Command::StateChanges => states::open_changes(context),

@@ -15,7 +15,11 @@ pub fn open() -> Action {
 
 fn rows(workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
     const MOST_CAUSES: usize = 1000;
-    let survey = workspace.survey(Depth::Values, progress)?;
+    let survey = match workspace.target() {
+        Some(_) => workspace.scoped_survey(progress)?,
+        // The explorer needs a survey of values anyway, and `check` then uses it too.
+        None => workspace.survey(Depth::Values, progress)?,
+    };
     let causes = workspace.check(false, progress)?;
     let mut rows = vec![problems::summary(&survey, &causes), Row::default()];
     rows.extend(problems::rows(&causes, None, MOST_CAUSES));

@@ -189,6 +189,7 @@ impl Shell {
             }
             Action::Tell(news) => self.tell(&news),
             Action::OpenPage(page) => self.stage.open_page(page),
+            Action::OpenList(row) => self.perform(pages::list::open(row, &self.context)),
             Action::OpenDialog(dialog) => self.stage.open_dialog(dialog),
             Action::Close => self.stage.close_front(),
             Action::Highlight(needle) => self.context.needle = needle,

@@ -21,7 +21,7 @@ fn a_set_of_nodes_opens_and_is_copied_as_a_target() {
     let mut explorer = fleet();
     assert!(!explorer.keys("p / more Enter y").contains("n21"));
     let names: Vec<String> = (10..22).map(|number| format!("n{number}")).collect();
-    assert_eq!(explorer.copied(), Some(format!("L@{}", names.join(","))));
+    assert_eq!(explorer.copied(), Some(format!("'L@{}'", names.join(","))));
     shows(&explorer.keys("Enter"), &["12 nodes", "n10", "n21"]);
     assert!(explorer.keys("G Enter").starts_with(" n21"));
 }

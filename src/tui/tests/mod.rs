@@ -2,6 +2,7 @@
 
 mod events;
 mod filter;
+mod lists;
 mod process;
 mod secrets;
 mod structure;
