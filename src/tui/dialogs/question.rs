@@ -10,8 +10,10 @@ use crate::pillar::Rendered;
 use crate::report::{self, Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::pages;
+use crate::tui::pages::search::Query;
 use crate::tui::part::{Action, News};
 use crate::tui::widgets::Direction;
+use crate::yaml::KeyPath;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Question {
@@ -25,17 +27,21 @@ pub enum Question {
     LoadEvents,
 }
 
-/// Text between two slashes is a regular expression.
 fn needle_of(text: &str, context: &Context) -> Result<Needle> {
-    let pattern = text
-        .strip_prefix('/')
-        .and_then(|rest| rest.strip_suffix('/'));
-    let sees_secrets = !context.masked;
-    Ok(Needle::new(
-        pattern.unwrap_or(text),
-        pattern.is_some(),
-        sees_secrets,
-    )?)
+    Needle::of_typed(text, !context.masked)
+}
+
+/// In a regular expression or a whole value, a `*` is no wildcard.
+fn has_wildcard(text: &str) -> bool {
+    text.contains('*') && !text.starts_with(['/', '=', '"'])
+}
+
+/// The keys of `node` that a path with wildcards names.
+fn keys_named(text: &str, node: &Rendered) -> Vec<Destination> {
+    let found = KeyPath::expand(&node.parameters, text.trim()).into_iter();
+    found
+        .map(|(path, _)| Destination::Key(node.subject, path))
+        .collect()
 }
 
 fn search_for(needle: Needle) -> Vec<Action> {
@@ -51,7 +57,7 @@ impl Question {
             Self::Filter => "filter",
             Self::Search => "search",
             Self::GoTo => "go to node, class or key",
-            Self::Find => "find in every node",
+            Self::Find => "find text, =value, 10.0.0.0/24 or a:*:key",
             Self::DiffNode => "diff with node",
             Self::DiffModel => "diff with folder or git revision [HEAD]",
             Self::SaveEvents => "write events to file",
@@ -66,6 +72,11 @@ impl Question {
     /// The best matches for `text`, in a question that has choices.
     pub fn choices(self, text: &str, model: &Snapshot, node: Option<&Rendered>) -> Vec<Row> {
         const MOST_CHOICES: usize = 200;
+        let named = node.filter(|_| self == Self::GoTo && has_wildcard(text));
+        let named = named.map(|node| keys_named(text, node)).unwrap_or_default();
+        if !named.is_empty() {
+            return named.iter().map(report::search::destination_row).collect();
+        }
         let all = match self {
             Self::GoTo => fuzzy::destinations(model, node),
             _ => search::all_nodes(model)
@@ -115,7 +126,12 @@ impl Question {
             (Self::Search, ..) => search_for(needle_of(text, context)?),
             (Self::Find, ..) => {
                 let needle = needle_of(text, context)?;
-                let page = pages::search::open(text, needle.clone(), context);
+                let query = if has_wildcard(text) {
+                    Query::KeyOrText(text.into(), needle.clone())
+                } else {
+                    Query::Text(needle.clone())
+                };
+                let page = pages::search::open(&format!("{text} in every node"), query, context);
                 vec![Action::Highlight(Some(needle)), page]
             }
             (Self::SaveEvents, ..) => events_file::save(text, context)?,

@@ -1,5 +1,7 @@
 //! A page that is a list of report rows.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use ratatui::layout::{Position, Rect};
 
@@ -20,8 +22,17 @@ pub struct RowPage {
     is_unique: bool,
     /// Opens the row at an index, where rows do not lead to a node or key.
     on_enter: Option<fn(usize, &Context) -> Action>,
+    listings: Option<Listings>,
     task: Task<Vec<Row>>,
     inputs: Inputs<u64>,
+}
+
+type Listing = dyn Fn(bool, &Workspace, &Progress) -> Result<Vec<Row>> + Send + Sync;
+
+/// The two ways to list what a search has found.
+struct Listings {
+    rows: Arc<Listing>,
+    by_node: bool,
 }
 
 /// When the rows are made anew.
@@ -39,6 +50,7 @@ impl RowPage {
             refresh: Refresh::Never,
             is_unique: false,
             on_enter: None,
+            listings: None,
             task: Task::in_lane(PAGE_LANE),
             inputs: Inputs::default(),
         }
@@ -57,6 +69,28 @@ impl RowPage {
         let mut page = Self::working(title);
         page.start(context, work);
         page
+    }
+
+    /// A key switches between the two lists that `rows` makes. Its first argument asks for the one by node.
+    pub fn by_key_or_node(
+        title: &str,
+        context: &Context,
+        rows: impl Fn(bool, &Workspace, &Progress) -> Result<Vec<Row>> + Send + Sync + 'static,
+    ) -> Self {
+        let mut page = Self::working(title);
+        page.list_by(false, Arc::new(rows), context);
+        page
+    }
+
+    fn list_by(&mut self, by_node: bool, rows: Arc<Listing>, context: &Context) {
+        self.listings = Some(Listings {
+            rows: rows.clone(),
+            by_node,
+        });
+        self.list = RowList::new(vec![Row::new(Tone::Dim, "Working...")]);
+        self.start(context, move |workspace, progress| {
+            rows(by_node, workspace, progress)
+        });
     }
 
     /// Runs `work` again after every reload and event.
@@ -130,6 +164,10 @@ impl Part for RowPage {
     }
 
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
+        if let (Command::NextView, Some(listings)) = (command, &self.listings) {
+            self.list_by(!listings.by_node, listings.rows.clone(), context);
+            return Vec::new();
+        }
         match (command, self.on_enter) {
             (Command::Escape, _) => vec![Action::Close],
             (Command::Enter, Some(open)) => vec![open(self.list.index(), context)],
@@ -168,16 +206,26 @@ impl Part for RowPage {
     }
 
     fn draw(&self, painter: &mut Painter, area: Rect, _: &Context) {
-        painter.frame(area, &self.title, &self.list.position(), true);
+        let listing = match &self.listings {
+            Some(listings) if listings.by_node => "by key [by node]  ",
+            Some(_) => "[by key] by node  ",
+            None => "",
+        };
+        let corner = format!("{listing}{}", self.list.position());
+        painter.frame(area, &self.title, &corner, true);
         self.list.draw(painter, true);
     }
 
     fn scope(&self) -> Scope {
-        Scope::Page
+        match self.listings {
+            Some(_) => Scope::Results,
+            None => Scope::Page,
+        }
     }
 
     fn hints(&self) -> Hints {
-        &[
+        const HINTS: Hints = &[
+            (Command::NextView, "by key or node"),
             (Command::Enter, "open"),
             (Command::Escape, "close"),
             (Command::Search, "search"),
@@ -185,6 +233,7 @@ impl Part for RowPage {
             (Command::Copy, "copy row"),
             (Command::Help, "help"),
             (Command::Quit, "quit"),
-        ]
+        ];
+        &HINTS[usize::from(self.listings.is_none())..]
     }
 }
