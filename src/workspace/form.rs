@@ -1,13 +1,53 @@
-//! What the classify form knows about an event's master, beyond the event itself.
+//! What a form for an event needs: its master, what to ask for, and what to propose.
+
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
 use super::Workspace;
-use crate::classify::{Event, Master, Tag};
-use crate::model::Progress;
+use crate::classify::fields::Neighbourhood;
+use crate::classify::{self, Event, Field, Master, Tag};
+use crate::model::{Cancelled, Progress, Status};
+use crate::pillar::{Depth, Subject};
 use crate::source::{Name, words};
 use crate::yaml::Value;
 
+/// What a master wants to know of a minion.
+#[derive(Default)]
+pub struct Questions {
+    /// Those that the minion's rules read come first.
+    pub fields: Vec<Field>,
+    /// The next free id of each role.
+    pub ids: Vec<String>,
+    /// The nodes of the minion's domain, the most alike first.
+    pub neighbours: Vec<Arc<Status>>,
+}
+
+impl Workspace {
+    /// `event` is as far as it has been typed.
+    pub fn questions(
+        &self,
+        master: Master,
+        event: Option<&Event>,
+        progress: &Progress,
+    ) -> Result<Questions, Cancelled> {
+        let survey = self.survey(Depth::Verdict, progress)?;
+        let master = self
+            .model()
+            .render(Subject::Node(master.name), Depth::Values);
+        let around = Neighbourhood::of(&survey, &master, event.map(|event| event.id));
+        let mut fields = classify::fields(self.model(), &master);
+        around.advise(&mut fields, event);
+        fields.sort_by_key(|field| !field.is_required());
+        Ok(Questions {
+            fields,
+            ids: around.free_ids(),
+            neighbours: around.nodes,
+        })
+    }
+}
+
+/// What a form knows about an event's master, beyond the event itself.
 #[derive(Clone, Default, PartialEq)]
 pub struct MasterClues {
     /// Empty if none was typed.
@@ -50,7 +90,7 @@ impl MasterClues {
             _ => bail!(
                 "Type the minion's domain, or choose among {}: {}",
                 words::count(masters.len(), "master"),
-                words::some_of(&masters, 50)
+                words::some_of(&masters, 5)
             ),
         }
     }

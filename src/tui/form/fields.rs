@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 
+use indexmap::IndexSet;
 use tui_input::Input;
 
+use crate::classify::fields::Proposal;
 use crate::classify::{Event, Field, Master, Tag, host_and_domain, payload};
 use crate::source::{Fallible, Name};
+use crate::workspace::form::Questions;
 use crate::yaml::{self, Value};
 
 /// One line of the form.
@@ -23,8 +26,7 @@ pub enum Slot {
 #[derive(Default)]
 pub struct Fields {
     pub declassifies: bool,
-    /// The payload keys that the master's rules read.
-    pub fields: Vec<Field>,
+    pub questions: Questions,
     pub masters: Vec<Name>,
     /// The master of the last preview.
     pub master: Option<Master>,
@@ -48,17 +50,64 @@ impl Slot {
 }
 
 impl Fields {
+    /// What must be filled in comes first.
     pub fn slots(&self) -> Vec<Slot> {
-        let payload = self
+        let mut slots = vec![Slot::Id];
+        if !self.declassifies {
+            slots.extend(self.keys().into_iter().map(Slot::Payload));
+        }
+        slots.extend((self.masters.len() > 1).then_some(Slot::Master));
+        slots.extend((!self.declassifies).then_some(Slot::More));
+        slots
+    }
+
+    fn keys(&self) -> Vec<Name> {
+        self.questions
             .fields
             .iter()
-            .map(|field| Slot::Payload(field.key))
-            .chain([Slot::More])
-            .filter(|_| !self.declassifies);
-        std::iter::once(Slot::Id)
-            .chain((self.masters.len() > 1).then_some(Slot::Master))
-            .chain(payload)
+            .map(|field| field.key)
             .collect()
+    }
+
+    pub fn field(&self, slot: Slot) -> Option<&Field> {
+        let mut fields = self.questions.fields.iter();
+        fields.find(|field| Slot::Payload(field.key) == slot)
+    }
+
+    pub fn proposal(&self, slot: Slot) -> Option<Proposal> {
+        match slot {
+            Slot::Id if !self.declassifies => Some(Proposal {
+                text: self.questions.ids.first()?.clone(),
+                reason: "next free".into(),
+            }),
+            _ => self.field(slot)?.proposal.clone(),
+        }
+    }
+
+    /// The empty fields for which there is a proposal. The others wait for the id.
+    pub fn open_proposals(&self) -> Vec<(Slot, Proposal)> {
+        let slots = if self.id().is_empty() {
+            vec![Slot::Id]
+        } else {
+            self.slots()
+        };
+        let empty = slots.into_iter().filter(|slot| self.text(*slot).is_empty());
+        empty
+            .filter_map(|slot| Some((slot, self.proposal(slot)?)))
+            .collect()
+    }
+
+    /// False if there are none.
+    pub fn take_proposals(&mut self) -> bool {
+        let proposals = self.open_proposals();
+        for (slot, proposal) in &proposals {
+            self.set(*slot, proposal.text.as_str().into());
+        }
+        if proposals.is_empty() {
+            return false;
+        }
+        self.bind_to_id();
+        true
     }
 
     pub fn input(&self, slot: Slot) -> Input {
@@ -129,32 +178,31 @@ impl Fields {
         match key.rsplit('_').next()? {
             "hostname" => Some(host.into()),
             "domain" => Some(domain.into()),
-            "cluster" => self.suggestions(slot).into_iter().next(),
+            "cluster" => self.field(slot)?.suggestions.first().cloned(),
             _ => None,
         }
     }
 
     pub fn suggestions(&self, slot: Slot) -> Vec<String> {
-        let of_field = |wanted: &dyn Fn(Name) -> bool| {
-            self.fields
-                .iter()
-                .find(|field| wanted(field.key))
-                .map_or_else(Vec::new, |field| field.suggestions.clone())
-        };
-        match slot {
-            Slot::Id => {
-                let domain = self
-                    .master
-                    .and_then(|master| Some(&master.name.as_str()[master.name.find('.')?..]))
-                    .unwrap_or_default();
-                of_field(&|key| key.ends_with("hostname"))
+        match (slot, self.field(slot)) {
+            (Slot::Id, _) if self.declassifies => {
+                let minions = self
+                    .questions
+                    .neighbours
                     .iter()
-                    .map(|host| format!("{host}{domain}"))
-                    .collect()
+                    .filter(|node| node.role.generated);
+                let mut ids: Vec<String> = minions.map(|node| node.name.to_string()).collect();
+                ids.sort();
+                ids
             }
-            Slot::Master => self.masters.iter().map(Name::to_string).collect(),
-            Slot::Payload(key) => of_field(&|known| known == key),
-            Slot::More => Vec::new(),
+            (Slot::Id, _) => self.questions.ids.clone(),
+            (Slot::Master, _) => self.masters.iter().map(Name::to_string).collect(),
+            (_, Some(field)) => {
+                let proposed = field.proposal.iter().map(|proposal| &proposal.text);
+                let all: IndexSet<&String> = proposed.chain(&field.suggestions).collect();
+                all.into_iter().cloned().collect()
+            }
+            (_, None) => Vec::new(),
         }
     }
 
@@ -185,7 +233,7 @@ impl Fields {
         let needs_id = self.id().is_empty() || self.is_owners();
         self.owner = None;
         let part = |key: &str| given.data.get(key).and_then(Value::as_text);
-        let keys: Vec<Name> = self.fields.iter().map(|field| field.key).collect();
+        let keys = self.keys();
         for key in &keys {
             let text = part(key).filter(|text| fits_field(text));
             self.set(Slot::Payload(*key), text.unwrap_or_default().into());
@@ -211,9 +259,9 @@ impl Fields {
             return Event::new(Tag::Declassify, &id, Value::NULL);
         }
         let typed = self
-            .fields
-            .iter()
-            .map(|field| (field.key, self.text(Slot::Payload(field.key))))
+            .keys()
+            .into_iter()
+            .map(|key| (key, self.text(Slot::Payload(key))))
             .filter(|(_, text)| !text.is_empty());
         let more = payload::parse(&self.text(Slot::More))?;
         let more_entries = more.data.entries().map(|(key, value)| (key, value.clone()));

@@ -5,6 +5,8 @@ use ratatui::layout::{Layout, Position, Rect};
 use tui_input::Input;
 
 use super::fields::{Fields, Slot};
+use crate::classify::Field;
+use crate::classify::fields::Proposal;
 use crate::report::{Row, Tone};
 use crate::secrets::{MASK, Secrets};
 use crate::tui::keymap::Motion;
@@ -31,6 +33,13 @@ impl FieldLines {
         self.cursor.go(motion, fields.slots().len());
     }
 
+    /// Keeps the cursor on its field when the fields change places.
+    pub fn go_to(&mut self, slot: Slot, fields: &Fields) {
+        if let Some(index) = fields.slots().iter().position(|other| *other == slot) {
+            self.go(Motion::To(index), fields);
+        }
+    }
+
     pub fn contains(&self, at: Position) -> bool {
         self.area.contains(at)
     }
@@ -54,7 +63,10 @@ impl FieldLines {
             .min(usize::from(inside(area).width) / 2)
             + 1;
         let row = |slot: &Slot| {
-            let label = Row::new(Tone::Key, format!(" {:1$.1$}", slot.label(), label_width));
+            let is_required =
+                *slot == Slot::Id || fields.field(*slot).is_some_and(Field::is_required);
+            let tone = if is_required { Tone::Key } else { Tone::Dim };
+            let label = Row::new(tone, format!(" {:1$.1$}", slot.label(), label_width));
             match shown_text(fields, *slot, secrets) {
                 text if text.is_empty() => label.then(Tone::Dim, placeholder(fields, *slot)),
                 text => label.then(Tone::Plain, text),
@@ -103,9 +115,14 @@ fn shown_text(fields: &Fields, slot: Slot, secrets: &Secrets) -> String {
 }
 
 fn placeholder(fields: &Fields, slot: Slot) -> String {
+    if let Some(Proposal { text, reason }) = fields.proposal(slot) {
+        return format!("({text}, {reason})");
+    }
+    let is_unread = fields.field(slot).is_some_and(|field| !field.is_required());
     match (slot, fields.master, fields.suggestions(slot)) {
         (Slot::Master, Some(master), _) => format!("({})", master.name),
         (Slot::More, ..) => "(KEY=VALUE, JSON or YAML)".into(),
+        _ if is_unread && !fields.id().is_empty() => "(not needed for this minion)".into(),
         (.., all) if all.is_empty() => String::new(),
         (.., all) => format!("(e.g. {})", all[..all.len().min(3)].join(", ")),
     }

@@ -1,6 +1,7 @@
 //! The classify form. It runs its event on every keystroke: for the minion first, and then for the fleet.
 
 mod fields;
+mod guide;
 mod lines;
 mod preview;
 mod trial;
@@ -10,13 +11,14 @@ use ratatui::layout::{Layout, Position, Rect};
 use tui_input::InputRequest;
 
 use self::fields::{Fields, Slot};
+use self::guide::Guide;
 use self::lines::FieldLines;
 use self::preview::Preview;
 use self::trial::{EffectReport, FirstLook};
 use super::context::Context;
 use super::jobs::{Inputs, Task};
 use super::keymap::{Command, Motion, Scope};
-use super::master::MasterClues;
+use super::pages::row_page::RowPage;
 use super::panes::TWO_COLUMNS;
 use super::part::{Action, Hints, NewEvents, Part, as_typed};
 use super::widgets::Painter;
@@ -25,12 +27,16 @@ use crate::classify::{Event, Tag};
 use crate::pillar::Subject;
 use crate::report::{Row, Tone};
 use crate::secrets::Secrets;
-use crate::source::{Diagnostic, Name};
+use crate::source::{Diagnostic, Name, words};
+use crate::workspace::form::MasterClues;
 
 pub struct Form {
     fields: Fields,
     lines: FieldLines,
+    guide: Guide,
     preview: Preview,
+    /// The proposals are to be taken as soon as they are those for what has been typed.
+    wants_proposals: bool,
     /// Why the event has no master, as far as the last first look found.
     no_master: Option<String>,
     masters: Task<Vec<Name>>,
@@ -53,7 +59,9 @@ impl Form {
         Self {
             fields: Fields::default(),
             lines: FieldLines::default(),
+            guide: Guide::default(),
             preview: Preview::default(),
+            wants_proposals: false,
             no_master: None,
             masters: Task::in_lane("masters"),
             masters_inputs: Inputs::default(),
@@ -99,8 +107,15 @@ impl Form {
     }
 
     fn show(&mut self, look: FirstLook, context: &Context) {
-        (self.fields.master, self.fields.fields) = (Some(look.master), look.fields);
+        let slot = self.lines.slot(&self.fields);
+        (self.fields.master, self.fields.questions) = (Some(look.master), look.questions);
+        self.lines.go_to(slot, &self.fields);
         // Other fields make another event.
+        if self.look_again(context) {
+            return;
+        }
+        // The id is taken first, and then what is proposed for it.
+        self.wants_proposals = self.wants_proposals && self.fields.take_proposals();
         if self.look_again(context) {
             return;
         }
@@ -116,14 +131,23 @@ impl Form {
                 self.preview.show_instead(error_row(&error))
             }
             (None, _) => {
-                let key = Scope::Form.key(Command::Suggest);
-                let text = format!(
-                    "Type a minion id, take a suggestion with {key}, or paste a payload or a whole \
-                     salt-call line. An empty field is not sent."
-                );
+                let text = "Type a minion id, or paste a payload or a whole salt-call line. An empty field is not sent.";
                 self.preview.show_instead(Row::new(Tone::Plain, text));
             }
         }
+    }
+
+    /// Points to the proposals, while there are any to take.
+    fn advice(&self) -> Option<Row> {
+        let text = match &self.fields.open_proposals()[..] {
+            [] => return None,
+            [(Slot::Id, _)] => " fills the form in for the next free name.".into(),
+            all => format!(
+                " fills {} as proposed.",
+                words::count(all.len(), "empty field")
+            ),
+        };
+        Some(Row::new(Tone::Key, Scope::Form.key(Command::AcceptProposals)).then(Tone::Plain, text))
     }
 
     /// Hands the event to `using`, or says what is wrong with it.
@@ -175,6 +199,7 @@ impl Part for Form {
                 self.preview
                     .show_instead(Row::new(Tone::Warning, error.to_string()));
                 (self.fields.master, self.no_master) = (None, Some(error.to_string()));
+                self.wants_proposals = false;
             }
             None => {}
         }
@@ -190,6 +215,14 @@ impl Part for Form {
             Command::Scroll(motion) => self.preview.scroll(motion),
             Command::NextView => self.preview.next_view(),
             Command::Suggest => self.fields.take_suggestion(self.lines.slot(&self.fields)),
+            Command::AcceptProposals => {
+                self.wants_proposals = true;
+                self.look_inputs.forget();
+            }
+            Command::FullValue => {
+                let (title, rows) = self.preview.as_page();
+                return vec![RowPage::of_rows(title, rows).open()];
+            }
             Command::ToggleTag => {
                 self.fields.declassifies ^= true;
                 self.lines.go(Motion::Top, &self.fields);
@@ -228,6 +261,9 @@ impl Part for Form {
     }
 
     fn click(&self, at: Position) -> Option<Command> {
+        if self.preview.contains(at) {
+            return Some(Command::FullValue);
+        }
         Some(Command::Move(Motion::To(self.lines.row_at(at)?)))
     }
 
@@ -240,6 +276,7 @@ impl Part for Form {
     }
 
     fn set_aside(&mut self) -> bool {
+        self.wants_proposals = false;
         self.masters.cancel();
         self.first_look.cancel();
         self.full_look.cancel();
@@ -249,19 +286,31 @@ impl Part for Form {
     }
 
     fn lay_out(&mut self, area: Rect, context: &Context) {
-        let layout = if area.width >= TWO_COLUMNS {
-            Layout::horizontal([Length((area.width / 5 * 2).min(60)), Fill(1)])
+        // A frame, the verdict and the start of a warning.
+        const LEAST_PREVIEW: u16 = 7;
+        let wanted = self.fields.slots().len() as u16 + 2;
+        let (fields, guide, preview) = if area.width >= TWO_COLUMNS {
+            let [left, right] =
+                Layout::horizontal([Length((area.width / 2).min(66)), Fill(1)]).areas(area);
+            let [fields, guide] = Layout::vertical([Length(wanted), Fill(1)]).areas(left);
+            (fields, guide, right)
         } else {
-            let wanted = self.fields.slots().len() as u16 + 2;
-            Layout::vertical([Length(wanted.min(area.height * 2 / 5 + 1)), Fill(1)])
+            let most = area
+                .height
+                .saturating_sub(LEAST_PREVIEW)
+                .max(area.height / 2);
+            let [fields, rest] = Layout::vertical([Length(wanted.min(most)), Fill(1)]).areas(area);
+            (fields, Rect::ZERO, rest)
         };
-        let [fields, preview] = layout.areas(area);
+        let text = context.typesetter();
         self.lines.lay_out(fields, &self.fields, &context.secrets());
-        self.preview.lay_out(preview, &context.typesetter());
+        self.guide = Guide::lay_out(guide, self.lines.slot(&self.fields), &self.fields, &text);
+        self.preview.lay_out(preview, self.advice(), &text);
     }
 
     fn draw(&self, painter: &mut Painter, _: Rect, _: &Context) {
         self.lines.draw(painter);
+        self.guide.draw(painter);
         self.preview.draw(painter);
     }
 
@@ -272,12 +321,13 @@ impl Part for Form {
     fn hints(&self) -> Hints {
         &[
             (Command::Enter, "add"),
-            (Command::Scroll(Motion::PageDown), "scroll"),
+            (Command::FullValue, "read all"),
             (Command::Copy, "copy"),
             (Command::Suggest, "hint"),
             (Command::NextView, "view"),
             (Command::ToggleTag, "declassify"),
             (Command::Move(Motion::Down), "field"),
+            (Command::Scroll(Motion::PageDown), "scroll"),
             (Command::Help, "help"),
             (Command::Escape, "leave"),
         ]

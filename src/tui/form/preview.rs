@@ -1,7 +1,7 @@
 //! The verdict on the form's event, above one of three views of it.
 
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
+use ratatui::layout::{Layout, Position, Rect};
 use ratatui::text::Line;
 
 use super::trial::EffectReport;
@@ -47,10 +47,26 @@ impl Preview {
         self.views[self.view].scroll(motion);
     }
 
-    pub fn lay_out(&mut self, area: Rect, text: &Typesetter) {
-        let width = inside(area).width.max(1).into();
+    /// The verdict and the view, as a page shows them.
+    pub fn as_page(&self) -> (&'static str, Vec<Row>) {
+        let verdict = Some(&self.verdict).filter(|verdict| !verdict.is_blank());
+        let rows = verdict.into_iter().chain(self.views[self.view].rows());
+        (VIEWS[self.view], rows.cloned().collect())
+    }
+
+    pub fn contains(&self, at: Position) -> bool {
+        self.area.contains(at)
+    }
+
+    /// `advice` stands right below the verdict.
+    pub fn lay_out(&mut self, area: Rect, advice: Option<Row>, text: &Typesetter) {
+        let width = inside(area).width.saturating_sub(1).max(1).into();
         self.area = area;
-        self.verdict_lines = text.wrap(&self.verdict.clone().indent(1), width);
+        let pinned = [self.verdict.clone()].into_iter().chain(advice);
+        self.verdict_lines = pinned
+            .filter(|row| !row.is_blank())
+            .flat_map(|row| text.wrap(&row.indent(1), width))
+            .collect();
         let verdict_height = Length(self.verdict_lines.len() as u16);
         let [_, rest] = Layout::vertical([verdict_height, Fill(1)]).areas(inside(area));
         self.views[self.view].lay_out(rest, text);

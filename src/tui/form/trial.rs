@@ -1,19 +1,18 @@
 //! Runs the form's event on a copy of the workspace. All of this happens in the background.
 
 use crate::analysis::effect::Effect;
-use crate::classify::{self, Event, Field, Master, Simulation};
+use crate::classify::{Event, Master, Simulation};
 use crate::model::{Cancelled, Progress};
 use crate::pillar::{Depth, Subject};
 use crate::report::{Row, Tone, changes, classes, diagnostics, effect};
-use crate::source::Name;
-use crate::tui::master::MasterClues;
+use crate::source::{Diagnostic, Name, Severity};
+use crate::workspace::form::{MasterClues, Questions};
 use crate::workspace::{PlannedEvent, Workspace};
 
 /// What can be said at once, from the master and the minion alone.
 pub struct FirstLook {
     pub master: Master,
-    /// The payload keys that this master's rules read.
-    pub fields: Vec<Field>,
+    pub questions: Questions,
     /// `None` while the form describes no event.
     pub trial: Option<Trial>,
 }
@@ -38,17 +37,13 @@ pub fn first_look(
     progress: &Progress,
 ) -> anyhow::Result<FirstLook> {
     let master = clues.master(workspace, progress)?;
-    let model = workspace.model();
-    let fields = classify::fields(
-        model,
-        &model.render(Subject::Node(master.name), Depth::Values),
-    );
+    let questions = workspace.questions(master, event.as_ref(), progress)?;
     let trial = event.map(|event| {
         let id = event.id;
         let simulation = workspace.try_events(&[PlannedEvent { event, master }]);
         let [classes, pillar] = minion_rows(&simulation, id);
         Trial {
-            report: report(&Effect::first_look(&simulation)),
+            report: report(Effect::first_look(&simulation)),
             simulation,
             classes,
             pillar,
@@ -56,7 +51,7 @@ pub fn first_look(
     });
     Ok(FirstLook {
         master,
-        fields,
+        questions,
         trial,
     })
 }
@@ -67,16 +62,25 @@ pub fn full_look(
     simulation: &Simulation,
     progress: &Progress,
 ) -> Result<EffectReport, Cancelled> {
-    Ok(report(&workspace.effect_of(simulation, progress)?))
+    Ok(report(workspace.effect_of(simulation, progress)?))
 }
 
-fn report(found: &Effect) -> EffectReport {
-    let mut rows = effect::rows(found, None);
-    rows.extend(effect::send_rows(found));
-    EffectReport {
-        verdict: effect::verdict(found),
-        rows,
-    }
+/// The gravest finding comes first. Without one, the line to send does.
+fn report(mut found: Effect) -> EffectReport {
+    let (verdict, mut send) = (effect::verdict(&found), effect::send_rows(&found));
+    let is_grave = |finding: &Diagnostic| finding.severity != Severity::Note;
+    let mut findings = found
+        .outcomes
+        .iter_mut()
+        .map(|outcome| &mut outcome.diagnostics);
+    let mut rows = match findings.find(|all| all.first().is_some_and(is_grave)) {
+        Some(all) => diagnostics::brief(&all.remove(0)),
+        None => std::mem::take(&mut send),
+    };
+    rows.push(Row::default());
+    rows.extend(effect::rows(&found, None));
+    rows.extend(send);
+    EffectReport { verdict, rows }
 }
 
 /// The classes and the pillar that the minion would get.

@@ -1,6 +1,10 @@
 //! What a master's rules ask for and offer: payload keys, values to suggest for them, and classes.
 
+mod proposal;
+
 use indexmap::IndexMap;
+
+pub use proposal::{Neighbourhood, Proposal};
 
 use super::condition::sides;
 use super::fill::placeholders;
@@ -12,26 +16,36 @@ use crate::secrets::Secrets;
 use crate::source::Name;
 use crate::yaml::{Value, python};
 
+/// A payload key that some rule reads.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub key: Name,
     /// The likeliest first.
     pub suggestions: Vec<String>,
+    /// What the rules do with it for one minion. [`Neighbourhood::advise`] fills this and the proposal in.
+    pub uses: Vec<String>,
+    pub proposal: Option<Proposal>,
+}
+
+impl Field {
+    pub fn is_required(&self) -> bool {
+        !self.uses.is_empty()
+    }
+}
+
+/// A node's `_param` as text, unless it is secret or unresolved.
+fn shown_param(model: &Snapshot, node: &Rendered, name: &str) -> Option<String> {
+    let secrets = model
+        .secret_store()
+        .map_or_else(Secrets::none, |store| store.secrets());
+    let value = node.parameters.dig(&["_param", name])?;
+    (!value.is_hole() && !secrets.hides(value)).then(|| python::str(&value.data).into_owned())
 }
 
 pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
     let traces = super::storage(master, "class_mapping")
         .map_or_else(Vec::new, |mapping| rules::trace(mapping, &Value::NULL));
-    let secrets = model
-        .secret_store()
-        .map_or_else(Secrets::none, |store| store.secrets());
-    let on_master = |name: &str| {
-        master
-            .parameters
-            .dig(&["_param", name])
-            .filter(|value| !value.is_hole() && !secrets.hides(value))
-            .map(|value| python::str(&value.data).into_owned())
-    };
+    let on_master = |name: &str| shown_param(model, master, name);
     let mut fields: IndexMap<Name, Vec<String>> = IndexMap::new();
     for condition in traces.iter().flat_map(|rule| &rule.conditions) {
         let compared = sides(&condition.filled.text)
@@ -74,6 +88,8 @@ pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
         Field {
             key,
             suggestions: suggestions.into_iter().collect(),
+            uses: Vec::new(),
+            proposal: None,
         }
     };
     fields.into_iter().map(field).collect()

@@ -1,0 +1,268 @@
+//! Proposes a name and a payload for a new minion, from the nodes that are there already.
+
+use std::collections::BTreeSet;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+
+use super::{Field, is_shared, shown_param};
+use crate::classify::regenerate::Plan;
+use crate::classify::{Assignment, Event, RuleTrace, host_and_domain, rules, storage};
+use crate::model::{Snapshot, Status, Survey, is_own_address};
+use crate::pillar::{Depth, Rendered, Subject};
+use crate::source::Name;
+use crate::yaml::Value;
+
+/// A value for a field, which is not sent until the user takes it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Proposal {
+    pub text: String,
+    /// "as on cmp01"
+    pub reason: String,
+}
+
+/// The nodes among which a minion would be.
+pub struct Neighbourhood<'a> {
+    model: &'a Snapshot,
+    master: &'a Rendered,
+    domain: &'a str,
+    /// The most alike first: the minion itself, its role, the other minions, the masters.
+    pub nodes: Vec<Arc<Status>>,
+}
+
+/// A host name without its number.
+fn role_of(id: &str) -> &str {
+    host_and_domain(id)
+        .0
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+}
+
+fn ipv4_of(value: &Value) -> Option<Ipv4Addr> {
+    let address: Ipv4Addr = value.as_text()?.split('/').next()?.parse().ok()?;
+    (!address.is_loopback() && !address.is_unspecified()).then_some(address)
+}
+
+impl<'a> Neighbourhood<'a> {
+    /// Those in the minion's domain if there are any, and else those in the master's.
+    pub fn of(survey: &'a Survey, master: &'a Rendered, minion: Option<Name>) -> Self {
+        let domain_of = |node: Name| host_and_domain(node.as_str()).1;
+        let in_domain = |domain: &'a str| {
+            survey
+                .statuses
+                .iter()
+                .filter(move |status| domain_of(status.name) == domain)
+        };
+        let known = minion
+            .map(domain_of)
+            .filter(|domain| in_domain(domain).next().is_some());
+        let domain = known.unwrap_or(domain_of(master.subject.name()));
+        let mut nodes: Vec<Arc<Status>> = in_domain(domain).cloned().collect();
+        let role = minion.map(|id| role_of(id.as_str()));
+        nodes.sort_by_key(|node| {
+            (
+                Some(node.name) != minion,
+                Some(role_of(node.name.as_str())) != role,
+                node.role.master,
+            )
+        });
+        Self {
+            model: &survey.snapshot,
+            master,
+            domain,
+            nodes,
+        }
+    }
+
+    fn rules(&self, payload: &Value) -> Vec<RuleTrace> {
+        let mapping = storage(self.master, "class_mapping");
+        mapping.map_or_else(Vec::new, |mapping| rules::trace(mapping, payload))
+    }
+
+    /// The next free id of each role that a rule gives a class. Those that change no other node come first.
+    pub fn free_ids(&self) -> Vec<String> {
+        let plan = Plan::of(self.model, self.master).unwrap_or_default();
+        let defined = plan.files.values().map(|node| node.id);
+        let taken = self.nodes.iter().map(|node| node.name).chain(defined);
+        let hosts: Vec<&str> = taken.map(|id| host_and_domain(id.as_str()).0).collect();
+        let mut rules = self.rules(&Value::NULL);
+        rules.retain(|rule| !rule.classes.is_empty());
+        rules.sort_by_key(|rule| !rule.cluster_params.is_empty());
+        let mut ids = Vec::new();
+        for condition in rules.iter().flat_map(|rule| &rule.conditions) {
+            let is_on_host = condition
+                .filled
+                .missing
+                .iter()
+                .any(|key| key.ends_with("hostname"));
+            let host = match condition.sides().filter(|_| is_on_host) {
+                Some([_, "startswith", start]) => next_host(start, &hosts),
+                Some([_, "equals", host]) if !hosts.contains(&host) => host.into(),
+                _ => continue,
+            };
+            let id = match self.domain {
+                "" => host,
+                domain => format!("{host}.{domain}"),
+            };
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        ids
+    }
+
+    /// Notes on each field what the rules that match `event` do with it, and what it could hold.
+    pub fn advise(&self, fields: &mut [Field], event: Option<&Event>) {
+        const MOST_RENDERED: usize = 3;
+        let rules = self.rules(event.map_or(&Value::NULL, |event| &event.data));
+        let render =
+            |node: &Arc<Status>| self.model.render(Subject::Node(node.name), Depth::Values);
+        let mut examples: Vec<Rendered> =
+            self.nodes.iter().take(MOST_RENDERED).map(render).collect();
+        examples.push(self.master.clone());
+        let mut taken = self.taken_addresses(&examples);
+        for field in fields {
+            field.uses = rules
+                .iter()
+                .flat_map(|rule| uses(rule, field.key))
+                .collect();
+            let Some(event) = event.filter(|_| field.is_required()) else {
+                continue;
+            };
+            let matched = || rules.iter().filter(|rule| rule.matched);
+            let params: Vec<Name> = matched()
+                .flat_map(|rule| &rule.node_params)
+                .chain(matched().flat_map(|rule| &rule.cluster_params))
+                .filter(|param| reads(param, field.key) && is_whole(param, event, field.key))
+                .map(|param| param.name)
+                .collect();
+            let own = examples
+                .iter()
+                .filter(|node| node.subject.name() == event.id);
+            field.proposal = if is_own_address(&field.key) {
+                let present = self.value_on(own, &params, |_| true);
+                present.or_else(|| self.free_address(event.id, &params, &examples, &mut taken))
+            } else {
+                let shared = self.value_on(&examples, &params, |text| is_shared(field.key, text));
+                shared.or_else(|| self.without_example(field))
+            };
+        }
+    }
+
+    /// The first fitting value that one of `nodes` has for one of `params`.
+    fn value_on<'n>(
+        &self,
+        nodes: impl IntoIterator<Item = &'n Rendered>,
+        params: &[Name],
+        fits: impl Fn(&str) -> bool,
+    ) -> Option<Proposal> {
+        nodes.into_iter().find_map(|node| {
+            let mut values = params
+                .iter()
+                .filter_map(|param| shown_param(self.model, node, param));
+            Some(Proposal {
+                text: values.find(|text| fits(text))?,
+                reason: format!("as on {}", host_and_domain(&node.subject.name()).0),
+            })
+        })
+    }
+
+    fn without_example(&self, field: &Field) -> Option<Proposal> {
+        if field.key.contains("master") {
+            let params = ["reclass_config_master", "single_address"].map(Name::new);
+            return self.value_on([self.master], &params, |text| is_shared(field.key, text));
+        }
+        Some(Proposal {
+            text: field.suggestions.first()?.clone(),
+            reason: "from the model".into(),
+        })
+    }
+
+    /// Those of the nodes, and all that `examples` mention, such as virtual and reserved ones.
+    fn taken_addresses(&self, examples: &[Rendered]) -> BTreeSet<Ipv4Addr> {
+        let own = self.nodes.iter().flat_map(|node| &node.identity.addresses);
+        let mut taken: BTreeSet<Ipv4Addr> = own.filter_map(|(_, value)| ipv4_of(value)).collect();
+        for node in examples {
+            node.parameters
+                .walk(&mut |_, value| taken.extend(ipv4_of(value)));
+        }
+        taken
+    }
+
+    /// The first address after the highest of the role that nothing uses, in the same /24.
+    fn free_address(
+        &self,
+        id: Name,
+        params: &[Name],
+        examples: &[Rendered],
+        taken: &mut BTreeSet<Ipv4Addr>,
+    ) -> Option<Proposal> {
+        let held = self.nodes.iter().flat_map(|node| {
+            let addresses = node
+                .identity
+                .addresses
+                .iter()
+                .filter(|(param, _)| params.contains(param));
+            let likeness = (role_of(&node.name) == role_of(&id), !node.role.master);
+            addresses.filter_map(move |(_, value)| Some((likeness, ipv4_of(value)?)))
+        });
+        let last = held.max().map(|(_, address)| address).or_else(|| {
+            let is_usable = |text: &str| {
+                text.parse::<IpAddr>()
+                    .is_ok_and(|address| !address.is_loopback())
+            };
+            self.value_on(examples, params, is_usable)?
+                .text
+                .parse()
+                .ok()
+        })?;
+        let [a, b, c, host] = last.octets();
+        // The lowest addresses are left for routers.
+        let mut candidates = (host..255)
+            .chain(10..host)
+            .map(|host| Ipv4Addr::new(a, b, c, host));
+        let free = candidates.find(|address| *address != last && taken.insert(*address))?;
+        Some(Proposal {
+            text: free.to_string(),
+            reason: "next free in the model".into(),
+        })
+    }
+}
+
+/// `start` with the number after the highest that is taken, and as many digits.
+fn next_host(start: &str, taken: &[&str]) -> String {
+    let numbered = taken.iter().filter_map(|host| {
+        let digits = host.strip_prefix(start)?;
+        Some((digits.parse::<u32>().ok()?, digits.len()))
+    });
+    let (highest, width) = numbered.max().unwrap_or((0, 2));
+    format!("{start}{:0width$}", u64::from(highest) + 1)
+}
+
+fn reads(given: &Assignment, key: Name) -> bool {
+    given.filled.used.contains(&key) || given.filled.missing.contains(&key)
+}
+
+/// Whether the parameter gets the payload's value and nothing else.
+fn is_whole(param: &Assignment, event: &Event, key: Name) -> bool {
+    let text = param.filled.text.as_str();
+    text == format!("${{{key}}}") || event.data.get(&key).and_then(Value::as_text) == Some(text)
+}
+
+/// What `rule` does with `key`, in words. A rule that does not match only tests it.
+fn uses(rule: &RuleTrace, key: Name) -> Vec<String> {
+    let mut filled = rule.conditions.iter().map(|condition| &condition.filled);
+    let is_tested =
+        filled.any(|filled| filled.used.contains(&key) || filled.missing.contains(&key));
+    let mut uses = Vec::from_iter(is_tested.then(|| format!("rule {} tests it", rule.name)));
+    let sections = [
+        (&rule.classes, "the node's"),
+        (&rule.node_params, "the node's"),
+        (&rule.cluster_params, "the whole cluster's"),
+    ];
+    for (section, owner) in sections.into_iter().filter(|_| rule.matched) {
+        let fed = section.iter().filter(|given| reads(given, key));
+        uses.extend(
+            fed.map(|given| format!("rule {} puts it into {owner} {}", rule.name, given.name)),
+        );
+    }
+    uses
+}
