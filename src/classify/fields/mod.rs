@@ -57,14 +57,17 @@ pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
             .iter()
             .for_each(|key| fields.entry(*key).or_default().extend(compared.clone()));
     }
+    let mut of_master: IndexMap<Name, String> = IndexMap::new();
     for class in traces.iter().flat_map(|rule| &rule.classes) {
         for key in &class.filled.missing {
-            fields.entry(*key).or_default().extend(completions(
-                model,
-                master,
-                &class.filled.text,
-                *key,
-            ));
+            let [used, others] = completions(model, master, &class.filled.text, *key);
+            if let [only] = &used[..] {
+                of_master.entry(*key).or_insert_with(|| only.clone());
+            }
+            fields
+                .entry(*key)
+                .or_default()
+                .extend(used.into_iter().chain(others));
         }
     }
     for param in traces
@@ -80,11 +83,13 @@ pub fn fields(model: &Snapshot, master: &Rendered) -> Vec<Field> {
         }
     }
     let field = |(key, found): (Name, Vec<String>)| {
-        // What the master itself is called comes first, as a rule may misspell it.
+        // The master's own classes and names come first, as a rule may misspell them. Of the two, a name is
+        // the likelier to be left over from the cluster that this one was copied from.
         let own = key.strip_prefix("node_").and_then(|bare| {
             on_master(&format!("{bare}_name")).or(on_master(&format!("cluster_{bare}")))
         });
-        let suggestions: indexmap::IndexSet<String> = own.into_iter().chain(found).collect();
+        let likeliest = of_master.get(&key).cloned().into_iter().chain(own);
+        let suggestions: indexmap::IndexSet<String> = likeliest.chain(found).collect();
         Field {
             key,
             suggestions: suggestions.into_iter().collect(),
@@ -103,21 +108,18 @@ fn is_shared(key: Name, value: &str) -> bool {
         .is_none_or(|address| key.contains("master") && !address.is_loopback())
 }
 
-/// The values of `key` that make a class template name a class. Those that the master uses come first.
-fn completions(model: &Snapshot, master: &Rendered, template: &str, key: Name) -> Vec<String> {
+/// The values of `key` that make a class template name a class: those that the master uses, and the others.
+fn completions(model: &Snapshot, master: &Rendered, template: &str, key: Name) -> [Vec<String>; 2] {
     let Some((before, after)) = template.split_once(&format!("${{{key}}}")) else {
-        return Vec::new();
+        return Default::default();
     };
-    let mut values: Vec<&str> = model
-        .class_names()
-        .iter()
-        .filter_map(|class| class.as_str().strip_prefix(before)?.strip_suffix(after))
-        .collect();
-    values.sort_by_cached_key(|value| {
+    let classes = model.class_names().iter();
+    let values = classes.filter_map(|class| class.strip_prefix(before)?.strip_suffix(after));
+    let (used, others) = values.map(String::from).partition(|value| {
         let family = Pattern(vec![format!("{before}{value}."), String::new()]);
-        !master.classes.iter().any(|class| family.matches(class))
+        master.classes.iter().any(|class| family.matches(class))
     });
-    values.into_iter().map(String::from).collect()
+    [used, others]
 }
 
 /// The classes that a master's rules and node definitions can give to a node.

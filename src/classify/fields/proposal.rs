@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::{Field, is_shared, shown_param};
 use crate::classify::regenerate::Plan;
-use crate::classify::{Assignment, Event, RuleTrace, host_and_domain, rules, storage};
+use crate::classify::{
+    Assignment, Condition, Event, RuleTrace, host_and_domain, payload, rules, storage,
+};
 use crate::model::{Snapshot, Status, Survey, is_own_address};
 use crate::pillar::{Depth, Rendered, Subject};
 use crate::source::Name;
@@ -77,7 +79,8 @@ impl<'a> Neighbourhood<'a> {
         mapping.map_or_else(Vec::new, |mapping| rules::trace(mapping, payload))
     }
 
-    /// The next free id of each role that a rule gives a class. Those that change no other node come first.
+    /// The next free id of each role that a rule gives a class. A role that has a node already is left out
+    /// if its rules set cluster parameters, as those hold that node's addresses.
     pub fn free_ids(&self) -> Vec<String> {
         let plan = Plan::of(self.model, self.master).unwrap_or_default();
         let defined = plan.files.values().map(|node| node.id);
@@ -85,19 +88,25 @@ impl<'a> Neighbourhood<'a> {
         let hosts: Vec<&str> = taken.map(|id| host_and_domain(id.as_str()).0).collect();
         let mut rules = self.rules(&Value::NULL);
         rules.retain(|rule| !rule.classes.is_empty());
-        rules.sort_by_key(|rule| !rule.cluster_params.is_empty());
         let mut ids = Vec::new();
         for condition in rules.iter().flat_map(|rule| &rule.conditions) {
-            let is_on_host = condition
+            let Some(key) = condition
                 .filled
                 .missing
                 .iter()
-                .any(|key| key.ends_with("hostname"));
-            let host = match condition.sides().filter(|_| is_on_host) {
+                .find(|key| key.ends_with("hostname"))
+            else {
+                continue;
+            };
+            let host = match condition.sides() {
                 Some([_, "startswith", start]) => next_host(start, &hosts),
                 Some([_, "equals", host]) if !hosts.contains(&host) => host.into(),
                 _ => continue,
             };
+            let is_staffed = hosts.iter().any(|other| role_of(other) == role_of(&host));
+            if is_staffed && self.sets_cluster_params(*key, &host) {
+                continue;
+            }
             let id = match self.domain {
                 "" => host,
                 domain => format!("{host}.{domain}"),
@@ -107,6 +116,20 @@ impl<'a> Neighbourhood<'a> {
             }
         }
         ids
+    }
+
+    /// Whether a rule does so because the payload's `key` is `host`, and would for the next of the role too.
+    fn sets_cluster_params(&self, key: Name, host: &str) -> bool {
+        let takes_any_number = |condition: &Condition| {
+            condition.filled.used.contains(&key)
+                && matches!(condition.sides(), Some([_, "startswith", _]))
+        };
+        let payload = Value::from_iter([payload::text_entry(&key, host)]);
+        self.rules(&payload).iter().any(|rule| {
+            rule.matched
+                && !rule.cluster_params.is_empty()
+                && rule.conditions.iter().any(takes_any_number)
+        })
     }
 
     /// Notes on each field what the rules that match `event` do with it, and what it could hold.

@@ -57,6 +57,27 @@ fn a_reserved_address_is_passed_over_and_a_known_node_keeps_its_own() {
 }
 
 #[test]
+fn no_id_is_proposed_that_would_readdress_another_node() {
+    let mut explorer = Explorer::lab("cfg01.lab.local");
+    shows(&explorer.keys("c Ctrl-n Ctrl-n"), &["gtw02.lab.local"]);
+    explorer.fixture.replace(
+        "classes/cluster/lab/infra/rules.yml",
+        "__startswith__gtw",
+        "__startswith__gtw\n          cluster_param: {gtw01_address: {value_template: <<node_control_ip>>}}",
+    );
+    explorer.reload();
+    shows(&explorer.keys("Ctrl-u Ctrl-n Ctrl-n"), &["id       cmp03.lab.local"]);
+}
+
+#[test]
+fn the_cluster_follows_the_masters_classes_before_its_cluster_name() {
+    let mut explorer = Explorer::lab("cfg01.lab.local");
+    explorer.fixture.write("classes/cluster/overrides.yml", "parameters: {_param: {cluster_name: old}}");
+    explorer.reload();
+    shows(&explorer.keys("c cmp03.lab.local"), &["node_cluster    lab"]);
+}
+
+#[test]
 fn fields_that_no_matching_rule_reads_come_last() {
     let screen = Explorer::lab("cfg01.lab.local").keys("c ctl01.lab.local");
     let place = |text| screen.find(text).unwrap();
