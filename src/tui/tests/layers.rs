@@ -119,7 +119,7 @@ fn upwards_lists_the_includers_and_the_nodes() {
             "      < web1.a, web2.a",
         ],
     );
-    assert_eq!(explorer.copied().unwrap(), "L@far.b,web1.a,web2.a");
+    shows(&explorer.copied().unwrap(), &["L@far.b,web1.a,web2.a"]);
 }
 
 #[test]

@@ -15,7 +15,6 @@ use crate::analysis::layers::Layers;
 use crate::pillar::{Depth, Include, Subject};
 use crate::report::{Room, Row, Tone};
 use crate::source::{Name, Span};
-use crate::target::as_salt_target;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
@@ -179,7 +178,7 @@ fn copy(board: &Board) -> Action {
         .collect();
     match &names[..] {
         [only] => Action::copy("name", only),
-        nodes if board.active == 0 => Action::copy("salt -C target", as_salt_target(nodes)),
+        nodes if board.active == 0 => Action::copy_target(nodes),
         classes => Action::copy(
             "names",
             Vec::from_iter(classes.iter().map(|name| name.as_str())).join("\n"),
