@@ -66,15 +66,24 @@ fn no_id_is_proposed_that_would_readdress_another_node() {
         "__startswith__gtw\n          cluster_param: {gtw01_address: {value_template: <<node_control_ip>>}}",
     );
     explorer.reload();
-    shows(&explorer.keys("Ctrl-u Ctrl-n Ctrl-n"), &["id       cmp03.lab.local"]);
+    shows(
+        &explorer.keys("Ctrl-u Ctrl-n Ctrl-n"),
+        &["id       cmp03.lab.local"],
+    );
 }
 
 #[test]
 fn the_cluster_follows_the_masters_classes_before_its_cluster_name() {
     let mut explorer = Explorer::lab("cfg01.lab.local");
-    explorer.fixture.write("classes/cluster/overrides.yml", "parameters: {_param: {cluster_name: old}}");
+    explorer.fixture.write(
+        "classes/cluster/overrides.yml",
+        "parameters: {_param: {cluster_name: old}}",
+    );
     explorer.reload();
-    shows(&explorer.keys("c cmp03.lab.local"), &["node_cluster    lab"]);
+    shows(
+        &explorer.keys("c cmp03.lab.local"),
+        &["node_cluster    lab"],
+    );
 }
 
 #[test]
