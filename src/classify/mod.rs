@@ -29,9 +29,43 @@ pub use overrides::without_effect as overrides_without_effect;
 pub use rules::{Assignment, RuleTrace};
 pub use simulation::{FileChange, Outcome, Simulation};
 
+use crate::pillar::Rendered;
+use crate::source::{Fallible, Name, Span};
 use crate::yaml::Value;
 
+/// A node that a master defines, without the text of its file.
+pub struct DefinedId {
+    pub id: Name,
+    /// Its key under `reclass:storage:node`.
+    pub entry: Name,
+    pub span: Option<Span>,
+    pub classes: Vec<Name>,
+}
+
+pub fn defined_ids(master: &Rendered) -> Fallible<Vec<DefinedId>> {
+    let defined = |definition: definition::Definition| {
+        let classes = definition
+            .fields
+            .get("classes")
+            .map_or(&[][..], Value::items);
+        Ok(DefinedId {
+            id: Name::new(&definition.id()?),
+            entry: definition.entries[0],
+            span: definition.fields.span,
+            classes: classes
+                .iter()
+                .filter_map(Value::as_text)
+                .map(Name::new)
+                .collect(),
+        })
+    };
+    definition::definitions(master, &mut Vec::new())?
+        .into_iter()
+        .map(defined)
+        .collect()
+}
+
 /// One key of the master's `reclass:storage`.
-fn storage<'a>(master: &'a crate::pillar::Rendered, key: &str) -> Option<&'a Value> {
+fn storage<'a>(master: &'a Rendered, key: &str) -> Option<&'a Value> {
     master.parameters.dig(&["reclass", "storage", key])
 }

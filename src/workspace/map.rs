@@ -1,0 +1,27 @@
+//! The fleet in groups, and how the nodes of one group differ.
+
+use super::Workspace;
+use crate::analysis::map::Map;
+use crate::analysis::odd_one_out::Comparison;
+use crate::model::{Cancelled, Progress};
+use crate::source::Name;
+
+impl Workspace {
+    /// The target's nodes. They are grouped among all nodes, so that a target does not rename a group.
+    pub fn map(&self, progress: &Progress) -> Result<Map, Cancelled> {
+        let survey = self.scoped_survey(progress)?;
+        let map = Map::of(self.model(), Some(&survey), progress)?;
+        Ok(match self.target() {
+            Some(_) => map.only(|node| survey.status(node).is_some()),
+            None => map,
+        })
+    }
+
+    pub fn compare_nodes(
+        &self,
+        nodes: &[Name],
+        progress: &Progress,
+    ) -> Result<Comparison, Cancelled> {
+        Comparison::of(self.model(), nodes, progress)
+    }
+}
