@@ -17,6 +17,7 @@ mod secrets;
 mod source;
 mod system;
 mod target;
+mod trial;
 mod tui;
 mod workspace;
 mod yaml;

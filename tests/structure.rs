@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// A folder may import only those before it. The two engines do not know each other either.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "source",
     "yaml",
     "secrets",
@@ -12,6 +12,7 @@ const LAYERS: [&str; 15] = [
     "hierarchy",
     "model",
     "target",
+    "trial",
     "classify",
     "analysis",
     "system",

@@ -1,50 +1,41 @@
 //! Everything that `check` reports: the nodes' own faults, and what reclass accepts silently.
 
-use std::sync::Arc;
-
 use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::addresses;
 use super::problems::{self, Cause};
+use super::{addresses, unused};
 use crate::classify;
-use crate::model::{Cancelled, File, Kind, Progress, Snapshot, Survey, unmatched_mappings};
-use crate::pillar::{Depth, Subject};
-use crate::reclass::Pattern;
-use crate::source::{Code, Diagnostic, Name, Severity, Span};
-use crate::yaml::Value;
+use crate::model::{Cancelled, File, Kind, Progress, Survey, unmatched_mappings};
+use crate::source::{Code, Diagnostic, Name, Severity};
 
 pub fn check(
     survey: &Survey,
     with_unused: bool,
     progress: &Progress,
 ) -> Result<Vec<Cause>, Cancelled> {
-    let model = &*survey.snapshot;
-    let class_sets: FxHashMap<_, _> = survey
+    let of_nodes = survey
         .statuses
         .iter()
-        .map(|status| (Arc::as_ptr(&status.uses.classes), &status.uses.classes))
-        .collect();
-    let mut used: FxHashSet<Name> = class_sets
-        .values()
-        .flat_map(|classes| classes.iter().copied())
-        .collect();
-    used.extend(
-        survey
-            .statuses
-            .iter()
-            .map(|status| status.name)
-            .filter(|_| model.config.reclass().is_none()),
-    );
+        .map(|status| (status.name, &status.diagnostics));
+    let mut causes = problems::causes(&survey.snapshot, of_nodes);
+    causes.extend(beside_rendering(survey, with_unused, progress)?);
+    problems::sort(&mut causes);
+    Ok(causes)
+}
 
+/// The faults that no node's render meets: those of files, settings, rules and addresses.
+pub(super) fn beside_rendering(
+    survey: &Survey,
+    with_unused: bool,
+    progress: &Progress,
+) -> Result<Vec<Cause>, Cancelled> {
+    let model = &*survey.snapshot;
+    let used = survey.classes_in_use();
     // A survey of some nodes speaks only for the files that they use.
-    let is_whole = survey.statuses.len() == model.nodes().len();
-    let is_concerned = |file: &&File| {
-        is_whole
-            || match file.kind {
-                Kind::Node => survey.status(file.name).is_some(),
-                Kind::Class => used.contains(&file.name),
-            }
+    let is_concerned = |file: &&File| match file.kind {
+        _ if survey.is_whole() => true,
+        Kind::Node => survey.status(file.name).is_some(),
+        Kind::Class => used.contains(&file.name),
     };
     let files: Vec<&File> = model.files().filter(is_concerned).collect();
     let of_files = progress.map(&files, |file| {
@@ -52,69 +43,69 @@ pub fn check(
         let unnoticed = errors
             .iter()
             .filter(|_| file.kind == Kind::Class && !used.contains(&file.name));
-        let as_warning = |error: &Diagnostic| Diagnostic {
-            code: Code::UnusedBrokenFile,
-            severity: Severity::Warning,
-            message: format!("{}; no node uses this file yet", error.message),
-            ..error.clone()
-        };
         warnings
             .iter()
             .cloned()
-            .chain(unnoticed.map(as_warning))
+            .chain(unnoticed.map(unused_broken_file))
             .collect::<Vec<_>>()
     })?;
-    let mut causes = problems::causes(
-        model,
-        survey
-            .statuses
+    let mut found: Vec<Diagnostic> = of_files.into_iter().flatten().collect();
+    found.extend(
+        model
+            .faults()
+            .filter(|fault| !fault.is_error() || survey.statuses.is_empty())
+            .cloned(),
+    );
+    found.extend(
+        model
+            .config
+            .warnings
             .iter()
-            .map(|status| (status.name, &status.diagnostics)),
-    );
-    let of_folders = model
-        .faults()
-        .filter(|fault| !fault.is_error() || survey.statuses.is_empty());
-    causes.extend(
-        of_files
-            .into_iter()
-            .flatten()
-            .chain(of_folders.chain(&model.config.warnings).cloned())
-            .chain(unmatched_mappings(model))
-            .map(Cause::of_file),
-    );
-    causes.extend(rule_faults(survey, progress)?);
-    causes.extend(
-        addresses::collisions(survey)
-            .into_iter()
-            .map(|collision| Cause::of_nodes(collision.diagnostic, collision.nodes)),
+            .cloned()
+            .chain(unmatched_mappings(model)),
     );
     if model.nodes().is_empty() {
         let warning = Diagnostic::new(
             Code::NothingChecked,
             "the model has no nodes, so no pillar was rendered",
         );
-        causes.push(Cause::of_file(warning.hint(
-            "name the nodes folder with -u, or let events create nodes with --after",
-        )));
-    }
-    if with_unused {
-        let on_offer = |name: &Name| {
-            classify::classes_on_offer(&model.render(Subject::Node(*name), Depth::Values))
-        };
-        let master_classes = progress
-            .map(&survey.masters(), on_offer)?
-            .into_iter()
-            .flatten()
-            .collect();
-        causes.extend(
-            unused_classes(model, used, master_classes)
-                .into_iter()
-                .chain(unused_parameters(model))
-                .map(Cause::of_file),
+        found.push(
+            warning.hint("name the nodes folder with -u, or let events create nodes with --after"),
         );
     }
-    problems::sort(&mut causes);
+    let readers = unused::Readers::of(model, &files, progress)?;
+    // With only some of the files, the rest may be what reads a parameter.
+    found.extend(readers.misspelt().into_iter().filter(|_| survey.is_whole()));
+    if with_unused {
+        found.extend(
+            unused::classes(survey, progress)?
+                .iter()
+                .map(unused::UnusedClass::warning),
+        );
+        found.extend(
+            readers
+                .unread()
+                .iter()
+                .map(unused::UnusedKey::param_warning),
+        );
+    }
+    let mut causes: Vec<Cause> = found.into_iter().map(Cause::of_file).collect();
+    causes.extend(rule_faults(survey, progress)?);
+    causes.extend(
+        addresses::collisions(survey)
+            .into_iter()
+            .map(|collision| Cause::of_nodes(collision.diagnostic, collision.nodes)),
+    );
     Ok(causes)
+}
+
+fn unused_broken_file(error: &Diagnostic) -> Diagnostic {
+    Diagnostic {
+        code: Code::UnusedBrokenFile,
+        severity: Severity::Warning,
+        message: format!("{}; no node uses this file yet", error.message),
+        ..error.clone()
+    }
 }
 
 /// Masters with the same rules and the same cluster have the same faults, so each such group is looked at once.
@@ -155,123 +146,4 @@ fn rule_faults(survey: &Survey, progress: &Progress) -> Result<Vec<Cause>, Cance
         .into_iter()
         .map(|(diagnostic, nodes)| Cause::of_nodes(diagnostic, nodes))
         .collect())
-}
-
-/// Classes that no node reaches, nor could through a name with a reference or a master's rule.
-fn unused_classes(
-    model: &Snapshot,
-    mut used: FxHashSet<Name>,
-    mut patterns: FxHashSet<Pattern>,
-) -> Vec<Diagnostic> {
-    let Some(settings) = model.config.reclass() else {
-        return Vec::new();
-    };
-    let mut waiting: Vec<&File> = model
-        .files()
-        .filter(|file| file.kind == Kind::Node || used.contains(&file.name))
-        .collect();
-    let mut tried = FxHashSet::default();
-    while !waiting.is_empty() || !patterns.is_empty() {
-        patterns.extend(
-            waiting
-                .drain(..)
-                .flat_map(|file| file.includes(&model.config))
-                .map(|name| Pattern::of_name(name, settings)),
-        );
-        for pattern in patterns
-            .drain()
-            .filter(|pattern| tried.insert(pattern.clone()))
-        {
-            let reached = model
-                .class_names()
-                .iter()
-                .filter(|name| pattern.matches(name) && used.insert(**name));
-            waiting.extend(reached.filter_map(|name| model.file_of(Subject::Class(*name))));
-        }
-    }
-    let unused = model
-        .files()
-        .filter(|file| file.kind == Kind::Class && !used.contains(&file.name));
-    unused
-        .map(|file| {
-            Diagnostic::new(
-                Code::UnusedClass,
-                format!("no node uses the class {}", file.name),
-            )
-            .at(Span::start_of(file.path))
-        })
-        .collect()
-}
-
-/// `_param`s that no reference in any file can name.
-fn unused_parameters(model: &Snapshot) -> Vec<Diagnostic> {
-    let Some(settings) = model.config.reclass() else {
-        return Vec::new();
-    };
-    let entities = || model.files().filter_map(|file| file.entity(&model.config));
-    let prefix = format!("_param{}", settings.delimiter);
-    let mut patterns: FxHashSet<Pattern> = entities()
-        .flat_map(|entity| entity.references(settings))
-        .collect();
-    // A `repeat` parameter with `interpolate` becomes a reference only in the generated file.
-    for entity in entities() {
-        entity.written_parameters().walk(&mut |_, value| {
-            let name = value
-                .get("interpolate")
-                .and(value.get("value"))
-                .and_then(Value::as_text);
-            patterns.extend(name.map(|name| Pattern::of_placeholders(&format!("{prefix}{name}"))));
-        });
-    }
-    // Only the name counts, not what a reference reads inside its value.
-    let cut = |pattern: Pattern| {
-        let inside = |index: usize, piece: &str| {
-            piece
-                .match_indices(&settings.delimiter)
-                .map(|(at, _)| at)
-                .find(|at| index > 0 || *at >= prefix.len())
-        };
-        match pattern
-            .0
-            .iter()
-            .enumerate()
-            .find_map(|(index, piece)| Some((index, inside(index, piece)?)))
-            .filter(|_| pattern.0[0].starts_with(&prefix))
-        {
-            Some((index, at)) => {
-                Pattern([&pattern.0[..index], &[pattern.0[index][..at].into()]].concat())
-            }
-            None => pattern,
-        }
-    };
-    let (exact, open): (FxHashSet<Pattern>, FxHashSet<Pattern>) = patterns
-        .into_iter()
-        .map(cut)
-        .partition(|pattern| pattern.0.len() == 1);
-    if exact.contains(&Pattern(vec!["_param".into()])) {
-        return Vec::new();
-    }
-    let mut warnings = Vec::new();
-    for entity in entities() {
-        for (key, value) in entity
-            .written_parameters()
-            .get("_param")
-            .into_iter()
-            .flat_map(Value::entries)
-        {
-            let path = format!("{prefix}{}", key.name);
-            if !open.iter().any(|pattern| pattern.matches(&path))
-                && !exact.contains(&Pattern(vec![path.clone()]))
-            {
-                warnings.push(
-                    Diagnostic::new(
-                        Code::UnusedParam,
-                        format!("nothing in the model refers to {path}"),
-                    )
-                    .at(value.span),
-                );
-            }
-        }
-    }
-    warnings
 }

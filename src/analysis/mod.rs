@@ -12,7 +12,9 @@ pub mod lint;
 pub mod live;
 pub mod problems;
 pub mod search;
+pub mod since;
 pub mod states;
 #[cfg(test)]
 mod tests;
+pub mod unused;
 pub mod uses;

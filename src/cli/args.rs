@@ -65,6 +65,9 @@ pub struct Common {
     /// Work on the model as it would be after these events (- for stdin)
     #[arg(long, value_name = "FILE", global = true)]
     pub after: Option<PathBuf>,
+    /// Work on the model as it would be after this unified diff (- for stdin); events come after it
+    #[arg(long, value_name = "FILE", global = true)]
+    pub patch: Option<PathBuf>,
     /// Only these nodes: a glob, E@regex, L@a,b, I@key:glob, class@glob, app@glob or is@failing, with and, or, not and ( )
     #[arg(short, long, value_name = "EXPR", global = true)]
     pub target: Option<String>,
@@ -141,6 +144,10 @@ pub enum Format {
     Text,
     Yaml,
     Json,
+    /// For `check`
+    Sarif,
+    /// For `diff` of the fleet; it always masks secrets
+    Markdown,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -227,17 +234,16 @@ pub enum Command {
     #[command(after_help = example!("diff ctl01.lab.local ctl02.lab.local", "diff --rev origin/master --exit-code"))]
     Diff(Diff),
     /// Render every node, and warn about what reclass accepts silently
-    #[command(after_help = example!("check --strict --allow surprising-number"))]
-    Check {
-        /// Also list classes and _params that nothing uses
-        #[arg(long)]
-        unused: bool,
-    },
+    #[command(after_help = example!("check --strict --allow surprising-number", "check --since origin/master -o sarif"))]
+    Check(super::check::Check),
+    /// List the classes, parameters and overrides that can be deleted without changing a pillar
+    #[command(after_help = example!("unused --all"))]
+    Unused,
     /// Print each setting in force and where it comes from
     #[command(after_help = example!("config"))]
     Config,
     /// Dry-run reclass/minion/classify events
-    #[command(after_help = example!("classify cmp03.lab.local node_hostname=cmp03 node_cluster=lab", "classify --events events.yml"))]
+    #[command(after_help = example!("classify cmp03.lab.local node_hostname=cmp03 node_cluster=lab", "classify --events events.yml", "classify --table rack.csv"))]
     Classify(Classify),
     /// Dry-run a reclass/minion/declassify event
     #[command(after_help = example!("declassify cmp02.lab.local"))]
@@ -317,7 +323,7 @@ pub struct Diff {
 #[derive(clap::Args)]
 pub struct Classify {
     /// The minion id
-    #[arg(required_unless_present = "events")]
+    #[arg(required_unless_present_any = ["events", "table"])]
     pub id: Option<String>,
     /// The payload, with every value taken as text
     #[arg(value_name = "KEY=VALUE")]
@@ -328,4 +334,7 @@ pub struct Classify {
     /// Several events, each run on the result of the one before (- for stdin)
     #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "pairs", "data"])]
     pub events: Option<PathBuf>,
+    /// One event for each row of a CSV file: its `id` column, and the others as the payload (- for stdin)
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "pairs", "data", "events"])]
+    pub table: Option<PathBuf>,
 }

@@ -3,17 +3,24 @@
 use anyhow::Result;
 
 use super::args::Classify;
-use super::invocation::{Invocation, read_events};
+use super::invocation::{Invocation, read_events, read_input};
 use super::output::with_progress;
 use crate::classify::{Event, Simulation, Tag, payload};
 use crate::model::Progress;
 use crate::pillar::Depth;
 use crate::report::documents::events::DryRun;
-use crate::report::{Row, Tone, effect};
+use crate::report::{Row, Tone, effect, rack};
 use crate::workspace::Workspace;
 use crate::yaml::Value;
 
 pub fn classify(call: &Invocation, args: &Classify) -> Result<()> {
+    if let Some(path) = &args.table {
+        let (file, text) = read_input(path)?;
+        let events = Event::read_table(file, &text)?;
+        return report(call, Layout::Rack, |workspace, progress| {
+            Ok(workspace.try_events(&workspace.plan(events, progress)?))
+        });
+    }
     if let Some(path) = &args.events {
         return run(call, &read_events(path)?);
     }
@@ -39,7 +46,7 @@ pub fn declassify(call: &Invocation, id: &str) -> Result<()> {
 }
 
 pub fn generate(call: &Invocation, exit_code: bool) -> Result<()> {
-    report(call, |workspace, progress| {
+    report(call, Layout::EachEvent, |workspace, progress| {
         let simulation = workspace.try_regeneration(progress)?;
         call.output
             .fail_if(exit_code && !simulation.files().is_empty());
@@ -48,13 +55,21 @@ pub fn generate(call: &Invocation, exit_code: bool) -> Result<()> {
 }
 
 fn run(call: &Invocation, events: &[Event]) -> Result<()> {
-    report(call, |workspace, progress| {
+    report(call, Layout::EachEvent, |workspace, progress| {
         Ok(workspace.try_events(&workspace.plan(events.to_vec(), progress)?))
     })
 }
 
+#[derive(Clone, Copy)]
+enum Layout {
+    EachEvent,
+    /// One line for each machine.
+    Rack,
+}
+
 fn report(
     call: &Invocation,
+    layout: Layout,
     simulate: impl FnOnce(&Workspace, &Progress) -> Result<Simulation>,
 ) -> Result<()> {
     let (output, workspace) = (call.output, &*call.workspace);
@@ -69,11 +84,14 @@ fn report(
     }
     output.fail_if(found.breaks_something());
     let rows = || {
-        let mut rows = [
-            vec![effect::verdict(&found), Row::default()],
-            effect::rows(&found, Some(&*simulation.model)),
-        ]
-        .concat();
+        let mut rows = match layout {
+            Layout::EachEvent => [
+                vec![effect::verdict(&found), Row::default()],
+                effect::rows(&found, Some(&*simulation.model)),
+            ]
+            .concat(),
+            Layout::Rack => rack::rows(&found),
+        };
         if rows.last().is_some_and(|row| !row.is_blank()) {
             rows.push(Row::default());
         }

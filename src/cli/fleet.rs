@@ -1,4 +1,4 @@
-//! The commands about the model as a whole: `nodes`, `class`, `check` and `config`.
+//! The commands about the model as a whole: `nodes`, `class` and `config`.
 
 use anyhow::Result;
 
@@ -8,7 +8,7 @@ use crate::analysis::class_use;
 use crate::model::{Config, Status};
 use crate::pillar::{Depth, Rendered, Subject};
 use crate::report::documents::{fleet, node::Class};
-use crate::report::{Room, Row, Tone, classes, problems};
+use crate::report::{Room, Row, Tone, classes};
 use crate::source::{Name, words};
 use crate::target::as_salt_target;
 
@@ -99,33 +99,6 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
         || classes::use_rows(&found, subject, Room::Page),
         |_| Class::new(&found),
     )
-}
-
-pub fn check(call: &Invocation, with_unused: bool) -> Result<()> {
-    const WARNINGS_OF_A_KIND: usize = 5;
-    anyhow::ensure!(
-        !with_unused || call.common.target.is_none(),
-        "what is unused depends on every node, so --unused takes no --target"
-    );
-    let survey = call.scoped_survey()?;
-    let mut causes = with_progress(|progress| call.workspace.check(with_unused, progress))?;
-    causes.retain(|cause| call.output.admit(&cause.diagnostic));
-
-    let rows = || {
-        let mut rows = problems::rows(
-            &causes,
-            Some(&**call.model()),
-            if with_unused {
-                usize::MAX
-            } else {
-                WARNINGS_OF_A_KIND
-            },
-        );
-        rows.push(problems::summary(&survey, &causes));
-        rows
-    };
-    call.output
-        .report(rows, |secrets| fleet::Check::new(&survey, &causes, secrets))
 }
 
 pub fn config(config: &Config, output: &Output) -> Result<()> {

@@ -16,6 +16,7 @@ use crate::secrets::SecretStore;
 use crate::source::{Code, Diagnostic, Name};
 use crate::system::salt::SaltOptions;
 use crate::target::Target;
+use crate::trial::Edit;
 use crate::workspace::{Options, Workspace};
 
 /// One run of a command: its options, the model that they describe, and where it prints.
@@ -47,12 +48,11 @@ pub fn find_config(common: &Common) -> Result<Config> {
     Config::find(wanted, Host::this_one()?)
 }
 
-pub fn read_events(path: &Path) -> Result<Vec<Event>> {
+/// The name and the text of a file that the user gives: a path, a pipe, or `-` for stdin.
+pub fn read_input(path: &Path) -> Result<(Name, Arc<str>)> {
     if path == Path::new("-") {
-        return Ok(Event::read_all(
-            "stdin".into(),
-            &std::io::read_to_string(std::io::stdin()).context("cannot read events from stdin")?,
-        )?);
+        let text = std::io::read_to_string(std::io::stdin()).context("cannot read stdin")?;
+        return Ok(("stdin".into(), text.into()));
     }
     let file = Name::new(&path.to_string_lossy());
     // A shell's <(...) is a pipe, which a model's file may not be.
@@ -63,10 +63,15 @@ pub fn read_events(path: &Path) -> Result<Vec<Event>> {
     } else {
         read_text(path, file)?
     };
+    Ok((file, text))
+}
+
+pub fn read_events(path: &Path) -> Result<Vec<Event>> {
+    let (file, text) = read_input(path)?;
     Ok(Event::read_all(file, &text)?)
 }
 
-/// The model on disk, without `--after`, for the explorer, which always looks for secrets.
+/// The model with `--patch` and without `--after`, for the explorer, which always looks for secrets.
 pub fn open_workspace(common: &Common) -> Result<Workspace> {
     open_disk(common, Some(common.secret_store()))
 }
@@ -82,7 +87,12 @@ fn open_disk(common: &Common, secrets: Option<Arc<SecretStore>>) -> Result<Works
         },
     };
     let target = common.target.as_deref().map(Target::parse).transpose()?;
-    Ok(Workspace::open(find_config(common)?, options).with_target(target.map(Arc::new)))
+    let workspace =
+        Workspace::open(find_config(common)?, options).with_target(target.map(Arc::new));
+    Ok(match common.patch.as_deref().map(read_input).transpose()? {
+        Some((name, text)) => workspace.with_trial(Edit::Patch { name, text })?,
+        None => workspace,
+    })
 }
 
 impl<'a> Invocation<'a> {

@@ -182,6 +182,6 @@ fn print_judgement(output: &Output, judgement: &Judgement) -> Result<()> {
     match output.format {
         Format::Text => print_rows(output, live::follow::outcome_rows(judgement)),
         Format::Json => output.write(&(json::compact(&document()) + "\n")),
-        Format::Yaml => output.write(&format!("---\n{}", yaml::dump(&document()))),
+        _ => output.write(&format!("---\n{}", yaml::dump(&document()))),
     }
 }

@@ -1,6 +1,7 @@
 //! Arguments and printing. Knows nothing of how values merge.
 
 mod args;
+mod check;
 mod compare;
 mod events;
 mod explore;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use clap::Parser;
 
-use self::args::{Args, Command, Demo, ExplorerArgs};
+use self::args::{Args, Command, Demo, ExplorerArgs, Format};
 use self::invocation::Invocation;
 use self::output::Output;
 use crate::model::{BadSetting, Disk};
@@ -65,10 +66,17 @@ fn dispatch(
     }: Args,
     output: &Output,
 ) -> Result<()> {
+    match (common.output, &command) {
+        (Format::Sarif, Some(Command::Check(_))) => {}
+        (Format::Markdown, Some(Command::Diff(diff))) if diff.nodes.is_empty() => {}
+        (Format::Sarif, _) => bail!("only `check` prints SARIF"),
+        (Format::Markdown, _) => bail!("only a `diff` of the fleet prints Markdown"),
+        _ => {}
+    }
     let open = || {
         ensure!(
             common.target.is_none(),
-            "--target narrows the commands about many nodes, and this one is not among them; a dry run always looks at every node"
+            "--target cannot narrow this command: it is about one node, or must look at all of them"
         );
         Invocation::open(&common, output)
     };
@@ -101,7 +109,8 @@ fn dispatch(
         Some(Command::Search(args)) => search::search(&open_fleet()?, &args),
         Some(Command::Table(args)) => search::table(&open_fleet()?, &args),
         Some(Command::Diff(diff)) => compare::diff(&Invocation::open(&common, output)?, &diff),
-        Some(Command::Check { unused }) => fleet::check(&open_fleet()?, unused),
+        Some(Command::Check(args)) => check::check(&open_fleet()?, &args),
+        Some(Command::Unused) => check::unused(&open()?),
         Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open()?, &classify),
         Some(Command::Declassify { id }) => events::declassify(&open()?, &id),

@@ -34,7 +34,8 @@ impl Output {
     pub fn new(common: &Common) -> Self {
         Self {
             format: common.output,
-            secret_store: common.mask.then(|| common.secret_store()),
+            secret_store: (common.mask || common.output == Format::Markdown)
+                .then(|| common.secret_store()),
             strict: common.strict,
             in_full: common.all,
             allowed: common.allow.clone(),
@@ -110,7 +111,7 @@ impl Output {
     /// As JSON, or else as YAML.
     pub fn data(&self, value: &Value) -> Result<()> {
         let value = self.secrets().redact(value);
-        self.write(&if self.format == Format::Json {
+        self.write(&if matches!(self.format, Format::Json | Format::Sarif) {
             json::pretty(&value) + "\n"
         } else {
             yaml::dump(&value)
@@ -157,6 +158,9 @@ impl Output {
                     .into_iter()
                     .map(|(tone, text)| paint(tone, &text)),
             );
+            if row.is_stand_in() {
+                out += &paint(Tone::Dim, " (--all lists them)");
+            }
             if !row.aside.is_empty() {
                 out += &(" ".repeat(column.saturating_sub(width(row)) + 2)
                     + &paint(Tone::Dim, &secrets.text(&row.aside)));

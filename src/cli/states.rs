@@ -26,7 +26,10 @@ pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
     let watched = progress.clone();
     std::thread::spawn(move || signals.forever().for_each(|_| watched.cancel()));
 
-    let earlier = call.common.after.as_ref().map(|_| &**call.workspace.disk());
+    let earlier = call
+        .workspace
+        .is_hypothetical()
+        .then(|| &**call.workspace.disk());
     let preview = match call
         .workspace
         .states(node.subject, sls, earlier, &progress)?

@@ -7,13 +7,16 @@ pub mod documents;
 pub mod effect;
 pub mod explain;
 pub mod live;
+pub mod markdown;
 pub mod node;
 mod passage;
 pub mod problems;
+pub mod rack;
 mod row;
 pub mod search;
 pub mod source;
 pub mod states;
+pub mod unused;
 
 pub use passage::Passage;
 pub use row::{Row, Tone};

@@ -42,6 +42,34 @@ pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
     }
 }
 
+/// The last line of `check --since`. `failing` counts the old failures too.
+pub fn summary_since(revision: &str, new: &[Cause], fixed: &[Cause], failing: usize) -> Row {
+    let both = |causes: &[Cause]| {
+        format!(
+            "{} and {}",
+            words::count(count(causes, true), "error"),
+            words::count(count(causes, false), "warning")
+        )
+    };
+    let (tone, news) = match (count(new, true), count(new, false)) {
+        (0, 0) => (Tone::Good, format!("Nothing is new since {revision}")),
+        (errors, _) => (
+            if errors > 0 {
+                Tone::Error
+            } else {
+                Tone::Warning
+            },
+            format!("New since {revision}: {}", both(new)),
+        ),
+    };
+    let rest = if failing > 0 {
+        format!("; {} failing in all", words::count(failing, "node"))
+    } else {
+        String::new()
+    };
+    Row::new(tone, format!("{news}; fixed: {}{rest}", both(fixed)))
+}
+
 /// Errors get an excerpt if there are `sources`. Of each kind of warning only `most_warnings` are listed.
 pub fn rows(causes: &[Cause], sources: Option<&dyn Sources>, most_warnings: usize) -> Vec<Row> {
     // An excerpt reads its file from the top, which thousands of errors would do thousands of times.

@@ -145,14 +145,16 @@ impl Row {
         noun: &str,
         rows: impl Fn() -> Vec<Row> + Send + Sync + 'static,
     ) -> Self {
-        let text = format!(
-            "and {} (--all lists them)",
-            words::count(count, &format!("more {noun}"))
-        );
+        let text = format!("and {}", words::count(count, &format!("more {noun}")));
         Self {
             rest: Some(Rest::Rows(Arc::new(rows))),
             ..Self::new(Tone::Dim, text)
         }
+    }
+
+    /// Whether it only stands for other rows.
+    pub fn is_stand_in(&self) -> bool {
+        matches!(self.rest, Some(Rest::Rows(_)))
     }
 
     /// Whether Enter opens the whole of a list here.

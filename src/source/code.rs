@@ -132,8 +132,10 @@ codes! {
         "A node definition lacks a field, or a range has too few addresses.",
     KeyNotFound "key-not-found" Error Review
         "The key that was asked for does not exist.",
-        BadTarget "bad-target" Error Review
+    BadTarget "bad-target" Error Review
         "A target is malformed, needs grains, or matches no node.",
+    BadPatch "bad-patch" Error Review
+        "A patch or a tried edit does not apply, or names a path outside the model.",
     StateError "state-error" Error Review
         "Salt cannot render an SLS.",
     ConfigMismatch "config-mismatch" Warning Settings
@@ -230,7 +232,7 @@ codes! {
         "The event deletes a master's node file, or one that was written by hand.",
     NoNode "no-node" Warning Events
         "No rule and no node definition gives the minion a node file, so it gets no pillar.",
-        NothingChecked "nothing-checked" Warning Review
+    NothingChecked "nothing-checked" Warning Review
         "The model has no nodes, so `check` rendered none.",
     SaltMissing "salt-missing" Error Review
         "`salt-key` or `salt-run` is not on the PATH.",
@@ -248,6 +250,8 @@ codes! {
         "Something about the running cluster cannot be known, as when `minion_data_cache` is off.",
     RecordedCluster "recorded-cluster" Note Review
         "The answers come from a recording, not from Salt.",
+    MisspeltParam "misspelt-param" Warning Review
+        "Nothing reads the `_param`, and it is one typo away from one that is read.",
     UnusedClass "unused-class" Warning Review
         "No node, rule or definition can reach the class. Only with `check --unused`.",
     UnusedParam "unused-param" Warning Review

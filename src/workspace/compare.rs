@@ -7,14 +7,17 @@ use anyhow::Result;
 
 use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
-use crate::model::{Config, Progress, Snapshot, missing_on_older_side};
-use crate::source::Diagnostic;
+use crate::analysis::problems::Cause;
+use crate::analysis::since::{Since, since};
+use crate::model::{Config, Progress, Snapshot, Survey, missing_on_older_side};
+use crate::pillar::Depth;
+use crate::source::{Diagnostic, Name};
 use crate::system::git;
 
 /// The older side of a comparison.
 #[derive(Clone, Debug)]
 pub enum Baseline {
-    /// The model on disk, without the simulated events.
+    /// The model on disk, without the trials and the simulated events.
     Disk,
     /// Another checkout of the model.
     Folder(PathBuf),
@@ -37,6 +40,30 @@ impl Workspace {
                 self.diff_with_model(older.config, older.caveats, progress)
             }
         }
+    }
+
+    /// The findings of `check` that are new since a git revision, and those that are gone.
+    pub fn check_since(
+        &self,
+        revision: &str,
+        with_unused: bool,
+        progress: &Progress,
+    ) -> Result<Since> {
+        let older = git::model_at(&self.model().config, revision)?;
+        let (other, after) = (
+            self.model().load_beside(older.config),
+            self.scoped_survey(progress)?,
+        );
+        let is_wanted = |name: &&Name| self.target().is_none() || after.status(**name).is_some();
+        let nodes: Vec<Name> = other.nodes().iter().filter(is_wanted).copied().collect();
+        let before = Survey::of_nodes(&other, &nodes, Depth::Verdict, None, progress)?;
+        let mut found = since(&before, &after, with_unused, progress)?;
+        let caveats = older
+            .caveats
+            .into_iter()
+            .chain(missing_on_older_side(self.model(), &other));
+        found.new.extend(caveats.map(Cause::of_file));
+        Ok(found)
     }
 
     fn diff_with_model(

@@ -47,7 +47,7 @@ impl Workspace {
         );
         Ok(
             match self.options.master.or(event.and_then(|event| event.master)) {
-                Some(name) => Master::named(self.disk(), self.disk().find_node(&name)?)?,
+                Some(name) => Master::named(self.tried(), self.tried().find_node(&name)?)?,
                 None => choose_master(
                     &self.masters(progress)?,
                     event.map(|event| event.id.as_str()),
@@ -79,8 +79,12 @@ impl Workspace {
     }
 
     pub fn without_events(&self) -> Self {
-        Self::on(self.options.clone(), self.base_surveys.clone())
-            .with_target(self.target().cloned())
+        self.rebuilt(
+            self.disk_surveys.clone(),
+            self.trials.clone(),
+            self.base_surveys.clone(),
+            Vec::new(),
+        )
     }
 
     /// `similar` belongs to a model that is likely to be close to the result.

@@ -13,6 +13,7 @@ mod questions;
 mod scope;
 mod states;
 mod surveys;
+mod trials;
 
 use std::sync::Arc;
 
@@ -21,6 +22,8 @@ use anyhow::Result;
 pub use compare::Baseline;
 pub use events::PlannedEvent;
 pub use live::{FollowOptions, News, WAIT};
+
+pub use trials::Trial;
 
 use self::scope::Scope;
 use self::surveys::Surveys;
@@ -43,10 +46,12 @@ pub struct Options {
     pub secrets: Option<Arc<SecretStore>>,
 }
 
-/// The model on disk, with any simulated events laid over it.
+/// The model on disk, with any trials laid over it, and any simulated events over those.
 #[derive(Clone)]
 pub struct Workspace {
     options: Arc<Options>,
+    disk_surveys: Arc<Surveys>,
+    trials: Arc<[Trial]>,
     simulation: Arc<Simulation>,
     /// Of the model before the events.
     base_surveys: Arc<Surveys>,
@@ -64,6 +69,8 @@ impl Workspace {
     fn on(options: Arc<Options>, surveys: Arc<Surveys>) -> Self {
         Self {
             options,
+            disk_surveys: surveys.clone(),
+            trials: Arc::default(),
             simulation: Arc::new(Simulation::new(surveys.model().clone())),
             base_surveys: surveys.clone(),
             surveys,
@@ -109,22 +116,23 @@ impl Workspace {
 
     /// The model as it was read from disk.
     pub fn disk(&self) -> &Arc<Snapshot> {
-        &self.simulation.base
+        self.disk_surveys.model()
     }
 
-    /// The health of every node, whatever the target. It is worked out once, and only for the nodes that a change can reach.
+    /// The health of every node, whatever the target. It is worked out once, and
+    /// only for the nodes that a change can reach.
     pub fn survey(&self, depth: Depth, progress: &Progress) -> Result<Arc<Survey>, Cancelled> {
         self.surveys.take(depth, progress)
     }
 
-    /// The workspace for the files as they are now, with the events run again. `None` if no file changed.
+    /// The workspace for the files as they are now, with the trials and the events made again. `None` if no file changed.
     pub fn reloaded(&self) -> Result<Option<Self>> {
         let disk = self.disk().reload()?;
         if Arc::ptr_eq(&disk, self.disk()) {
             return Ok(None);
         }
-        let fresh = Self::on(self.options.clone(), self.base_surveys.next(disk))
-            .with_target(self.target().cloned());
-        Ok(Some(fresh.replaying(self.events(), &self.surveys)))
+        Ok(Some(
+            self.retried(self.disk_surveys.next(disk), &self.trials),
+        ))
     }
 }

@@ -1,11 +1,14 @@
 //! The questions that need no second state of the model.
 
+use std::path::PathBuf;
+
 use super::Workspace;
 use crate::analysis::diff::{self, Change};
 use crate::analysis::lint;
 use crate::analysis::problems::Cause;
 use crate::analysis::search::table::{Table, table};
 use crate::analysis::search::{self, Hit, Needle};
+use crate::analysis::unused::{Unused, unused};
 use crate::model::{Cancelled, Progress};
 use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::source::Diagnostic;
@@ -23,6 +26,16 @@ impl Workspace {
     /// Every error and warning, grouped by cause.
     pub fn check(&self, with_unused: bool, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
         lint::check(&*self.scoped_survey(progress)?, with_unused, progress)
+    }
+
+    /// What can be deleted. That depends on every node, so the target plays no part.
+    pub fn unused(&self, progress: &Progress) -> Result<Unused, Cancelled> {
+        unused(&*self.survey(Depth::Verdict, progress)?, progress)
+    }
+
+    /// From the top of the git repository down to the model.
+    pub fn place_in_repository(&self) -> PathBuf {
+        super::trials::checkout_of(self.disk()).prefix
     }
 
     /// The keys and values that match, in one node or else in those of the target.

@@ -5,6 +5,7 @@ mod document;
 mod emit;
 mod events;
 pub mod json;
+pub mod layout;
 mod load;
 mod mapping;
 mod path;

@@ -100,6 +100,10 @@ impl Effect {
         Ok(effect)
     }
 
+    pub fn is_left_out(&self, minion: Name) -> bool {
+        self.left_out.contains(&minion)
+    }
+
     /// The part of the impact that the events themselves cause.
     pub fn own_impact(&self) -> Impact {
         let all = self.fleet.iter().flat_map(|fleet| &fleet.impact.nodes);
@@ -110,10 +114,6 @@ impl Effect {
                 .collect(),
             partial: 0,
         }
-    }
-
-    pub fn is_harmful(&self) -> bool {
-        self.breaks_something()
     }
 
     /// Whether a step fails in Salt, or a node that is new or rendered before does not render.

@@ -4,6 +4,8 @@ mod status;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use status::{SaltRole, SharedFaults, Status, errors_digest, is_own_address};
 
 use super::{Cancelled, Progress, Snapshot};
@@ -63,12 +65,60 @@ impl Survey {
         })
     }
 
+    /// The nodes, on either side, that can differ in `later`, a snapshot derived from this one. Sorted.
+    pub fn reached_by(&self, later: &Snapshot) -> Vec<Name> {
+        let changed = later.changed_since(&self.snapshot);
+        let is_reached = |status: &&Arc<Status>| {
+            changed
+                .as_ref()
+                .is_none_or(|changed| changed.reaches(status.name, &status.uses))
+        };
+        let mut reached: Vec<Name> = self
+            .statuses
+            .iter()
+            .filter(is_reached)
+            .map(|status| status.name)
+            .collect();
+        reached.extend(
+            later
+                .nodes()
+                .iter()
+                .filter(|name| self.status(**name).is_none()),
+        );
+        reached.sort_unstable();
+        reached
+    }
+
     pub fn status(&self, name: Name) -> Option<&Arc<Status>> {
         let index = self
             .statuses
             .binary_search_by_key(&name, |status| status.name)
             .ok()?;
         Some(&self.statuses[index])
+    }
+
+    /// False for a survey of a target's nodes.
+    pub fn is_whole(&self) -> bool {
+        self.statuses.len() == self.snapshot.nodes().len()
+    }
+
+    /// Every class that one of the nodes looks up. In a hierarchy tree, a node's own file counts as one.
+    pub fn classes_in_use(&self) -> FxHashSet<Name> {
+        let mut seen = FxHashSet::default();
+        let distinct = self
+            .statuses
+            .iter()
+            .map(|status| &status.uses.classes)
+            .filter(|classes| seen.insert(Arc::as_ptr(classes)));
+        let own = self
+            .statuses
+            .iter()
+            .map(|status| status.name)
+            .filter(|_| self.snapshot.config.reclass().is_none());
+        distinct
+            .flat_map(|classes| classes.iter().copied())
+            .chain(own)
+            .collect()
     }
 
     pub fn failing(&self) -> usize {

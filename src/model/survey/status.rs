@@ -124,6 +124,13 @@ impl Status {
             .count()
     }
 
+    /// Whether a class, or a part of one, is missing from its merge.
+    pub fn lacks_files(&self) -> bool {
+        self.diagnostics
+            .iter()
+            .any(|fault| fault.is_error() && fault.code.loses_parameters())
+    }
+
     pub fn fails(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }

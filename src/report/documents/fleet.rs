@@ -1,4 +1,4 @@
-//! The documents about the model as a whole: `nodes`, `inventory`, `check`, `search`, `table` and `config`.
+//! The documents about the model as a whole: `nodes`, `inventory`, `check`, `unused`, `search`, `table` and `config`.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Diagnostic, Place, place};
 use crate::analysis::fuzzy::Destination;
 use crate::analysis::problems::Cause;
-use crate::analysis::search;
+use crate::analysis::{search, unused};
 use crate::model::{self, Snapshot, Status, Survey};
 use crate::pillar::Subject;
 use crate::report::problems;
@@ -72,16 +72,26 @@ pub struct Check {
     failing: usize,
     errors: usize,
     warnings: usize,
+    /// With `--since`, how many errors and warnings are gone. The two counts above and the
+    /// diagnostics are then of the new ones alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixed: Option<usize>,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Check {
-    pub fn new(survey: &Survey, causes: &[Cause], secrets: &Secrets) -> Self {
+    pub fn new(
+        survey: &Survey,
+        causes: &[Cause],
+        fixed: Option<&[Cause]>,
+        secrets: &Secrets,
+    ) -> Self {
         Self {
             nodes: survey.statuses.len(),
             failing: survey.failing(),
             errors: problems::count(causes, true),
             warnings: problems::count(causes, false),
+            fixed: fixed.map(|fixed| problems::count(fixed, true) + problems::count(fixed, false)),
             diagnostics: Diagnostic::of_causes(causes, secrets),
         }
     }
@@ -220,6 +230,45 @@ impl<'a> Config<'a> {
         Self {
             settings: settings.collect(),
             diagnostics: Diagnostic::list(config.faults.iter().chain(&config.warnings), secrets),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Unused {
+    classes: Vec<Name>,
+    parameters: Vec<UnusedKey>,
+    overrides: Vec<UnusedKey>,
+    /// How many nodes lack a class or a file, which may use some of the above.
+    incomplete_nodes: usize,
+}
+
+#[derive(Serialize)]
+struct UnusedKey {
+    key: String,
+    #[serde(flatten)]
+    place: Option<Place>,
+    /// For an override, the value beneath it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repeats: Option<Place>,
+}
+
+impl Unused {
+    pub fn new(found: &unused::Unused) -> Self {
+        let keys = |keys: &[unused::UnusedKey]| {
+            keys.iter()
+                .map(|found| UnusedKey {
+                    key: found.key.to_string(),
+                    place: place(found.span),
+                    repeats: place(found.repeats),
+                })
+                .collect()
+        };
+        Self {
+            classes: found.classes.iter().map(|class| class.name).collect(),
+            parameters: keys(&found.parameters),
+            overrides: keys(&found.overrides),
+            incomplete_nodes: found.incomplete_nodes,
         }
     }
 }

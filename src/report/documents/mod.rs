@@ -6,6 +6,7 @@ pub mod events;
 pub mod fleet;
 pub mod live;
 pub mod node;
+pub mod sarif;
 pub mod states;
 
 use serde::Serialize;

@@ -1,5 +1,7 @@
 //! Events, and the file that lists them.
 
+mod table;
+
 use super::payload;
 use crate::secrets::Secrets;
 use crate::source::{Code, Diagnostic, Fallible, Name, Span, words};
@@ -103,6 +105,11 @@ impl Event {
                 .hint("start each event with `- `")
                 .fail(),
         }
+    }
+
+    /// Reads a CSV file with one classify event in each row.
+    pub fn read_table(file: Name, text: &str) -> Fallible<Vec<Self>> {
+        table::read_table(file, text)
     }
 
     fn read(entry: &Value) -> Fallible<Self> {

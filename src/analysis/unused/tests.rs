@@ -1,0 +1,152 @@
+use proptest::prelude::*;
+
+use super::{Readers, Unused, unused};
+use crate::model::Progress;
+use crate::model::fixture::{Fixture, seeded, survey};
+use crate::pillar::{Depth, Subject};
+use crate::yaml::{self, Step, Value};
+
+fn unused_in(fixture: &Fixture) -> Unused {
+    unused(&survey(&fixture.load()), &Progress::default()).unwrap()
+}
+
+#[test]
+fn what_nothing_reaches_or_reads_or_changes_is_listed() {
+    let found = unused_in(&Fixture::new(
+        "--- classes/base.yml\nparameters:\n  _param: {read: 1, idle: 1, port_a: 1, kind: a, later: 1}\n  x: ${_param:read}\n  p: ${_param:port_${_param:kind}}\n  same: 1\n  other: 1\n\
+         --- classes/site.yml\nclasses: [base]\nparameters:\n  same: 1\n  other: 2\n\
+         --- classes/shared.yml\nparameters:\n  same: 1\n\
+         --- classes/spare.yml\nparameters: {_param: {gone: 1}}\n--- classes/by/rule.yml\n--- classes/defined.yml\n\
+         --- nodes/a.yml\nclasses: [site, shared]\nparameters:\n  other: 2\n--- nodes/b.yml\nclasses: [shared]\n\
+         --- nodes/m.yml\nparameters:\n  salt: {master: {}}\n  reclass:\n    storage:\n      \
+         class_mapping: {r: {node_class: {value_template: [by.<<kind>>]}}}\n      node: {d: {classes: [defined], params: {a: '\\${_param:later}'}}}",
+    ));
+    let keys = |keys: &[super::UnusedKey]| {
+        keys.iter()
+            .map(|found| format!("{} {}:{}", found.key, found.span.file, found.span.line))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        found
+            .classes
+            .iter()
+            .map(|class| class.name.as_str())
+            .collect::<Vec<_>>(),
+        ["spare"]
+    );
+    assert_eq!(keys(&found.parameters), ["_param:idle classes/base.yml:2"]);
+    assert_eq!(
+        keys(&found.overrides),
+        ["same classes/site.yml:3", "other nodes/a.yml:3"]
+    );
+}
+
+#[test]
+fn only_a_slip_in_the_letters_is_a_misspelling() {
+    let fixture = Fixture::new(
+        "--- nodes/n.yml\nparameters:\n  _param: {db_host: a, db_hots: b, node01: a, node02: b, unrelated: c}\n  x: ${_param:db_host}${_param:node01}",
+    );
+    let model = fixture.load();
+    let warnings = Readers::of(
+        &model,
+        &model.files().collect::<Vec<_>>(),
+        &Progress::default(),
+    )
+    .unwrap()
+    .misspelt();
+    assert_eq!(
+        warnings
+            .iter()
+            .map(|warning| &warning.message)
+            .collect::<Vec<_>>(),
+        ["nothing reads _param:db_hots; did you mean db_host, which is read?"]
+    );
+}
+
+fn without(value: &Value, path: &[Step]) -> Value {
+    let [Step::Key(first), rest @ ..] = path else {
+        return value.clone();
+    };
+    let kept = value.entries().filter_map(|(key, item)| {
+        match key.name.trim_start_matches(['~', '=']) == &*first.name {
+            true if rest.is_empty() => None,
+            true => Some((key, without(item, rest))),
+            false => Some((key, item.clone())),
+        }
+    });
+    if value.as_map().is_some() {
+        kept.collect()
+    } else {
+        value.clone()
+    }
+}
+
+fn any_file() -> impl Strategy<Value = String> {
+    let pick = |choices: &'static [&'static str]| prop::sample::select(choices);
+    let param = (
+        pick(&["p", "q", "r"]),
+        pick(&["1", "1", "2", "'${_param:s}'"]),
+    )
+        .prop_map(|(key, value)| format!("{key}: {value}"));
+    let values = pick(&[
+        "1",
+        "1",
+        "1",
+        "2",
+        "'${_param:p}'",
+        "'x${_param:q}'",
+        "'${_param:${k}}'",
+        "null",
+    ]);
+    let inner = (pick(&["a", "a", "b", "~a", "=b"]), values.clone())
+        .prop_map(|(key, value)| format!("{{{key}: {value}}}"));
+    let map = (
+        pick(&["m", "m", "m", "~m"]),
+        prop_oneof![6 => inner, 1 => Just("'${o}'".to_string())],
+    );
+    let classes = prop::collection::vec(pick(&["c0", "c1", "c2", "c3", "'c${n}'"]), 0..3);
+    (
+        classes,
+        param,
+        values,
+        map,
+        pick(&["", "", ", l: '${list}'", ", o: {a: 2}"]),
+    )
+        .prop_map(|(classes, param, x, (key, map), more)| {
+            format!(
+                "classes: [{}]\nparameters: {{_param: {{{param}}}, x: {x}, {key}: {map}{more}}}",
+                classes.join(", ")
+            )
+        })
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+    #[test]
+    fn any_model_renders_the_same_without_what_is_listed(classes in prop::collection::vec(any_file(), 4), nodes in prop::collection::vec(any_file(), 1..4)) {
+        let fixture = Fixture::new(
+            "--- reclass-config.yml\n{class_mappings: ['* base'], strict_constant_parameters: false}\n\
+             --- classes/base.yml\nparameters: {_param: {p: 1, q: 1, r: 1, s: 1}, k: r, n: 3, o: {b: 1}, list: [1], x: 1, m: {a: 1}}",
+        );
+        for (index, text) in classes.iter().enumerate() {
+            // A class includes only later ones, so that there is no loop.
+            let text = (0..=index).fold(text.replace("'c${n}'", "c3"), |text, earlier| text.replace(&format!("c{earlier}"), "base"));
+            fixture.write(&format!("classes/c{index}.yml"), text);
+        }
+        nodes.iter().enumerate().for_each(|(index, text)| fixture.write(&format!("nodes/n{index}.yml"), text));
+        let pillars = |listed: &Unused| {
+            let model = fixture.load();
+            let rendered = model.nodes().iter().map(|name| model.render(Subject::Node(*name), Depth::Values));
+            rendered.map(|node| (node.fails(), listed.parameters.iter().fold(model.pillar(&node), |pillar, param| without(&pillar, &param.key)))).collect::<Vec<_>>()
+        };
+        let listed = unused_in(&fixture);
+        let before = pillars(&listed);
+        listed.classes.iter().for_each(|class| std::fs::remove_file(fixture.root.join(&*class.file)).unwrap());
+        for found in listed.parameters.iter().chain(&listed.overrides) {
+            let text = std::fs::read_to_string(fixture.root.join(&*found.span.file)).unwrap();
+            let path = [&[Step::Key("parameters".into())], &found.key[..]].concat();
+            fixture.write(&found.span.file, yaml::dump(&without(&yaml::load(found.span.file, &text).unwrap().root, &path)));
+        }
+        prop_assert_eq!(pillars(&listed), before);
+    }
+}

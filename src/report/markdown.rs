@@ -1,0 +1,176 @@
+//! A diff of the fleet as a comment for a review. All of the model's text stands in code, where it is inert.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::changes;
+use crate::analysis::diff::Change;
+use crate::analysis::fleet_diff::FleetDiff;
+use crate::analysis::problems::Cause;
+use crate::secrets::Secrets;
+use crate::source::{Diagnostic, Name, words};
+
+/// Well below what GitHub and GitLab take in one comment.
+const MOST_BYTES: usize = 30_000;
+const MOST_CHARACTERS: usize = 200;
+
+/// Stops adding when the comment is full, and counts what it leaves out.
+#[derive(Default)]
+struct Comment {
+    text: String,
+    left_out: usize,
+}
+
+impl Comment {
+    fn add(&mut self, block: &str) {
+        if self.left_out > 0 || self.text.len() + block.len() > MOST_BYTES {
+            self.left_out += 1;
+        } else {
+            self.text += block;
+        }
+    }
+}
+
+fn clipped(text: &str) -> String {
+    let text = words::printable(text);
+    let kept: String = text.chars().take(MOST_CHARACTERS).collect();
+    if kept.len() < text.len() {
+        kept + "..."
+    } else {
+        kept
+    }
+}
+
+/// More backticks than `text` has in a row, and at least `least`.
+fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+fn code(text: &str) -> String {
+    let text = clipped(text);
+    let (fence, padding) = (fence(&text, 1), if text.contains('`') { " " } else { "" });
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+fn nodes(names: &[Name], secrets: &Secrets) -> String {
+    const MOST_NAMED: usize = 4;
+    let named: Vec<String> = names.iter().map(|name| code(&secrets.text(name))).collect();
+    words::some_of(&named, MOST_NAMED)
+}
+
+fn fault(diagnostic: &Diagnostic, secrets: &Secrets) -> String {
+    let place = diagnostic
+        .span
+        .map(|span| format!(" at {}", code(&span.to_string())))
+        .unwrap_or_default();
+    format!(
+        "{}{place}",
+        code(&secrets.message(&diagnostic.message, &diagnostic.quotes))
+    )
+}
+
+pub fn fleet_comment(diff: &FleetDiff, secrets: &Secrets) -> String {
+    const MOST_FAULTS: usize = 20;
+    let mut comment = Comment::default();
+    comment.add(&format!("### Pillars: {}\n", diff.summary()));
+    let mut list = |title: &str, items: Vec<String>| {
+        if !items.is_empty() {
+            comment.add(&format!("\n#### {title}\n\n"));
+            items
+                .iter()
+                .take(MOST_FAULTS)
+                .for_each(|item| comment.add(&format!("- {item}\n")));
+            comment.add(&if items.len() > MOST_FAULTS {
+                format!("- and {} more\n", items.len() - MOST_FAULTS)
+            } else {
+                String::new()
+            });
+        }
+    };
+    let faults = |causes: &[Cause]| {
+        let leading = causes.iter().filter(|cause| !cause.follows);
+        leading
+            .map(|cause| {
+                format!(
+                    "{}, on {}",
+                    fault(&cause.diagnostic, secrets),
+                    nodes(&cause.nodes, secrets)
+                )
+            })
+            .collect()
+    };
+    list("New errors", faults(&diff.breakage));
+    list(
+        "Not compared",
+        diff.caveats
+            .iter()
+            .map(|caveat| fault(caveat, secrets))
+            .collect(),
+    );
+    list("Errors that are gone", faults(&diff.repairs));
+    let shifts = diff.impact.by_shift().into_iter();
+    list(
+        "Nodes",
+        shifts
+            .map(|(shift, names)| {
+                format!(
+                    "{} {}: {}",
+                    names.len(),
+                    shift.phrase(),
+                    nodes(&names, secrets)
+                )
+            })
+            .collect(),
+    );
+    add_changes(&mut comment, diff, secrets);
+    if comment.left_out > 0 {
+        comment.text += &format!(
+            "\nThe comment is full, and leaves out {}. `reclass-explorer diff --all` lists everything.\n",
+            words::count(comment.left_out, "more part")
+        );
+    }
+    comment.text
+}
+
+/// One block for each line that causes changes, the one with the widest reach first.
+fn add_changes(comment: &mut Comment, diff: &FleetDiff, secrets: &Secrets) {
+    const MOST_CHANGES: usize = 12;
+    let mut by_cause = BTreeMap::<_, (BTreeSet<Name>, Vec<&Change>)>::new();
+    for (change, names) in &diff.changes {
+        let (reached, changes) = by_cause.entry(change.cause).or_default();
+        reached.extend(names);
+        changes.push(change);
+    }
+    let mut causes: Vec<_> = by_cause.into_iter().collect();
+    causes.sort_by_key(|(_, (reached, _))| Reverse(reached.len()));
+    for (blame, (reached, changes)) in causes {
+        let origin = match blame {
+            Some(blame) => format!(
+                "{}{}",
+                code(&blame.span.to_string()),
+                if blame.removed {
+                    ", which is gone,"
+                } else {
+                    ""
+                }
+            ),
+            None => "What reclass adds itself".into(),
+        };
+        let mut lines: Vec<String> = changes
+            .iter()
+            .take(MOST_CHANGES)
+            .map(|change| clipped(&changes::row(change).text(secrets)))
+            .collect();
+        lines.extend(
+            (changes.len() > MOST_CHANGES)
+                .then(|| format!("  and {} more", changes.len() - MOST_CHANGES)),
+        );
+        let (lines, reached) = (lines.join("\n"), Vec::from_iter(reached));
+        let (fence, count) = (fence(&lines, 3), words::count(reached.len(), "node"));
+        comment.add(&format!(
+            "\n#### {origin} changes {count}\n\n{}\n\n{fence}diff\n{lines}\n{fence}\n",
+            nodes(&reached, secrets)
+        ));
+    }
+}

@@ -1,0 +1,112 @@
+//! Where each key and value stands in a text, for edits that leave all else as it is.
+
+use std::ops::Range;
+
+use super::events::{Event, Kind, Mark, Parser};
+
+/// One value as it is written.
+pub struct Layout {
+    /// In bytes. A block ends with its last value, before any comments that follow it.
+    pub range: Range<usize>,
+    /// Of its first character, from 0.
+    pub column: usize,
+    pub form: Form,
+}
+
+pub enum Form {
+    /// With its text, without quotes.
+    Scalar(String),
+    Alias,
+    List {
+        flow: bool,
+        items: Vec<Layout>,
+    },
+    Map {
+        flow: bool,
+        entries: Vec<(Layout, Layout)>,
+    },
+}
+
+/// `None` for a text without a value. The text must be one that loads, and have no byte-order mark.
+pub fn layout(text: &str) -> Option<Layout> {
+    let breaks = text.match_indices('\n').map(|(index, _)| index + 1);
+    let mut reader = Reader {
+        text,
+        parser: Parser::new(text),
+        line_starts: std::iter::once(0).chain(breaks).collect(),
+    };
+    loop {
+        match reader.parser.next().ok()? {
+            Event {
+                kind: Kind::StreamStart | Kind::DocumentStart,
+                ..
+            } => {}
+            event => return reader.value(event),
+        }
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    parser: Parser<'a>,
+    line_starts: Vec<usize>,
+}
+
+impl Reader<'_> {
+    fn offset(&self, mark: Mark) -> usize {
+        let start = self
+            .line_starts
+            .get(mark.line)
+            .copied()
+            .unwrap_or(self.text.len());
+        self.text[start..]
+            .char_indices()
+            .nth(mark.column)
+            .map_or(self.text.len(), |(offset, _)| start + offset)
+    }
+
+    fn value(&mut self, event: Event) -> Option<Layout> {
+        let (start, opening_end) = (self.offset(event.start), self.offset(event.end));
+        let flow = self.text[start..opening_end].ends_with(['[', '{']);
+        let (form, end) = match event.kind {
+            Kind::Scalar { text, .. } => (
+                Form::Scalar(text.into()),
+                start + self.text[start..opening_end].trim_end().len(),
+            ),
+            Kind::Alias(_) => (Form::Alias, opening_end),
+            Kind::ListStart(_) => {
+                let (items, end) = self.members(flow)?;
+                (Form::List { flow, items }, end)
+            }
+            Kind::MapStart(_) => {
+                let (members, end) = self.members(flow)?;
+                let mut members = members.into_iter();
+                let entries = std::iter::from_fn(|| members.next().zip(members.next())).collect();
+                (Form::Map { flow, entries }, end)
+            }
+            _ => return None,
+        };
+        Some(Layout {
+            range: start..end,
+            column: event.start.column,
+            form,
+        })
+    }
+
+    /// All up to the end of a collection, and where it ends.
+    fn members(&mut self, flow: bool) -> Option<(Vec<Layout>, usize)> {
+        let mut members: Vec<Layout> = Vec::new();
+        loop {
+            let event = self.parser.next().ok()?;
+            if matches!(event.kind, Kind::CollectionEnd) {
+                let end = if flow {
+                    self.offset(event.end)
+                } else {
+                    members.last()?.range.end
+                };
+                return Some((members, end));
+            }
+            members.push(self.value(event)?);
+        }
+    }
+}

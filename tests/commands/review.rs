@@ -1,0 +1,220 @@
+//! Trying a change before it is saved, and guarding a repository that has faults already.
+
+use serde_json::json;
+
+use crate::support::Scratch;
+
+/// A repository with the model in `salt/`, in which `old` fails already.
+fn repository() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(
+        "salt/classes/base.yml",
+        "parameters:\n  port: 80  # plain\n  db_password: hunter2\n  url: h:${port}\n",
+    );
+    scratch.write(
+        "salt/classes/faulty.yml",
+        "parameters:\n  a: ${gone}\n  mode: 0644\n",
+    );
+    scratch.write("salt/nodes/old.yml", "classes: [base, faulty]\n");
+    scratch.write("salt/nodes/good.yml", "classes: [base]\n");
+    let run = scratch.shell("git init -q && git add . && git -c user.name=test -c user.email=test@example.org commit -qm one");
+    assert_eq!(run.status, 0, "{}", run.err);
+    scratch
+}
+
+/// Runs `edit` in the model, saves it as `p.diff`, and takes it back.
+fn patch(scratch: &Scratch, edit: &str) {
+    let run = scratch.shell(&format!("set -e; (cd salt; {edit}); git add -A salt; git diff --cached > p.diff; git reset -q --hard"));
+    assert_eq!(run.status, 0, "{}", run.err);
+}
+
+#[test]
+fn only_what_is_new_fails_the_gate() {
+    for (edit, status, codes, fixed) in [
+        ("true", 0, json!([]), 0),
+        ("sed -i '1i # moved' classes/faulty.yml", 0, json!([]), 0),
+        (
+            "mv classes/faulty.yml classes/f.yml; sed -i s/faulty/f/ nodes/old.yml",
+            0,
+            json!([]),
+            0,
+        ),
+        (
+            "sed -i 's/base/base, faulty/' nodes/good.yml",
+            1,
+            json!([["undefined-reference", ["good"]]]),
+            0,
+        ),
+        (
+            "echo '  b: ${gone}' >> classes/faulty.yml",
+            1,
+            json!([["undefined-reference", ["old"]]]),
+            0,
+        ),
+        (
+            "echo '  other: 0644' >> classes/base.yml",
+            0,
+            json!([["surprising-number", []]]),
+            0,
+        ),
+        ("echo '  gone: 1' >> classes/base.yml", 0, json!([]), 1),
+    ] {
+        let scratch = repository();
+        patch(&scratch, edit);
+        let run = scratch.run("-b salt check --since HEAD --patch p.diff -o json");
+        let found: Vec<_> = run.json()["diagnostics"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|fault| json!([fault["code"], fault["nodes"]]))
+            .collect();
+        assert_eq!(
+            (run.status, json!(found), &run.json()["fixed"]),
+            (status, codes, &json!(fixed)),
+            "{edit}"
+        );
+    }
+}
+
+#[test]
+fn a_patch_is_tried_and_never_written() {
+    let scratch = repository();
+    patch(
+        &scratch,
+        "sed -i s/80/81/ classes/base.yml; echo 'classes: [base]' > nodes/new.yml; rm nodes/old.yml; echo hi > README",
+    );
+    assert_eq!(
+        scratch.run("-b salt --patch - pillar new url < p.diff").out,
+        "h:81\n"
+    );
+    assert_eq!(
+        scratch.run("-b salt diff --patch p.diff -o json").json()["nodes"],
+        json!({"good": "changed", "new": "added", "old": "removed"})
+    );
+    assert_eq!(scratch.shell("git status --short salt").out, "");
+}
+
+#[test]
+fn a_patch_that_does_not_fit_is_refused_with_its_hunk() {
+    let scratch = repository();
+    let hunk = "@@ -1,2 +1,2 @@\n parameters:\n-  port: 79\n+  port: 81\n";
+    for (path, cause) in [
+        (
+            "salt/classes/base.yml",
+            "hunk 1 (@@ -1,2 +1,2 @@) does not apply to b/salt/classes/base.yml\n --> p.diff:3:1",
+        ),
+        ("salt/../../etc/x.yml", "outside the model"),
+        ("other/classes/base.yml", "outside the model"),
+        ("salt/classes/absent.yml", "which the model lacks"),
+    ] {
+        scratch.write("p.diff", &format!("--- a/{path}\n+++ b/{path}\n{hunk}"));
+        let run = scratch.run("-b salt nodes --patch p.diff");
+        assert!(
+            run.status == 2 && run.err.contains(cause),
+            "{path}: {}",
+            run.err
+        );
+    }
+    scratch.write("p.diff", "no patch at all\n");
+    assert_eq!(scratch.run("-b salt nodes --patch p.diff").status, 2);
+}
+
+#[test]
+fn a_patch_reaches_a_class_that_is_linked_into_the_model() {
+    let scratch = repository();
+    scratch.write("salt/formulas/x/init.yml", "parameters: {linked: 1}\n");
+    scratch.write("salt/nodes/good.yml", "classes: [service]\n");
+    scratch.shell("ln -s ../formulas/x salt/classes/service; git add .; git -c user.name=test -c user.email=test@example.org commit -qm two");
+    patch(&scratch, "sed -i s/1/2/ formulas/x/init.yml");
+    assert_eq!(
+        scratch.run("-b salt --patch p.diff pillar good linked").out,
+        "2\n"
+    );
+}
+
+#[test]
+fn sarif_has_paths_from_the_top_of_the_repository() {
+    let scratch = repository();
+    scratch.write("salt/nodes/a b.yml", "classes: ['[x](y)']\n");
+    let run = scratch.run("-b salt check -o sarif");
+    let (log, place) = (
+        run.json(),
+        "/locations/0/physicalLocation/artifactLocation/uri",
+    );
+    let first = &log["runs"][0]["results"][0];
+    assert_eq!(
+        (run.status, &log["version"], first.pointer(place).unwrap()),
+        (1, &json!("2.1.0"), &json!("salt/nodes/a%20b.yml"))
+    );
+    assert!(
+        first["message"]["text"]
+            .as_str()
+            .unwrap()
+            .starts_with(r"class \[x\](y) is not found")
+    );
+    assert_eq!(
+        log["runs"][0]["tool"]["driver"]["rules"][0]["id"],
+        first["ruleId"]
+    );
+    assert_eq!(scratch.run("-b salt nodes -o sarif").status, 2);
+}
+
+#[test]
+fn a_review_comment_is_masked_inert_and_bounded() {
+    let scratch = repository();
+    let many: String = (0..3000)
+        .map(|index| format!("  key{index}: {index}\n"))
+        .collect();
+    scratch.write("salt/classes/base.yml", &format!("parameters:\n  port: \"```\\n# @all <b>\"\n  db_password: hunter3\n  url: h:${{port}}\n{many}"));
+    let comment = scratch.run("-b salt diff --rev HEAD -o markdown").out;
+    assert!(
+        comment.len() < 31_000
+            && comment.contains("The comment is full")
+            && !comment.contains("hunter"),
+        "{comment:.2000}"
+    );
+    assert!(
+        comment.contains("````diff\n~ port: 80 -> \"```\\n# @all <b>\"\n"),
+        "{comment:.2000}"
+    );
+}
+
+#[test]
+fn a_rack_gets_a_line_for_each_machine_and_its_collisions() {
+    let scratch = Scratch::with_samples();
+    let rack = |last: &str| {
+        let row = |number: &str, address: &str| {
+            format!(
+                "cmp{number}.lab.local;cmp{number};lab;xenial;10.0.0.{address};10.1.0.1{number}\n"
+            )
+        };
+        let header =
+            "Rack 7\nid;node_hostname;node_cluster;node_os;node_control_ip;node_tenant_ip\n";
+        scratch.write(
+            "rack.csv",
+            &format!("{header}{}{}", row("03", "103"), row("04", last)),
+        );
+        scratch.run("-b openstack-lab classify --table rack.csv --strict")
+    };
+    let right = rack("104");
+    assert!(
+        right.status == 0
+            && right.out.starts_with("Fine: 2 nodes added")
+            && right.out.matches("salt-call event.send").count() == 2,
+        "{}",
+        right.out
+    );
+    let wrong = rack("103");
+    let line = wrong
+        .out
+        .lines()
+        .find(|line| line.starts_with("cmp04"))
+        .unwrap();
+    assert!(
+        wrong.status == 1
+            && wrong.out.starts_with("HARMFUL")
+            && line.ends_with("address-collision"),
+        "{}",
+        wrong.out
+    );
+}
