@@ -1,5 +1,6 @@
 //! The command line's contract: output, exit status, and a model that is only read.
 
+mod map;
 mod review;
 mod secrets;
 mod targets;

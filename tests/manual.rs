@@ -45,6 +45,7 @@ fn examples_are_real_output() {
         "docs/classification.md",
         "docs/diagnostics.md",
         "docs/hierarchy.md",
+        "docs/overview.md",
         "docs/live.md",
     ]
     .into_iter()

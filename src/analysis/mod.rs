@@ -10,6 +10,8 @@ pub mod fuzzy;
 pub mod layers;
 pub mod lint;
 pub mod live;
+pub mod map;
+pub mod odd_one_out;
 pub mod problems;
 pub mod search;
 pub mod since;

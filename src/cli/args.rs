@@ -233,6 +233,9 @@ pub enum Command {
     /// Compare two nodes, or the fleet with another folder, a git revision or itself before --after
     #[command(after_help = example!("diff ctl01.lab.local ctl02.lab.local", "diff --rev origin/master --exit-code"))]
     Diff(Diff),
+    /// Group the nodes by cluster and role, with their health and what they run
+    #[command(after_help = example!("map", "map -t '*.lab.local' --graph dot | dot -Tsvg > map.svg"))]
+    Map(super::map::MapArgs),
     /// Render every node, and warn about what reclass accepts silently
     #[command(after_help = example!("check --strict --allow surprising-number", "check --since origin/master -o sarif"))]
     Check(super::check::Check),
@@ -306,8 +309,8 @@ pub struct Demo {
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("other")))]
 pub struct Diff {
-    /// Two nodes to compare
-    #[arg(num_args = 2, value_names = ["NODE", "NODE"], group = "other")]
+    /// Two nodes to compare; with three or more, a table that marks the odd one out
+    #[arg(num_args = 2.., value_names = ["NODE", "NODE"], group = "other")]
     pub nodes: Vec<String>,
     /// Compare the fleet with the model in this folder, taken as the older one
     #[arg(long, value_name = "DIR", group = "other")]

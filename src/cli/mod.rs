@@ -10,6 +10,7 @@ mod inventory;
 mod invocation;
 mod live;
 mod manual;
+mod map;
 mod node;
 mod output;
 mod search;
@@ -94,6 +95,7 @@ fn dispatch(
             "before a command, --node, --theme, --ascii, --no-mouse and --poll mean nothing: they are the explorer's"
         ),
         Some(Command::Nodes { as_target }) => fleet::nodes(&open_fleet()?, as_target),
+        Some(Command::Map(args)) => map::map(&open_fleet()?, &args),
         Some(Command::Nodeinfo(which)) => node::nodeinfo(&open()?, &which),
         Some(Command::Pillar { which, key }) => node::pillar(&open()?, &which, key.as_deref()),
         Some(Command::Inventory) => inventory::inventory(&open_fleet()?),

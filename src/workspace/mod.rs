@@ -9,6 +9,7 @@ mod events;
 pub mod form;
 mod layers;
 mod live;
+mod map;
 mod questions;
 mod scope;
 mod states;

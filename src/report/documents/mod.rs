@@ -5,6 +5,7 @@ pub mod changes;
 pub mod events;
 pub mod fleet;
 pub mod live;
+pub mod map;
 pub mod node;
 pub mod sarif;
 pub mod states;
