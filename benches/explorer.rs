@@ -67,6 +67,14 @@ fn wait_until_idle(pty: &Pty) {
     }
 }
 
+fn open_overview(fleet: &str) -> Pty {
+    let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_reclass-explorer"));
+    command.args(["-b", fleet]);
+    let pty = Pty::start(command, 160, 45);
+    pty.wait_for("Clusters");
+    pty
+}
+
 fn main() {
     let arguments: Vec<String> = std::env::args()
         .skip(1)
@@ -103,7 +111,22 @@ fn main() {
         timed(|| opened = Some(open(master)))
     });
 
-    let mut pty = open("large");
+    time("overview, to its first frame", 7, |_| {
+        let mut opened = None;
+        timed(|| opened = Some(open_overview(fleet)))
+    });
+    let mut pty = open_overview(fleet);
+    wait_until_idle(&pty);
+    pty.send("L");
+    time("key to frame, in the overview", 20, |index| {
+        std::thread::sleep(Duration::from_millis(10));
+        timed(|| {
+            pty.send("j");
+            pty.wait_for(&format!("━ {}/", index + 2));
+        })
+    });
+
+    pty = open("large");
     wait_until_idle(&pty);
     pty.send("GL");
     pty.wait_for("3/30003");

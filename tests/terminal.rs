@@ -140,7 +140,7 @@ fn watching_survives_what_happens_on_a_master() {
         assert_eq!(run.status, 0, "{}", run.err);
         pty.wait_for(&format!("word: {word}"));
     }
-    pty.wait_for("1/2001");
+    pty.wait_for("2001 ok");
 }
 
 #[test]

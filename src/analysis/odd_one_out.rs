@@ -51,6 +51,7 @@ impl Comparison {
         differences.sort_by_key(|difference| {
             (
                 !difference.has_majority(),
+                difference.is_about_reclass(),
                 Reverse(difference.variants[0].nodes.len()),
             )
         });
@@ -70,6 +71,11 @@ impl Difference {
     /// Whether one value is commoner than any other, which makes the others odd.
     pub fn has_majority(&self) -> bool {
         matches!(&self.variants[..], [first, second, ..] if first.nodes.len() > second.nodes.len())
+    }
+
+    /// reclass's own notes on a node, such as its name, say least.
+    fn is_about_reclass(&self) -> bool {
+        matches!(self.path.first(), Some(Step::Key(key)) if ["__reclass__", "_reclass_"].contains(&&*key.name))
     }
 
     pub fn is_odd(&self, variant: usize) -> bool {

@@ -13,6 +13,9 @@ use crate::workspace::Baseline;
 
 pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
     let output = call.output;
+    if args.nodes.len() > 2 {
+        return super::map::odd_one_out(call, &args.nodes, args.exit_code);
+    }
     if let [first, second] = &args.nodes[..] {
         let [Some(before), Some(after)] = [first, second]
             .map(|name| node::render(call, Subject::Node(name.as_str().into()), None))
@@ -35,7 +38,7 @@ pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
         (Some(revision), _) => Baseline::Revision(revision.clone()),
         (_, Some(folder)) => Baseline::Folder(folder.clone()),
         _ if call.common.after.is_some() => Baseline::Disk,
-        _ => bail!("diff needs two nodes, --against DIR, --rev REV or --after FILE"),
+        _ => bail!("diff needs two or more nodes, --against DIR, --rev REV or --after FILE"),
     };
     let mut found = with_progress(|progress| call.workspace.diff_with(&baseline, progress))?;
     found.caveats.retain(|caveat| output.admit(caveat));

@@ -1,9 +1,8 @@
 //! The include tree in its several forms, and what one class does.
 
-use std::fmt::Write;
+use rustc_hash::FxHashMap;
 
-use indexmap::IndexMap;
-
+use super::graph::{Graph, Stroke};
 use super::{Room, Row, Tone, explain};
 use crate::analysis::class_use::ClassUse;
 use crate::pillar::{Include, IncludeState, IncludeTree, Subject};
@@ -36,80 +35,34 @@ pub fn tree_rows(tree: &IncludeTree) -> Vec<Row> {
         .collect()
 }
 
-/// Labels by number, and edges between the numbers with whether they are dashed. Numbers serve as
-/// identifiers, so that a name is never syntax.
-fn graph(tree: &IncludeTree) -> (Vec<String>, Vec<(usize, usize, bool)>) {
-    let (mut labels, mut edges) = (IndexMap::<(bool, Name), String>::new(), Vec::new());
+/// A box for each class. An include that merges nothing is dashed.
+fn graph(tree: &IncludeTree) -> Graph {
+    let (mut graph, mut boxes) = (Graph::new("classes"), FxHashMap::default());
     let mut ancestors: Vec<usize> = Vec::new();
     for include in &tree.0 {
-        let entry = labels.entry((include.depth == 0, include.name));
-        let number = entry.index();
-        entry.or_insert_with(|| {
-            format!(
-                "{} ({})",
-                words::printable(&include.name),
-                include_row(include).aside
-            )
-        });
+        let label = || format!("{} ({})", include.name, include_row(include).aside);
+        let number = *boxes
+            .entry((include.depth == 0, include.name))
+            .or_insert_with(|| graph.add([label()]));
         ancestors.truncate(include.depth);
-        edges.extend(
-            ancestors
-                .last()
-                .map(|parent| (*parent, number, include.state.order().is_none())),
-        );
+        if let Some(parent) = ancestors.last() {
+            let stroke = include
+                .state
+                .order()
+                .map_or(Stroke::Dashed, |_| Stroke::Solid);
+            graph.connect(*parent, number, stroke);
+        }
         ancestors.push(number);
     }
-    (labels.into_values().collect(), edges)
+    graph
 }
 
 pub fn graphviz(tree: &IncludeTree) -> String {
-    let (labels, edges) = graph(tree);
-    let mut out = String::from("digraph classes {\n  rankdir=LR;\n  node [shape=box];\n");
-    for (number, label) in labels.iter().enumerate() {
-        let _ = writeln!(
-            out,
-            "  n{number} [label=\"{}\"];",
-            label
-                .replace('\\', "\\\\")
-                .replace('"', "\\\"")
-                .replace('&', "&amp;")
-        );
-    }
-    for (from, to, dashed) in edges {
-        let _ = writeln!(
-            out,
-            "  n{from} -> n{to}{};",
-            if dashed { " [style=dashed]" } else { "" }
-        );
-    }
-    out + "}\n"
+    graph(tree).graphviz()
 }
 
 pub fn mermaid(tree: &IncludeTree) -> String {
-    let (labels, edges) = graph(tree);
-    let escape = |c: char| {
-        if c.is_alphanumeric() || " ._-()".contains(c) {
-            c.to_string()
-        } else {
-            format!("#{};", u32::from(c))
-        }
-    };
-    let mut out = String::from("flowchart LR\n");
-    for (number, label) in labels.iter().enumerate() {
-        let _ = writeln!(
-            out,
-            "  n{number}[\"{}\"]",
-            label.chars().map(escape).collect::<String>()
-        );
-    }
-    for (from, to, dashed) in edges {
-        let _ = writeln!(
-            out,
-            "  n{from} {} n{to}",
-            if dashed { "-.->" } else { "-->" }
-        );
-    }
-    out
+    graph(tree).mermaid()
 }
 
 pub fn use_rows(class: &ClassUse, subject: Subject, room: Room) -> Vec<Row> {

@@ -10,6 +10,7 @@ use super::jobs::{Jobs, SecretsReading, Task};
 use super::theme::Theme;
 use super::topic::Topic;
 use super::widgets::Typesetter;
+use crate::analysis::map::Map;
 use crate::analysis::search::Needle;
 use crate::model::{Cancelled, Progress, Survey};
 use crate::pillar::{Rendered, Subject};
@@ -72,7 +73,7 @@ pub struct Versions {
     /// Of the model or the filter, so of the workspace that a job sees.
     pub workspace: u64,
     pub survey: u64,
-    /// Of the survey, the history or the selection.
+    /// Of the survey, the map, the history or the selection.
     pub fleet: u64,
     pub view: u64,
 }
@@ -89,6 +90,8 @@ pub struct Context {
     pub lists_classes: bool,
     /// May lag behind the workspace while the next survey is taken.
     pub fleet: Option<Fleet>,
+    /// All nodes in their groups. It follows the survey.
+    pub map: Option<Arc<Map>>,
     pub history: History,
     pub versions: Versions,
     /// Events have been asked for that are not in the workspace yet.
@@ -140,6 +143,7 @@ impl Context {
             },
             workspace: workspace.with_target(None),
             fleet: None,
+            map: None,
             history: History::default(),
             versions: Versions::default(),
             awaits_events: false,
@@ -225,6 +229,18 @@ impl Context {
 
     pub fn survey(&self) -> Option<Arc<Survey>> {
         self.fleet.as_ref().map(|fleet| fleet.survey.clone())
+    }
+
+    /// The engine that the model is read with, and on a wide screen why.
+    pub fn engine(&self) -> String {
+        const ROOM_FOR_THE_REASON: u16 = 140;
+        let config = &self.workspace.model().config;
+        match config.engine_reason() {
+            Some(reason) if self.width >= ROOM_FOR_THE_REASON => {
+                format!("{} ({reason})", config.engine_label())
+            }
+            _ => config.engine_label().to_string(),
+        }
     }
 
     pub fn simulated_events(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use crossterm::clipboard::CopyToClipboard;
@@ -13,6 +13,7 @@ use signal_hook::iterator::Signals;
 use super::jobs::{Finished, Workers};
 use super::shell::{Errand, Shell, Start};
 use super::terminal::{self, Terminal};
+use super::tour::Tour;
 use crate::model::Snapshot;
 use crate::report::Tone;
 use crate::system::editor;
@@ -31,12 +32,22 @@ enum Message {
 }
 
 pub fn run(start: Start, mouse: bool, poll: bool) -> Result<()> {
+    run_with_tour(start, Tour::default(), mouse, poll)
+}
+
+pub fn run_with_tour(start: Start, tour: Tour, mouse: bool, poll: bool) -> Result<()> {
     let model = start.workspace.disk().clone();
-    drive(Shell::new(start), model, mouse, poll)
+    drive(Shell::new(start), tour, model, mouse, poll)
 }
 
 /// Runs `shell` on the terminal until it quits, and watches the files of `model` for it.
-pub fn drive(shell: Shell, model: Arc<Snapshot>, mouse: bool, poll: bool) -> Result<()> {
+pub fn drive(
+    shell: Shell,
+    tour: Tour,
+    model: Arc<Snapshot>,
+    mouse: bool,
+    poll: bool,
+) -> Result<()> {
     let (sender, inbox) = mpsc::channel();
     let [jobs, notices, signalled, hung_up, panicked] = std::array::from_fn(|_| sender.clone());
     let mut signals = Signals::new([SIGTERM, SIGHUP, SIGINT])?;
@@ -58,22 +69,26 @@ pub fn drive(shell: Shell, model: Arc<Snapshot>, mouse: bool, poll: bool) -> Res
         }),
         workers: Workers::new(move |finished| _ = jobs.send(Message::Finished(finished))),
         shell,
+        tour,
         has_quit: false,
         has_lent_terminal: false,
     };
     let read_next = read_input(sender);
     while !explorer.has_quit {
+        explorer.tour.advance(&mut explorer.shell, Instant::now());
         explorer.serve()?;
         explorer.draw()?;
-        let first = inbox.recv_timeout(if explorer.shell.jobs().is_idle() {
-            Duration::MAX
-        } else {
-            TICK
-        });
+        let first = inbox.recv_timeout(
+            if explorer.shell.jobs().is_idle() && !explorer.tour.is_walking() {
+                Duration::MAX
+            } else {
+                TICK
+            },
+        );
         for message in first.into_iter().chain(inbox.try_iter()) {
             match message {
                 Message::Input(event) => {
-                    explorer.shell.handle(&event?);
+                    explorer.tour.hand_on(&event?, &mut explorer.shell);
                     explorer.serve()?;
                     read_next.send(())?;
                 }
@@ -104,6 +119,7 @@ fn read_input(messages: Sender<Message>) -> Sender<()> {
 /// The shell with what it runs on. The shell is dropped first, which cancels its jobs before the workers are waited for.
 struct Explorer {
     shell: Shell,
+    tour: Tour,
     terminal: Terminal,
     watcher: Watcher,
     workers: Workers,
@@ -113,10 +129,8 @@ struct Explorer {
 
 impl Explorer {
     fn draw(&mut self) -> Result<()> {
-        self.terminal.draw(|frame| {
-            self.shell.lay_out(frame.area());
-            self.shell.draw(frame);
-        })?;
+        self.terminal
+            .draw(|frame| self.tour.draw(&mut self.shell, frame))?;
         Ok(())
     }
 

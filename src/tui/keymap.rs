@@ -1,6 +1,7 @@
 //! The one table of keys. Dispatch, the footer, the help page and `docs/keys.md` all follow it.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::layout::Position;
 
 /// A way to move a cursor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,7 @@ pub enum Scope {
     Browsing,
     Panes,
     Page,
+    Overview,
     /// The picture of the layers.
     Layers,
     /// What a search of every node has found.
@@ -38,6 +40,9 @@ pub enum Scope {
 pub enum Command {
     Move(Motion),
     Scroll(Motion),
+    /// The mouse, for a part that has panels of its own.
+    Click(Position),
+    Wheel(Position, Motion),
     Fold,
     Unfold,
     ToggleFold,
@@ -57,6 +62,9 @@ pub enum Command {
     GoTo,
     Back,
     Forward,
+    Overview,
+    FlatList,
+    CompareRole,
     AllClasses,
     StepBack,
     StepForward,
@@ -139,6 +147,8 @@ pub const KEYMAP: &[Section] = &[
         "x" => Reveal, "reveal or mask secrets";
     },
     section! {"The model", Browsing:
+        "m" "0" => Overview, "overview: the clusters, what runs where, and why nodes fail";
+        "C" => CompareRole, "the odd one out: the keys on which the nodes of this role differ";
         "P" => Layers, "picture of the layers of this node or class";
         "p" => Problems, "problems, grouped by cause";
         "i" => Changes, "impact: which nodes each edit since the start has changed";
@@ -169,6 +179,7 @@ pub const KEYMAP: &[Section] = &[
         "3" => Pane(2), "pillar";
         "4" => Pane(3), "why";
         "+" => Zoom, "zoom the pane";
+        "F" => FlatList, "list the nodes flat, or in groups";
         "h" "Left" => Fold, "fold, or go to the parent";
         "l" "Right" => Unfold, "unfold";
         "Space" => ToggleFold, "fold or unfold";
@@ -186,6 +197,19 @@ pub const KEYMAP: &[Section] = &[
         "PageUp" => Move(Motion::PageUp), "a page up";
         "?" => Help, "this help";
         "q" => Quit, "quit";
+    },
+    section! {"In the overview", Overview:
+        "Tab" => NextPane, "next panel";
+        "Shift-Tab" => PreviousPane, "previous panel";
+        "+" => Zoom, "zoom the panel";
+        "h" "Left" => Fold, "fold; in the table, the role to the left";
+        "l" "Right" => Unfold, "unfold; in the table, the role to the right";
+        "Space" => ToggleFold, "fold or unfold";
+        "H" => FoldAll, "fold all below";
+        "L" => UnfoldAll, "unfold all below";
+        "1" => Pane(0), "leave for the nodes";
+        "2" => Pane(1), "leave for the classes";
+        "3" => Pane(2), "leave for the pillar";
     },
     section! {"In the picture of the layers", Layers:
         "h" "Left" => Fold, "the layer to the left, along the lit path";
@@ -240,7 +264,7 @@ impl Scope {
             Self::Anywhere => true,
             Self::Browsing => matches!(
                 self,
-                Self::Panes | Self::Page | Self::Layers | Self::Results
+                Self::Panes | Self::Page | Self::Overview | Self::Layers | Self::Results
             ),
             _ => self == other,
         }

@@ -5,7 +5,6 @@ use tui_input::InputRequest;
 
 use super::context::{Context, PaneId};
 use super::keymap::{Command, Motion, Scope};
-use super::master::MasterClues;
 use super::widgets::{Direction, Painter, RowList};
 use crate::analysis::fuzzy::Destination;
 use crate::analysis::search::Needle;
@@ -15,6 +14,7 @@ use crate::report::{Row, Tone};
 use crate::secrets::Secrets;
 use crate::source::{Name, Span, words};
 use crate::target::as_salt_target;
+use crate::workspace::form::MasterClues;
 use crate::yaml::KeyPath;
 
 /// Commands for the footer, with their labels. The most useful come first, and the last two always show.
@@ -44,6 +44,11 @@ pub trait Part {
 
     fn draw_footer(&self, painter: &mut Painter, area: Rect) {
         painter.hints(area, self.scope(), self.hints());
+    }
+
+    /// What the top line says in place of the node's name, while it covers the panes.
+    fn headline(&self, _context: &Context) -> Option<Row> {
+        None
     }
 
     /// Takes a key that is no command.
@@ -131,6 +136,8 @@ pub enum News {
     SwitchList,
     /// The user has jumped to the context's subject, and maybe to a key in it.
     Jump(Option<KeyPath>),
+    /// The user has jumped to this class of the context's subject.
+    Class(Name),
 }
 
 impl Action {

@@ -31,7 +31,8 @@ impl Runs {
     pub fn of(cluster: &Cluster) -> Self {
         let is_of_classes = cluster
             .members()
-            .all(|member| member.applications.is_empty());
+            .all(|member| member.applications.is_empty())
+            && Tally::of(cluster.members()).unknown == 0;
         let list: fn(&Member) -> &[Name] = if is_of_classes {
             |member| &member.classes
         } else {

@@ -112,15 +112,16 @@ fn nodes_are_told_apart_by_who_wrote_them() {
 
 #[test]
 fn an_application_is_traced_to_the_class_that_lists_it() {
-    let model = Fixture::new(
-        "--- classes/a.yml\napplications: [ntp]\n--- classes/b.yml\napplications: [nova]\n\
-         --- classes/c.yml\nclasses: [b]\napplications: [nova]\n--- nodes/n.yml\nclasses: [a, c]\napplications: [own]",
-    )
-    .load();
+    let fixture = Fixture::new(
+        "--- classes/a.yml\napplications: [ntp]\n--- classes/b.yml\napplications: [nova, ssh]\n\
+         --- classes/c.yml\nclasses: [b]\napplications: [nova, ~ssh]\n--- nodes/n.yml\nclasses: [a, c]\napplications: [own, ssh]",
+    );
+    let model = fixture.load();
     for (application, class) in [
         ("ntp", Some("a")),
         ("nova", Some("b")),
         ("own", Some("n")),
+        ("ssh", Some("n")),
         ("none", None),
     ] {
         assert_eq!(

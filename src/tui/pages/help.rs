@@ -5,11 +5,24 @@ use crate::report::{Row, Tone};
 use crate::tui::keymap::KEYMAP;
 use crate::tui::part::Action;
 
-const MARKS: [(&str, &str); 6] = [
+const MARKS: &[(&str, &str)] = &[
     ("$", "the value comes through a reference"),
     ("×3", "three values meet at this key"),
     ("*", "changed by the last edit, event or step"),
     ("+", "a node that the last change added"),
+    (
+        "? 2?",
+        "nodes that a master defines, and that have no file yet",
+    ),
+    ("static", "a node whose file was written by hand"),
+    (
+        "gen",
+        "a node whose file a master generated from its definition",
+    ),
+    (
+        "classified",
+        "a node whose file a master's rules wrote on an event",
+    ),
     ("✗", "a node or key with errors"),
     (
         "#7",
@@ -26,7 +39,7 @@ pub fn open() -> Action {
         }
     }
     rows.push(Row::heading("Marks"));
-    rows.extend(MARKS.map(|(mark, meaning)| entry(mark, meaning)));
+    rows.extend(MARKS.iter().map(|(mark, meaning)| entry(mark, meaning)));
     RowPage::of_rows("Keys", rows).unique().open()
 }
 

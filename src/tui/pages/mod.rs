@@ -8,6 +8,8 @@ mod help;
 pub mod layers;
 pub mod list;
 mod merge_order;
+mod odd_one_out;
+mod overview;
 mod problems;
 pub mod row_page;
 pub mod search;
@@ -25,11 +27,13 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
     match command {
         Command::AcrossFleet => across::open(context),
         Command::Changes => Some(changes::open()),
+        Command::CompareRole => odd_one_out::open(context),
         Command::Events => Some(events::open()),
         Command::FullValue => value::open(context),
         Command::Help => Some(help::open()),
         Command::Layers => layers::open(context),
         Command::MergeOrder => merge_order::open(context),
+        Command::Overview => Some(overview::open(context)),
         Command::Problems => Some(problems::open()),
         Command::StateChanges => states::open_changes(context),
         Command::States => states::open(context),

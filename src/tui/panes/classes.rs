@@ -3,13 +3,14 @@
 use ratatui::layout::{Position, Rect};
 
 use super::pane::Pane;
-use crate::pillar::{Include, IncludeTree};
+use crate::pillar::{Include, IncludeState, IncludeTree};
 use crate::report::{Row, Tone, classes};
 use crate::secrets::Secrets;
+use crate::source::Name;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::Command;
-use crate::tui::part::{Action, Hints, Part};
+use crate::tui::part::{Action, Hints, News, Part};
 use crate::tui::topic::Topic;
 use crate::tui::widgets::{Direction, Items, Outline, Painter, Typesetter, inside};
 
@@ -18,6 +19,8 @@ pub struct Classes {
     /// Gives the tree, and the step of the merge that it stands at.
     task: Task<(Items<Entry>, Option<usize>)>,
     inputs: Inputs<u64>,
+    /// The class to put the cursor on, when the tree of the wanted node is there.
+    wanted: Option<Name>,
 }
 
 struct Entry {
@@ -33,6 +36,7 @@ impl Classes {
             outline: Outline::default(),
             task: Task::in_lane("classes"),
             inputs: Inputs::default(),
+            wanted: None,
         }
     }
 
@@ -70,6 +74,12 @@ impl Pane for Classes {
         PaneId::CLASSES
     }
 
+    fn hear(&mut self, news: &News, _: &Context) {
+        if let News::Class(class) = news {
+            self.wanted = Some(*class);
+        }
+    }
+
     fn topic(&self) -> Option<Topic> {
         Some(Topic::Class(self.outline.current()?.include))
     }
@@ -90,6 +100,16 @@ impl Part for Classes {
         {
             context.start(&mut self.task, move |_, _| {
                 Ok((items(&view.node.tree), view.steps))
+            });
+        }
+        let is_current = context.view.as_ref().map(|view| view.node.subject) == context.subject;
+        if let Some(class) = self
+            .wanted
+            .take_if(|_| is_current && !self.task.is_running())
+        {
+            self.outline.find(Direction::FromHere, |outline, index| {
+                let include = outline.item(index).data.include;
+                include.name == class && include.state != IncludeState::Again
             });
         }
         Vec::new()

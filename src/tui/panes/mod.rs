@@ -19,9 +19,9 @@ pub const THREE_COLUMNS: u16 = 140;
 pub const TWO_COLUMNS: u16 = 100;
 
 /// In the order of Tab and the digits. A pane comes after those whose cursor it follows.
-pub fn all(context: &Context) -> Vec<Box<dyn Pane>> {
+pub fn all() -> Vec<Box<dyn Pane>> {
     vec![
-        Box::new(nodes::Nodes::new(context)),
+        Box::new(nodes::Nodes::new()),
         Box::new(classes::Classes::new()),
         Box::new(pillar::Pillar::new()),
         Box::new(why::Why::new()),
@@ -41,13 +41,18 @@ pub fn arrange(body: Rect, context: &Context) -> Vec<(PaneId, Rect)> {
         PaneId::WHY => stack(area, upper_share, PaneId::WHY, source::ID),
         _ => stack(area, upper_share, pane, PaneId::WHY),
     };
+    // The errors of a failing node take many lines.
+    let lists_errors = focus.leader == PaneId::NODES
+        && context.view.as_ref().is_some_and(|view| view.node.fails());
     let lists = |area| stack(area, 40, PaneId::NODES, PaneId::CLASSES);
     if focus.zoomed {
         vec![(focus.pane, body)]
     } else if body.width >= THREE_COLUMNS {
         let [left, middle, right] =
             Layout::horizontal([Percentage(28), Fill(1), Percentage(38)]).areas(body);
-        let mut placed = [lists(left), stack(right, 55, PaneId::WHY, source::ID)].concat();
+        let why_share = if lists_errors { 75 } else { 55 };
+        let why = stack(right, why_share, PaneId::WHY, source::ID);
+        let mut placed = [lists(left), why].concat();
         placed.push((PaneId::PILLAR, middle));
         placed
     } else if body.width >= TWO_COLUMNS {
@@ -56,6 +61,6 @@ pub fn arrange(body: Rect, context: &Context) -> Vec<(PaneId, Rect)> {
     } else if context.steps.is_some() && matches!(focus.pane, PaneId::CLASSES | PaneId::PILLAR) {
         stack(body, 32, PaneId::CLASSES, PaneId::PILLAR).into()
     } else {
-        with_why(body, 60, focus.leader).into()
+        with_why(body, if lists_errors { 45 } else { 60 }, focus.leader).into()
     }
 }

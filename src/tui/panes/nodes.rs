@@ -1,73 +1,132 @@
-//! The list of nodes with their health, or of all classes.
+//! The nodes with their health, in groups or as a flat list; or all classes.
 
 use ratatui::layout::{Position, Rect};
 
 use super::pane::Pane;
-use crate::analysis::fleet_diff::{Impact, Shift};
 use crate::analysis::fuzzy;
-use crate::model::{SaltRole, Snapshot, Survey};
 use crate::pillar::Subject;
-use crate::report::{Row, Tone, changes};
-use crate::source::Name;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion};
+use crate::tui::node_tree::{self, Detail, Kind, Line, NodeTree};
 use crate::tui::part::{Action, Hints, News, Part};
-use crate::tui::widgets::{Cursor, Painter, Typesetter, inside};
+use crate::tui::widgets::{Items, Painter, inside};
 
 pub struct Nodes {
-    listing: Listing,
-    entries: Vec<Entry>,
-    cursor: Cursor,
+    tree: NodeTree,
+    is_flat: bool,
+    /// The filter of the list of classes. That of the nodes is the context's.
+    class_filter: String,
     /// The listing has changed, and its best match is to be selected when it arrives.
     wants_best: bool,
-    task: Task<Vec<Entry>>,
+    /// The subject that the cursor has last been brought to.
+    followed: Option<Subject>,
+    task: Task<Items<Line>>,
     inputs: Inputs<(Listing, u64, u64)>,
 }
 
-/// What is listed.
 #[derive(Clone, PartialEq)]
-struct Listing {
-    filter: String,
-    of_classes: bool,
-}
-
-struct Entry {
-    subject: Subject,
-    tone: Tone,
-    mark: &'static str,
-    role: SaltRole,
+enum Listing {
+    Grouped,
+    Flat,
+    /// With their filter.
+    Classes(String),
 }
 
 impl Nodes {
-    pub fn new(context: &Context) -> Self {
+    pub fn new() -> Self {
         Self {
-            listing: Listing {
-                filter: String::new(),
-                of_classes: context.lists_classes,
-            },
-            entries: Vec::new(),
-            cursor: Cursor::default(),
+            tree: NodeTree::default(),
+            is_flat: false,
+            class_filter: String::new(),
             wants_best: false,
+            followed: None,
             task: Task::in_lane("nodes"),
             inputs: Inputs::default(),
         }
     }
 
-    fn row_of(&self, subject: Option<Subject>) -> Option<usize> {
-        let is_it = |entry: &Entry| Some(entry.subject) == subject;
-        self.entries.iter().position(is_it)
+    fn filter<'a>(&'a self, context: &'a Context) -> &'a str {
+        if context.lists_classes {
+            &self.class_filter
+        } else {
+            context.filter.text()
+        }
     }
 
-    /// Moves the cursor, and selects what it is then on.
-    fn go(&mut self, motion: Motion, context: &Context) -> Vec<Action> {
-        self.cursor.go(motion, self.entries.len());
-        match self.entries.get(self.cursor.index()) {
-            Some(entry) if Some(entry.subject) != context.subject => {
-                vec![Action::Select(entry.subject)]
-            }
-            _ => Vec::new(),
+    fn refresh(&mut self, context: &Context) {
+        let listing = match (context.lists_classes, self.is_flat) {
+            (true, _) => Listing::Classes(self.class_filter.clone()),
+            (false, true) => Listing::Flat,
+            (false, false) => Listing::Grouped,
+        };
+        if !self.inputs.change_to((
+            listing.clone(),
+            context.versions.model,
+            context.versions.fleet,
+        )) {
+            return;
         }
+        let (map, selection) = (
+            context.map.clone().unwrap_or_default(),
+            context.selection.clone(),
+        );
+        let (impact, filter) = (
+            context.history.impact.clone(),
+            context.filter.text().to_string(),
+        );
+        context.start_unfiltered(&mut self.task, move |workspace, _| {
+            let model = workspace.model();
+            Ok(match (listing, selection) {
+                (Listing::Classes(filter), _) => node_tree::of_classes(fuzzy::rank(
+                    &filter,
+                    model.class_names().iter().copied(),
+                    |name| name.to_string(),
+                )),
+                (Listing::Flat, Some(kept)) => node_tree::flat(&map, &kept.ranked, &impact),
+                (Listing::Flat, None) => node_tree::flat(&map, model.nodes(), &impact),
+                (Listing::Grouped, Some(kept)) => node_tree::grouped(
+                    &map.only(|node| kept.contains(node)),
+                    &impact,
+                    Detail::Nodes,
+                    &filter,
+                ),
+                (Listing::Grouped, None) => node_tree::grouped(&map, &impact, Detail::Nodes, ""),
+            })
+        });
+    }
+
+    /// A cursor that is on a group around the subject stays there.
+    fn replace(&mut self, items: Items<Line>, context: &Context) {
+        let was_on_group = self
+            .tree
+            .current()
+            .is_some_and(|line| !matches!(line.kind, Kind::One(_)));
+        self.tree.outline.replace(items);
+        let covers = |(line, subject): (&Line, Subject)| line.covers(subject);
+        if !was_on_group || !self.tree.current().zip(context.subject).is_some_and(covers) {
+            self.followed = None;
+        }
+    }
+
+    fn select_best(&mut self, context: &Context) -> Vec<Action> {
+        let best = context
+            .selection
+            .as_ref()
+            .and_then(|kept| kept.ranked.first());
+        if !best.is_some_and(|best| self.tree.reveal(Subject::Node(*best), Detail::Nodes)) {
+            self.tree.outline.handle(Command::Move(Motion::Top));
+        }
+        self.select_current(context)
+    }
+
+    fn select_current(&mut self, context: &Context) -> Vec<Action> {
+        self.followed = self
+            .tree
+            .current()
+            .and_then(Line::subject)
+            .or(self.followed);
+        self.tree.select_current(context)
     }
 }
 
@@ -80,47 +139,42 @@ impl Pane for Nodes {
         match news {
             News::Filter(text) => {
                 if context.lists_classes {
-                    self.listing.filter = text.clone();
+                    self.class_filter = text.clone();
                 }
                 self.wants_best = !text.is_empty();
             }
             News::SwitchList => {
-                self.listing.filter.clear();
+                self.class_filter.clear();
                 self.wants_best = true;
             }
             News::Jump(_) => {
-                self.wants_best = false;
-                if !context.lists_classes || self.row_of(context.subject).is_none() {
-                    self.listing.filter.clear();
+                (self.wants_best, self.followed) = (false, None);
+                if !context
+                    .subject
+                    .is_some_and(|subject| self.tree.reveal(subject, Detail::Nodes))
+                {
+                    self.class_filter.clear();
                 }
             }
+            News::Class(_) => {}
         }
     }
 }
 
 impl Part for Nodes {
     fn update(&mut self, context: &Context) -> Vec<Action> {
-        if let Some(entries) = self.task.take() {
-            self.entries = entries;
+        if let Some(items) = self.task.take() {
+            self.replace(items, context);
         }
-        self.listing.of_classes = context.lists_classes;
-        let versions = context.versions;
-        let inputs = (self.listing.clone(), versions.workspace, versions.fleet);
-        if self.inputs.change_to(inputs) {
-            let listing = self.listing.clone();
-            let (survey, impact) = (context.survey(), context.history.impact.clone());
-            let selection = context.selection.clone();
-            context.start(&mut self.task, move |workspace, _| {
-                let model = workspace.model();
-                let nodes = selection
-                    .as_ref()
-                    .map_or(model.nodes(), |kept| &kept.ranked);
-                Ok(listing.entries(model, nodes, survey.as_deref(), &impact))
-            });
+        self.refresh(context);
+        if let Some(subject) = context
+            .subject
+            .filter(|subject| self.followed != Some(*subject))
+        {
+            self.tree.reveal(subject, Detail::Nodes);
+            self.followed = Some(subject);
         }
-        let row = self.row_of(context.subject).unwrap_or(self.cursor.index());
-        self.cursor.go(Motion::To(row), self.entries.len());
-        if self.task.is_running() || context.awaits_selection {
+        if self.task.is_running() || context.awaits_selection || self.tree.current().is_none() {
             return Vec::new();
         }
         // A node that an event is about to create is not there yet.
@@ -128,49 +182,70 @@ impl Part for Nodes {
             context.workspace.model().file_of(subject).is_none() && !context.awaits_events
         };
         if std::mem::take(&mut self.wants_best) {
-            self.go(Motion::Top, context)
+            self.select_best(context)
         } else if context.subject.is_none_or(is_gone) {
-            self.go(Motion::To(row), context)
+            let actions = self.tree.select_current(context);
+            if !actions.is_empty() {
+                self.followed = self.tree.current().and_then(Line::subject);
+            }
+            actions
         } else {
             Vec::new()
         }
     }
 
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
+        let is_on_group = self
+            .tree
+            .current()
+            .is_some_and(|line| matches!(line.kind, Kind::Group(_)));
+        let command = match command {
+            Command::Enter if is_on_group => Command::Unfold,
+            Command::Unfold if !is_on_group => Command::Enter,
+            other => other,
+        };
+        if self.tree.outline.handle(command) {
+            return self.select_current(context);
+        }
         // Esc ends a zoom or the stepping before it clears the filter.
-        let can_clear = !self.listing.filter(context).is_empty()
-            && !context.focus.zoomed
-            && context.steps.is_none();
-        vec![match (command, context.subject) {
-            (Command::Move(motion), _) => return self.go(motion, context),
-            (Command::Enter | Command::Unfold, _) => Action::Focus(PaneId::PILLAR),
+        let can_clear =
+            !self.filter(context).is_empty() && !context.focus.zoomed && context.steps.is_none();
+        vec![match (command, self.tree.current()) {
+            (Command::Enter, line) => line
+                .and_then(Line::definition)
+                .unwrap_or(Action::Focus(PaneId::PILLAR)),
             (Command::Search, _) => Action::Pass(Command::Filter),
             (Command::Escape, _) if can_clear => Action::Tell(News::Filter(String::new())),
-            (Command::Copy, Some(subject)) => Action::copy("name", subject.name()),
+            (Command::Copy, Some(line)) => line.copy(),
+            (Command::FlatList, _) => {
+                self.is_flat ^= true;
+                return Vec::new();
+            }
             _ => Action::Pass(command),
         }]
     }
 
     fn click(&self, at: Position) -> Option<Command> {
-        Some(Command::Move(Motion::To(self.cursor.row_at(at)?)))
+        self.tree.outline.click(at)
     }
 
     fn lay_out(&mut self, area: Rect, _: &Context) {
-        self.cursor.lay_out(inside(area), self.entries.len());
+        self.tree.lay_out(area);
     }
 
     fn draw(&self, painter: &mut Painter, area: Rect, context: &Context) {
-        let (focused, text) = (context.focus.pane == self.id(), painter.text);
-        painter.frame(
-            area,
-            &self.listing.title(context),
-            &self.cursor.position(),
-            focused,
-        );
-        painter.list(&self.cursor, focused, |row, width| {
-            self.entries[row].row(width, text)
-        });
-        if !context.lists_classes {
+        let name = if context.lists_classes {
+            "All classes"
+        } else {
+            "Nodes"
+        };
+        let title = match self.filter(context) {
+            "" => format!("1 {name}"),
+            filter => format!("1 {name} /{filter}"),
+        };
+        self.tree
+            .draw(painter, area, &title, context.focus.pane == self.id());
+        if !context.lists_classes && self.tree.current().is_none() {
             painter.paragraphs(inside(area), &context.complaint());
         }
     }
@@ -179,89 +254,19 @@ impl Part for Nodes {
         &[
             (Command::Search, "filter"),
             (Command::Enter, "open"),
+            (Command::Overview, "overview"),
             (Command::GoTo, "go to"),
             (Command::Classify, "classify"),
             (Command::Problems, "problems"),
+            (Command::FlatList, "flat"),
             (Command::NextPane, "pane"),
             (Command::Changes, "impact"),
             (Command::DiffNode, "diff"),
+            (Command::CompareRole, "odd one out"),
             (Command::AllClasses, "all classes"),
             (Command::States, "states"),
             (Command::Help, "help"),
             (Command::Quit, "quit"),
         ]
-    }
-}
-
-impl Listing {
-    fn filter<'a>(&'a self, context: &'a Context) -> &'a str {
-        if self.of_classes {
-            &self.filter
-        } else {
-            context.filter.text()
-        }
-    }
-
-    fn title(&self, context: &Context) -> String {
-        let name = if self.of_classes {
-            "All classes"
-        } else {
-            "Nodes"
-        };
-        match self.filter(context) {
-            "" => format!("1 {name}"),
-            filter => format!("1 {name} /{filter}"),
-        }
-    }
-
-    /// The best match first.
-    fn entries(
-        &self,
-        model: &Snapshot,
-        nodes: &[Name],
-        survey: Option<&Survey>,
-        impact: &Impact,
-    ) -> Vec<Entry> {
-        let (names, subject): (_, fn(_) -> _) = if self.of_classes {
-            (model.class_names(), Subject::Class)
-        } else {
-            (nodes, Subject::Node)
-        };
-        fuzzy::rank(&self.filter, names, |name| name.to_string())
-            .into_iter()
-            .map(|name| Entry::new(subject(*name), survey, impact))
-            .collect()
-    }
-}
-
-impl Entry {
-    fn new(subject: Subject, survey: Option<&Survey>, impact: &Impact) -> Self {
-        let status = survey.and_then(|survey| survey.status(subject.name()));
-        let (tone, mark) = match impact.of(subject.name()) {
-            _ if status.is_some_and(|status| status.fails()) => (Tone::Error, "✗"),
-            Some(shift @ Shift::Added) => (changes::shift_tone(shift), "+"),
-            Some(shift) => (changes::shift_tone(shift), "*"),
-            None => (Tone::Plain, " "),
-        };
-        Self {
-            subject,
-            tone,
-            mark,
-            role: status.map(|status| status.role.clone()).unwrap_or_default(),
-        }
-    }
-
-    fn row(&self, width: usize, text: &Typesetter) -> Row {
-        let name = self.subject.name();
-        if let Subject::Class(_) = self.subject {
-            let name = text.clip_start(&name, width.saturating_sub(1));
-            return Row::new(Tone::Plain, name).indent(1);
-        }
-        let role = if width < 60 {
-            self.role.words().join(" ").replace("generated", "gen")
-        } else {
-            self.role.describe()
-        };
-        Row::new(self.tone, format!("{} {name}", self.mark)).aside(role)
     }
 }

@@ -41,8 +41,9 @@ impl Chrome {
         } else {
             Vec::new()
         };
+        let headline = stage.cover().and_then(|page| page.headline(context));
         Self {
-            header: Header::new(header, &tabs, live, context),
+            header: Header::new(header, headline, &tabs, live, context),
             message: (lines, message),
             footer,
         }

@@ -22,7 +22,13 @@ pub struct Header {
 
 impl Header {
     /// `tabs` are the panes to name on a screen too narrow to show them all.
-    pub fn new(area: Rect, tabs: &[PaneId], live: &Live, context: &Context) -> Self {
+    pub fn new(
+        area: Rect,
+        headline: Option<Row>,
+        tabs: &[PaneId],
+        live: &Live,
+        context: &Context,
+    ) -> Self {
         let state = state(area.width, live, context);
         let width = state.text(&context.secrets()).width() as u16;
         let [left, right] = Layout::horizontal([Fill(1), Length(width)]).areas(area);
@@ -33,16 +39,18 @@ impl Header {
         };
         let mut title = Row::heading(&name);
         if area.width >= THREE_COLUMNS {
-            title = title.then(
+            title = title.then(Tone::Dim, context.engine() + "  ").then(
                 Tone::Dim,
                 context.workspace.model().config.root.to_string_lossy(),
             );
-        } else if area.width < TWO_COLUMNS {
+        } else if area.width >= TWO_COLUMNS {
+            title = title.then(Tone::Dim, context.engine());
+        } else {
             let room = usize::from(left.width).saturating_sub(name.len());
             title = with_tabs(title, tabs, context.focus.pane, room);
         }
         Self {
-            title: (title, left),
+            title: (headline.unwrap_or(title), left),
             state: (state, right),
         }
     }

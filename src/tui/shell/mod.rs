@@ -4,6 +4,7 @@ mod chrome;
 mod errands;
 mod header;
 mod live;
+mod mapper;
 mod mouse;
 mod renderer;
 mod selector;
@@ -20,6 +21,7 @@ pub use errands::Errand;
 
 use self::chrome::Chrome;
 use self::live::Live;
+use self::mapper::Mapper;
 use self::renderer::Renderer;
 use self::selector::Selector;
 use self::stage::Stage;
@@ -54,6 +56,7 @@ pub struct Shell {
     stage: Stage,
     chrome: Chrome,
     live: Live,
+    mapper: Mapper,
     renderer: Renderer,
     selector: Selector,
     surveyor: Surveyor,
@@ -67,10 +70,11 @@ impl Shell {
     pub fn new(start: Start) -> Self {
         let context = Context::new(start.workspace, start.subject, start.theme);
         let mut shell = Self {
-            stage: Stage::new(&context),
+            stage: Stage::new(),
             context,
             chrome: Chrome::default(),
             live: Live::new(),
+            mapper: Mapper::new(),
             renderer: Renderer::new(),
             selector: Selector::new(),
             surveyor: Surveyor::new(),
@@ -82,6 +86,8 @@ impl Shell {
             let text =
                 "This model has no nodes, so its classes are listed, each previewed as a node.";
             shell.say(Tone::Warning, text);
+        } else if shell.context.subject.is_none() {
+            shell.obey(Command::Overview);
         }
         if !start.events.is_empty() {
             shell.perform(Action::Simulate(NewEvents::FromFile(start.events)));
@@ -154,6 +160,7 @@ impl Shell {
             self.errands.extend(reloaded.map(Errand::Watch));
             self.renderer.update(&mut self.context);
             self.surveyor.update(&mut self.context, &mut self.message);
+            self.mapper.update(&mut self.context);
             self.selector.update(&mut self.context);
             let actions = self.stage.update(&mut self.context);
             if actions.is_empty() {
@@ -293,6 +300,9 @@ impl Shell {
             && !is_about_classes
         {
             self.context.set_filter(Filter::typed(text));
+            if self.context.lists_classes {
+                return;
+            }
         }
         self.stage.tell(news, &self.context);
     }

@@ -26,9 +26,9 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(context: &Context) -> Self {
+    pub fn new() -> Self {
         Self {
-            panes: panes::all(context),
+            panes: panes::all(),
             form: Form::new(),
             is_form_open: false,
             pages: Vec::new(),
@@ -93,7 +93,7 @@ impl Stage {
         }
     }
 
-    fn cover(&self) -> Option<&dyn Part> {
+    pub fn cover(&self) -> Option<&dyn Part> {
         let form = self.is_form_open.then_some(&self.form as &dyn Part);
         self.pages.last().map(Box::as_ref).or(form)
     }

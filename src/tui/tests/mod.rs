@@ -2,10 +2,15 @@
 
 mod events;
 mod filter;
+mod form;
+mod layers;
 mod lists;
+mod overview;
 mod process;
+mod search;
 mod secrets;
 mod structure;
+mod tour;
 
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,

@@ -50,7 +50,7 @@ fn a_panic_on_any_thread_restores_the_terminal() {
         let model = start.workspace.disk().clone();
         let mut shell = Shell::new(start);
         shell.perform(Action::OpenPage(Box::new(Faulty(Task::in_lane("faulty")))));
-        return drive(shell, model, true, false).unwrap();
+        return drive(shell, Default::default(), model, true, false).unwrap();
     }
     for key in ["\r", "j"] {
         let mut command = CommandBuilder::new(std::env::current_exe().unwrap());

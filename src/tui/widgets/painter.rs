@@ -97,6 +97,16 @@ impl Painter<'_> {
         StatefulWidget::render(tree, cursor.area(), self.buffer, &mut state);
     }
 
+    /// A list that shows its cursor only while it has the focus.
+    pub fn quiet_list(&mut self, cursor: &Cursor, focused: bool, row: impl Fn(usize) -> Row) {
+        if focused {
+            return self.list(cursor, true, |index, _| row(index));
+        }
+        let clipped = |index| self.text.clip(&row(index), row_width(cursor.area()));
+        let lines: Vec<_> = cursor.window().map(clipped).collect();
+        self.lines(cursor.area().inner(Margin::new(1, 0)), &lines);
+    }
+
     /// Each command's key with its label.
     pub fn hint_line(&self, scope: Scope, hints: &[(Command, &str)]) -> Line<'static> {
         let spans = |(command, label): &(Command, &str)| {
@@ -137,6 +147,7 @@ impl Painter<'_> {
                 "│" | "┃" => "|",
                 "┌" | "┐" | "└" | "┘" | "▸" => "+",
                 "┏" | "┓" | "┗" | "┛" => "#",
+                "·" => ".",
                 "×" => "x",
                 "✗" => "!",
                 "…" => "~",

@@ -62,6 +62,12 @@ impl Typesetter<'_> {
         keep_end(&Row::new(Tone::Plain, text).text(&self.secrets), width)
     }
 
+    /// Keeps the start of `text`. It too is redacted first.
+    pub fn clip_end(&self, text: &str, width: usize) -> String {
+        let line = self.clip(&Row::new(Tone::Plain, text), width).to_string();
+        line.trim_end().into()
+    }
+
     fn glyphs(&self, row: &Row) -> Vec<Glyph> {
         // More than any screen holds of one row; a value's own page shows the rest.
         const MOST: usize = 2000;

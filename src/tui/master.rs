@@ -1,3 +1,0 @@
-//! What the classify form knows about the master of an event.
-
-pub use crate::workspace::form::MasterClues;

@@ -1,0 +1,324 @@
+//! The nodes as a tree of clusters and roles, or as a flat list. The Nodes pane and the overview share it.
+
+use ratatui::layout::Rect;
+use rustc_hash::FxHashMap;
+use unicode_width::UnicodeWidthStr;
+
+use super::context::Context;
+use super::part::Action;
+use super::widgets::{Direction, Items, Outline, Painter, Typesetter, inside};
+use crate::analysis::fleet_diff::{Impact, Shift};
+use crate::analysis::fuzzy::Destination;
+use crate::analysis::map::{Cluster, Definition, Health, Map, Member, Origin, Role, Tally};
+use crate::pillar::Subject;
+use crate::report::{Row, Tone, changes, map};
+use crate::source::Name;
+use crate::yaml::KeyPath;
+
+#[derive(Default)]
+pub struct NodeTree {
+    pub outline: Outline<Line>,
+}
+
+/// A cluster, a role, a node or a class. A role of one node is a single line.
+pub struct Line {
+    pub kind: Kind,
+    /// Its position in the map.
+    pub cluster: usize,
+    pub role: Option<Name>,
+    /// The role or the cluster, filled up to the width of its siblings.
+    group: (String, usize),
+    names: (Tone, String),
+    /// Stands where a group has its fold mark.
+    mark: (Tone, &'static str),
+    /// At the right.
+    notes: Vec<(Tone, String)>,
+}
+
+pub enum Kind {
+    Group(Vec<Name>),
+    One(Subject),
+    /// A node that has no file yet.
+    Defined(Definition),
+}
+
+/// How far a tree is unfolded until the user folds it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Roles,
+    Nodes,
+}
+
+impl Line {
+    fn of_member(member: &Member, name: &str, impact: &Impact) -> Self {
+        let (tone, mark) = match impact.of(member.name) {
+            _ if !member.exists() => (Tone::Dim, "?"),
+            _ if member.health == Health::Failing => (Tone::Error, "✗"),
+            Some(shift @ Shift::Added) => (changes::shift_tone(shift), "+"),
+            Some(shift) => (changes::shift_tone(shift), "*"),
+            None => (Tone::Plain, " "),
+        };
+        let (kind, origin) = match member.origin {
+            Origin::Defined(definition) => (Kind::Defined(definition), (Tone::Warning, "no file")),
+            Origin::Generated => (Kind::One(Subject::Node(member.name)), (Tone::Dim, "gen")),
+            other => (
+                Kind::One(Subject::Node(member.name)),
+                (Tone::Dim, other.as_str()),
+            ),
+        };
+        let syndic = member.is_syndic.then_some((Tone::Dim, "syndic"));
+        Self {
+            names: (tone, name.into()),
+            mark: (tone, mark),
+            notes: syndic
+                .into_iter()
+                .chain([origin])
+                .map(|(tone, note)| (tone, note.into()))
+                .collect(),
+            ..Self::plain(kind)
+        }
+    }
+
+    fn of_group<'a>(members: impl Iterator<Item = &'a Member>, impact: &Impact) -> Self {
+        let members: Vec<&Member> = members.collect();
+        let tally = Tally::of(members.iter().copied());
+        let nodes: Vec<Name> = members
+            .iter()
+            .filter(|member| member.exists())
+            .map(|member| member.name)
+            .collect();
+        let shift = nodes.iter().filter_map(|node| impact.of(*node)).min();
+        let (tone, health) = map::health(tally);
+        let mut notes = Vec::from_iter(shift.map(|shift| (changes::shift_tone(shift), "*".into())));
+        notes.extend(
+            (tally.not_generated > 0).then(|| (Tone::Warning, format!("{}?", tally.not_generated))),
+        );
+        match tally.failing {
+            0 if tally.nodes == 0 => {}
+            0 => notes.extend([
+                (Tone::Dim, tally.nodes.to_string()),
+                (tone, format!("{health:4}")),
+            ]),
+            failing => notes.push((tone, format!("{failing}/{} fail", tally.nodes))),
+        }
+        Self {
+            notes,
+            ..Self::plain(Kind::Group(nodes))
+        }
+    }
+
+    fn plain(kind: Kind) -> Self {
+        Self {
+            kind,
+            cluster: 0,
+            role: None,
+            group: Default::default(),
+            names: (Tone::Plain, String::new()),
+            mark: (Tone::Plain, " "),
+            notes: Vec::new(),
+        }
+    }
+
+    /// What to show while the cursor is on it: for a group, its first node.
+    pub fn subject(&self) -> Option<Subject> {
+        match &self.kind {
+            Kind::Group(nodes) => nodes.first().copied().map(Subject::Node),
+            Kind::One(subject) => Some(*subject),
+            Kind::Defined(definition) => Some(Subject::Node(definition.master)),
+        }
+    }
+
+    pub fn covers(&self, subject: Subject) -> bool {
+        match (&self.kind, subject) {
+            (Kind::Group(nodes), Subject::Node(node)) => nodes.contains(&node),
+            _ => self.subject() == Some(subject),
+        }
+    }
+
+    /// For a node without a file, the way to its definition.
+    pub fn definition(&self) -> Option<Action> {
+        let Kind::Defined(definition) = self.kind else {
+            return None;
+        };
+        let key = KeyPath::of(&["reclass", "storage", "node", &definition.entry]);
+        Some(Action::GoTo(Destination::Key(
+            Subject::Node(definition.master),
+            key,
+        )))
+    }
+
+    pub fn copy(&self) -> Action {
+        match &self.kind {
+            Kind::Group(nodes) => Action::copy_target(nodes),
+            Kind::One(subject) => Action::copy("name", subject.name()),
+            Kind::Defined(_) => Action::copy("name", &self.names.1),
+        }
+    }
+}
+
+/// Folds are remembered apart for each `filter`, so that searching leaves the whole tree as it was.
+pub fn grouped(map: &Map, impact: &Impact, detail: Detail, filter: &str) -> Items<Line> {
+    const MOST_UNFOLDED_ROLES: usize = 30;
+    const MOST_UNFOLDED_NODES: usize = 12;
+    let roles: usize = map.clusters.iter().map(|cluster| cluster.roles.len()).sum();
+    let opens_clusters = map.clusters.len() == 1 || roles <= MOST_UNFOLDED_ROLES;
+    let mut items = Items::new();
+    for (index, cluster) in map.clusters.iter().enumerate() {
+        let line = Line {
+            cluster: index,
+            names: (Tone::Heading, cluster.name.to_string()),
+            ..Line::of_group(cluster.members(), impact)
+        };
+        items.push(0, (filter, cluster.name), opens_clusters, line);
+        let width = cluster
+            .roles
+            .iter()
+            .map(|role| role.name.width())
+            .max()
+            .unwrap_or(0);
+        for role in &cluster.roles {
+            let placed = |line| Line {
+                cluster: index,
+                role: Some(role.name),
+                ..line
+            };
+            let line = Line {
+                group: (role.name.to_string(), width),
+                ..role_line(cluster, role, impact)
+            };
+            let is_open = detail == Detail::Nodes && role.members.len() <= MOST_UNFOLDED_NODES;
+            items.push(1, role.name, is_open, placed(line));
+            for member in role.members.iter().filter(|_| role.members.len() > 1) {
+                let line = Line::of_member(member, cluster.short_name(member.name), impact);
+                items.push(2, member.name, false, placed(line));
+            }
+        }
+    }
+    items
+}
+
+fn role_line(cluster: &Cluster, role: &Role, impact: &Impact) -> Line {
+    const MOST_RANGES: usize = 4;
+    if let [only] = &role.members[..] {
+        return Line::of_member(only, cluster.short_name(only.name), impact);
+    }
+    let (tone, mut ranges) = match map::ranges(cluster, role.present()) {
+        none if none.is_empty() => (Tone::Dim, map::ranges(cluster, &role.members)),
+        ranges => (Tone::Plain, ranges),
+    };
+    if ranges.len() > MOST_RANGES {
+        ranges.splice(MOST_RANGES.., ["…".into()]);
+    }
+    Line {
+        names: (tone, ranges.join(" ")),
+        ..Line::of_group(role.members.iter(), impact)
+    }
+}
+
+/// The nodes by their whole names, in the order given.
+pub fn flat(map: &Map, nodes: &[Name], impact: &Impact) -> Items<Line> {
+    let members = map.clusters.iter().flat_map(Cluster::members);
+    let by_name: FxHashMap<Name, &Member> = members.map(|member| (member.name, member)).collect();
+    let mut items = Items::new();
+    for member in nodes.iter().filter_map(|node| by_name.get(node)) {
+        let mut line = Line::of_member(member, &member.name, impact);
+        line.notes
+            .splice(..0, member.is_master.then(|| (Tone::Dim, "master".into())));
+        items.push(0, member.name, false, line);
+    }
+    items
+}
+
+pub fn of_classes(classes: impl IntoIterator<Item = Name>) -> Items<Line> {
+    let mut items = Items::new();
+    for class in classes {
+        let line = Line {
+            names: (Tone::Plain, class.to_string()),
+            ..Line::plain(Kind::One(Subject::Class(class)))
+        };
+        items.push(0, class, false, line);
+    }
+    items
+}
+
+impl NodeTree {
+    pub fn current(&self) -> Option<&Line> {
+        self.outline.current()
+    }
+
+    /// Puts the cursor on the subject's own line, or on its role. False if it is not listed.
+    pub fn reveal(&mut self, subject: Subject, detail: Detail) -> bool {
+        self.outline.find(Direction::FromHere, |outline, index| {
+            let item = outline.item(index);
+            match (&item.data.kind, detail) {
+                (Kind::Defined(_), _) => false,
+                (_, Detail::Roles) => item.depth == 1 && item.data.covers(subject),
+                (kind, Detail::Nodes) => matches!(kind, Kind::One(own) if *own == subject),
+            }
+        })
+    }
+
+    /// Shows what the cursor is on, unless that is on screen already.
+    pub fn select_current(&self, context: &Context) -> Vec<Action> {
+        // The tree may be older than the model.
+        let is_wanted = |subject: &Subject| {
+            Some(*subject) != context.subject
+                && context.workspace.model().file_of(*subject).is_some()
+        };
+        Vec::from_iter(
+            self.current()
+                .and_then(Line::subject)
+                .filter(is_wanted)
+                .map(Action::Select),
+        )
+    }
+
+    pub fn lay_out(&mut self, area: Rect) {
+        self.outline.lay_out(inside(area));
+    }
+
+    pub fn draw(&self, painter: &mut Painter, area: Rect, title: &str, focused: bool) {
+        let (cursor, text) = (self.outline.cursor(), painter.text);
+        painter.frame(area, title, &cursor.position(), focused);
+        painter.list(cursor, focused, |row, width| {
+            self.row(self.outline.on_row(row), width, text)
+        });
+    }
+
+    fn row(&self, index: usize, width: usize, text: &Typesetter) -> Row {
+        let item = self.outline.item(index);
+        let line = &item.data;
+        let indent = item.depth * if width < 40 { 1 } else { 2 };
+        let notes: usize = line.notes.iter().map(|(_, note)| note.width() + 1).sum();
+        let mut room = width.saturating_sub(indent + notes + 2);
+        let mut row = match line.kind {
+            Kind::Group(_) => Row::new(Tone::Dim, self.outline.fold_mark(index)),
+            _ => Row::new(line.mark.0, format!("{} ", line.mark.1)),
+        };
+        let (group, group_width) = &line.group;
+        if !group.is_empty() {
+            let group = text.clip_start(
+                group,
+                room.saturating_sub(line.names.1.width().min(room / 3) + 1),
+            );
+            let group = map::padded(&group, (*group_width).min(room * 3 / 5)) + " ";
+            room = room.saturating_sub(group.width());
+            row = row.then(Tone::Key, group);
+        }
+        let is_unfolded_role = item.depth == 1 && item.open && self.outline.has_children(index);
+        // Nodes differ at the start of their names, and clusters and classes at the end.
+        let names = match line.kind {
+            _ if is_unfolded_role => String::new(),
+            Kind::Group(_) | Kind::One(Subject::Class(_)) if item.depth == 0 => {
+                text.clip_start(&line.names.1, room)
+            }
+            _ => text.clip_end(&line.names.1, room),
+        };
+        let row = row
+            .then(line.names.0, map::padded(&names, room))
+            .indent(indent);
+        line.notes
+            .iter()
+            .fold(row, |row, (tone, note)| row.then(*tone, format!(" {note}")))
+    }
+}

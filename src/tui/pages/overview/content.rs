@@ -1,0 +1,61 @@
+//! What the overview's jobs work out, off the drawing thread.
+
+use std::sync::Arc;
+
+use super::notes;
+use crate::analysis::fleet_diff::Impact;
+use crate::analysis::map::{Map, Runs, Tally};
+use crate::report::Row;
+use crate::source::Name;
+use crate::tui::filter::Selection;
+use crate::tui::node_tree::{self, Detail, Line};
+use crate::tui::widgets::Items;
+
+/// The nodes that the filter keeps.
+#[derive(Default)]
+pub struct Content {
+    pub tally: Tally,
+    pub masters: usize,
+    pub clusters: Vec<ClusterContent>,
+}
+
+pub struct ClusterContent {
+    pub name: Name,
+    pub runs: Arc<Runs>,
+    /// Also those that the filter leaves out, as they still take the events.
+    pub masters: Vec<Row>,
+}
+
+impl Content {
+    pub fn of(
+        whole: &Map,
+        selection: Option<&Selection>,
+        impact: &Impact,
+        filter: &str,
+    ) -> (Self, Items<Line>) {
+        let kept = selection.map(|kept| whole.only(|node| kept.contains(node)));
+        let map = kept.as_ref().unwrap_or(whole);
+        let clusters = map.clusters.iter().map(|cluster| {
+            let in_whole = whole
+                .clusters
+                .binary_search_by_key(&cluster.name, |cluster| cluster.name);
+            ClusterContent {
+                name: cluster.name,
+                runs: Arc::new(Runs::of(cluster)),
+                masters: in_whole
+                    .map(|index| notes::master_rows(&whole.clusters[index]))
+                    .unwrap_or_default(),
+            }
+        });
+        let members = whole.clusters.iter().flat_map(|cluster| cluster.members());
+        let content = Self {
+            tally: map.tally(),
+            masters: members.filter(|member| member.is_master).count(),
+            clusters: clusters.collect(),
+        };
+        (
+            content,
+            node_tree::grouped(map, impact, Detail::Roles, filter),
+        )
+    }
+}

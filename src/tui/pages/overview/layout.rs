@@ -1,0 +1,87 @@
+//! The overview's panels, and where each goes on a screen of a given size.
+
+use ratatui::layout::Constraint::{Fill, Length, Percentage};
+use ratatui::layout::{Layout, Rect};
+
+use super::Overview;
+use crate::tui::panes::TWO_COLUMNS;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Panel {
+    Clusters,
+    Runs,
+    Causes,
+    Masters,
+    Edits,
+}
+
+impl Panel {
+    /// In the order of Tab.
+    pub const ALL: [Self; 5] = [
+        Self::Clusters,
+        Self::Runs,
+        Self::Causes,
+        Self::Masters,
+        Self::Edits,
+    ];
+
+    pub fn after(self, steps: usize) -> Self {
+        Self::ALL[(self as usize + steps) % Self::ALL.len()]
+    }
+}
+
+impl Overview {
+    pub(super) fn arrange(&self, body: Rect, is_zoomed: bool) -> Vec<(Panel, Rect)> {
+        if is_zoomed {
+            return vec![(self.focus, body)];
+        }
+        let areas = if body.width >= TWO_COLUMNS {
+            self.wide(body)
+        } else {
+            self.narrow(body)
+        };
+        Panel::ALL.into_iter().zip(areas).collect()
+    }
+
+    /// The clusters beside all else. The table takes what it needs, and the lists share the rest.
+    fn wide(&self, body: Rect) -> [Rect; 5] {
+        const WIDEST_TREE: u16 = 56;
+        let tree_width = (body.width / 5 * 2).min(WIDEST_TREE);
+        let [clusters, right] = Layout::horizontal([Length(tree_width), Fill(1)]).areas(body);
+        let least_bottom = (body.height / 7).max(4);
+        let least_causes = self.causes.height(body.height / 7);
+        let for_table = self
+            .table
+            .height()
+            .min(body.height.saturating_sub(least_bottom + least_causes));
+        let rest = body.height - for_table;
+        let for_causes = self
+            .causes
+            .height(rest / 2)
+            .min(rest.saturating_sub(least_bottom));
+        let [runs, causes, bottom] =
+            Layout::vertical([Length(for_table), Length(for_causes), Fill(1)]).areas(right);
+        let [masters, edits] = Layout::horizontal([Percentage(58), Fill(1)]).areas(bottom);
+        [clusters, runs, causes, masters, edits]
+    }
+
+    /// The clusters beside the table, over the lists. The list that has the focus grows.
+    fn narrow(&self, body: Rect) -> [Rect; 5] {
+        let most = |has_focus: bool, usual: u16| if has_focus { body.height / 2 } else { usual };
+        let causes = self
+            .causes
+            .height(most(self.focus == Panel::Causes, body.height / 7));
+        let masters = self.masters.height(most(self.focus == Panel::Masters, 1));
+        let edits = self.edits.height(most(self.focus == Panel::Edits, 1));
+        let [top, causes, bottom] =
+            Layout::vertical([Fill(1), Length(causes), Length(masters.max(edits))]).areas(body);
+        let [clusters, runs] = Layout::horizontal([Percentage(48), Fill(1)]).areas(top);
+        let share = match self.focus {
+            Panel::Masters => 75,
+            Panel::Edits => 25,
+            _ => 48,
+        };
+        let [masters, edits] = Layout::horizontal([Percentage(share), Fill(1)]).areas(bottom);
+        [clusters, runs, causes, masters, edits]
+    }
+}

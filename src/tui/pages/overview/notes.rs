@@ -1,0 +1,142 @@
+//! The overview's short lists: why nodes fail, the masters with their rules, and the latest edits.
+
+use std::cmp::Reverse;
+
+use ratatui::layout::Rect;
+
+use crate::analysis::map::{Cluster, Member};
+use crate::analysis::problems::{self, Cause};
+use crate::model::Survey;
+use crate::pillar::Subject;
+use crate::report::{Row, Tone, map};
+use crate::source::{Name, words};
+use crate::tui::context::Context;
+use crate::tui::keymap::Motion;
+use crate::tui::pages::changes;
+use crate::tui::widgets::{Cursor, Painter, inside};
+use crate::yaml::{KeyPath, Step, Value, python};
+
+/// A framed list with one line for each row.
+#[derive(Default)]
+pub struct Notes {
+    pub title: String,
+    pub rows: Vec<Row>,
+    pub cursor: Cursor,
+}
+
+impl Notes {
+    pub fn go(&mut self, motion: Motion) {
+        self.cursor.go(motion, self.rows.len());
+    }
+
+    pub fn current(&self) -> Option<&Row> {
+        self.rows.get(self.cursor.index())
+    }
+
+    /// With its frame, for at most `most` rows.
+    pub fn height(&self, most: u16) -> u16 {
+        self.rows.len().clamp(1, most.max(1).into()) as u16 + 2
+    }
+
+    pub fn lay_out(&mut self, area: Rect) {
+        self.cursor.lay_out(inside(area), self.rows.len());
+    }
+
+    pub fn draw(&self, painter: &mut Painter, area: Rect, focused: bool) {
+        let is_cut = self.cursor.window().len() < self.rows.len();
+        let corner = if is_cut {
+            self.cursor.position()
+        } else {
+            String::new()
+        };
+        painter.frame(area, &self.title, &corner, focused);
+        // A message matters more than the start of its file's path.
+        let (text, room) = (painter.text, usize::from(area.width) / 3);
+        painter.quiet_list(&self.cursor, focused, |index| {
+            let row = &self.rows[index];
+            row.clone().aside(text.clip_start(&row.aside, room))
+        });
+    }
+}
+
+/// The errors behind the failures, the one that hits most nodes first.
+pub fn causes(survey: &Survey, is_kept: impl Fn(Name) -> bool) -> Vec<Cause> {
+    let failing = survey
+        .statuses
+        .iter()
+        .filter(|status| status.fails() && is_kept(status.name));
+    let mut causes = problems::causes(
+        &survey.snapshot,
+        failing.map(|status| (status.name, &status.diagnostics)),
+    );
+    causes.retain(|cause| cause.diagnostic.is_error() && !cause.follows);
+    causes.sort_by_key(|cause| Reverse(cause.nodes.len()));
+    causes
+}
+
+pub fn cause_row(cause: &Cause) -> Row {
+    let diagnostic = &cause.diagnostic;
+    let row = Row::new(Tone::Error, format!("{:>3} ", cause.nodes.len()));
+    row.then_message(Tone::Plain, &diagnostic.message, diagnostic)
+        .located(diagnostic.span)
+}
+
+/// Each set of masters with the same rules, and then those rules.
+pub fn master_rows(cluster: &Cluster) -> Vec<Row> {
+    let mut alike: indexmap::IndexMap<Option<u64>, Vec<&Member>> = Default::default();
+    for master in cluster.members().filter(|member| member.is_master) {
+        alike
+            .entry(master.rules.as_ref().map(Value::digest))
+            .or_default()
+            .push(master);
+    }
+    let mut rows = Vec::new();
+    for masters in alike.values() {
+        let (subject, rules) = (Subject::Node(masters[0].name), &masters[0].rules);
+        let rules: Vec<_> = rules.iter().flat_map(Value::entries).collect();
+        let names: Vec<&str> = masters
+            .iter()
+            .map(|master| cluster.short_name(master.name))
+            .collect();
+        let takes = match rules.len() {
+            0 => " has no rules for events".into(),
+            count => format!(" takes events by {}", words::count(count, "rule")),
+        };
+        rows.push(
+            Row::heading(words::some_of(&names, 1))
+                .then(Tone::Plain, takes)
+                .leads_to(subject),
+        );
+        let width = rules
+            .iter()
+            .map(|(name, _)| name.name.len())
+            .max()
+            .unwrap_or(0);
+        for (name, rule) in rules {
+            let key = KeyPath::of(&["reclass", "storage", "class_mapping"]).join(Step::Key(name));
+            let row = Row::new(Tone::Key, map::padded(&name.name, width + 2));
+            let row = match rule.get("expression") {
+                Some(value) if value.as_text().is_some() => {
+                    row.then(Tone::Dim, python::str(&value.data))
+                }
+                Some(value) => row.then_value(value),
+                None => row,
+            };
+            rows.push(row.indent(1).place(rule.span).leads_to_key(subject, &key));
+        }
+    }
+    rows
+}
+
+/// In the order of the history, the newest first.
+pub fn edit_rows(context: &Context) -> Vec<Row> {
+    const MOST: usize = 20;
+    let revisions = context.history.revisions.iter().take(MOST);
+    let rows: Vec<Row> = revisions
+        .map(|revision| changes::revision_row(revision, context))
+        .collect();
+    if rows.is_empty() {
+        return vec![Row::new(Tone::Dim, "None since the start")];
+    }
+    rows
+}

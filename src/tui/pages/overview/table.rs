@@ -1,0 +1,230 @@
+//! What runs where: a table with a cursor on one cell.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Position, Rect};
+use ratatui::widgets::Widget;
+use unicode_width::UnicodeWidthStr;
+
+use crate::analysis::map::{Cell, Runs};
+use crate::report::{Row, Tone, map};
+use crate::source::Name;
+use crate::tui::keymap::{Command, Motion};
+use crate::tui::widgets::{Cursor, Painter, Typesetter, inside};
+
+#[derive(Default)]
+pub struct Table {
+    runs: Arc<Runs>,
+    /// The cluster, and the role whose applications come first.
+    about: Option<(Name, Option<Name>)>,
+    /// Indexes into the lines of `runs`.
+    order: Vec<usize>,
+    cursor: Cursor,
+    column: usize,
+    /// As of the last layout.
+    columns: Range<usize>,
+    name_width: usize,
+    header: Rect,
+}
+
+/// A role's name on two lines, broken at its last dot.
+fn heading(role: Name) -> [&'static str; 2] {
+    let (above, below) = role
+        .as_str()
+        .rsplit_once('.')
+        .unwrap_or(("", role.as_str()));
+    [above, below]
+}
+
+impl Table {
+    pub fn show(&mut self, runs: Arc<Runs>, about: Option<(Name, Option<Name>)>) {
+        let role = about.and_then(|(_, role)| role);
+        let column = runs.roles.iter().position(|(name, _)| Some(*name) == role);
+        self.order = (0..runs.lines.len()).collect();
+        if let Some(column) = column {
+            self.order
+                .sort_by_key(|line| runs.lines[*line].cells[column].is_none());
+        }
+        if about != self.about {
+            (self.cursor, self.column) = (Cursor::default(), column.unwrap_or(0));
+        }
+        self.column = self.column.min(runs.roles.len().saturating_sub(1));
+        self.cursor
+            .go(Motion::To(self.cursor.index()), self.order.len());
+        (self.runs, self.about) = (runs, about);
+    }
+
+    pub fn is_of_classes(&self) -> bool {
+        self.runs.is_of_classes
+    }
+
+    /// The application and the role under the cursor, with the nodes that they share.
+    pub fn current(&self) -> Option<(Name, Name, Option<Cell>)> {
+        let line = &self.runs.lines[*self.order.get(self.cursor.index())?];
+        Some((
+            line.name,
+            self.runs.roles[self.column].0,
+            line.cells[self.column],
+        ))
+    }
+
+    /// False for a command that does not move the cursor.
+    pub fn handle(&mut self, command: Command) -> bool {
+        match command {
+            Command::Move(motion) => self.cursor.go(motion, self.order.len()),
+            Command::Fold => self.column = self.column.saturating_sub(1),
+            Command::Unfold => {
+                self.column = (self.column + 1).min(self.runs.roles.len().saturating_sub(1))
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Moves to the cell at this place. True if the cursor was there already.
+    pub fn point_at(&mut self, at: Position) -> bool {
+        let Some(row) = self.cursor.row_at(at) else {
+            return false;
+        };
+        let mut edge = usize::from(self.header.x) + 1 + self.name_width;
+        let column = self.columns.clone().find(|column| {
+            edge += self.width_of(*column);
+            usize::from(at.x) < edge
+        });
+        let before = (self.cursor.index(), self.column);
+        self.cursor.go(Motion::To(row), self.order.len());
+        self.column = column.unwrap_or(self.column);
+        before == (row, self.column)
+    }
+
+    fn width_of(&self, column: usize) -> usize {
+        const WIDEST_HEADING: usize = 14;
+        let (role, tally) = self.runs.roles[column];
+        let [above, below] = heading(role).map(UnicodeWidthStr::width);
+        let heading = above
+            .max(below + usize::from(tally.failing > 0))
+            .min(WIDEST_HEADING);
+        heading.max(format!("[{0}/{0}]", tally.nodes).len()) + 1
+    }
+
+    fn header_height(&self) -> u16 {
+        1 + u16::from(self.runs.roles.iter().any(|(role, _)| role.contains('.')))
+    }
+
+    /// With its frame, if all lines show.
+    pub fn height(&self) -> u16 {
+        self.order.len().clamp(1, 1000) as u16 + self.header_height() + 2
+    }
+
+    pub fn lay_out(&mut self, area: Rect) {
+        let [header, body] =
+            Layout::vertical([Length(self.header_height()), Fill(1)]).areas(inside(area));
+        self.header = header;
+        self.cursor.lay_out(body, self.order.len());
+        let width = usize::from(body.width).saturating_sub(2);
+        let widest = self.runs.lines.iter().map(|line| line.name.width()).max();
+        self.name_width = widest.unwrap_or(0).min(width * 2 / 5) + 1;
+        let fitting = |columns: &mut dyn Iterator<Item = usize>| {
+            let mut used = self.name_width;
+            let fits = |column: &usize| {
+                used += self.width_of(*column);
+                used <= width
+            };
+            columns.take_while(fits).count().max(1)
+        };
+        let count = self.runs.roles.len();
+        let through_cursor = (self.column + 1).min(count);
+        let first = through_cursor.saturating_sub(fitting(&mut (0..through_cursor).rev()));
+        self.columns = first..count.min(first + fitting(&mut (first..count)));
+    }
+
+    pub fn draw(&self, painter: &mut Painter, area: Rect, focused: bool) {
+        let what = if self.runs.is_of_classes {
+            "classes by role"
+        } else {
+            "what runs where"
+        };
+        let title = self
+            .about
+            .map_or(what.into(), |(cluster, _)| format!("{cluster}: {what}"));
+        let hidden_roles = self.runs.roles.len() - self.columns.len();
+        let hidden_lines = self.order.len() - self.cursor.window().len();
+        let corner = match (hidden_roles, hidden_lines) {
+            (0, 0) => String::new(),
+            (0, _) => self.cursor.position(),
+            _ => format!("role {}/{}", self.column + 1, self.runs.roles.len()),
+        };
+        painter.frame(area, &title, &corner, focused);
+        let text = painter.text;
+        for (place, level) in self.header.rows().rev().zip([1, 0]) {
+            let row = self.header_row(level, focused, text);
+            text.clip(&row, place.width.into())
+                .render(place, painter.buffer);
+        }
+        painter.quiet_list(&self.cursor, focused, |row| self.row(row, focused, text));
+    }
+
+    fn centred(&self, column: usize, text: &str) -> String {
+        let width = self.width_of(column);
+        let lead = " ".repeat(width.saturating_sub(text.width()).div_ceil(2));
+        map::padded(&format!("{lead}{text}"), width)
+    }
+
+    fn is_marked(&self, column: usize, focused: bool) -> bool {
+        let role = self.about.and_then(|(_, role)| role);
+        if focused {
+            column == self.column
+        } else {
+            Some(self.runs.roles[column].0) == role
+        }
+    }
+
+    /// A role with failing nodes has a cross, as what they run is known only in part.
+    fn header_row(&self, level: usize, focused: bool, text: &Typesetter) -> Row {
+        let lead = Row::new(Tone::Plain, " ".repeat(self.name_width + 1));
+        self.columns.clone().fold(lead, |row, column| {
+            let (role, tally) = self.runs.roles[column];
+            let cross = if tally.failing > 0 && level == 1 {
+                "✗"
+            } else {
+                ""
+            };
+            let name = text.clip_end(
+                &format!("{cross}{}", heading(role)[level]),
+                self.width_of(column) - 1,
+            );
+            let tone = match tally.failing {
+                _ if self.is_marked(column, focused) => Tone::Focus,
+                0 => Tone::Key,
+                _ => Tone::Error,
+            };
+            row.then(tone, self.centred(column, &name))
+        })
+    }
+
+    fn row(&self, index: usize, focused: bool, text: &Typesetter) -> Row {
+        let line = &self.runs.lines[self.order[index]];
+        let name = text.clip_start(&line.name, self.name_width - 1);
+        let lead = Row::new(Tone::Plain, map::padded(&name, self.name_width));
+        self.columns.clone().fold(lead, |row, column| {
+            let size = self.runs.roles[column].1.nodes;
+            let (tone, count) = match line.cells[column] {
+                None => (Tone::Dim, "·".into()),
+                Some(Cell { count, .. }) if count < size => {
+                    (Tone::Warning, format!("{count}/{size}"))
+                }
+                Some(_) if self.is_marked(column, focused) => (Tone::Focus, size.to_string()),
+                Some(_) => (Tone::Plain, size.to_string()),
+            };
+            let is_cursor = focused && (index, column) == (self.cursor.index(), self.column);
+            let count = if is_cursor {
+                format!("[{count}]")
+            } else {
+                count
+            };
+            row.then(tone, self.centred(column, &count))
+        })
+    }
+}
