@@ -2,13 +2,13 @@
 
 use anyhow::{Result, bail};
 
-use super::args::Diff;
+use super::args::{Diff, Format};
 use super::invocation::Invocation;
 use super::node;
 use super::output::with_progress;
 use crate::pillar::Subject;
-use crate::report::changes;
 use crate::report::documents::changes::{Change, FleetDiff, NodeDiff};
+use crate::report::{changes, markdown};
 use crate::workspace::Baseline;
 
 pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
@@ -37,12 +37,17 @@ pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
     let baseline = match (&args.rev, &args.against) {
         (Some(revision), _) => Baseline::Revision(revision.clone()),
         (_, Some(folder)) => Baseline::Folder(folder.clone()),
-        _ if call.common.after.is_some() => Baseline::Disk,
-        _ => bail!("diff needs two or more nodes, --against DIR, --rev REV or --after FILE"),
+        _ if call.common.after.is_some() || call.common.patch.is_some() => Baseline::Disk,
+        _ => bail!(
+            "diff needs two or more nodes, --against DIR, --rev REV, --after FILE or --patch FILE"
+        ),
     };
     let mut found = with_progress(|progress| call.workspace.diff_with(&baseline, progress))?;
     found.caveats.retain(|caveat| output.admit(caveat));
     output.fail_if(found.impact.is_harmful() || args.exit_code && !found.impact.nodes.is_empty());
+    if output.format == Format::Markdown {
+        return output.write(&markdown::fleet_comment(&found, &output.secrets()));
+    }
     output.report(
         || changes::fleet_page(&found),
         |secrets| FleetDiff::new(&found, secrets),
