@@ -78,11 +78,6 @@ impl Contribution {
             is_whole_reference: false,
         }
     }
-
-    /// The reference, if the written value is nothing else.
-    pub fn whole_reference(&self) -> Option<&Link> {
-        self.links.first().filter(|_| self.is_whole_reference)
-    }
 }
 
 /// The strongest of `contributions` that is part of the value. They are given weakest first.

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::cache::Cache;
 use super::query::{Query, QueryError, QueryPath, Test};
-use crate::source::Name;
+use super::term::Term;
+use crate::source::{Name, Span};
 use crate::yaml::{Data, Key, Value, python};
 
 /// What one node offers to queries.
@@ -14,6 +15,8 @@ pub struct Exported {
     pub node: Name,
     pub same_environment: bool,
     pub exports: Value,
+    /// What reclass read too early. It stands in `exports` as text, and the node that asks resolves it.
+    pub unresolved: Vec<Term>,
 }
 
 /// The result of a query. Many nodes can share one, so its size is measured once.
@@ -30,6 +33,8 @@ type Index = FxHashMap<u64, Vec<usize>>;
 /// The exports of a fleet.
 pub struct Exports {
     nodes: Vec<Exported>,
+    /// Those of all the nodes, by their place in the files.
+    pub unresolved: FxHashMap<Span, Term>,
     indexes: Cache<QueryPath, Arc<Index>>,
     /// By the query's words, its `+AllEnvs`, and the values that it compares with.
     answers: Cache<(String, bool, Vec<String>), Result<Answer, QueryError>>,
@@ -44,7 +49,11 @@ impl Answer {
 
 impl Exports {
     pub fn new(nodes: Vec<Exported>) -> Self {
+        let unresolved = nodes.iter().flat_map(|node| &node.unresolved);
         Self {
+            unresolved: unresolved
+                .filter_map(|term| Some((term.span()?, term.clone())))
+                .collect(),
             nodes,
             indexes: Cache::default(),
             answers: Cache::default(),

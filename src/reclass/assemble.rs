@@ -8,7 +8,7 @@ use super::entity::ClassName;
 use super::lineage::{self, AUTOMATIC, Lineage, Merged};
 use super::merge::Merger;
 use super::term::{Memo, Term};
-use super::{Engine, Entity, Library, class_names, faults};
+use super::{Behaviour, Engine, Entity, Library, class_names, faults, wildcards};
 use crate::pillar::{Depth, Include, IncludeState, IncludeTree, RenderRequest, Subject};
 use crate::source::{Diagnostic, Name};
 use crate::yaml::{Mapping, Value, record};
@@ -17,6 +17,8 @@ use crate::yaml::{Mapping, Value, record};
 pub struct Assembled {
     /// Its `classes` lack those that the node's own file lists.
     pub merged: Merged,
+    /// The classes that the node's own file lists.
+    pub listed: Vec<ClassName>,
     pub environment: Value,
     pub tree: IncludeTree,
     pub diagnostics: Vec<Diagnostic>,
@@ -34,12 +36,13 @@ impl Engine {
         let environment = self.environment_of(entity);
         let base = self.base(library, entity, request.subject, &environment);
 
+        let listed = wildcards::classes_of(entity, library, &self.settings).into_owned();
+
         // A missing class adds nothing, so nodes that differ only in those can share a lineage.
         let is_missing = |class: &ClassName| {
             library.class(class.name).is_none() && !self.settings.has_sentinel(&class.name)
         };
-        let (missing, present): (Vec<_>, Vec<_>) =
-            entity.classes.iter().copied().partition(is_missing);
+        let (missing, present): (Vec<_>, Vec<_>) = listed.iter().copied().partition(is_missing);
         let lineage = self.lineage(library, &base, &present, request.steps);
         let mut looked_up = lineage.looked_up.clone();
         if !missing.is_empty() {
@@ -63,7 +66,7 @@ impl Engine {
         // A shared lineage was traced for another node, so the lines that list the classes are replaced.
         let mut branches = lineage.includes.chunk_by(|_, next| next.depth > 1);
         let mut missing = missing.iter().peekable();
-        for (index, class) in base.classes.iter().chain(&entity.classes).enumerate() {
+        for (index, class) in base.classes.iter().chain(&listed).enumerate() {
             let is_own = index >= base.classes.len();
             if missing
                 .next_if(|next| is_own && next.name == class.name)
@@ -109,6 +112,7 @@ impl Engine {
         ));
         Assembled {
             merged,
+            listed,
             environment,
             tree,
             diagnostics,
@@ -170,7 +174,17 @@ impl Engine {
         }
         let mut entries = Mapping::default();
         if settings.automatic_parameters {
-            let names = record! {"full" => name, "short" => name.split('.').next()};
+            let names = if settings.has(Behaviour::NameParts) {
+                let parts = || name.split('.');
+                record! {
+                    "full" => name,
+                    "short" => parts().next_back(),
+                    "path" => name.replace('.', "/"),
+                    "parts" => Value::list(parts()),
+                }
+            } else {
+                record! {"full" => name, "short" => name.split('.').next()}
+            };
             let automatic = record! {"name" => names, "environment" => environment};
             entries.insert(
                 AUTOMATIC.into(),
@@ -178,7 +192,8 @@ impl Engine {
             );
         }
         if let Some(key) = settings.scalar_parameters {
-            entries.insert(key, node.parameters.get(key).cloned().unwrap_or_default());
+            let [parameters, _] = node.values(settings);
+            entries.insert(key, parameters.get(key).cloned().unwrap_or_default());
         }
         base.parameters = Term::map(entries, None, settings);
         base

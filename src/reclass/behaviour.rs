@@ -1,7 +1,7 @@
 //! The one table of what differs between engines.
 
 use super::profile::Python::{self, Three};
-use super::profile::Version::{self, Kapitan, V1_5_6, V1_7_0};
+use super::profile::Version::{self, Kapitan, V1_4_1, V1_5_6, V1_7_0};
 
 /// A row is a name, the engines that have the behaviour, what they do, and what the others do.
 macro_rules! behaviours {
@@ -44,6 +44,12 @@ behaviours! {
     Settings "settings" (V1_5_6 | V1_7_0 | Kapitan, _),
         "Settings such as `ignore_class_notfound` and `compose_node_name` take effect.",
         "`class_mappings` is the only setting besides the folders.";
+    GitStorage "git-storage" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "The storage types `yaml_git` and `mixed` exist.",
+        "`yaml_fs` is the only storage type.";
+    EarlierPillar "earlier-pillar" (V1_4_1, _),
+        "`propagate_pillar_data_to_reclass` puts Salt's earlier pillar underneath the classes.",
+        "`propagate_pillar_data_to_reclass` crashes reclass when there is an earlier pillar.";
     MappingsByName "mappings-by-name" (V1_7_0 | Kapitan, _),
         "`class_mappings` match a node's name, unless `class_mappings_match_path` is set.",
         "`class_mappings` match the path of a node's file.";

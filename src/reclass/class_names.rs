@@ -1,10 +1,10 @@
 //! References in class names, which reclass fills in while it is still merging.
 
-use super::Settings;
 use super::merge::layers_of;
 use super::resolve::python_text;
 use super::template::Part;
 use super::term::Term;
+use super::{Behaviour, Settings};
 use crate::pillar::IncludeTree;
 use crate::source::{Code, Diagnostic, Name};
 use crate::yaml::Key;
@@ -53,7 +53,7 @@ pub fn fill(
                     .into_iter()
                     .map(Key::from)
                     .collect();
-                let term = find(scope, &keys)?.clone();
+                let term = find(scope, &keys, settings)?.clone();
                 text += &python_text(&term, settings);
                 readings.push(Reading { path, keys, term });
             }
@@ -62,7 +62,7 @@ pub fn fill(
     Some(text)
 }
 
-fn find<'t>(scope: &'t Term, keys: &[Key]) -> Option<&'t Term> {
+fn find<'t>(scope: &'t Term, keys: &[Key], settings: &Settings) -> Option<&'t Term> {
     let mut term = scope;
     for (index, key) in keys.iter().enumerate() {
         term = match term {
@@ -71,6 +71,9 @@ fn find<'t>(scope: &'t Term, keys: &[Key]) -> Option<&'t Term> {
             }
             _ => term.get(*key)?,
         };
+        if settings.has(Behaviour::FlatMerge) {
+            term = term.outcome(settings);
+        }
     }
     Some(term)
 }

@@ -41,6 +41,8 @@ pub struct Engine {
     pub(super) lineages: Cache<[Vec<Name>; 2], Arc<Lineage>>,
     inventories: Cache<Needs, Arc<Inventory>>,
     setters: OnceLock<Setters>,
+    /// The same engine, for the few nodes whose pillar can depend on its own order.
+    in_own_order: OnceLock<Box<Engine>>,
 }
 
 impl Engine {
@@ -50,16 +52,23 @@ impl Engine {
             lineages: Cache::default(),
             inventories: Cache::default(),
             setters: OnceLock::new(),
+            in_own_order: OnceLock::new(),
         }
     }
 
     /// An engine for the same model after `changed` classes were edited, added or removed.
     pub fn after(&self, changed: &FxHashSet<Name>) -> Self {
-        let lineages = self
-            .lineages
-            .retaining(|lineage| lineage.looked_up.is_disjoint(changed));
+        // A wildcard can match a class that is new.
+        let lineages = self.lineages.retaining(|lineage| {
+            !self.settings.expands_wildcards() && lineage.looked_up.is_disjoint(changed)
+        });
+        let in_own_order = self
+            .in_own_order
+            .get()
+            .map(|engine| Box::new(engine.after(changed)));
         Self {
             lineages,
+            in_own_order: in_own_order.map(OnceLock::from).unwrap_or_default(),
             ..Self::new(self.settings.clone())
         }
     }
@@ -68,6 +77,17 @@ impl Engine {
     pub fn forget(&self) {
         self.lineages.clear();
         self.inventories.clear();
+        if let Some(engine) = self.in_own_order.get() {
+            engine.forget();
+        }
+    }
+
+    pub(super) fn in_own_order(&self) -> &Self {
+        self.in_own_order.get_or_init(|| {
+            let mut settings = Settings::clone(&self.settings);
+            settings.follows_hash_order = true;
+            Box::new(Self::new(Arc::new(settings)))
+        })
     }
 
     /// `entity` is the file of the request's subject.
@@ -78,12 +98,18 @@ impl Engine {
         request: RenderRequest,
     ) -> Rendered {
         let Assembled {
-            merged,
+            mut merged,
+            listed,
             environment,
             tree,
             mut diagnostics,
             looked_up,
         } = self.assemble(library, entity, request);
+        if merged.displaces_references && self.settings.has_own_order() {
+            return self.in_own_order().render(library, entity, request);
+        }
+        let order = (merged.pending.take())
+            .map(|pending| pending.apply(&mut merged.parameters, &self.settings, &mut diagnostics));
         let included = looked_up.clone();
         let find_setter = |path: &[Name]| self.setters(library).nearest(path, &included);
         let arenas = Arenas::default();
@@ -98,7 +124,7 @@ impl Engine {
             .flatten();
         let uses = Uses {
             classes: looked_up,
-            fleet: needs.is_some(),
+            fleet: needs.is_some() || self.settings.expands_wildcards(),
         };
         if let Some(needs) = needs {
             resolver.offer(self.inventories.get(needs.clone(), || {
@@ -108,8 +134,11 @@ impl Engine {
         if request.depth >= Depth::Origins {
             resolver.start_recording();
         }
-        resolver.resolve_parameters();
+        resolver.resolve_parameters(order.as_deref());
         let exports = resolver.resolve_exports(&merged.exports);
+        if resolver.depends_on_order() {
+            return self.in_own_order().render(library, entity, request);
+        }
         let parameters = match request.depth {
             Depth::Verdict => resolver.verdict_parameters(&entity.parameters),
             _ => resolver.parameters(),
@@ -129,7 +158,7 @@ impl Engine {
             classes: if request.depth == Depth::Verdict {
                 Vec::new()
             } else {
-                let listed = entity.classes.iter().map(|class| class.name);
+                let listed = listed.iter().map(|class| class.name);
                 let new = listed.filter(|name| !merged.classes.contains(name));
                 merged.classes.iter().copied().chain(new).collect()
             },

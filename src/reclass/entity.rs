@@ -1,13 +1,15 @@
 //! One class or node file, read into its sections.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashSet;
 
 use super::merge::Merger;
 use super::template::Pattern;
 use super::term::Term;
-use super::{Settings, no_effect};
+use super::{Behaviour, Settings, hash_order, no_effect, not_ascii, pending};
 use crate::source::{Code, Diagnostic, Name, Span, words};
-use crate::yaml::{Document, Shape, SyntaxError, Value, python};
+use crate::yaml::{Document, Key, Shape, SyntaxError, Value, python};
 
 const SECTIONS: [&str; 5] = [
     "classes",
@@ -34,6 +36,11 @@ pub struct Entity {
     pub(super) applications: Applications,
     pub(super) parameters: Term,
     pub(super) exports: Term,
+    /// The parameters and exports as PyYAML gives them, kept for an engine with an order of its own.
+    loaded: [Option<Value>; 2],
+    in_hash_order: OnceLock<[Term; 2]>,
+    /// A reference stands below a key that the engine notes under another name.
+    pub(super) displaces_references: bool,
     pub(super) environment: Option<Value>,
     pub(super) has_query: bool,
     pub(super) failed_in_scanner: bool,
@@ -117,6 +124,33 @@ impl Entity {
         self.parameters.written()
     }
 
+    /// Its parameters and its exports, to be merged.
+    pub(super) fn values(&self, settings: &Settings) -> [&Term; 2] {
+        if !settings.follows_hash_order {
+            return [&self.parameters, &self.exports];
+        }
+        // The errors are known from the first reading.
+        let read = |loaded: &Option<Value>, term: &Term| {
+            let Some(section) = loaded else {
+                return term.clone();
+            };
+            let first =
+                hash_order::loaded(&Term::compile(section, settings, &mut Vec::new()), settings);
+            if settings.has(Behaviour::LateMerge) || settings.has(Behaviour::TextKeys) {
+                Merger::new(settings, &mut Vec::new()).normalize(&first)
+            } else {
+                first
+            }
+        };
+        let both = || {
+            [
+                read(&self.loaded[0], &self.parameters),
+                read(&self.loaded[1], &self.exports),
+            ]
+        };
+        self.in_hash_order.get_or_init(both).each_ref()
+    }
+
     /// The paths that its values and class names refer to.
     pub fn references(&self, settings: &Settings) -> Vec<Pattern> {
         let names = Term::compile(
@@ -142,10 +176,19 @@ impl Entity {
         for (key, section) in root.entries() {
             match key.name.as_str() {
                 "parameters" if section.is_null() => self.null_parameters = section.span,
+                "environment" if section.is_null() && !settings.has(Behaviour::Settings) => {
+                    self.environment = Some(Value::from("").at(section.span));
+                }
                 known if section.is_null() && SECTIONS.contains(&known) => {}
                 "classes" => {
                     for class in self.names("classes", section) {
-                        let name = absolute_name(name, class.name);
+                        let is_literal = !settings.has(Behaviour::RelativeClasses)
+                            || settings.is_wildcard(&class.name);
+                        let name = if is_literal {
+                            class.name
+                        } else {
+                            absolute_name(name, class.name)
+                        };
                         if self.class_set.contains(&name)
                             && section.as_list().is_some()
                             && !self.is_generated()
@@ -167,8 +210,15 @@ impl Entity {
                         self.applications.add(name, span);
                     }
                 }
-                "parameters" => self.parameters = self.terms("parameters", section, settings),
-                "exports" => self.exports = self.terms("exports", section, settings),
+                "parameters" => {
+                    (self.parameters, self.loaded[0]) = self.terms("parameters", section, settings)
+                }
+                "exports" if !settings.has(Behaviour::Exports) => {
+                    self.warnings.push(no_effect::exports_ignored(section.span));
+                }
+                "exports" => {
+                    (self.exports, self.loaded[1]) = self.terms("exports", section, settings)
+                }
                 "environment" => {
                     let text = section.as_text().unwrap_or_default();
                     self.warnings.extend(no_effect::unresolved(
@@ -250,7 +300,12 @@ impl Entity {
         names
     }
 
-    fn terms(&mut self, section_name: &str, section: &Value, settings: &Settings) -> Term {
+    fn terms(
+        &mut self,
+        section_name: &str,
+        section: &Value,
+        settings: &Settings,
+    ) -> (Term, Option<Value>) {
         if section.shape() != Shape::Map {
             self.refuse(
                 section.span,
@@ -259,12 +314,42 @@ impl Entity {
                     section.shape().noun()
                 ),
             );
-            return Term::default();
+            return (Term::default(), None);
         }
         no_effect::in_keys(section, false, settings, &mut self.warnings);
         let term = Term::compile(section, settings, &mut self.errors);
         term.for_each_template(&mut |template| self.has_query |= template.lone_query().is_some());
-        Merger::new(settings, &mut self.errors).normalize(&term)
+        let normal = Merger::new(settings, &mut self.errors).normalize(&term);
+        if !settings.has_own_order() {
+            return (normal, None);
+        }
+        self.check_paths(&normal, settings);
+        (normal, Some(section.clone()))
+    }
+
+    /// reclass files each reference under its path as text, which some keys upset.
+    fn check_paths(&mut self, term: &Term, settings: &Settings) {
+        let is_unprintable =
+            |key: Key| !settings.has(Behaviour::UnicodeText) && !key.name.is_ascii();
+        let is_renamed = |key: Key| {
+            !settings.has(Behaviour::LateMerge) && pending::escaped(key, settings) != key
+        };
+        match term.outcome(settings) {
+            Term::List(list) => list
+                .items
+                .iter()
+                .for_each(|item| self.check_paths(item, settings)),
+            Term::Map(map) => {
+                for (key, item) in map.entries.iter() {
+                    if is_unprintable(key) && item.holds_template() {
+                        self.errors.push(not_ascii::in_key().at(item.span()));
+                    }
+                    self.displaces_references |= is_renamed(key) && item.holds_template();
+                    self.check_paths(item, settings);
+                }
+            }
+            _ => {}
+        }
     }
 }
 

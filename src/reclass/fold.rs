@@ -21,6 +21,8 @@ pub enum Meeting {
     },
     /// It could not be computed, so the list or mapping below it is kept.
     Failed,
+    /// It was replaced inside its own class, before that met the values below it.
+    Lost,
 }
 
 /// The one place that knows the merge settings.

@@ -4,7 +4,7 @@ use super::answers::{Exported, Exports};
 use super::query::QueryPath;
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::template::Template;
-use super::{Engine, Library};
+use super::{Behaviour, Engine, Library};
 use crate::pillar::{Depth, RenderRequest, Subject};
 use crate::source::{Diagnostic, Name};
 use crate::yaml::{Value, python};
@@ -75,13 +75,16 @@ pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventor
             &assembled.merged.parameters,
             Purpose::Inventory,
         );
-        let exports = resolver
-            .resolve_wanted_exports(&assembled.merged.exports, &needs.paths)
-            .map_err(|error| (node, error))?;
+        let exports = resolver.resolve_wanted_exports(&assembled.merged.exports, &needs.paths);
+        if resolver.depends_on_order() {
+            return gather(engine.in_own_order(), library, needs);
+        }
         inventory.push(Exported {
             node,
-            same_environment,
-            exports,
+            same_environment: same_environment
+                || !engine.settings.has(Behaviour::QueriesByEnvironment),
+            exports: exports.map_err(|error| (node, error))?,
+            unresolved: resolver.unresolved_exports(),
         });
     }
     Ok(Exports::new(inventory))

@@ -8,9 +8,10 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::class_names::{self, FilledName, Reading};
 use super::entity::{Applications, ClassName};
 use super::merge::Merger;
+use super::pending::Pending;
 use super::template::{Parsed, Template};
 use super::term::Term;
-use super::{Entity, Library, Settings, no_effect};
+use super::{Behaviour, Entity, Library, Settings, no_effect, wildcards};
 use crate::pillar::{Include, IncludeState};
 use crate::source::{Diagnostic, Name, limits};
 use crate::yaml::Key;
@@ -26,6 +27,10 @@ pub struct Merged {
     pub parameters: Term,
     pub exports: Term,
     pub has_query: bool,
+    /// Some reference is no longer where the engine may have noted it.
+    pub displaces_references: bool,
+    /// Only for a node's own result, and only where the engine's notes are followed.
+    pub pending: Option<Pending>,
 }
 
 /// All that a node gets before its own file is merged. Nodes with the same class list share one.
@@ -42,9 +47,10 @@ pub struct Lineage {
 }
 
 impl Merged {
-    pub fn absorb(&mut self, entity: &Entity, merger: &mut Merger) {
-        if !entity.classes.is_empty() {
-            Arc::make_mut(&mut self.classes).extend(entity.classes.iter().map(|class| class.name));
+    /// `listed` are the classes that the file lists.
+    fn absorb(&mut self, entity: &Entity, listed: &[ClassName], merger: &mut Merger) {
+        if !listed.is_empty() {
+            Arc::make_mut(&mut self.classes).extend(listed.iter().map(|class| class.name));
         }
         self.absorb_values(entity, merger);
     }
@@ -54,8 +60,8 @@ impl Merged {
             .errors
             .extend(entity.applications.idle_removals(&self.applications));
         self.applications.merge(&entity.applications);
-        merger.merge(&mut self.parameters, &entity.parameters);
-        merger.merge(&mut self.exports, &entity.exports);
+        self.merge_values(entity.values(merger.settings), merger);
+        self.displaces_references |= entity.displaces_references;
         self.has_query |= entity.has_query;
     }
 
@@ -66,9 +72,23 @@ impl Merged {
             Arc::make_mut(&mut self.classes).extend(branch.classes.iter());
         }
         self.applications.merge(&branch.applications);
-        merger.merge(&mut self.parameters, &branch.parameters);
-        merger.merge(&mut self.exports, &branch.exports);
+        self.merge_values([&branch.parameters, &branch.exports], merger);
+        self.displaces_references |= branch.displaces_references;
         self.has_query |= branch.has_query;
+    }
+
+    fn merge_values(&mut self, [parameters, exports]: [&Term; 2], merger: &mut Merger) {
+        if let Some(pending) = &mut self.pending {
+            pending.note(
+                Some(&self.parameters),
+                parameters,
+                &mut Vec::new(),
+                merger.settings,
+            );
+        }
+        merger.merge_root(&mut self.parameters, parameters);
+        merger.merge_root(&mut self.exports, exports);
+        self.displaces_references |= merger.displaces_references;
     }
 }
 
@@ -93,15 +113,22 @@ pub fn trace(
         open: Vec::new(),
         personal: false,
     };
-    let mut merged = Merged::default();
+    let keeps_notes =
+        !settings.has(Behaviour::LateMerge) && !settings.has(Behaviour::PathsThroughReferences);
+    let mut merged = Merged {
+        pending: (keeps_notes && settings.follows_hash_order).then(Pending::default),
+        ..Merged::default()
+    };
     for class in &base.classes {
-        walk.include(*class, &mut merged, None);
+        walk.include(*class, &mut merged, Context::Nothing);
     }
-    merged.absorb(base, &mut Merger::new(settings, &mut walk.diagnostics));
+    merged.absorb(
+        base,
+        &base.classes,
+        &mut Merger::new(settings, &mut walk.diagnostics),
+    );
     for class in classes {
-        if let Some(branch) = walk.branch(*class, &merged, Some(&merged.parameters)) {
-            merged.absorb_branch(&branch, &mut Merger::new(settings, &mut walk.diagnostics));
-        }
+        walk.include(*class, &mut merged, Context::Result);
     }
     let Walk {
         includes,
@@ -131,6 +158,15 @@ pub fn state_of_missing(class: &str, settings: &Settings) -> IncludeState {
     }
 }
 
+/// What a class name can read besides the earlier classes of its own list.
+#[derive(Clone, Copy)]
+enum Context<'a> {
+    Nothing,
+    /// The list is the node's own, so what it has merged so far is the context of all the lists below.
+    Result,
+    Parameters(&'a Term),
+}
+
 /// One depth-first walk through the classes of a node.
 struct Walk<'a> {
     library: &'a dyn Library,
@@ -147,23 +183,40 @@ struct Walk<'a> {
     personal: bool,
 }
 
-impl Walk<'_> {
-    fn include(&mut self, class: ClassName, into: &mut Merged, context: Option<&Term>) {
-        if let Some(branch) = self.branch(class, into, context) {
-            into.absorb_branch(
-                &branch,
-                &mut Merger::new(self.settings, &mut self.diagnostics),
-            );
+impl<'a> Walk<'a> {
+    fn include(&mut self, class: ClassName, into: &mut Merged, context: Context) {
+        let outer = match context {
+            Context::Nothing => None,
+            Context::Result => Some(&into.parameters),
+            Context::Parameters(parameters) => Some(parameters),
+        };
+        let Some((index, entity)) = self.enter(class, into, outer) else {
+            return;
+        };
+        if self.settings.has(Behaviour::FlatMerge) {
+            return self.descend(index, entity, into, Context::Nothing);
         }
+        // The class is merged with its own parents before it meets its siblings.
+        let mut branch = Merged::default();
+        self.descend(
+            index,
+            entity,
+            &mut branch,
+            outer.map_or(Context::Nothing, Context::Parameters),
+        );
+        into.absorb_branch(
+            &branch,
+            &mut Merger::new(self.settings, &mut self.diagnostics),
+        );
     }
 
-    /// A class merged with its own parents, which reclass does before it meets its siblings.
-    fn branch(
+    /// Adds a class to the tree. If it is to be merged, returns its place there and its file.
+    fn enter(
         &mut self,
         class: ClassName,
         siblings: &Merged,
         context: Option<&Term>,
-    ) -> Option<Merged> {
+    ) -> Option<(usize, &'a Entity)> {
         let mut readings = Vec::new();
         let resolved = self.resolve_name(
             class.name,
@@ -199,12 +252,16 @@ impl Walk<'_> {
             file,
             span: class.span,
         });
-        let entity = entity.filter(|_| state == IncludeState::Later)?;
+        Some((index, entity.filter(|_| state == IncludeState::Later)?))
+    }
 
-        let mut branch = Merged::default();
+    /// Merges the parents of a class into `branch`, and then the class.
+    fn descend(&mut self, index: usize, entity: &Entity, branch: &mut Merged, context: Context) {
+        let name = self.includes[index].name;
+        let parents = wildcards::classes_of(entity, self.library, self.settings);
         self.open.push(name);
-        for parent in &entity.classes {
-            self.include(*parent, &mut branch, context);
+        for parent in parents.iter() {
+            self.include(*parent, branch, context);
         }
         self.open.pop();
         self.finished.insert(name);
@@ -212,6 +269,7 @@ impl Walk<'_> {
         if order <= self.steps_allowed {
             branch.absorb(
                 entity,
+                &parents,
                 &mut Merger::new(self.settings, &mut self.diagnostics),
             );
             if let Some(environment) = &entity.environment {
@@ -225,7 +283,6 @@ impl Walk<'_> {
                 IncludeState::Broken(order)
             };
         }
-        Some(branch)
     }
 
     /// References in a name see the earlier classes of the same list, or else the node's earlier classes.
@@ -235,6 +292,9 @@ impl Walk<'_> {
         scopes: [Option<&Term>; 2],
         readings: &mut Vec<Reading>,
     ) -> Option<Name> {
+        if !self.settings.has(Behaviour::ClassNameReferences) {
+            return Some(name);
+        }
         match Template::parse(&name.into(), self.settings).ok()? {
             Parsed::Literal(value) => value.as_text().map(|text| {
                 if text == &*name {

@@ -2,7 +2,8 @@
 //!
 //! A file becomes an [`Entity`] of `Term`s. `lineage` walks the includes and `merge` stacks the terms,
 //! once for each distinct class list. `resolve` then fills in the references for one node, `fold` says
-//! what stacked values come to, and `origins` reads the record of that.
+//! what stacked values come to, and `origins` reads the record of that. `behaviour` is the table of what
+//! differs between versions of reclass.
 
 mod answers;
 mod assemble;
@@ -10,15 +11,20 @@ mod behaviour;
 mod cache;
 mod class_mappings;
 mod class_names;
+mod early_merge;
 mod engine;
 mod entity;
 mod faults;
 mod fold;
+mod hash_order;
 mod inventory;
 mod lineage;
 mod merge;
 mod no_effect;
+mod not_ascii;
 mod origins;
+mod parser;
+mod pending;
 mod profile;
 mod query;
 mod resolve;
@@ -28,6 +34,7 @@ mod template;
 mod term;
 #[cfg(test)]
 mod tests;
+mod wildcards;
 
 pub use behaviour::Behaviour;
 pub use engine::{Catalog, Engine, Library};

@@ -3,8 +3,8 @@
 #[cfg(test)]
 mod tests;
 
-use super::Settings;
 use super::template::{Parsed, Template};
+use super::{Behaviour, Settings};
 use crate::pillar::Mode;
 use crate::source::{Code, Diagnostic, Name, Span};
 use crate::yaml::{Data, Value};
@@ -23,6 +23,7 @@ pub fn in_keys(
         Data::Map(mapping) => {
             for (key, item) in mapping.iter() {
                 warnings.extend(unresolved("key", &key.name, item.span, settings));
+                warnings.extend(prefix_unknown(key.name, item.span, settings));
                 if is_in_list {
                     warnings.extend(prefix_in_list(key.name, item.span, settings));
                 }
@@ -58,11 +59,35 @@ pub fn unresolved(
     )
 }
 
+fn prefix_unknown(key: Name, span: Option<Span>, settings: &Settings) -> Option<Diagnostic> {
+    let bare = key
+        .strip_prefix(['~', '='])
+        .filter(|_| !settings.has(Behaviour::KeyPrefixes))?;
+    if !starts_like_a_name(bare) {
+        return None;
+    }
+    let message = format!(
+        "{key} is an ordinary key, prefix and all: {} has no prefixes",
+        settings.profile
+    );
+    let hint = format!("write {bare}; the prefix takes effect only in a later version of reclass");
+    Some(Diagnostic::new(Code::NoEffect, message).at(span).hint(hint))
+}
+
+/// A key such as `~ \.php$` or `==` is meant as it is written.
+fn starts_like_a_name(bare: &str) -> bool {
+    bare.starts_with(|first: char| first.is_alphabetic() || first == '_')
+}
+
+pub fn exports_ignored(span: Option<Span>) -> Diagnostic {
+    Diagnostic::new(Code::NoEffect, "this version of reclass ignores exports")
+        .at(span)
+        .hint("delete them, or run a later version of reclass")
+}
+
 fn prefix_in_list(key: Name, span: Option<Span>, settings: &Settings) -> Option<Diagnostic> {
     let (mode, bare) = settings.split_prefix(&key);
-    // A key such as `~ \.php$` or `==` is meant as it is written.
-    if mode == Mode::Merge || !bare.starts_with(|first: char| first.is_alphabetic() || first == '_')
-    {
+    if mode == Mode::Merge || !starts_like_a_name(bare) {
         return None;
     }
     let message =

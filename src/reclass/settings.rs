@@ -19,6 +19,8 @@ pub struct Settings {
     pub profile: Profile,
     /// Kapitan's `enable-class-wildcards`, which is no option of reclass itself.
     pub class_wildcards: bool,
+    /// Set only for the second render of a node whose pillar can depend on the engine's own order.
+    pub(super) follows_hash_order: bool,
     pub allow_scalar_over_dict: bool,
     pub allow_scalar_over_list: bool,
     pub allow_list_over_scalar: bool,
@@ -155,6 +157,7 @@ impl Settings {
         Ok(Self {
             profile,
             class_wildcards: false,
+            follows_hash_order: false,
             allow_scalar_over_dict: flag("allow_scalar_over_dict"),
             allow_scalar_over_list: flag("allow_scalar_over_list"),
             allow_list_over_scalar: flag("allow_list_over_scalar"),
@@ -192,6 +195,13 @@ impl Settings {
     #[inline]
     pub fn has(&self, behaviour: Behaviour) -> bool {
         self.profile.has(behaviour)
+    }
+
+    /// Whether the engine visits keys in another order than the one that is being followed.
+    pub(super) fn has_own_order(&self) -> bool {
+        let is_as_written =
+            self.has(Behaviour::WrittenOrder) && self.has(Behaviour::PathsThroughReferences);
+        !is_as_written && !self.follows_hash_order
     }
 
     /// The mode that a key's first character asks for, and the key without it.

@@ -2,9 +2,9 @@
 
 use smol_str::SmolStr;
 
-use super::Settings;
 use super::query::Query;
-use crate::source::{Code, Diagnostic, Fallible, Name, limits};
+use super::{Behaviour, Settings, not_ascii, parser};
+use crate::source::{Fallible, Name};
 use crate::yaml::{Value, python};
 
 /// A string with at least one reference or query in it.
@@ -40,26 +40,27 @@ pub enum Parsed {
 impl Settings {
     /// Whether `text` holds the start of a reference or a query, escaped or not.
     pub(super) fn has_sentinel(&self, text: &str) -> bool {
-        text.contains(&self.reference.open) || text.contains(&self.query.open)
+        text.contains(&self.reference.open)
+            || text.contains(&self.query.open) && self.has(Behaviour::ReferenceGrammar)
     }
 }
 
 impl Template {
     pub fn parse(written: &Value, settings: &Settings) -> Fallible<Parsed> {
         let text = written.as_text().unwrap_or_default();
-        if !settings.has_sentinel(text) {
+        let is_parsed = settings.has_sentinel(text)
+            || settings.has(Behaviour::DollarParses) && text.contains('$');
+        if !is_parsed {
             return Ok(Parsed::Literal(written.clone()));
         }
-        let text = expand_tabs(text);
-        let mut parser = Parser {
-            rest: &text,
-            settings,
-            skips_blanks: !is_simple(&text, settings),
-        };
-        let parts = parser
-            .parts()
-            .map_err(|error| Box::new(error.at(written.span)))?;
+        let parts =
+            parser::parse(text, settings).map_err(|error| Box::new(error.at(written.span)))?;
         Ok(match literal_text(&parts) {
+            Some(text)
+                if parts.len() > 1 && settings.converts_literal_parts() && !text.is_ascii() =>
+            {
+                return not_ascii::in_string().at(written.span).fail();
+            }
             Some(text) => Parsed::Literal(Value::from(text).at(written.span)),
             None => Parsed::Template(Self {
                 parts,
@@ -94,7 +95,11 @@ impl Template {
             .collect()
     }
 
-    pub fn python_repr(&self) -> String {
+    pub fn python_repr(&self, settings: &Settings) -> String {
+        if !settings.has(Behaviour::ReferenceGrammar) {
+            let text = settings.quote(&self.python_str(settings), false);
+            return format!("RefValue({text}, {})", python::quote(&settings.delimiter));
+        }
         match &self.parts[..] {
             [only] => format!("Value({})", only.python_repr()),
             parts => format!(
@@ -215,7 +220,7 @@ impl Part {
     }
 }
 
-fn literal_text(parts: &[Part]) -> Option<String> {
+pub(super) fn literal_text(parts: &[Part]) -> Option<String> {
     parts
         .iter()
         .map(|part| {
@@ -226,192 +231,4 @@ fn literal_text(parts: &[Part]) -> Option<String> {
             }
         })
         .collect()
-}
-
-/// reclass's parser library does this to every string that it is given.
-fn expand_tabs(text: &str) -> std::borrow::Cow<'_, str> {
-    if !text.contains('\t') {
-        return text.into();
-    }
-    let (mut expanded, mut column) = (String::new(), 0);
-    for c in text.chars() {
-        let width = if c == '\t' { 8 - column % 8 } else { 1 };
-        expanded.extend(std::iter::repeat_n(if c == '\t' { ' ' } else { c }, width));
-        column = if matches!(c, '\n' | '\r') {
-            0
-        } else {
-            column + width
-        };
-    }
-    expanded.into()
-}
-
-/// One reference and no other special character. reclass reads these with a second parser, which
-/// keeps the blanks at the start of a path that the full one skips.
-fn is_simple(text: &str, settings: &Settings) -> bool {
-    let Settings {
-        reference,
-        query,
-        escape,
-        ..
-    } = settings;
-    let special = |c: char| {
-        [
-            escape,
-            &reference.open,
-            &reference.close,
-            &query.open,
-            &query.close,
-        ]
-        .iter()
-        .any(|mark| mark.contains(c))
-    };
-    let pieces = || {
-        let (before, rest) = text.split_once(&reference.open)?;
-        let (path, after) = rest.split_once(&reference.close)?;
-        Some([before, path, after])
-    };
-    pieces().is_some_and(|pieces| !pieces.iter().any(|piece| piece.contains(special)))
-}
-
-struct Parser<'a> {
-    rest: &'a str,
-    settings: &'a Settings,
-    skips_blanks: bool,
-}
-
-impl<'a> Parser<'a> {
-    fn parts(&mut self) -> Fallible<Vec<Part>> {
-        let Settings {
-            reference, query, ..
-        } = self.settings;
-        let mut parts = Vec::new();
-        while !self.rest.is_empty() {
-            parts.push(if self.eat(&reference.open) {
-                self.reference(0)?
-            } else if self.eat(&query.open) {
-                self.query()?
-            } else {
-                self.text([&reference.open, &query.open])
-            });
-        }
-        Ok(parts)
-    }
-
-    fn eat(&mut self, mark: &str) -> bool {
-        self.rest
-            .strip_prefix(mark)
-            .map(|rest| self.rest = rest)
-            .is_some()
-    }
-
-    /// One escape sequence, or the text up to the next of `stops`, escaped or not.
-    fn text(&mut self, stops: [&'a str; 2]) -> Part {
-        let Settings {
-            reference,
-            query,
-            escape,
-            ..
-        } = self.settings;
-        let unescaped = |text: &'a str| text.strip_prefix(escape.as_str());
-        if let Some(once) = unescaped(self.rest) {
-            let sentinels = [&reference.open, &reference.close, &query.open, &query.close];
-            if let Some(twice) = unescaped(once)
-                .filter(|twice| sentinels.iter().any(|mark| twice.starts_with(*mark)))
-            {
-                self.rest = twice;
-                return Part::Text(escape.into());
-            }
-            if let Some(stop) = stops.into_iter().find(|stop| once.starts_with(stop)) {
-                self.rest = &once[stop.len()..];
-                return Part::Text(stop.into());
-            }
-        }
-        let stops_here = |text: &'a str| {
-            std::iter::successors(Some(text), |text| unescaped(text))
-                .take(3)
-                .any(|text| stops.iter().any(|stop| text.starts_with(stop)))
-        };
-        let mut ends = self.rest.char_indices().skip(1).map(|(index, _)| index);
-        let (text, rest) = self.rest.split_at(
-            ends.find(|index| stops_here(&self.rest[*index..]))
-                .unwrap_or(self.rest.len()),
-        );
-        self.rest = rest;
-        Part::Text(text.into())
-    }
-
-    fn reference(&mut self, depth: usize) -> Fallible<Part> {
-        let marks = &self.settings.reference;
-        if depth >= limits::REFERENCE_NESTING {
-            return Diagnostic::new(
-                Code::LimitExceeded,
-                format!("references nest more than {depth} deep"),
-            )
-            .fail();
-        }
-        let mut parts = Vec::new();
-        loop {
-            let before_blanks = self.rest;
-            if self.skips_blanks {
-                self.rest = self.rest.trim_start_matches([' ', '\n', '\r']);
-            }
-            if self.eat(&marks.open) {
-                parts.push(self.reference(depth + 1)?);
-            } else if !self.rest.is_empty() && !self.rest.starts_with(&marks.close) {
-                parts.push(self.text([&marks.open, &marks.close]));
-            } else {
-                // Only an inner reference may have blanks between its last part and its end.
-                if depth == 0 {
-                    self.rest = before_blanks;
-                }
-                break;
-            }
-        }
-        if parts.is_empty() || !self.eat(&marks.close) {
-            let problem = if parts.is_empty() && !self.rest.is_empty() {
-                "is empty"
-            } else {
-                "is not closed"
-            };
-            let hint = format!(
-                "to keep {0} as text, write {1}{0}",
-                marks.open, self.settings.escape
-            );
-            return Diagnostic::new(Code::BadReference, format!("a reference {problem}"))
-                .hint(hint)
-                .fail();
-        }
-        let fixed = literal_text(&parts).map(|path| {
-            self.settings
-                .split_path(&path)
-                .into_iter()
-                .map(Name::new)
-                .collect()
-        });
-        Ok(Part::Reference(Reference { parts, fixed }))
-    }
-
-    fn query(&mut self) -> Fallible<Part> {
-        let marks = &self.settings.query;
-        let parsed = self
-            .rest
-            .split_once(&marks.close)
-            .ok_or("is not closed")
-            .and_then(|(text, rest)| {
-                self.rest = rest;
-                Query::parse(text, self.settings)
-            });
-        parsed
-            .map(|query| Part::Query(Box::new(query)))
-            .or_else(|problem| {
-                let hint = format!(
-                    "to keep {0} as text, write {1}{0}",
-                    marks.open, self.settings.escape
-                );
-                Diagnostic::new(Code::BadQuery, format!("an inventory query {problem}"))
-                    .hint(hint)
-                    .fail()
-            })
-    }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::Settings;
 use super::fold::{Fold, Meeting};
 use super::template::{Parsed, Template};
+use super::{Behaviour, Settings, early_merge};
 use crate::pillar::Mode;
 use crate::source::{Diagnostic, Span};
 use crate::yaml::{Data, Key, Mapping, Shape, Step, Value};
@@ -52,6 +52,8 @@ pub struct Map {
     pub earlier_spans: Vec<Span>,
     /// A merge would change none of its keys, however deep, so it can be shared as it is.
     pub normal: bool,
+    /// Made by Python's `dict.copy`, which matters for its hash order.
+    pub is_copy: bool,
     pub settled: Memo<Option<Value>>,
 }
 
@@ -67,6 +69,18 @@ pub struct Layers {
 pub struct Layer {
     pub term: Term,
     pub mode: Mode,
+    /// Replaced already. Only an engine that merges before it resolves references knows that.
+    pub is_lost: bool,
+}
+
+impl Layer {
+    pub fn plain(term: Term) -> Self {
+        Self {
+            term,
+            mode: Mode::Merge,
+            is_lost: false,
+        }
+    }
 }
 
 impl Default for Term {
@@ -159,6 +173,14 @@ impl Term {
             (Self::List(list), Step::Index(index)) => list.items.get(index),
             (_, Step::Key(key)) => self.get(key),
             _ => None,
+        }
+    }
+
+    /// What stacked values amount to, if that is known without references. Otherwise itself.
+    pub fn outcome(&self, settings: &Settings) -> &Term {
+        match self {
+            Self::Layers(layers) => layers.collapsed(settings).unwrap_or(self),
+            _ => self,
         }
     }
 
@@ -286,6 +308,12 @@ impl Term {
         }
     }
 
+    pub fn holds_template(&self) -> bool {
+        let mut found = false;
+        self.for_each_template(&mut |_| found = true);
+        found
+    }
+
     /// Tells shared templates and layers apart from equal ones.
     pub fn identity(&self) -> Option<usize> {
         match self {
@@ -297,8 +325,12 @@ impl Term {
 }
 
 pub fn is_normal_entry(key: Key, term: &Term, settings: &Settings) -> bool {
-    key.is_text
-        && !key.name.is_empty()
+    let is_sound_text = || {
+        key.is_text
+            && !key.name.is_empty()
+            && (settings.has(Behaviour::UnicodeText) || key.name.is_ascii())
+    };
+    (!settings.has(Behaviour::TextKeys) || is_sound_text())
         && settings.split_prefix(&key.name).0 == Mode::Merge
         && !matches!(term, Term::Map(map) if !map.normal)
 }
@@ -323,11 +355,15 @@ impl Layers {
     }
 
     /// What each layer does, for layers without references.
-    pub fn meetings(&self, settings: &Settings) -> impl Iterator<Item = Meeting> {
+    pub fn meetings(&self, settings: &Settings) -> Vec<Meeting> {
+        if !settings.has(Behaviour::LateMerge) {
+            return early_merge::meetings(&self.layers);
+        }
         let mut fold = Fold::new(settings);
-        self.layers
-            .iter()
-            .map(move |layer| fold.take(layer.term.shape(), layer.mode))
+        let layers = self.layers.iter();
+        layers
+            .map(|layer| fold.take(layer.term.shape(), layer.mode))
+            .collect()
     }
 
     /// reclass merges at once a lone value, and scalars or lists that have no prefix.
@@ -343,11 +379,14 @@ impl Layers {
     }
 
     fn collapse(&self, settings: &Settings) -> Option<Term> {
+        if !settings.has(Behaviour::LateMerge) {
+            return early_merge::result(&self.layers);
+        }
         if !self.settles_early() {
             return None;
         }
         let mut first_kept = 0;
-        for (index, meeting) in self.meetings(settings).enumerate() {
+        for (index, meeting) in self.meetings(settings).into_iter().enumerate() {
             match meeting {
                 Meeting::Replace => first_kept = index,
                 Meeting::Append => {}

@@ -462,7 +462,7 @@ proptest! {
     fn any_string_parses_or_is_refused_with_its_place(text in soup(SYNTAX, 14)) {
         let (settings, written) = (Settings::read(&Value::NULL).unwrap(), Value::from(text.as_str()).at(value("x").span));
         match Template::parse(&written, &settings) {
-            Ok(Parsed::Template(template)) => prop_assert!(template.python_repr().contains("Item(")),
+            Ok(Parsed::Template(template)) => prop_assert!(template.python_repr(&settings).contains("Item(")),
             Ok(Parsed::Literal(literal)) => prop_assert!(literal == written || text.contains("\\$")),
             Err(error) => prop_assert_eq!(error.span, written.span),
         }

@@ -64,7 +64,7 @@ CRASHES = {
     "AttributeError in _value_expression": ["query-failed"],
     "IndexError in _merge_dict": ["empty-key"],
     "TypeError in _assert_is_string": ["bad-section"],
-    "TypeError in _create_inv": ["query-failed"],
+    "TypeError in _create_inv": ["bad-query"],
     "TypeError in merge": ["bad-section"],
     "TypeError in set_absolute_names": ["bad-section"],
     "endless classes": ["class-loop"],

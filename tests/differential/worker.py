@@ -65,12 +65,21 @@ def describe(error):
     return {"error": name, "message": message_of(error)}
 
 
+def list_nodes_by_name(engine):
+    # type: (object) -> None
+    """Kapitan answers a query in the order of the directory, which differs from disk to disk."""
+    names = sorted(engine._storage.enumerate_nodes())
+    engine._storage.enumerate_nodes = lambda: names
+
+
 def render(reference, folder, config, node):
     # type: (dict, str, dict, str) -> dict
     try:
         signal.setitimer(signal.ITIMER_PROF, SECONDS_PER_NODE)
         try:
-            info = reference["engine_of"](folder, config).nodeinfo(node)
+            engine = reference["engine_of"](folder, config)
+            list_nodes_by_name(engine)
+            info = engine.nodeinfo(node)
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
         fields = {field: info.get(field, {}) for field in reference["FIELDS"]}

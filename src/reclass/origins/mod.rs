@@ -76,7 +76,7 @@ fn with_fates(writers: Vec<Writer>, taken: &[Taken], is_enclosing: bool) -> Vec<
         }
         writer.mode = layer.mode;
         writer.fate = match meeting {
-            Meeting::ChangesConstant { is_error: false } => Fate::Lost,
+            Meeting::ChangesConstant { is_error: false } | Meeting::Lost => Fate::Lost,
             Meeting::ChangesConstant { .. } | Meeting::Clash { .. } | Meeting::Failed => {
                 Fate::Clashes
             }

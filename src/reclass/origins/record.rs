@@ -45,9 +45,17 @@ impl Record {
         settings: &Settings,
     ) -> Cow<'_, Resolution> {
         match term {
-            Term::Layers(layers) if let Some(result) = layers.collapsed(settings) => Cow::Owned(
-                Resolution::as_written(term, layers.meetings(settings), result),
-            ),
+            Term::Layers(layers) if let Some(result) = layers.collapsed(settings) => {
+                let mut merged = Resolution::as_written(term, layers.meetings(settings), result);
+                // After an early merge the value that is left can be a reference.
+                if let (Term::Template(_), Some(resolved), Some(last)) =
+                    (result, self.0.get(path), merged.taken.last_mut())
+                {
+                    last.gave = resolved.result.clone();
+                    merged.result = resolved.result.clone();
+                }
+                Cow::Owned(merged)
+            }
             Term::Layers(_) | Term::Template(_) => match self.0.get(path) {
                 Some(resolution) => Cow::Borrowed(resolution),
                 None => Cow::Owned(Resolution::given_up(term)),

@@ -132,7 +132,7 @@ fn assert_explained(node: &Rendered, path: &KeyPath, value: &Value) {
     assert_eq!(survivors, 1, "at {path}: {all:?}");
     let winner = winner(&all).unwrap();
     let text = winner.written.as_text().unwrap_or_default();
-    if let Some(link) = winner.whole_reference() {
+    if let Some(link) = winner.links.first().filter(|_| winner.is_whole_reference) {
         match &link.target {
             Some(_) if value.is_hole() => {}
             Some(target) => {

@@ -202,7 +202,11 @@ impl<'a> Resolver<'a> {
             trail,
             state: State::Waiting,
         });
-        Cell::Slot(SlotId(self.slots.len() - 1))
+        let id = SlotId(self.slots.len() - 1);
+        if self.settings.follows_hash_order {
+            self.schedule(id, true);
+        }
+        Cell::Slot(id)
     }
 
     /// A finished value at its place. Sharing is free, but printing it is not, so a copy is charged for.

@@ -1,8 +1,9 @@
 //! Resolves a node's exports against its parameters.
 
-use super::cells::{Cell, Trail};
+use super::cells::{Cell, ListCells, MapCells, Trail};
 use super::report::QueryImpact;
-use super::{Resolver, SlotId, State};
+use super::{Resolver, SlotId, State, python_text};
+use crate::reclass::answers::Exports;
 use crate::reclass::query::QueryPath;
 use crate::reclass::term::Term;
 use crate::source::Fallible;
@@ -37,6 +38,45 @@ impl<'a> Resolver<'a> {
             }
         }
         Ok(self.value_of(root))
+    }
+
+    /// The exports that are left in their raw form.
+    pub fn unresolved_exports(&self) -> Vec<Term> {
+        let exports = self.slots.iter().filter(|slot| slot.trail.in_exports);
+        let raw = exports.filter_map(|slot| match slot.state {
+            State::Done(Cell::Unresolved(term)) => Some(term.clone()),
+            _ => None,
+        });
+        raw.collect()
+    }
+
+    /// A query's answer, with the raw form of an export turned back into what it stands for.
+    pub(super) fn reopened(&self, answer: &'a Value, exports: &Exports) -> Cell<'a> {
+        let raw = |value: &Value| {
+            let term = exports.unresolved.get(&value.span?)?;
+            (value.as_text()? == python_text(term, self.settings)).then_some(term)
+        };
+        if exports.unresolved.is_empty() || !answer.any(&|value| raw(value).is_some()) {
+            return Cell::Value(answer);
+        }
+        if let Some(term) = raw(answer) {
+            return Cell::Unresolved(self.arenas.terms.alloc(term.clone()));
+        }
+        let bump = &self.arenas.cells;
+        let members = answer.members().iter();
+        let cells =
+            bump.alloc_slice_fill_iter(members.map(|member| self.reopened(member, exports)));
+        match &*self
+            .arenas
+            .terms
+            .alloc(Term::literal(answer, self.settings))
+        {
+            Term::Map(shape) => Cell::Map(bump.alloc(MapCells { shape, cells })),
+            _ => Cell::List(bump.alloc(ListCells {
+                span: answer.span,
+                cells,
+            })),
+        }
     }
 
     /// Dropping a list item moves the later ones, and reclass then looks for them at their old places.

@@ -1,5 +1,7 @@
 //! Merges the values that are stacked at one key, now that their references are known.
 
+use std::sync::Arc;
+
 use super::cells::{Cell, Miss, Trail};
 use super::references::Failure;
 use super::{Piece, Resolver};
@@ -7,6 +9,7 @@ use crate::reclass::fold::{Fold, Meeting};
 use crate::reclass::merge::Merger;
 use crate::reclass::origins::Taken;
 use crate::reclass::term::{Layer, Layers, Term};
+use crate::source::limits;
 use crate::yaml::Shape;
 
 impl Piece<'_> {
@@ -78,9 +81,15 @@ impl<'a> Resolver<'a> {
                     self.report_constant(layers, layer, trail);
                     continue;
                 }
-                Meeting::ChangesConstant { is_error: false } | Meeting::Failed => continue,
+                Meeting::ChangesConstant { is_error: false } | Meeting::Failed | Meeting::Lost => {
+                    continue;
+                }
             };
             below = Some(layer);
+            if self.size > limits::VALUES {
+                self.report_too_large(&layer.term, trail);
+                return None;
+            }
         }
         self.record(trail, taken, output);
         let is_collection = fold.shape.is_collection();
@@ -105,13 +114,20 @@ impl<'a> Resolver<'a> {
     fn merge_maps(&mut self, below: Piece<'a>, above: Piece<'a>, trail: &Trail) -> Piece<'a> {
         let (below, above) = (self.term_of_piece(below), self.term_of_piece(above));
         let mut errors = Vec::new();
-        let mut merger = Merger {
-            settings: self.settings,
-            errors: &mut errors,
-            growth: Some(&mut self.growth),
-        };
-        let (mut merged, above) = (merger.normalize(&below), merger.normalize(&above));
-        merger.merge(&mut merged, &above);
+        let mut merger = Merger::new(self.settings, &mut errors);
+        merger.growth = Some(&mut self.growth);
+        let (mut merged, mut upper) = (Term::default(), Term::default());
+        if self.settings.follows_hash_order {
+            merger.merge_root(&mut merged, &below);
+            merger.merge_root(&mut upper, &above);
+        } else {
+            (merged, upper) = (merger.normalize(&below), merger.normalize(&above));
+        }
+        merger.merge_root(&mut merged, &upper);
+        if let (true, Term::Map(map)) = (self.settings.follows_hash_order, &mut merged) {
+            Arc::make_mut(map).is_copy = true;
+        }
+        self.size += merger.stacked;
         errors
             .into_iter()
             .for_each(|error| self.report_error(error, trail));

@@ -1,12 +1,14 @@
 //! Fills in one node's references.
 //!
 //! reclass's results depend on the order in which it visits keys, so this follows the same order: every
-//! unresolved key is a slot, slots are taken in file order, and a slot first resolves those it names.
+//! unresolved key is a slot, slots are taken in file order or as `order` says, and a slot first resolves
+//! those it names.
 //! Subtrees without references are never visited, and are shared with the result.
 
 mod cells;
 mod exports;
 mod layers;
+mod order;
 mod recording;
 mod references;
 mod report;
@@ -16,6 +18,8 @@ mod verdict;
 
 use std::cell::RefCell;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 pub use cells::python_index;
 pub use spelling::python_text;
@@ -30,7 +34,8 @@ use super::origins::Record;
 use super::setters::Setter;
 use super::template::{Part, Reference};
 use super::term::Term;
-use crate::source::{Diagnostic, Name, limits};
+use crate::source::{Diagnostic, Name, Span, limits};
+use crate::yaml::python2::Dict;
 use crate::yaml::{Data, Value};
 
 /// Owns what one render makes, so that cells can be plain references.
@@ -59,7 +64,7 @@ pub enum Purpose {
     Inventory,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct SlotId(usize);
 
 /// A key whose value depends on a reference, a query or a merge that is still to be done.
@@ -96,6 +101,12 @@ pub struct Resolver<'a> {
     root: Cell<'a>,
     slots: Vec<Slot<'a>>,
     active: Vec<SlotId>,
+    /// The waiting slots, where hash order is followed.
+    agenda: Dict<usize, ()>,
+    /// Set once something was read that another order of the slots, or of a mapping, could change.
+    order_matters: std::cell::Cell<bool>,
+    /// The strings that Python 2 has joined, and which it then prints with a `u`.
+    joined: FxHashSet<Span>,
     growth: Growth,
     inventory: Option<Arc<Inventory>>,
     /// Values added by references, against [`limits::VALUES`].
@@ -122,6 +133,9 @@ impl<'a> Resolver<'a> {
             root: Cell::NULL,
             slots: Vec::with_capacity(1024),
             active: Vec::new(),
+            agenda: Dict::default(),
+            order_matters: false.into(),
+            joined: FxHashSet::default(),
             growth: Growth::default(),
             inventory: None,
             size: 0,
@@ -130,7 +144,7 @@ impl<'a> Resolver<'a> {
             find_setter: None,
             diagnostics: Vec::new(),
         };
-        resolver.root = resolver.expand(parameters, Trail::root(false));
+        resolver.root = resolver.expand(resolver.looked_through(parameters), Trail::root(false));
         resolver
     }
 
@@ -144,10 +158,6 @@ impl<'a> Resolver<'a> {
 
     pub fn give_hints(&mut self, find_setter: FindSetter<'a>) {
         self.find_setter = Some(find_setter);
-    }
-
-    pub fn resolve_parameters(&mut self) {
-        self.resolve_from(0);
     }
 
     pub fn parameters(&self) -> Value {
@@ -179,7 +189,10 @@ impl<'a> Resolver<'a> {
         };
         self.slots[id.0].state = State::Active;
         self.active.push(id);
-        let cell = match self.evaluate(term, trail) {
+        let piece = self.evaluate(term, trail);
+        let cell = match piece
+            .filter(|piece| !self.shares_sources() || self.may_share(*piece, term, trail))
+        {
             Some(piece) => {
                 if matches!(term, Term::Template(_)) {
                     self.record_template(term, piece, trail);
@@ -190,6 +203,9 @@ impl<'a> Resolver<'a> {
         };
         self.active.pop();
         self.slots[id.0].state = State::Done(cell);
+        if self.settings.follows_hash_order {
+            self.schedule(id, false);
+        }
     }
 
     /// `None` after an error.
@@ -254,13 +270,19 @@ impl<'a> Resolver<'a> {
         };
         let was_within_limit = self.size <= limits::VALUES;
         let cell = match piece {
-            Piece::Cell(Cell::Value(value)) => self.share(value, &inside),
-            Piece::Cell(cell @ (Cell::Map(_) | Cell::List(_))) => {
-                self.expand(self.arenas.terms.alloc(self.term_of(cell)), inside)
+            Piece::Cell(cell @ (Cell::Map(_) | Cell::List(_))) if self.shares_sources() => cell,
+            Piece::Cell(Cell::Value(value))
+                if !self.settings.follows_hash_order || !value.shape().is_collection() =>
+            {
+                self.share(value, &inside)
+            }
+            Piece::Cell(cell @ (Cell::Value(_) | Cell::Map(_) | Cell::List(_))) => {
+                let copy = self.arenas.terms.alloc(self.term_of(cell));
+                self.expand(self.looked_through(copy), inside)
             }
             Piece::Cell(Cell::Slot(source)) => Cell::Unresolved(self.slots[source.0].term),
             Piece::Cell(cell @ (Cell::Unresolved(_) | Cell::Deleted)) => cell,
-            Piece::Term(result) => self.expand(result, inside),
+            Piece::Term(result) => self.expand(self.looked_through(result), inside),
         };
         if let Cell::Unresolved(source) = cell {
             self.report_reference_leak(term.span(), source, trail);

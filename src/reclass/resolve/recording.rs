@@ -2,7 +2,6 @@
 
 use super::cells::Trail;
 use super::{Piece, Resolver};
-use crate::pillar::Mode;
 use crate::reclass::fold::Meeting;
 use crate::reclass::origins::{Record, Resolution, Taken};
 use crate::reclass::term::{Layer, Term};
@@ -34,10 +33,7 @@ impl<'a> Resolver<'a> {
         if self.is_recording(trail) {
             let result = self.term_of_piece(result);
             let taken = vec![Taken {
-                layer: Layer {
-                    term: template.clone(),
-                    mode: Mode::Merge,
-                },
+                layer: Layer::plain(template.clone()),
                 gave: result.clone(),
                 meeting: Meeting::Replace,
             }];

@@ -7,8 +7,9 @@ use super::{Resolver, State};
 use crate::reclass::query::{Query, QueryError, QueryPath};
 use crate::reclass::template::{Part, Reference, Template};
 use crate::reclass::term::Term;
+use crate::reclass::{Behaviour, not_ascii};
 use crate::source::{Code, Diagnostic, Name, limits};
-use crate::yaml::{Data, Value};
+use crate::yaml::{Data, Shape, Value};
 
 type Path<'a> = Cow<'a, [Name]>;
 
@@ -33,6 +34,15 @@ pub struct Spelled<'a> {
     pub unresolved: Option<&'a Term>,
     undefined: Vec<Undefined<'a>>,
     error: Option<Box<Diagnostic>>,
+}
+
+impl Spelled<'_> {
+    /// reclass stops at the first fault in a string.
+    pub fn fail(&mut self, error: Diagnostic) {
+        if self.undefined.is_empty() && self.error.is_none() {
+            self.error = Some(Box::new(error));
+        }
+    }
 }
 
 /// The paths that a term is known to need so far.
@@ -124,9 +134,18 @@ impl<'a> Resolver<'a> {
         let (mut cell, mut opened) = (self.root, false);
         for (index, name) in path.iter().enumerate() {
             let Some(child) = cell.get(*name) else {
+                if cell.shape() == Shape::List {
+                    self.order_matters.set(true);
+                }
                 return Some(None);
             };
             if let Cell::Slot(id) = child {
+                if index + 1 < path.len() {
+                    self.order_matters.set(true);
+                    if self.shares_sources() {
+                        return Some(None);
+                    }
+                }
                 match self.slots[id.0].state {
                     State::Done(_) => {}
                     State::Waiting if opened && index + 1 == path.len() => {}
@@ -173,8 +192,15 @@ impl<'a> Resolver<'a> {
         if !spelled.undefined.is_empty() {
             return Err(Failure::Undefined(template, spelled.undefined));
         }
+        if let (Some(cell @ Cell::Map(_)), Some(_)) = (whole, template.lone_query()) {
+            let answer = self.term_of(cell);
+            answer.for_each_template(&mut |raw| self.report_export_leak(template, raw, trail));
+        }
         if let Some(source) = spelled.unresolved {
             self.report_reference_leak(template.written.span, source, trail);
+        }
+        if whole.is_none() && !self.settings.has(Behaviour::UnicodeText) {
+            self.joined.extend(template.written.span);
         }
         Ok(whole.unwrap_or_else(|| {
             let data = if spelled.has_hole {
@@ -196,6 +222,9 @@ impl<'a> Resolver<'a> {
         for part in parts {
             let cell = match part {
                 Part::Text(text) => {
+                    if self.settings.converts_literal_parts() && !text.is_ascii() {
+                        out.fail(not_ascii::in_string());
+                    }
                     out.text += text;
                     continue;
                 }
@@ -218,6 +247,9 @@ impl<'a> Resolver<'a> {
         let inner_hole = out.has_hole;
         out.has_hole |= had_hole;
         let path = path?;
+        if !self.settings.has(Behaviour::UnicodeText) && !path.iter().all(|name| name.is_ascii()) {
+            out.fail(not_ascii::in_path());
+        }
         match self.lookup(&path) {
             Ok(cell) => Some(cell),
             Err(_) if inner_hole => {
@@ -264,6 +296,13 @@ impl<'a> Resolver<'a> {
             _ => Err(QueryError::Undefined(path.text(self.settings))),
         };
         let error = match self.inventory.as_deref().filter(|_| !in_exports) {
+            _ if !query.tests.is_empty() && !self.settings.has(Behaviour::QueryConditions) => {
+                Diagnostic::new(
+                    Code::QueryFailed,
+                    "this version of reclass crashes on a query with an if",
+                )
+                .hint("ask for the export of all nodes, and choose among them in the state")
+            }
             None => no_inventory(),
             Some(Err((node, cause))) => Diagnostic::new(
                 Code::QueryFailed,
@@ -273,7 +312,8 @@ impl<'a> Resolver<'a> {
             .hint("+IgnoreErrors skips an export with an undefined reference, but no other fault"),
             Some(Ok(inventory)) => match inventory.answer(query, &own) {
                 Ok(answer) => {
-                    let cell = self.keep(answer.value.clone());
+                    let cell =
+                        self.reopened(self.arenas.values.alloc(answer.value.clone()), inventory);
                     self.answers.borrow_mut().push(answer);
                     return Some(cell);
                 }

@@ -229,6 +229,16 @@ impl<'a> Resolver<'a> {
         self.push(warning, trail, QueryImpact::Warning);
     }
 
+    pub(super) fn report_export_leak(&mut self, query: &Template, raw: &Template, trail: &Trail) {
+        let message =
+            "reclass reads an export before it is resolved, and resolves it for the node that asks";
+        let warning = Diagnostic::new(Code::ReferenceLeak, message)
+            .at(query.written.span)
+            .also(raw.written.span, "not resolved yet")
+            .hint("export the key that holds the literal value, not through a list or another reference");
+        self.push(warning, trail, QueryImpact::Warning);
+    }
+
     pub(super) fn report_merge_leak(&mut self, term: &Term, grown: &Layers, trail: &Trail) {
         let warning = Diagnostic::new(
             Code::MergeLeak,

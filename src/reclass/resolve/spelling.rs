@@ -3,10 +3,10 @@
 use super::Resolver;
 use super::cells::Cell;
 use super::references::Spelled;
-use crate::reclass::Settings;
 use crate::reclass::term::Term;
+use crate::reclass::{Behaviour, Settings, not_ascii};
 use crate::source::Name;
-use crate::yaml::{Value, python};
+use crate::yaml::{Data, Key, Value, python, python2};
 
 /// How Python prints values that are stacked and not merged yet, less the memory address.
 const UNMERGED: &str = "<reclass.values.valuelist.ValueList object>";
@@ -14,6 +14,9 @@ const UNMERGED: &str = "<reclass.values.valuelist.ValueList object>";
 /// Python's `str` of a term that reclass has not resolved.
 pub fn python_text(term: &Term, settings: &Settings) -> String {
     match term {
+        Term::Template(template) if !settings.has(Behaviour::ReferenceGrammar) => {
+            template.python_repr(settings)
+        }
         Term::Template(template) => template.python_str(settings),
         Term::Layers(layers) if layers.layers.len() == 1 => {
             python_text(&layers.layers[0].term, settings)
@@ -26,9 +29,21 @@ pub fn python_text(term: &Term, settings: &Settings) -> String {
 impl<'a> Resolver<'a> {
     pub(super) fn spell(&self, cell: Cell<'a>, out: &mut Spelled<'a>) {
         let text = match self.peek(cell) {
-            Cell::Value(value) => {
+            Cell::Value(value) if !value.shape().is_collection() => {
                 out.note(value);
-                python::str(&value.data)
+                match &value.data {
+                    Data::Float(number) if !self.settings.has(Behaviour::FullFloats) => {
+                        python2::float(*number).into()
+                    }
+                    Data::Text(text)
+                        if !self.settings.has(Behaviour::UnicodeText) && !text.is_ascii() =>
+                    {
+                        return out.fail(
+                            not_ascii::in_string().also(value.span, "this text is put into it"),
+                        );
+                    }
+                    data => python::str(data),
+                }
             }
             Cell::Slot(id) => {
                 python_text(out.unresolved.insert(self.slots[id.0].term), self.settings).into()
@@ -36,7 +51,15 @@ impl<'a> Resolver<'a> {
             Cell::Unresolved(term) => {
                 python_text(out.unresolved.insert(term), self.settings).into()
             }
-            collection => self.repr(collection, out).into(),
+            collection if self.has_outgrown(collection) => {
+                return out.fail(super::report::too_large());
+            }
+            collection => {
+                if matches!(collection, Cell::Map(_) | Cell::List(_)) {
+                    self.order_matters.set(true);
+                }
+                self.repr(collection, out).into()
+            }
         };
         out.text += &text;
     }
@@ -44,26 +67,85 @@ impl<'a> Resolver<'a> {
     fn repr(&self, cell: Cell<'a>, out: &mut Spelled<'a>) -> String {
         let mut unresolved = |term: &'a Term| {
             out.unresolved = Some(term);
-            term.lone_template()
-                .map_or_else(|| UNMERGED.into(), |template| template.python_repr())
+            term.lone_template().map_or_else(
+                || UNMERGED.into(),
+                |template| template.python_repr(self.settings),
+            )
         };
         match self.peek(cell) {
             Cell::Slot(id) => unresolved(self.slots[id.0].term),
             Cell::Unresolved(term) => unresolved(term),
             Cell::Deleted => String::new(),
             Cell::List(list) => python::list(list.cells.iter().map(|cell| self.repr(*cell, out))),
-            Cell::Map(map) => python::dict(
+            Cell::Map(map) => self.dict(
                 map.shape
                     .entries
                     .keys()
                     .iter()
-                    .zip(map.cells)
-                    .map(|(key, cell)| (*key, self.repr(*cell, out))),
+                    .copied()
+                    .zip(map.cells.iter().copied())
+                    .collect(),
+                out,
             ),
-            Cell::Value(value) => {
-                out.note(value);
-                python::repr(&value.data)
+            Cell::Value(value) => match &value.data {
+                Data::List(items) => {
+                    python::list(items.iter().map(|item| self.repr(Cell::Value(item), out)))
+                }
+                Data::Map(mapping) => self.dict(
+                    mapping
+                        .iter()
+                        .map(|(key, item)| (key, Cell::Value(item)))
+                        .collect(),
+                    out,
+                ),
+                _ => {
+                    out.note(value);
+                    self.scalar_repr(value)
+                }
+            },
+        }
+    }
+
+    fn dict(&self, mut entries: Vec<(Key, Cell<'a>)>, out: &mut Spelled<'a>) -> String {
+        if entries.len() > 1 {
+            self.order_matters.set(true);
+        }
+        if self.settings.follows_hash_order {
+            // reclass copies a node's parameters once more before it renders its exports.
+            let in_exports = self
+                .active
+                .last()
+                .is_some_and(|id| self.slots[id.0].trail.in_exports);
+            let copies = usize::from(in_exports && self.purpose == super::Purpose::Node);
+            for _ in 0..=copies {
+                let order = self
+                    .settings
+                    .loop_order(entries.iter().map(|(key, _)| key), false);
+                entries = order
+                    .into_iter()
+                    .map(|position| entries[position])
+                    .collect();
             }
+        }
+        let printed = entries
+            .into_iter()
+            .map(|(key, cell)| (key, self.repr(cell, out)));
+        python::dict_with(printed, |key| self.settings.quote(key, false))
+    }
+
+    fn scalar_repr(&self, value: &Value) -> String {
+        match &value.data {
+            Data::BigInt(digits) if !self.settings.has(Behaviour::UnicodeText) => {
+                format!("{digits}L")
+            }
+            Data::Text(text) => {
+                // A sentinel that is left was escaped, so the string was joined from parts too.
+                let is_joined = self.settings.has_sentinel(text)
+                    || value.span.is_some_and(|span| self.joined.contains(&span));
+                self.settings
+                    .quote(text, is_joined && self.settings.converts_literal_parts())
+            }
+            data => python::repr(data),
         }
     }
 
@@ -83,6 +165,22 @@ impl<'a> Resolver<'a> {
                 .join(delimiter),
             reference.close
         )
+    }
+}
+
+impl Settings {
+    /// Python's `repr` of a string. Under Python 2, one that `is_unicode` gets a `u`.
+    pub(in crate::reclass) fn quote(&self, text: &str, is_unicode: bool) -> String {
+        if self.has(Behaviour::UnicodeText) {
+            python::quote(text)
+        } else {
+            python2::quote(text, is_unicode)
+        }
+    }
+
+    /// Whether even the text around a reference goes through Python 2's `str`.
+    pub(in crate::reclass) fn converts_literal_parts(&self) -> bool {
+        !self.has(Behaviour::UnicodeText) && self.has(Behaviour::ReferenceGrammar)
     }
 }
 

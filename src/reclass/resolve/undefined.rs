@@ -3,12 +3,18 @@
 use super::Resolver;
 use super::cells::{Cell, Miss};
 use super::references::Undefined;
+use crate::reclass::Behaviour;
 use crate::reclass::setters::Setter;
 use crate::reclass::template::Template;
 use crate::source::{Code, Diagnostic, Name, limits, words};
 
 impl Resolver<'_> {
     pub(super) fn undefined(&self, template: &Template, reference: &Undefined) -> Diagnostic {
+        if template.lone_query().is_some() && reference.path[..] == [Name::new("exports")] {
+            return Diagnostic::new(Code::UndefinedReference, "the query names no export")
+                .at(template.written.span)
+                .hint("write $[ exports:KEY ], or $[ if exports:KEY == VALUE ]");
+        }
         let spelled = self.spell_path(&reference.path);
         let error = Diagnostic::new(
             Code::UndefinedReference,
@@ -67,6 +73,12 @@ impl Resolver<'_> {
         let parent = self.lookup(&path[..found]).ok()?;
         let keys = match parent {
             Cell::Map(map) => map.shape.entries.keys(),
+            Cell::Slot(_) if self.shares_sources() => {
+                return Some(format!(
+                    "{} is itself a reference, which this version of reclass has not resolved by then; refer to the key that it names",
+                    self.spell_path(&path[..found])
+                ));
+            }
             Cell::Value(value) if let Some(mapping) = value.as_map() => mapping.keys(),
             _ => {
                 return Some(format!(
@@ -85,6 +97,7 @@ impl Resolver<'_> {
         } else if path.len() == 1 && path[0].starts_with("node_") {
             Some("this looks like a rule's placeholder that a classify event left unfilled; put in the real value".into())
         } else if found == 0
+            && self.settings.has(Behaviour::ReferenceGrammar)
             && (path.len() == 1
                 || path[1].starts_with(['-', '=', '+', '?'])
                 || !path[0].contains(char::is_lowercase))
