@@ -14,9 +14,9 @@ pub struct Collected {
     pub cluster_params: Vec<Assignment>,
 }
 
-/// Gathers the matching rules in file order, and reports every fault on the way.
-pub fn collect(
-    traces: &[RuleTrace],
+/// Gathers the matching rules in the order given, and reports every fault on the way.
+pub fn collect<'r>(
+    traces: impl IntoIterator<Item = &'r RuleTrace>,
     payload: &Value,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Collected {

@@ -13,20 +13,35 @@ use crate::yaml::{self, Key, KeyPath, Shape, Value, python};
 pub struct Definition {
     /// The entries' keys under `reclass:storage:node`.
     pub entries: Vec<Name>,
-    name: String,
+    pub name: String,
     pub fields: Value,
     extras: Vec<Extra>,
 }
 
+/// With the entries in the order of the pillar.
 pub fn definitions(
     master: &Rendered,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Fallible<Vec<Definition>> {
+    let count = storage(master, "node").map_or(0, |entries| entries.entries().count());
+    definitions_in(master, &Vec::from_iter(0..count), diagnostics)
+}
+
+/// `order` has the positions of the entries, as the formula visits them.
+pub fn definitions_in(
+    master: &Rendered,
+    order: &[usize],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Fallible<Vec<Definition>> {
     let symbol = storage(master, "repeat_count_replace_symbol")
         .and_then(Value::as_text)
         .unwrap_or("<<count>>");
     let mut by_name: IndexMap<String, Definition> = IndexMap::new();
-    for (key, fields) in storage(master, "node").into_iter().flat_map(Value::entries) {
+    let entries: Vec<_> = storage(master, "node")
+        .into_iter()
+        .flat_map(Value::entries)
+        .collect();
+    for (key, fields) in order.iter().map(|position| entries[*position]) {
         let (entry, repeat) = (key.name, fields.get("repeat"));
         let nodes = match (repeat, fields.get("name")) {
             (Some(repeat), _) => repeat::expand(entry, fields, repeat, symbol)?,

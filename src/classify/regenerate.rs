@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::definition::definitions;
+use super::definition::{Definition, definitions_in};
+use super::simulation::order::{LoopOrder, parameters_after};
 use super::{node_file, storage};
 use crate::model::{Author, Edits, Snapshot};
 use crate::pillar::Rendered;
@@ -56,7 +57,8 @@ impl Plan {
             }
         }
         let mut retyped = FxHashSet::default();
-        for definition in definitions(master, &mut plan.diagnostics)? {
+        let order = order_of_definitions(model, master).positions;
+        for definition in definitions_in(master, &order, &mut plan.diagnostics)? {
             let id = Name::new(&definition.id()?);
             let mut node = DefinedNode {
                 id,
@@ -81,6 +83,14 @@ impl Plan {
             .filter(|cleanup| python::is_truthy(cleanup))
             .cloned();
         Ok(plan)
+    }
+
+    /// Drops the warnings about order where it is certain, or changes no pillar.
+    pub fn judge_order(&mut self, model: &Arc<Snapshot>, master: &Rendered) {
+        let order = order_of_definitions(model, master);
+        order.judge(&mut self.diagnostics, || {
+            order_matters(&order, model, master)
+        });
     }
 
     /// Every path that the plan can touch.
@@ -162,6 +172,36 @@ impl DefinedNode {
             edits.files.insert(path, Some(text.clone()));
         }
     }
+}
+
+fn order_of_definitions(model: &Snapshot, master: &Rendered) -> LoopOrder {
+    LoopOrder::of(storage(master, "node").unwrap_or(&Value::NULL), model)
+}
+
+/// Whether a node that two entries define gets other parameters if they change places.
+fn order_matters(order: &LoopOrder, model: &Arc<Snapshot>, master: &Rendered) -> bool {
+    let backwards: Vec<usize> = order.positions.iter().rev().copied().collect();
+    let both =
+        [&order.positions, &backwards].map(|order| definitions_in(master, order, &mut Vec::new()));
+    let [Ok(defined), Ok(others)] = both else {
+        return true;
+    };
+    let outcome = |definition: &Definition| {
+        let (id, mut edits) = (Name::new(&definition.id().ok()?), Edits::default());
+        let text = definition.text().ok()?;
+        edits
+            .files
+            .insert(node_file::path_of(model, &id), Some(text.into()));
+        Some((id, parameters_after(model, edits, id)))
+    };
+    let mut merged = defined
+        .iter()
+        .filter(|definition| definition.entries.len() > 1);
+    merged.any(|definition| {
+        let other = others.iter().find(|other| other.name == definition.name);
+        // Three entries have more orders than these two.
+        definition.entries.len() > 2 || other.and_then(outcome) != outcome(definition)
+    })
 }
 
 /// Warns about the files that `edits` rewrite, which regeneration would do whatever the event.

@@ -48,14 +48,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn defaults() -> Value {
-        Self::defaults_for(Profile::default())
-    }
-
-    pub fn read(options: &Value) -> Fallible<Self> {
-        Self::read_for(options, Profile::default())
-    }
-
     /// Every setting that this engine has, with its default.
     pub fn defaults_for(profile: Profile) -> Value {
         let all = Self::fallbacks(profile);

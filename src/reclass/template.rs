@@ -97,7 +97,7 @@ impl Template {
 
     pub fn python_repr(&self, settings: &Settings) -> String {
         if !settings.has(Behaviour::ReferenceGrammar) {
-            let text = settings.quote(&self.python_str(settings), false);
+            let text = settings.quote(&self.python_str(settings));
             return format!("RefValue({text}, {})", python::quote(&settings.delimiter));
         }
         match &self.parts[..] {

@@ -460,7 +460,7 @@ proptest! {
 
     #[test]
     fn any_string_parses_or_is_refused_with_its_place(text in soup(SYNTAX, 14)) {
-        let (settings, written) = (Settings::read(&Value::NULL).unwrap(), Value::from(text.as_str()).at(value("x").span));
+        let (settings, written) = (Settings::read_for(&Value::NULL, Profile::default()).unwrap(), Value::from(text.as_str()).at(value("x").span));
         match Template::parse(&written, &settings) {
             Ok(Parsed::Template(template)) => prop_assert!(template.python_repr(&settings).contains("Item(")),
             Ok(Parsed::Literal(literal)) => prop_assert!(literal == written || text.contains("\\$")),

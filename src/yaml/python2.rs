@@ -1,5 +1,6 @@
 //! What Python 2.7 does differently, on a 64-bit machine: the order of a dictionary, and how it prints.
 
+use super::value::Object;
 use super::{Key, python};
 
 /// A dictionary that keeps its entries where Python 2 would, so that it lists them in the same order.
@@ -106,6 +107,14 @@ impl<K: PartialEq, V> Dict<K, V> {
         self.moved_into(copy)
     }
 
+    /// Whether each of `hashes` has a place of its own, so that the order of insertion plays no part.
+    pub fn has_room_for(&self, hashes: impl IntoIterator<Item = u64>) -> bool {
+        let mut taken = vec![false; self.places.len()];
+        let mask = self.places.len() as u64 - 1;
+        let mut places = hashes.into_iter().map(|hash| (hash & mask) as usize);
+        places.all(|place| !std::mem::replace(&mut taken[place], true))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
         let places = self.places[self.lowest..].iter();
         places.filter_map(|place| match place {
@@ -190,14 +199,19 @@ pub fn float(number: f64) -> String {
 }
 
 /// `repr` of a string. PyYAML gives the `unicode` type only to text that is not ASCII.
-pub fn quote(text: &str, is_unicode: bool) -> String {
-    let prefix = if is_unicode || !text.is_ascii() {
-        "u"
-    } else {
-        ""
-    };
+pub fn quote(text: &str) -> String {
+    let prefix = if text.is_ascii() { "" } else { "u" };
     let quoted = python::escape(text.chars(), |c| !(' '..='~').contains(&c));
     format!("{prefix}{quoted}")
+}
+
+/// `repr` of a date or a time. A time zone is PyYAML's own class, which prints as its offset.
+pub fn object(object: &Object) -> String {
+    let offset = object.str.get(object.str.len().saturating_sub(6)..);
+    match (object.repr.split_once("tzinfo="), offset) {
+        (Some((start, _)), Some(offset)) => format!("{start}tzinfo=UTC{offset})"),
+        _ => object.repr.clone(),
+    }
 }
 
 #[cfg(test)]
@@ -238,7 +252,7 @@ mod tests {
             "1.0",
         ];
         assert_eq!(floats.map(float), printed);
-        assert_eq!(quote("é€😀", false), r"u'\xe9\u20ac\U0001f600'");
-        assert_eq!(quote("a", false), "'a'");
+        assert_eq!(quote("é€😀"), r"u'\xe9\u20ac\U0001f600'");
+        assert_eq!(quote("a"), "'a'");
     }
 }

@@ -1,5 +1,6 @@
 //! One classify event: the rules, the files that they write, and then regeneration.
 
+use super::order::LoopOrder;
 use super::{Outcome, Simulation};
 use crate::classify::collect::{Collected, collect};
 use crate::classify::regenerate::drift_warning;
@@ -27,11 +28,22 @@ impl Simulation {
                 .fail();
         }
         outcome.rules = rules::trace(mapping, &event.data);
-        let collected = collect(&outcome.rules, &event.data, &mut outcome.diagnostics);
+        let order = LoopOrder::of(mapping, &self.model);
+        let visited: Vec<_> = order
+            .positions
+            .iter()
+            .map(|at| &outcome.rules[*at])
+            .collect();
+        let collected = collect(visited.clone(), &event.data, &mut outcome.diagnostics);
+        let own_path = node_file::path_of(&self.model, &event.id);
+        order.judge(&mut outcome.diagnostics, || {
+            let is_new = matches!(self.find_node_file(event.id), Ok(None));
+            let keeps_file = is_new && !self.defines(&master, own_path);
+            self.order_matters(&visited, event, keeps_file)
+        });
         if !outcome.ok() {
             return Ok(());
         }
-        let own_path = node_file::path_of(&self.model, &event.id);
         let drift = self
             .regeneration_edits(&master, None, &mut Vec::new())
             .ok()

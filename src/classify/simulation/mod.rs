@@ -2,6 +2,7 @@
 
 mod classify;
 mod declassify;
+pub(super) mod order;
 mod outcome;
 mod regeneration;
 

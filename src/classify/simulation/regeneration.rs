@@ -61,7 +61,9 @@ impl Simulation {
         {
             return Ok(known.plan.clone());
         }
-        let plan = Arc::new(Plan::of(&self.model, master)?);
+        let mut plan = Plan::of(&self.model, master)?;
+        plan.judge_order(&self.model, master);
+        let plan = Arc::new(plan);
         self.plans.insert(
             master.subject.name(),
             KnownPlan {

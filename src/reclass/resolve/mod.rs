@@ -19,8 +19,6 @@ mod verdict;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 pub use cells::python_index;
 pub use spelling::python_text;
 
@@ -34,7 +32,7 @@ use super::origins::Record;
 use super::setters::Setter;
 use super::template::{Part, Reference};
 use super::term::Term;
-use crate::source::{Diagnostic, Name, Span, limits};
+use crate::source::{Diagnostic, Name, limits};
 use crate::yaml::python2::Dict;
 use crate::yaml::{Data, Value};
 
@@ -105,8 +103,6 @@ pub struct Resolver<'a> {
     agenda: Dict<usize, ()>,
     /// Set once something was read that another order of the slots, or of a mapping, could change.
     order_matters: std::cell::Cell<bool>,
-    /// The strings that Python 2 has joined, and which it then prints with a `u`.
-    joined: FxHashSet<Span>,
     growth: Growth,
     inventory: Option<Arc<Inventory>>,
     /// Values added by references, against [`limits::VALUES`].
@@ -135,7 +131,6 @@ impl<'a> Resolver<'a> {
             active: Vec::new(),
             agenda: Dict::default(),
             order_matters: false.into(),
-            joined: FxHashSet::default(),
             growth: Growth::default(),
             inventory: None,
             size: 0,

@@ -199,9 +199,6 @@ impl<'a> Resolver<'a> {
         if let Some(source) = spelled.unresolved {
             self.report_reference_leak(template.written.span, source, trail);
         }
-        if whole.is_none() && !self.settings.has(Behaviour::UnicodeText) {
-            self.joined.extend(template.written.span);
-        }
         Ok(whole.unwrap_or_else(|| {
             let data = if spelled.has_hole {
                 Data::Hole(spelled.text.into())

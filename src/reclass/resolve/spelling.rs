@@ -130,7 +130,7 @@ impl<'a> Resolver<'a> {
         let printed = entries
             .into_iter()
             .map(|(key, cell)| (key, self.repr(cell, out)));
-        python::dict_with(printed, |key| self.settings.quote(key, false))
+        python::dict_with(printed, |key| self.settings.quote(key))
     }
 
     fn scalar_repr(&self, value: &Value) -> String {
@@ -138,13 +138,10 @@ impl<'a> Resolver<'a> {
             Data::BigInt(digits) if !self.settings.has(Behaviour::UnicodeText) => {
                 format!("{digits}L")
             }
-            Data::Text(text) => {
-                // A sentinel that is left was escaped, so the string was joined from parts too.
-                let is_joined = self.settings.has_sentinel(text)
-                    || value.span.is_some_and(|span| self.joined.contains(&span));
-                self.settings
-                    .quote(text, is_joined && self.settings.converts_literal_parts())
+            Data::Object(object) if !self.settings.has(Behaviour::UnicodeText) => {
+                python2::object(object)
             }
+            Data::Text(text) => self.settings.quote(text),
             data => python::repr(data),
         }
     }
@@ -169,12 +166,12 @@ impl<'a> Resolver<'a> {
 }
 
 impl Settings {
-    /// Python's `repr` of a string. Under Python 2, one that `is_unicode` gets a `u`.
-    pub(in crate::reclass) fn quote(&self, text: &str, is_unicode: bool) -> String {
+    /// Python's `repr` of a string.
+    pub(in crate::reclass) fn quote(&self, text: &str) -> String {
         if self.has(Behaviour::UnicodeText) {
             python::quote(text)
         } else {
-            python2::quote(text, is_unicode)
+            python2::quote(text)
         }
     }
 

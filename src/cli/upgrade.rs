@@ -1,0 +1,21 @@
+//! `diff --to-engine`.
+
+use anyhow::{Error, Result};
+
+use super::args::Diff;
+use super::invocation::Invocation;
+use super::output::with_progress;
+use crate::reclass::{Profile, Version};
+use crate::report::documents::upgrade::Upgrade;
+use crate::report::upgrade;
+
+pub fn diff(call: &Invocation, args: &Diff, version: Version) -> Result<()> {
+    let to = Profile::new(version, args.to_python).map_err(Error::msg)?;
+    let found = with_progress(|progress| call.workspace.upgrade_to(to, progress))?;
+    let (output, impact) = (call.output, &found.diff.impact);
+    output.fail_if(impact.is_harmful() || args.exit_code && !impact.nodes.is_empty());
+    output.report(
+        || upgrade::page(&found),
+        |secrets| Upgrade::new(&found, secrets),
+    )
+}

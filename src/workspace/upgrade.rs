@@ -1,0 +1,34 @@
+//! Compares the fleet with itself under another engine.
+
+use anyhow::{Result, bail};
+
+use super::Workspace;
+use crate::analysis::fleet_diff::FleetDiff;
+use crate::analysis::upgrade::Upgrade;
+use crate::model::Progress;
+use crate::reclass::Profile;
+
+impl Workspace {
+    /// A node counts if the target selects it under either engine.
+    pub fn upgrade_to(&self, to: Profile, progress: &Progress) -> Result<Upgrade> {
+        let before = self.model();
+        let Some(from) = before.config.reclass().map(|settings| settings.profile) else {
+            bail!("a hierarchy_pillar tree is not read by reclass, so it has no other engine");
+        };
+        let after = before.with_profile(to)?;
+        let mut nodes = match self.target() {
+            Some(target) => target.select(&after, None, progress)?,
+            None => after.nodes().to_vec(),
+        };
+        nodes.extend_from_slice(&self.nodes(progress)?);
+        nodes.sort();
+        nodes.dedup();
+        if nodes.is_empty()
+            && let Some(error) = self.idle_target(progress)?
+        {
+            return Err(Box::new(error).into());
+        }
+        let diff = FleetDiff::of_nodes(before, &after, &nodes, progress)?;
+        Upgrade::explain(before, [from, to], diff, progress)
+    }
+}
