@@ -3,7 +3,7 @@
 use super::board::Board;
 use crate::analysis::class_use::class_use;
 use crate::analysis::layers::{Includer, upwards};
-use crate::model::{Cancelled, Progress};
+use crate::model::{Cancelled, Progress, Survey};
 use crate::pillar::{Depth, Include, Subject};
 use crate::report::{Room, Row, Tone, classes};
 use crate::source::{Name, words};
@@ -55,32 +55,31 @@ pub fn at_once(board: &Board) -> Vec<Row> {
     rows
 }
 
-/// How far a class reaches in the whole model, and what it sets on `node`.
+/// How far a class reaches in the whole model, and what it sets on `node`. It does not wait for a survey.
 pub fn of_member(
     workspace: &Workspace,
+    survey: Option<&Survey>,
     node: Subject,
     include: Include,
-    progress: &Progress,
-) -> Result<Vec<Row>, Cancelled> {
+) -> Vec<Row> {
     let model = workspace.model();
     let rendered = model.render(node, Depth::Everything);
     if include.depth == 0 {
-        return Ok(Topic::Node.account(model, None, &rendered, Room::Pane).rows);
+        return Topic::Node.account(model, None, &rendered, Room::Pane).rows;
     }
-    let mut uses = class_use(model, None, &rendered, Subject::Class(include.name));
+    let mut uses = class_use(model, survey, &rendered, Subject::Class(include.name));
     let includers = std::mem::take(&mut uses.included_by);
-    let reach = format!(
-        "reaches {}, named by {}",
-        words::count(workspace.reach_of(include.name, progress)?.len(), "node"),
-        words::count(includers.len(), "class"),
-    );
+    let mut reach = format!("named by {}", words::count(includers.len(), "class"));
+    if let Some(nodes) = uses.nodes.take() {
+        reach = format!("reaches {}, {reach}", words::count(nodes.len(), "node"));
+    }
     let pointer = format!("; {} lists them", Scope::Layers.key(Command::UsedBy));
     let mut rows = vec![
         Row::new(Tone::Plain, reach).then(Tone::Dim, pointer),
         Row::default(),
     ];
     rows.extend(classes::use_rows(&uses, node, Room::Pane));
-    Ok(rows)
+    rows
 }
 
 /// The nodes that `class` reaches, and the tree of the includes that lead there.

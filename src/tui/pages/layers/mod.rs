@@ -56,7 +56,7 @@ struct LayersPage {
     /// What takes a render to say about the cursor.
     member_rows: Vec<Row>,
     member_task: Task<Vec<Row>>,
-    member_inputs: Inputs<Option<(Subject, Include)>>,
+    member_inputs: Inputs<(Option<(Subject, Include)>, u64)>,
     /// These are as of the last layout.
     picture: Picture,
     picture_area: Rect,
@@ -75,7 +75,7 @@ impl LayersPage {
             task: Task::in_lane("layers"),
             inputs: Inputs::default(),
             member_rows: Vec::new(),
-            member_task: Task::in_lane("layers"),
+            member_task: Task::in_lane("layer details"),
             member_inputs: Inputs::default(),
             picture: Picture::default(),
             picture_area: Rect::ZERO,
@@ -106,14 +106,23 @@ impl LayersPage {
     fn follow_cursor(&mut self, context: &Context) {
         let board = self.board.as_ref().filter(|board| board.member().is_some());
         let wanted = board.and_then(|board| Some((board.node(), board.include()?)));
-        if !self.member_inputs.change_to(wanted) {
+        if !self
+            .member_inputs
+            .change_to((wanted, context.versions.fleet))
+        {
             return;
         }
         self.member_rows.clear();
         self.member_task.cancel();
         if let Some((node, include)) = wanted {
-            context.start(&mut self.member_task, move |workspace, progress| {
-                details::of_member(workspace, node, include, progress)
+            let survey = context.survey();
+            context.start(&mut self.member_task, move |workspace, _| {
+                Ok(details::of_member(
+                    workspace,
+                    survey.as_deref(),
+                    node,
+                    include,
+                ))
             });
         }
     }
