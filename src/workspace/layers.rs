@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::Workspace;
 use crate::analysis::layers::{Build, Layers};
-use crate::model::{Cancelled, Progress, Status};
+use crate::model::{Cancelled, Progress};
 use crate::pillar::{Depth, Subject};
 use crate::source::Name;
 
@@ -39,24 +39,20 @@ impl Workspace {
         Ok(Layers::new(builds))
     }
 
-    /// The nodes with the cluster name and the domain of `node`, and what to call them.
+    /// The name and the nodes of the cluster that `node` is in, whatever the target.
     pub fn cluster_around(
         &self,
         node: Name,
         progress: &Progress,
     ) -> Result<(String, Vec<Name>), Cancelled> {
-        let survey = self.survey(Depth::Verdict, progress)?;
-        let home = |status: &Status| (status.identity.cluster, status.identity.domain);
-        let (cluster, domain) = survey.status(node).map(|own| home(own)).unwrap_or_default();
-        let members = survey
-            .statuses
-            .iter()
-            .filter(|other| home(other) == (cluster, domain));
-        let name = match cluster.or(domain) {
-            Some(name) => name.to_string(),
-            None => "the nodes without a domain".into(),
-        };
-        Ok((name, members.map(|status| status.name).collect()))
+        let map = self.with_target(None).map(progress)?;
+        Ok(match map.group_of(node) {
+            Some((cluster, _)) => {
+                let nodes = cluster.members().map(|member| member.name);
+                (cluster.name.to_string(), nodes.collect())
+            }
+            None => (node.to_string(), vec![node]),
+        })
     }
 
     /// The nodes that include `class`, however indirectly.
