@@ -1,6 +1,7 @@
 //! Starts the explorer, on a model or on a sample.
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::CommandFactory;
@@ -12,7 +13,7 @@ use crate::classify::Master;
 use crate::pillar::Subject;
 use crate::source::words;
 use crate::system::{samples, scratch_folder};
-use crate::tui::{self, Start, Theme};
+use crate::tui::{self, Start, Theme, Tour};
 
 fn require_terminal() -> Result<()> {
     let commands: Vec<String> = Args::command()
@@ -29,6 +30,11 @@ fn require_terminal() -> Result<()> {
 }
 
 pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
+    open(common, args, None)
+}
+
+/// A tour is offered if there is a `scratch_copy` for it to edit.
+fn open(common: &Common, args: ExplorerArgs, scratch_copy: Option<PathBuf>) -> Result<()> {
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
     let workspace = open_workspace(common)?;
@@ -54,7 +60,13 @@ pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
         workspace,
         theme,
     };
-    tui::run(start, !args.no_mouse, args.poll)
+    match scratch_copy {
+        Some(folder) => {
+            let tour = Tour::offered(folder, start.theme.clone());
+            tui::run_with_tour(start, tour, !args.no_mouse, args.poll)
+        }
+        None => tui::run(start, !args.no_mouse, args.poll),
+    }
 }
 
 pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
@@ -70,8 +82,11 @@ pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
     common
         .file_root
         .extend(Some(folder.join("formulas")).filter(|formulas| formulas.is_dir()));
-    let wanted = samples::wanted(folder);
-    model(
+    // The tour is written for the first sample as it comes.
+    let has_tour =
+        demo.name == samples::NAMES[0] && demo.explorer.node.is_none() && common.after.is_none();
+    let wanted = samples::wanted(folder.clone());
+    open(
         &Common {
             base: wanted.base,
             hierarchy: wanted.hierarchy,
@@ -80,5 +95,6 @@ pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
             ..common
         },
         demo.explorer,
+        has_tour.then_some(folder),
     )
 }
