@@ -19,4 +19,5 @@ pub mod states;
 #[cfg(test)]
 mod tests;
 pub mod unused;
+pub mod upgrade;
 pub mod uses;

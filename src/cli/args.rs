@@ -318,6 +318,12 @@ pub struct Diff {
     /// Compare the fleet with this git revision of it
     #[arg(long, group = "other")]
     pub rev: Option<String>,
+    /// Compare the fleet with itself under this engine, grouped by the behaviour responsible
+    #[arg(long, value_name = "NAME", group = "other")]
+    pub to_engine: Option<Version>,
+    /// The Python under that engine
+    #[arg(long, value_name = "VERSION", requires = "to_engine")]
+    pub to_python: Option<Python>,
     /// Exit with 1 if anything differs
     #[arg(long)]
     pub exit_code: bool,

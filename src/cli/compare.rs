@@ -12,6 +12,9 @@ use crate::report::{changes, markdown};
 use crate::workspace::Baseline;
 
 pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
+    if let Some(version) = args.to_engine {
+        return super::upgrade::diff(call, args, version);
+    }
     let output = call.output;
     if args.nodes.len() > 2 {
         return super::map::odd_one_out(call, &args.nodes, args.exit_code);

@@ -15,6 +15,7 @@ mod node;
 mod output;
 mod search;
 mod states;
+mod upgrade;
 
 use std::process::ExitCode;
 

@@ -76,7 +76,7 @@ impl PillarFile {
         };
         match document {
             // The module can look for its keys in a list or a string too, and such a parent only loses a type clash.
-            Ok(Document { root, warnings })
+            Ok(Document { root, warnings, .. })
                 if root.shape().is_collection() || root.as_text().is_some() =>
             {
                 Self {

@@ -20,6 +20,7 @@ pub mod search;
 pub mod source;
 pub mod states;
 pub mod unused;
+pub mod upgrade;
 
 pub use passage::Passage;
 pub use row::{Row, Tone};

@@ -123,10 +123,7 @@ fn traverse<'v>(root: &'v Value, key: &str, delimiter: char) -> Option<&'v Value
             });
         };
         let index = step.parse::<isize>().ok();
-        let key = Key {
-            name: step.into(),
-            is_text: index.is_none(),
-        };
+        let key = Key::new(step.into(), index.is_none());
         let embedded = items.iter().find_map(|item| item.as_map()?.get(key));
         embedded.or_else(|| {
             items.get(if index? < 0 {

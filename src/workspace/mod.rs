@@ -15,6 +15,7 @@ mod scope;
 mod states;
 mod surveys;
 mod trials;
+mod upgrade;
 
 use std::sync::Arc;
 

@@ -17,6 +17,8 @@ pub struct Document {
     pub root: Value,
     /// What PyYAML accepts silently, though the author hardly meant it.
     pub warnings: Vec<Diagnostic>,
+    /// The first tab that PyYAML refuses where it does not use libyaml.
+    pub loose_tab: Option<Span>,
 }
 
 #[derive(Debug)]
@@ -49,6 +51,7 @@ pub fn load(file: Name, text: &str) -> Loaded<Document> {
     Ok(Document {
         root,
         warnings: loader.warnings,
+        loose_tab: super::tabs::first_loose(file, text),
     })
 }
 

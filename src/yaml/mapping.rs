@@ -14,26 +14,65 @@ pub struct Key {
     /// As Python's `str` spells it.
     pub name: Name,
     pub is_text: bool,
+    style: Style,
+}
+
+/// Whether `true` and `false` are spelled with a capital, as in Python 2's JSON. It tells no keys apart.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+struct Style {
+    has_capital: bool,
+}
+
+impl PartialEq for Style {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::hash::Hash for Style {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+}
+
+impl Ord for Style {
+    fn cmp(&self, _: &Self) -> std::cmp::Ordering {
+        std::cmp::Ordering::Equal
+    }
+}
+
+impl PartialOrd for Style {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Key {
-    pub fn text(name: Name) -> Self {
+    pub fn new(name: Name, is_text: bool) -> Self {
+        let style = Style::default();
         Self {
             name,
-            is_text: true,
+            is_text,
+            style,
         }
     }
 
+    pub fn text(name: Name) -> Self {
+        Self::new(name, true)
+    }
+
     pub fn of(data: &Data) -> Self {
-        Self {
-            name: Name::new(&python::str(data)),
-            is_text: matches!(data, Data::Text(_)),
-        }
+        Self::new(Name::new(&python::str(data)), matches!(data, Data::Text(_)))
+    }
+
+    /// The same key, spelled `True` or `False` if it is one of those.
+    pub fn with_capital(self) -> Self {
+        let style = Style { has_capital: true };
+        Self { style, ..self }
     }
 
     /// As JSON and YAML spell it.
     pub fn spelling(self) -> &'static str {
         match (self.is_text, self.name.as_str()) {
+            (false, name @ ("True" | "False")) if self.style.has_capital => name,
             (false, "True") => "true",
             (false, "False") => "false",
             (false, "None") => "null",

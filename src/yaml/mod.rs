@@ -12,6 +12,7 @@ mod path;
 pub mod python;
 pub mod python2;
 mod scalar;
+mod tabs;
 #[cfg(test)]
 mod tests;
 mod value;

@@ -9,6 +9,7 @@ pub mod map;
 pub mod node;
 pub mod sarif;
 pub mod states;
+pub mod upgrade;
 
 use serde::Serialize;
 
