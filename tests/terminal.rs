@@ -75,6 +75,8 @@ fn it_ends_when_the_terminal_goes_away_without_a_signal() {
 #[test]
 fn control_characters_in_a_model_reach_the_terminal_spelled_out() {
     let (scratch, mut pty) = open(&[]);
+    // The flat list has room for a whole name.
+    pty.send("1F3");
     let text = r#"parameters: {"z\e]0;key\a": "\e]0;value\a \x9b31m \u202e"}"#;
     scratch.write("model/classes/c.yml", text);
     scratch.write("model/nodes/o\x1b]0;node\x07.yml", "");
@@ -103,7 +105,7 @@ fn the_editor_gets_the_line_and_the_keyboard() {
 
 #[test]
 fn watching_survives_what_happens_on_a_master() {
-    let (scratch, pty) = open(&[]);
+    let (scratch, mut pty) = open(&[]);
     for (word, line) in [
         ("saved", "put model/classes/c.yml"),
         (
@@ -140,7 +142,8 @@ fn watching_survives_what_happens_on_a_master() {
         assert_eq!(run.status, 0, "{}", run.err);
         pty.wait_for(&format!("word: {word}"));
     }
-    pty.wait_for("2001 ok");
+    pty.send("1F");
+    pty.wait_for("1/2001");
 }
 
 #[test]
