@@ -4,12 +4,13 @@
 //!
 //! The recording goes to a temporary folder, and is a few times the size of the inventory.
 
+mod cost;
+
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserializer, Serialize};
@@ -118,43 +119,14 @@ fn record(fleet: &str, folder: &Path, stale_every: usize, key: &str) -> usize {
     ids.len()
 }
 
-/// The median seconds of three runs, and their peak megabytes.
-fn measure(command: &mut Command) -> (f64, u64) {
-    let mut peak = 0;
-    let mut times = [(); 3].map(|()| {
-        let started = Instant::now();
-        let mut child = command
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        while child.try_wait().unwrap().is_none() {
-            let status =
-                std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-            let kilobytes = status.lines().find_map(|line| {
-                line.strip_prefix("VmHWM:")?
-                    .split_whitespace()
-                    .next()?
-                    .parse()
-                    .ok()
-            });
-            peak = peak.max(kilobytes.unwrap_or(0));
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        started.elapsed().as_secs_f64()
-    });
-    times.sort_by(f64::total_cmp);
-    (times[1], peak / 1024)
-}
-
 fn main() {
     let Some(fleet) = std::env::args().skip(1).find(|word| word != "--bench") else {
         return eprintln!("usage: cargo bench --bench live -- FLEET");
     };
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path();
-    let (base_seconds, base_megabytes) = measure(&mut explorer(&fleet, folder, "inventory"));
-    println!("inventory: {base_seconds:.2} s, {base_megabytes} MB");
+    let base = cost::measure(&mut explorer(&fleet, folder, "inventory"));
+    println!("inventory: {base}");
     let mut is_within = true;
     // A class sets `enabled`. Each node's own file sets `name`, so no two nodes share its cause.
     for (stale_every, key) in [(100, "name"), (1, "enabled"), (1, "name")] {
@@ -172,13 +144,13 @@ fn main() {
         };
         let stale = minions.div_ceil(stale_every);
         assert_eq!((count("stale"), count("current")), (stale, minions - stale));
-        let (seconds, megabytes) = measure(&mut explorer(&fleet, folder, "live"));
+        let cost = cost::measure(&mut explorer(&fleet, folder, "live"));
         let (added_time, added_memory) = (
-            seconds / base_seconds - 1.0,
-            megabytes.saturating_sub(base_megabytes),
+            cost.seconds / base.seconds - 1.0,
+            cost.megabytes.saturating_sub(base.megabytes),
         );
         println!(
-            "live, {stale} of {minions} stale in {key}, {} MB of JSON: {seconds:.2} s, {megabytes} MB; \
+            "live, {stale} of {minions} stale in {key}, {} MB of JSON: {cost}; \
              adds {added_time:.2} inventories (at most {MOST_ADDED_INVENTORIES}) and {added_memory} MB (at most {MOST_ADDED_MEGABYTES})",
             folder.join("salt-run.json").metadata().unwrap().len() >> 20
         );

@@ -47,6 +47,7 @@ fn examples_are_real_output() {
         "docs/hierarchy.md",
         "docs/overview.md",
         "docs/live.md",
+        "docs/targets.md",
     ]
     .into_iter()
     .for_each(check_examples);
@@ -108,6 +109,7 @@ fn every_recipe_for_ci_can_pass_and_can_fail() {
             " check --strict",
             "echo 'paramters: {}' >> classes/system/nova/compute.yml",
         ),
+        (" check --since", "rm classes/system/nova/compute.yml"),
         (" diff --rev", "rm classes/system/nova/compute.yml"),
         (
             " classify ",

@@ -50,11 +50,12 @@ fn compare(
         after.map(|value| &value.data),
     ) {
         (Some(Data::Map(old)), Some(Data::Map(new))) => {
-            old.iter()
-                .for_each(|(key, value)| descend(Step::Key(key), Some(value), new.get(key)));
-            new.iter()
-                .filter(|(key, _)| old.get(*key).is_none())
-                .for_each(|(key, value)| descend(Step::Key(key), None, Some(value)));
+            for (key, was, is) in old.beside(new) {
+                descend(Step::Key(key), Some(was), is);
+            }
+            for (key, is, _) in new.beside(old).filter(|(.., was)| was.is_none()) {
+                descend(Step::Key(key), None, Some(is));
+            }
         }
         (Some(Data::List(old)), Some(Data::List(new))) => {
             let digests = |items: &[Value]| items.iter().map(Value::digest).collect::<Vec<_>>();

@@ -160,6 +160,24 @@ impl<V> Mapping<V> {
         self.keys.iter().copied().zip(&self.values)
     }
 
+    /// Each entry, with the value that `other` has for its key.
+    pub fn beside<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = (Key, &'a V, Option<&'a V>)> {
+        // Mappings that are compared mostly have their keys in one order, so the next one is tried first.
+        let mut next = 0;
+        self.iter().map(move |(key, value)| {
+            let found = if other.keys.get_index(next) == Some(&key) {
+                Some(next)
+            } else {
+                other.position(key)
+            };
+            next = found.map_or(next, |index| index + 1);
+            (key, value, found.map(|index| &other.values[index]))
+        })
+    }
+
     pub fn sorted(&self) -> Vec<(Key, &V)> {
         let mut entries: Vec<_> = self.iter().collect();
         entries.sort_unstable_by_key(|(key, _)| *key);

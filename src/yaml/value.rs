@@ -299,7 +299,7 @@ impl PartialEq for Value {
             (Data::List(a), Data::List(b)) => Arc::ptr_eq(a, b) || a == b,
             (Data::Map(a), Data::Map(b)) => {
                 Arc::ptr_eq(a, b)
-                    || a.len() == b.len() && a.iter().all(|(key, item)| b.get(key) == Some(item))
+                    || a.len() == b.len() && a.beside(b).all(|(_, item, other)| other == Some(item))
             }
             _ => false,
         }

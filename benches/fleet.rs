@@ -1,0 +1,184 @@
+//! Times the questions about a whole fleet, beside `check`. `docs/performance.md` has the method.
+//!
+//! usage: cargo bench --bench fleet -- FLEET CLASS_FILE
+//!
+//! `CLASS_FILE` is the path inside `FLEET` of a class that all nodes include. Changed models are copies.
+
+mod cost;
+
+use std::fs::{create_dir_all, read_to_string, write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cost::Cost;
+
+/// Work that grows linearly may take this much more than its share, for caches and noise.
+const LINEAR: f64 = 1.5;
+
+fn explorer(model: &Path, arguments: &[&str]) -> Command {
+    let mut explorer = Command::new(env!("CARGO_BIN_EXE_reclass-explorer"));
+    explorer.arg("-b").arg(model).args(arguments);
+    explorer
+}
+
+fn measure(model: &Path, arguments: &[&str]) -> Cost {
+    cost::measure(&mut explorer(model, arguments))
+}
+
+/// Prints each row, and remembers whether one missed its target.
+#[derive(Default)]
+struct Rows {
+    has_miss: bool,
+}
+
+impl Rows {
+    fn add(&mut self, work: &str, cost: Cost, base_cpu_seconds: f64, most: f64) {
+        let times = cost.cpu_seconds / base_cpu_seconds;
+        let verdict = if times <= most { "met" } else { "MISSED" };
+        println!(
+            "{work}: {cost}; {times:.2} times {base_cpu_seconds:.2} s, at most {most}: {verdict}"
+        );
+        self.has_miss |= times > most;
+    }
+}
+
+fn copy(model: &Path, to: PathBuf) -> PathBuf {
+    let status = Command::new("cp").arg("-r").arg(model).arg(&to).status();
+    assert!(status.unwrap().success());
+    to
+}
+
+fn replace(file: &Path, old: &str, new: &str) {
+    let text = read_to_string(file).unwrap();
+    assert!(text.contains(old), "{} lacks {old}", file.display());
+    write(file, text.replacen(old, new, 1)).unwrap();
+}
+
+fn small_model(folder: PathBuf, class: &str, nodes: usize) -> PathBuf {
+    create_dir_all(folder.join("classes")).unwrap();
+    create_dir_all(folder.join("nodes")).unwrap();
+    write(folder.join("classes/common.yml"), class).unwrap();
+    for number in 0..nodes {
+        let (rack, high, low) = (number / 10, number >> 8, number & 255);
+        let text =
+            format!("classes: [common]\nparameters: {{rack: {rack}, ip: 10.0.{high}.{low}}}\n");
+        write(folder.join(format!("nodes/n{number}.yml")), text).unwrap();
+    }
+    folder
+}
+
+fn beside_check(fleet: &Path, class_file: &str, scratch: &Path, rows: &mut Rows) {
+    let check = measure(fleet, &["check"]);
+    println!("check: {check}");
+    let mut row = |model: &Path, arguments: &[&str], work: &str, most| {
+        let cost = measure(model, arguments);
+        rows.add(work, cost, check.cpu_seconds, most);
+    };
+    for (line, most) in [
+        ("search 10.0.0.5", 1.5),
+        ("search --key _param:single_address", 1.5),
+        ("search e", 4.0),
+        ("map", 1.0),
+        ("check --target n0000?", 0.1),
+    ] {
+        row(fleet, &Vec::from_iter(line.split(' ')), line, most);
+    }
+
+    let changed = copy(fleet, scratch.join("changed"));
+    replace(
+        &changed.join(class_file),
+        "parameters:\n",
+        "parameters:\n  added: 1\n",
+    );
+    let against = ["diff", "--against", fleet.to_str().unwrap()];
+    row(
+        &changed,
+        &against,
+        "diff --against, one key added for all",
+        3.0,
+    );
+
+    for (number, node) in changed.join("nodes").read_dir().unwrap().enumerate() {
+        let with_missing = format!("classes:\n- missing.class{number}\n");
+        replace(&node.unwrap().path(), "classes:\n", &with_missing);
+    }
+    row(
+        &changed,
+        &["check"],
+        "check, each node lacks a class of its own",
+        1.5,
+    );
+}
+
+fn growth(scratch: &Path, rows: &mut Rows) {
+    let undefined = |count: usize| {
+        let keys: String = (0..count)
+            .map(|n| format!("  key{n}: ${{undefined{n}}}\n"))
+            .collect();
+        let folder = scratch.join(format!("undefined{count}"));
+        measure(
+            &small_model(folder, &format!("parameters:\n{keys}"), 1),
+            &["check"],
+        )
+    };
+    let work = "check, 50,000 undefined references beside 5,000";
+    rows.add(
+        work,
+        undefined(50_000),
+        undefined(5_000).cpu_seconds,
+        10.0 * LINEAR,
+    );
+
+    for query in ["exports:ip if exports:rack == self:rack", "exports:ip"] {
+        let class = format!(
+            "exports:\n  ip: ${{ip}}\n  rack: ${{rack}}\nparameters:\n  peers: $[ {query} ]\n"
+        );
+        let with = |nodes: usize| {
+            let folder = scratch.join(format!("query{}-{nodes}", query.len()));
+            measure(&small_model(folder, &class, nodes), &["check"])
+        };
+        let work = format!("check, $[ {query} ] on 10,000 nodes beside 2,000");
+        rows.add(&work, with(10_000), with(2_000).cpu_seconds, 5.0 * LINEAR);
+    }
+}
+
+/// Many events on a master with many definitions should cost the sum of the two.
+fn events(scratch: &Path, rows: &mut Rows) {
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("sample-models/openstack-lab");
+    let large = copy(&sample, scratch.join("repeated"));
+    let definitions = large.join("classes/cluster/lab/infra/nodes.yml");
+    replace(&definitions, "count: 3", "count: 1000");
+    replace(
+        &definitions,
+        "control: ${_param:openstack_database_node01_address}-",
+        "control: 10.9.0.1-10.9.9.1 #",
+    );
+    let after = |model: &Path, count: usize| {
+        let event = |n: usize| {
+            let host = format!("{}.{}", 16 + (n >> 8), n & 255);
+            format!(
+                "- {{tag: reclass/minion/classify, id: cmp{n}.lab.local, data: {{node_hostname: cmp{n}, \
+                 node_cluster: lab, node_control_ip: 10.0.{host}, node_tenant_ip: 10.1.{host}, node_os: xenial}}}}\n"
+            )
+        };
+        let file = scratch.join("events.yml");
+        write(&file, (100..100 + count).map(event).collect::<String>()).unwrap();
+        measure(model, &["nodes", "--after", file.to_str().unwrap()])
+    };
+    let sum = after(&sample, 1000).cpu_seconds + after(&large, 1).cpu_seconds;
+    let work = "1,000 events with 1,000 definitions, beside the sum of each alone";
+    rows.add(work, after(&large, 1000), sum, LINEAR);
+}
+
+fn main() {
+    let words = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
+    let [fleet, class_file] = &words[..] else {
+        return eprintln!("usage: cargo bench --bench fleet -- FLEET CLASS_FILE");
+    };
+    let scratch = tempfile::tempdir().unwrap();
+    let mut rows = Rows::default();
+    beside_check(Path::new(fleet), class_file, scratch.path(), &mut rows);
+    growth(scratch.path(), &mut rows);
+    events(scratch.path(), &mut rows);
+    assert!(!rows.has_miss, "a target is missed");
+}
