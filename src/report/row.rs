@@ -9,7 +9,7 @@ use super::Passage;
 use crate::analysis::fuzzy::Destination;
 use crate::analysis::search::NodeSet;
 use crate::pillar::Subject;
-use crate::secrets::{MASK, Secrets};
+use crate::secrets::{MASK, Secrets, names_a_secret};
 use crate::source::{Diagnostic, Name, Quote, Severity, Span, words};
 use crate::yaml::{self, Data, KeyPath, Value};
 
@@ -231,7 +231,7 @@ impl Row {
         const MOST_INLINE: usize = 12;
         let is_reference = value
             .as_text()
-            .is_some_and(|text| text.contains("${") || text.contains("$["));
+            .is_some_and(|text| text.contains("${") || text.contains("$[") || names_a_secret(text));
         let tone = match value.data {
             Data::Hole(_) => Tone::Error,
             Data::List(_) | Data::Map(_) if value.extent().0 > MOST_INLINE => {

@@ -103,10 +103,22 @@ impl KeyRules {
     }
 }
 
-/// An address, a file's path or a public key. Hiding every copy of one would hide half of a model.
+/// Kapitan's `?{gpg:path}`, which names a secret and is not one, unless the secret is embedded in it.
+pub fn names_a_secret(text: &str) -> bool {
+    let inside = text
+        .strip_prefix("?{")
+        .and_then(|rest| rest.strip_suffix('}'));
+    inside.is_some_and(|inside| {
+        inside.contains(':')
+            && !inside.contains(['{', '}', ' ', '\n'])
+            && !inside.ends_with(":embedded")
+    })
+}
+
+/// An address, a file's path, a secret's name or a public key. Hiding every copy of one would hide half of a model.
 pub fn is_descriptive_value(text: &str) -> bool {
     let is_path = text.starts_with('/')
         && text.matches('/').count() > 1
         && !text.contains(|c: char| c.is_uppercase() || "+= ".contains(c));
-    is_path || text.starts_with("ssh-") || text.parse::<IpAddr>().is_ok()
+    is_path || names_a_secret(text) || text.starts_with("ssh-") || text.parse::<IpAddr>().is_ok()
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use aho_corasick::AhoCorasick;
 
 pub use finder::{ClassSecrets, NodeValues};
-pub use keys::KeyRules;
+pub use keys::{KeyRules, names_a_secret};
 pub use references::Syntax;
 pub use store::SecretStore;
 
@@ -108,6 +108,7 @@ impl Secrets {
         let Some(known) = &self.0 else { return false };
         match value.data {
             Data::Null | Data::Bool(_) | Data::List(_) | Data::Map(_) => false,
+            Data::Text(ref text) if names_a_secret(text) => known.copies.is_match(&**text),
             _ => known.findings.holds(value) || known.copies.is_match(&*python::str(&value.data)),
         }
     }
