@@ -73,7 +73,7 @@ impl EngineChoice {
     pub(super) fn new(profile: Profile, origin: Origin) -> Self {
         Self {
             profile,
-            python_origin: origin.clone(),
+            python_origin: Origin::DEFAULT,
             origin,
             stands_in_for: None,
         }
@@ -103,10 +103,14 @@ impl EngineChoice {
         if stands_in {
             reason += &format!("; {profile} stands in for it");
         }
-        Self {
+        let mut choice = Self {
             stands_in_for: stands_in.then_some(real),
             ..Self::new(profile, Origin::Found(reason))
+        };
+        if exact.is_some() && python.is_some() {
+            choice.python_origin = Origin::Found("Salt's Python".into());
         }
+        choice
     }
 
     /// Its two lines in `config`.

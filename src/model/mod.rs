@@ -3,6 +3,8 @@
 mod config;
 mod discovery;
 mod engine_choice;
+#[cfg(test)]
+mod engine_tests;
 mod file;
 #[cfg(test)]
 pub mod fixture;

@@ -59,6 +59,10 @@ impl Config {
     pub(super) fn read_with(mut self, reading: Reading) -> Fallible<Self> {
         let (profile, options) = (reading.engine.profile, &reading.options);
         let mut settings = Settings::read_for(&options.values, profile)?;
+        settings.minion_environment = reading.request.environment.clone();
+        if profile.has(Behaviour::EarlierPillar) {
+            settings.earlier_pillar = reading.request.earlier_pillar.clone();
+        }
         if self.has_classes_in_git() {
             settings.ignored_classes = None;
         }
@@ -94,7 +98,7 @@ impl Config {
         let (profile, options) = (reading.engine.profile, &reading.options);
         let mut faults = Vec::from_iter(reading.request.fault(options, profile));
         if let Some(stores) = &self.stores {
-            if profile.has(Behaviour::Settings) {
+            if profile.has(Behaviour::GitStorage) {
                 faults.extend(
                     stores
                         .remarks
@@ -141,6 +145,12 @@ impl Config {
                 IGNORE_MISSING,
                 "has no effect in reclass on classes from git: a missing one fails its node",
             );
+        }
+        let overrides = self.stores.iter().flat_map(|stores| &stores.overrides);
+        let mut are_in_git = overrides.map(|(_, store)| matches!(store, Store::Branch(_)));
+        if options.is_on(IGNORE_MISSING) && are_in_git.any(|it| it != self.has_classes_in_git()) {
+            let rest = "holds in reclass only for classes in a folder, but here env_overrides are treated like the usual classes";
+            warn(IGNORE_MISSING, rest);
         }
         let remarks = self.stores.iter().flat_map(|stores| &stores.remarks);
         warnings.extend(remarks.filter(|remark| !remark.is_error()).cloned());

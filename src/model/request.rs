@@ -59,7 +59,7 @@ impl Request {
         let error = Diagnostic::new(Code::BadConfig, message)
             .at(options.get(PROPAGATE)?.span)
             .hint("turn it off, or put reclass before all other pillars; only reclass 1.4.1 can use it");
-        (has_pillar && profile.has(Behaviour::Settings)).then_some(error)
+        (has_pillar && !profile.has(Behaviour::EarlierPillar)).then_some(error)
     }
 
     /// About the settings whose effect depends on the request.
@@ -72,7 +72,7 @@ impl Request {
             }
         };
         if self.earlier_pillar.is_none() {
-            let effect = match !profile.has(Behaviour::Settings) {
+            let effect = match profile.has(Behaviour::EarlierPillar) {
                 true => {
                     "hands reclass Salt's earlier pillars, so references to them fail here".into()
                 }

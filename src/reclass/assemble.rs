@@ -8,10 +8,10 @@ use super::entity::ClassName;
 use super::lineage::{self, AUTOMATIC, Lineage, Merged};
 use super::merge::Merger;
 use super::term::{Memo, Term};
-use super::{Behaviour, Engine, Entity, Library, class_names, faults, wildcards};
+use super::{Behaviour, Engine, Entity, Library, Settings, class_names, faults, wildcards};
 use crate::pillar::{Depth, Include, IncludeState, IncludeTree, RenderRequest, Subject};
 use crate::source::{Diagnostic, Name};
-use crate::yaml::{Mapping, Value, record};
+use crate::yaml::{Document, Mapping, Value, record};
 
 /// A node with all its files merged and no reference resolved.
 pub struct Assembled {
@@ -31,9 +31,9 @@ impl Engine {
         &self,
         library: &dyn Library,
         entity: &Entity,
+        environment: Value,
         request: RenderRequest,
     ) -> Assembled {
-        let environment = self.environment_of(entity);
         let base = self.base(library, entity, request.subject, &environment);
 
         let listed = wildcards::classes_of(entity, library, &self.settings).into_owned();
@@ -141,13 +141,14 @@ impl Engine {
             return trace();
         }
         let names = |classes: &[ClassName]| classes.iter().map(|class| class.name).collect();
-        let shared = self
-            .lineages
-            .get([names(&base.classes), names(classes)], trace);
+        let shared = self.lineages.get(
+            (library.class_set(), [names(&base.classes), names(classes)]),
+            trace,
+        );
         if shared.personal { trace() } else { shared }
     }
 
-    /// What reclass puts underneath every node: mapped classes, automatic and scalar parameters.
+    /// What reclass puts underneath every node: mapped classes, an earlier pillar, automatic and scalar parameters.
     fn base(
         &self,
         library: &dyn Library,
@@ -156,7 +157,10 @@ impl Engine {
         environment: &Value,
     ) -> Entity {
         let (settings, name) = (&*self.settings, subject.name());
-        let mut base = Entity::default();
+        let mut base = match &settings.earlier_pillar {
+            Some(pillar) => entity_of(pillar, settings),
+            None => Entity::default(),
+        };
         if matches!(subject, Subject::Node(_)) && !settings.class_mappings.is_empty() {
             let matched = if settings.class_mappings_match_path {
                 library.node_path(name)
@@ -171,6 +175,10 @@ impl Engine {
                     });
                 }
             }
+        }
+        // The engine that takes an earlier pillar has no parameters of its own to add.
+        if settings.earlier_pillar.is_some() {
+            return base;
         }
         let mut entries = Mapping::default();
         if settings.automatic_parameters {
@@ -198,6 +206,16 @@ impl Engine {
         base.parameters = Term::map(entries, None, settings);
         base
     }
+}
+
+/// Salt's earlier pillar as a file with those parameters.
+fn entity_of(pillar: &Value, settings: &Settings) -> Entity {
+    let file = pillar.span.map_or_else(|| "".into(), |span| span.file);
+    let document = Document {
+        root: record! {"parameters" => pillar},
+        warnings: Vec::new(),
+    };
+    Entity::read(file, file, Ok(document), settings)
 }
 
 /// Puts this node's name in place of that of the node for which a shared lineage was traced.

@@ -32,14 +32,28 @@ pub trait Library: Catalog + Sync {
     /// The node's path below the nodes folder, without its extension.
     fn node_path(&self, name: Name) -> String;
     fn missing_class_hint(&self, name: Name) -> Option<String>;
+
+    /// The library as `entity` sees it, where environments have classes of their own.
+    fn for_environment(
+        &self,
+        _entity: &Entity,
+        _environment: &Value,
+    ) -> Option<Box<dyn Library + '_>> {
+        None
+    }
+
+    /// Tells the libraries of environments apart.
+    fn class_set(&self) -> Option<Name> {
+        None
+    }
 }
 
 /// Renders the nodes of one model, and keeps what they share.
 pub struct Engine {
     pub settings: Arc<Settings>,
-    /// By the classes from `class_mappings`, and the node's own.
-    pub(super) lineages: Cache<[Vec<Name>; 2], Arc<Lineage>>,
-    inventories: Cache<Needs, Arc<Inventory>>,
+    /// By the set of classes, those from `class_mappings`, and the node's own.
+    pub(super) lineages: Cache<(Option<Name>, [Vec<Name>; 2]), Arc<Lineage>>,
+    inventories: Cache<(Option<Name>, Needs), Arc<Inventory>>,
     setters: OnceLock<Setters>,
     /// The same engine, for the few nodes whose pillar can depend on its own order.
     in_own_order: OnceLock<Box<Engine>>,
@@ -97,6 +111,14 @@ impl Engine {
         entity: &Entity,
         request: RenderRequest,
     ) -> Rendered {
+        let own_environment = self.environment_of(entity);
+        let asked = self
+            .settings
+            .minion_environment
+            .as_ref()
+            .unwrap_or(&own_environment);
+        let view = library.for_environment(entity, asked);
+        let seen = view.as_deref().unwrap_or(library);
         let Assembled {
             mut merged,
             listed,
@@ -104,7 +126,7 @@ impl Engine {
             tree,
             mut diagnostics,
             looked_up,
-        } = self.assemble(library, entity, request);
+        } = self.assemble(seen, entity, asked.clone(), request);
         if merged.displaces_references && self.settings.has_own_order() {
             return self.in_own_order().render(library, entity, request);
         }
@@ -120,15 +142,15 @@ impl Engine {
         }
         let needs = merged
             .has_query
-            .then(|| Needs::of(&resolver, &environment))
+            .then(|| Needs::of(&resolver, &own_environment))
             .flatten();
         let uses = Uses {
             classes: looked_up,
             fleet: needs.is_some() || self.settings.expands_wildcards(),
         };
         if let Some(needs) = needs {
-            resolver.offer(self.inventories.get(needs.clone(), || {
-                Arc::new(inventory::gather(self, library, &needs))
+            resolver.offer(self.inventories.get((seen.class_set(), needs.clone()), || {
+                Arc::new(inventory::gather(self, seen, &needs))
             }));
         }
         if request.depth >= Depth::Origins {

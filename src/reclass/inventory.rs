@@ -55,14 +55,16 @@ pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventor
         if entity.failed_in_scanner && engine.settings.inventory_ignore_failed_node {
             continue;
         }
-        let same_environment =
-            python::repr(&engine.environment_of(entity).data) == needs.environment;
+        let environment = engine.environment_of(entity);
+        let same_environment = python::repr(&environment.data) == needs.environment;
         if !same_environment && !needs.all_environments && entity.errors.is_empty() {
             continue;
         }
+        let view = library.for_environment(entity, &environment);
         let assembled = engine.assemble(
-            library,
+            view.as_deref().unwrap_or(library),
             entity,
+            environment,
             RenderRequest::new(Subject::Node(node), Depth::Verdict),
         );
         if let Some(error) = assembled.diagnostics.into_iter().find(Diagnostic::is_error) {

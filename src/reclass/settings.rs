@@ -45,6 +45,10 @@ pub struct Settings {
     pub inventory_ignore_failed_node: bool,
     pub scalar_parameters: Option<Key>,
     pub strict_constant_parameters: bool,
+    /// What Salt's earlier pillars hand to reclass.
+    pub earlier_pillar: Option<Value>,
+    /// The environment that the minion asks for, in place of its node's own.
+    pub minion_environment: Option<Value>,
 }
 
 impl Settings {
@@ -180,6 +184,8 @@ impl Settings {
             inventory_ignore_failed_node: flag("inventory_ignore_failed_node"),
             scalar_parameters: flag("scalar_parameters")
                 .then(|| Key::of(&get("scalar_parameters").data)),
+            earlier_pillar: None,
+            minion_environment: None,
             strict_constant_parameters: flag("strict_constant_parameters"),
         })
     }

@@ -1,8 +1,11 @@
 //! The model as the nodes of one environment see it, where environments have classes of their own.
 
+use std::path::Path;
+use std::sync::OnceLock;
+
 use super::Snapshot;
-use crate::model::File;
 use crate::model::storage::{Branch, Store};
+use crate::model::{File, hints};
 use crate::reclass::{Catalog, Entity, Library};
 use crate::source::Name;
 use crate::yaml::{Value, python};
@@ -12,6 +15,8 @@ pub(super) struct EnvironmentView<'a> {
     set: Name,
     /// No override names its environment.
     is_usual: bool,
+    /// The set that its queries read for the nodes whose environment is usual.
+    usual_set: OnceLock<Option<Name>>,
 }
 
 impl Snapshot {
@@ -28,6 +33,24 @@ impl Snapshot {
             model: self,
             set: of_class.unwrap_or_else(|| config.class_set(&config.class_store(environment))),
             is_usual: stores.is_usual(&python::str(&environment.data)),
+            usual_set: OnceLock::new(),
+        })
+    }
+
+    /// The classes of the first node that reclass lists, of those whose environment no override names.
+    fn first_usual_set(&self) -> Option<Name> {
+        let mut nodes: Vec<&File> = self.index.nodes.values().map(AsRef::as_ref).collect();
+        // git lists by whole paths. On disk, a folder's files come before its folders.
+        nodes.sort_by_key(|file| {
+            let folder = Path::new(file.path.as_str()).parent();
+            (folder.filter(|_| file.blob().is_none()), file.path)
+        });
+        nodes.into_iter().find_map(|file| {
+            let entity = file
+                .entity(&self.config)
+                .filter(|entity| !entity.classes.is_empty())?;
+            let view = self.view_for(entity, &self.engine.as_ref()?.environment_of(entity))?;
+            view.is_usual.then_some(view.set)
         })
     }
 
@@ -108,6 +131,26 @@ impl Library for EnvironmentView<'_> {
 
     fn missing_class_hint(&self, name: Name) -> Option<String> {
         let hint = self.model.storage_hint(self.set, name);
-        hint.or_else(|| self.model.missing_class_hint(name))
+        hint.or_else(|| hints::missing_class(self.model, name))
+    }
+
+    fn for_environment(
+        &self,
+        entity: &Entity,
+        environment: &Value,
+    ) -> Option<Box<dyn Library + '_>> {
+        let mut other = self.model.view_for(entity, environment)?;
+        // reclass fills in `__env__` once for a request, so the first node that needs it decides for all.
+        if other.is_usual {
+            other.set = match self.is_usual {
+                true => self.set,
+                false => (*self.usual_set.get_or_init(|| self.model.first_usual_set()))?,
+            };
+        }
+        Some(Box::new(other))
+    }
+
+    fn class_set(&self) -> Option<Name> {
+        Some(self.set)
     }
 }

@@ -7,6 +7,7 @@ use crate::hierarchy::{PillarFile, PillarTree};
 use crate::model::hints;
 use crate::reclass::{Entity, Library};
 use crate::source::Name;
+use crate::yaml::Value;
 
 impl Library for Snapshot {
     fn class(&self, name: Name) -> Option<&Entity> {
@@ -22,6 +23,9 @@ impl Library for Snapshot {
     }
 
     fn node_path(&self, name: Name) -> String {
+        if let Some(path) = self.node_path_in_git(name) {
+            return path;
+        }
         let path = self
             .index
             .nodes
@@ -42,7 +46,16 @@ impl Library for Snapshot {
     }
 
     fn missing_class_hint(&self, name: Name) -> Option<String> {
-        hints::missing_class(self, name)
+        let hint = self.storage_hint(self.config.path_in_model(&self.config.classes), name);
+        hint.or_else(|| hints::missing_class(self, name))
+    }
+
+    fn for_environment(
+        &self,
+        entity: &Entity,
+        environment: &Value,
+    ) -> Option<Box<dyn Library + '_>> {
+        Some(Box::new(self.view_for(entity, environment)?))
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Snapshot {
     authors: LayeredMap<Arc<FxHashMap<Name, Author>>>,
     /// `None` unless secrets are to be hidden.
     secrets: Option<SecretWatch>,
+    /// The same files under each other engine, for hints.
+    other_engines: OnceLock<Vec<Arc<Snapshot>>>,
     generated_folder: OnceLock<Name>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
@@ -81,6 +83,7 @@ impl Snapshot {
             overlay: LayeredMap::default(),
             authors: LayeredMap::default(),
             secrets: secrets.map(SecretWatch::new),
+            other_engines: OnceLock::new(),
             generated_folder: OnceLock::new(),
             node_names: OnceLock::new(),
             class_names: OnceLock::new(),

@@ -129,6 +129,7 @@ pub fn class_sets<'a>(
         .filter_map(|node| Some(engine.environment_of(node.entity(config)?)))
         .collect();
     environments.push(settings.default_environment.clone());
+    environments.extend(settings.minion_environment.clone());
     let stores = environments.iter().map(|name| config.class_store(name));
     let mut sets: BTreeMap<Name, Store> = stores
         .map(|store| (config.class_set(&store), store))

@@ -5,6 +5,8 @@ use notify::{Error, ErrorKind, Event, EventHandler, EventKind, WatcherKind};
 
 use super::*;
 use crate::model::fixture::Fixture;
+use crate::model::{Config, Wanted};
+use crate::pillar::{Depth, Subject};
 
 const NO_INSTANCES: u8 = 0;
 const NO_WATCHES: u8 = 1;
@@ -103,4 +105,50 @@ fn a_new_file_of_the_master_is_a_change() {
     listener.hears(Notice::Changed);
     listener.fixture.add("--- ../salt/master.d/b.conf");
     listener.hears(Notice::Changed);
+}
+
+#[test]
+fn a_branch_that_moves_is_a_change_that_a_reload_finds() {
+    let fixture = Fixture::new(
+        "--- ../repo/nodes/n.yml\nclasses: [c]\n--- ../repo/classes/c.yml\nparameters: {x: 1}",
+    );
+    let repository = fixture.outside().join("repo");
+    let git = |line: &str| {
+        let line =
+            format!("git() {{ command git -c user.name=a -c user.email=a@b \"$@\"; }}; {line}");
+        let mut shell = std::process::Command::new("sh");
+        let status = shell.args(["-c", &line]).current_dir(&repository).status();
+        assert!(status.unwrap().success());
+    };
+    git(
+        "git init -qb master && git add . && git commit -qm a && git checkout -qb base && git pack-refs --all",
+    );
+    let repo = format!("repo: 'file://{}'", repository.display());
+    let settings = format!(
+        "storage_type: yaml_git\nnodes_uri: {{{repo}, root: nodes}}\nclasses_uri: {{{repo}, root: classes}}"
+    );
+    fixture.write("reclass-config.yml", settings);
+    let wanted = Wanted {
+        base: Some(fixture.root.clone()),
+        ..Wanted::default()
+    };
+    let model = Snapshot::load(Config::find(wanted, fixture.host()).unwrap());
+    let x = |model: &Snapshot| {
+        let node = model.render(Subject::Node("n".into()), Depth::Values);
+        node.parameters.get("x").and_then(|x| x.as_int())
+    };
+    assert_eq!(x(&model), Some(1));
+
+    fixture.write("../repo/classes/c.yml", "parameters: {x: 2}");
+    assert!(Arc::ptr_eq(&model, &model.reload().unwrap()));
+    let (tell, notices) = mpsc::channel();
+    let listener = Listener {
+        _watcher: Watcher::start(model.clone(), false, move |notice| _ = tell.send(notice)),
+        notices,
+        fixture,
+    };
+    listener.hears(Notice::Changed);
+    git("git commit -qam b");
+    listener.hears(Notice::Changed);
+    assert_eq!(x(&model.reload().unwrap()), Some(2));
 }
