@@ -292,6 +292,14 @@ impl Scope {
 }
 
 impl Command {
+    /// Such a command is not offered for a Kapitan inventory.
+    pub fn needs_salt(self) -> bool {
+        matches!(
+            self,
+            Classify | Events | Undo | SaveEvents | LoadEvents | States | StateChanges
+        )
+    }
+
     /// Its key in the panes, for a message that points to it.
     pub fn key(self) -> &'static str {
         Scope::Panes.key(self)

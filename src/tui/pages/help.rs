@@ -2,7 +2,8 @@
 
 use super::row_page::RowPage;
 use crate::report::{Row, Tone};
-use crate::tui::keymap::KEYMAP;
+use crate::tui::context::Context;
+use crate::tui::keymap::{Binding, KEYMAP, Scope};
 use crate::tui::part::Action;
 
 const MARKS: &[(&str, &str)] = &[
@@ -30,16 +31,29 @@ const MARKS: &[(&str, &str)] = &[
     ),
 ];
 
-pub fn open() -> Action {
+const MARKS_OF_MASTERS: [&str; 4] = ["? 2?", "static", "gen", "classified"];
+
+pub fn open(context: &Context) -> Action {
+    let involves_salt = context.workspace.model().config.involves_salt();
     let mut rows = Vec::new();
     for section in KEYMAP {
-        rows.push(Row::heading(section.title));
-        for binding in section.bindings {
+        let mut bindings: Vec<&Binding> = section.bindings.iter().collect();
+        if !involves_salt {
+            let is_about_events = matches!(section.scope, Scope::Form | Scope::Quitting);
+            bindings.retain(|binding| !is_about_events && !binding.command.needs_salt());
+        }
+        if !bindings.is_empty() {
+            rows.push(Row::heading(section.title));
+        }
+        for binding in bindings {
             rows.push(entry(&binding.keys.join(" "), binding.help));
         }
     }
     rows.push(Row::heading("Marks"));
-    rows.extend(MARKS.iter().map(|(mark, meaning)| entry(mark, meaning)));
+    let marks = MARKS
+        .iter()
+        .filter(|(mark, _)| involves_salt || !MARKS_OF_MASTERS.contains(mark));
+    rows.extend(marks.map(|(mark, meaning)| entry(mark, meaning)));
     RowPage::of_rows("Keys", rows).unique().open()
 }
 

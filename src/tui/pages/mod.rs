@@ -30,7 +30,7 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
         Command::CompareRole => odd_one_out::open(context),
         Command::Events => Some(events::open()),
         Command::FullValue => value::open(context),
-        Command::Help => Some(help::open()),
+        Command::Help => Some(help::open(context)),
         Command::Layers => layers::open(context),
         Command::MergeOrder => merge_order::open(context),
         Command::Overview => Some(overview::open(context)),

@@ -220,6 +220,12 @@ impl Shell {
     fn obey(&mut self, command: Command) {
         let context = &mut self.context;
         match command {
+            _ if command.needs_salt() && !context.workspace.model().config.involves_salt() => {
+                self.say(
+                    Tone::Plain,
+                    "That is about Salt, and this is a Kapitan inventory.",
+                );
+            }
             // While the nodes are being filtered, the arrows still move among them.
             Command::Move(_) if self.stage.has_dialog() => {
                 let actions = self

@@ -234,6 +234,11 @@ impl Stage {
             part.draw(painter, self.area, context);
             front = part;
         }
-        front.draw_footer(painter, footer);
+        if self.dialog.is_some() || context.workspace.model().config.involves_salt() {
+            return front.draw_footer(painter, footer);
+        }
+        let mut hints = front.hints().to_vec();
+        hints.retain(|(command, _)| !command.needs_salt());
+        painter.hints(footer, front.scope(), &hints);
     }
 }

@@ -140,3 +140,22 @@ fn screens() {
     explorer.size = (160, 45);
     insta::assert_snapshot!("overview_160x45", body(explorer.keys("Tab")));
 }
+
+#[test]
+fn a_kapitan_inventory_offers_nothing_of_salt() {
+    let fixture = Fixture::new("--- targets/a.yml\n--- targets/b.yml\n--- classes/c.yml");
+    let mut explorer = Explorer::open(fixture, None);
+    explorer.size = (160, 120);
+    let overview = explorer.keys("Tab Tab Tab");
+    assert!(
+        overview.contains("Kapitan") && overview.contains("Latest edits"),
+        "{overview}"
+    );
+    assert!(explorer.keys("c").contains("this is a Kapitan inventory"));
+    for screen in [overview, explorer.keys("1"), explorer.keys("?")] {
+        let screen = screen.to_lowercase();
+        for word in ["master", "classify", "states"] {
+            assert!(!screen.contains(word), "{screen}");
+        }
+    }
+}

@@ -18,8 +18,8 @@ use crate::tui::part::{Action, News};
 impl Overview {
     pub(super) fn obey(&mut self, command: Command, context: &Context) -> Vec<Action> {
         match command {
-            Command::NextPane => self.focus = self.focus.after(1),
-            Command::PreviousPane => self.focus = self.focus.after(Panel::ALL.len() - 1),
+            Command::NextPane => self.focus = self.next_panel(true),
+            Command::PreviousPane => self.focus = self.next_panel(false),
             Command::Zoom => self.is_zoomed ^= true,
             Command::Escape if self.is_zoomed => self.is_zoomed = false,
             Command::Escape if !context.filter.is_empty() => {

@@ -24,23 +24,37 @@ impl Panel {
         Self::Masters,
         Self::Edits,
     ];
-
-    pub fn after(self, steps: usize) -> Self {
-        Self::ALL[(self as usize + steps) % Self::ALL.len()]
-    }
 }
 
 impl Overview {
+    fn has(&self, panel: Panel) -> bool {
+        panel != Panel::Masters || self.involves_salt
+    }
+
+    /// The panel that Tab leads to, or Shift-Tab.
+    pub(super) fn next_panel(&self, forwards: bool) -> Panel {
+        let count = Panel::ALL.len();
+        let step = if forwards { 1 } else { count - 1 };
+        let mut ahead =
+            (1..count).map(|times| Panel::ALL[(self.focus as usize + times * step) % count]);
+        ahead.find(|panel| self.has(*panel)).unwrap_or(self.focus)
+    }
+
     pub(super) fn arrange(&self, body: Rect, is_zoomed: bool) -> Vec<(Panel, Rect)> {
         if is_zoomed {
             return vec![(self.focus, body)];
         }
-        let areas = if body.width >= TWO_COLUMNS {
+        let mut areas = if body.width >= TWO_COLUMNS {
             self.wide(body)
         } else {
             self.narrow(body)
         };
-        Panel::ALL.into_iter().zip(areas).collect()
+        if !self.has(Panel::Masters) {
+            let [.., masters, edits] = &mut areas;
+            *edits = edits.union(*masters);
+        }
+        let placed = Panel::ALL.into_iter().zip(areas);
+        placed.filter(|(panel, _)| self.has(*panel)).collect()
     }
 
     /// The clusters beside all else. The table takes what it needs, and the lists share the rest.

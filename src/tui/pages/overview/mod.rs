@@ -40,6 +40,8 @@ pub struct Overview {
     cause_list: Vec<Cause>,
     causes: Notes,
     masters: Notes,
+    /// Without Salt there is no panel of masters.
+    involves_salt: bool,
     edits: Notes,
 
     grouping: Task<(Content, Items<Line>)>,
@@ -66,6 +68,7 @@ pub fn open(context: &Context) -> Action {
         cause_list: Vec::new(),
         causes: notes("Why nodes fail"),
         masters: notes("Masters"),
+        involves_salt: context.workspace.model().config.involves_salt(),
         edits: notes("Latest edits"),
         grouping: Task::in_lane(LANE),
         inputs: Inputs::default(),
