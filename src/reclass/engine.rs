@@ -48,11 +48,13 @@ pub trait Library: Catalog + Sync {
     }
 }
 
+/// The set of classes, the classes from `class_mappings`, and the node's own.
+type LineageKey = (Option<Name>, [Vec<Name>; 2]);
+
 /// Renders the nodes of one model, and keeps what they share.
 pub struct Engine {
     pub settings: Arc<Settings>,
-    /// By the set of classes, those from `class_mappings`, and the node's own.
-    pub(super) lineages: Cache<(Option<Name>, [Vec<Name>; 2]), Arc<Lineage>>,
+    pub(super) lineages: Cache<LineageKey, Arc<Lineage>>,
     inventories: Cache<(Option<Name>, Needs), Arc<Inventory>>,
     setters: OnceLock<Setters>,
     /// The same engine, for the few nodes whose pillar can depend on its own order.
