@@ -1,8 +1,10 @@
 //! The command line's contract: output, exit status, and a model that is only read.
 
+mod kapitan;
 mod map;
 mod review;
 mod secrets;
+mod storage;
 mod targets;
 mod verdicts;
 

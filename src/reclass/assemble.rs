@@ -214,6 +214,7 @@ fn entity_of(pillar: &Value, settings: &Settings) -> Entity {
     let document = Document {
         root: record! {"parameters" => pillar},
         warnings: Vec::new(),
+        loose_tab: None,
     };
     Entity::read(file, file, Ok(document), settings)
 }
