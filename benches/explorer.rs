@@ -75,6 +75,29 @@ fn open_overview(fleet: &str) -> Pty {
     pty
 }
 
+/// Times Enter on a new value for the key under the cursor, whose class a tenth of the fleet includes.
+fn time_trials(pty: &mut Pty) {
+    let mut try_value = |value: String, awaited: &str| {
+        pty.send(&format!("-{value}"));
+        pty.wait_for(&format!("YAML: {value}"));
+        wait_until_idle(pty);
+        let taken = timed(|| {
+            pty.send("\r");
+            pty.wait_for(awaited);
+        });
+        wait_until_idle(pty);
+        pty.send("U");
+        pty.wait_for("undo of set");
+        taken
+    };
+    time("trial, to the visible node", 9, |index| {
+        try_value(format!("v{index}"), &format!("_0_tenth: v{index}"))
+    });
+    time("trial on a tenth, to the fleet's impact", 9, |index| {
+        try_value(format!("f{index}"), "nodes changed. R shows")
+    });
+}
+
 fn main() {
     let arguments: Vec<String> = std::env::args()
         .skip(1)
@@ -185,6 +208,19 @@ fn main() {
     std::thread::sleep(Duration::from_secs(5));
     println!("CPU in 5 idle seconds: {} ticks", cpu_ticks(&pty) - before);
     println!("peak memory: {} MB", megabytes(&pty, "VmHWM"));
+
+    write("classes/tenth.yml", "parameters: {_0_tenth: start}");
+    write("classes/everyone.yml", "parameters: {_0: start}");
+    write(
+        "reclass-config.yml",
+        "class_mappings: ['* everyone', '*0 tenth']",
+    );
+    pty = open("n00000");
+    wait_until_idle(&pty);
+    pty.send("@_0_tenth\r");
+    wait_until_idle(&pty);
+    time_trials(&mut pty);
+    write("reclass-config.yml", "class_mappings: ['* everyone']");
 
     pty = open("own");
     wait_until_idle(&pty);

@@ -19,6 +19,7 @@ mod row;
 pub mod search;
 pub mod source;
 pub mod states;
+pub mod trials;
 pub mod unused;
 pub mod upgrade;
 

@@ -5,6 +5,7 @@ mod child;
 pub mod cluster;
 pub mod editor;
 pub mod git;
+pub mod private_copy;
 pub mod salt;
 pub mod samples;
 pub mod saving;

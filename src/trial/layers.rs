@@ -3,7 +3,7 @@
 use crate::model::Snapshot;
 use crate::pillar::{Rendered, winner};
 use crate::source::{Name, limits};
-use crate::yaml::{KeyPath, Step};
+use crate::yaml::{KeyPath, Step, Value};
 
 /// One choice of where a new value goes.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +17,14 @@ pub struct Layer {
     pub is_set: bool,
     /// A later file sets it too, so the node on screen would not change.
     pub would_lose: bool,
+}
+
+impl Layer {
+    /// What the file says at the key now, references unresolved.
+    pub fn written(&self, model: &Snapshot) -> Option<Value> {
+        let parameters = model.file(self.file)?.written(&model.config);
+        parameters.descend(&self.key).cloned()
+    }
 }
 
 /// First the lines that make the value now, from the winner along its references. Then every other file of

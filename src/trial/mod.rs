@@ -2,6 +2,7 @@
 
 mod layers;
 mod patch;
+mod reach;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use layers::{Layer, layers_for};
 pub use patch::{Checkout, write_patch};
+pub use reach::Reach;
 
 use self::text::Editor;
 use crate::model::Snapshot;
@@ -22,7 +24,7 @@ use crate::yaml::{self, KeyPath, Step, Value};
 pub type Files = BTreeMap<Name, Option<Arc<str>>>;
 
 /// An edit is kept as what was meant, so that it can be made again after the files have changed on disk.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     /// `key` is a path in the file's parameters.
     Set {

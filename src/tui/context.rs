@@ -94,7 +94,7 @@ pub struct Context {
     pub map: Option<Arc<Map>>,
     pub history: History,
     pub versions: Versions,
-    /// Events have been asked for that are not in the workspace yet.
+    /// Events or trials have been asked for that are not in the workspace yet.
     pub awaits_events: bool,
 
     /// What is wanted on screen. `view` catches up when its render arrives.

@@ -147,6 +147,11 @@ impl Explorer {
                 Errand::Suspend => self
                     .terminal
                     .lend(|| signal_hook::low_level::raise(SIGTSTP))??,
+                Errand::EditCopy(copy, line) => {
+                    self.has_lent_terminal = true;
+                    let ended = self.terminal.lend(|| editor::open(&copy.path, line))?;
+                    self.shell.try_copy(copy, ended);
+                }
                 Errand::Edit(path, line) => {
                     self.has_lent_terminal = true;
                     if let Err(error) = self.terminal.lend(|| editor::open(&path, line))? {

@@ -30,6 +30,7 @@ pub enum Scope {
     Layers,
     /// What a search of every node has found.
     Results,
+    Trials,
     Form,
     Prompt,
     Quitting,
@@ -88,6 +89,13 @@ pub enum Command {
     Edit,
     Reveal,
     Reload,
+    Try,
+    EditCopy,
+    Trials,
+    TakeBack,
+    CopyPatch,
+    /// What `SaveEvents` means among the trials.
+    SavePatch,
     Classify,
     Events,
     Undo,
@@ -128,6 +136,7 @@ pub const KEYMAP: &[Section] = &[
         "u" => UsedBy, "the keys that use it";
         "v" => FullValue, "read it in full";
         "=" => AcrossFleet, "compare it across the fleet";
+        "-" => Try, "try another value, in memory; on a class or node, try adding, dropping, removing or renaming a class";
         "Y" => CopyPath, "copy its path";
         "$" => CopyReference, "copy a ${reference} to it";
     },
@@ -161,8 +170,10 @@ pub const KEYMAP: &[Section] = &[
     section! {"Dry runs", Browsing:
         "c" => Classify, "try a classify or declassify event";
         "E" => Events, "the simulated events and their effect";
-        "U" => Undo, "undo the last event";
-        "W" => SaveEvents, "write the events to a file";
+        "Ctrl-e" => EditCopy, "edit a private copy of the file, and try the result";
+        "R" => Trials, "the trials and their effect";
+        "U" => Undo, "undo the last trial or event";
+        "W" => SaveEvents, "write the events to a file; among the trials, or without events, write the patch";
         "O" => LoadEvents, "open an events file, and add its events";
     },
     section! {"Classes", Panes:
@@ -225,6 +236,10 @@ pub const KEYMAP: &[Section] = &[
     section! {"In what a search of every node has found", Results:
         "Tab" => NextView, "list by key or by node";
     },
+    section! {"Among the trials", Trials:
+        "-" => TakeBack, "take back the trial under the cursor";
+        "Y" => CopyPatch, "copy the patch";
+    },
     section! {"In the classify form", Form:
         "Tab" "Down" => Move(Motion::Down), "next field";
         "Shift-Tab" "Up" => Move(Motion::Up), "previous field";
@@ -243,10 +258,11 @@ pub const KEYMAP: &[Section] = &[
     section! {"In a prompt", Prompt:
         "Down" "Ctrl-n" => Move(Motion::Down), "next choice";
         "Up" "Ctrl-p" => Move(Motion::Up), "previous choice";
+        "Tab" => Suggest, "in a trial, fill in the present value or name";
         "Enter" => Enter, "accept";
         "Esc" => Escape, "cancel";
     },
-    section! {"When asked about unsaved events", Quitting:
+    section! {"When asked about unsaved trials or events", Quitting:
         "y" "q" => Quit, "quit without them";
         "W" => SaveEvents, "write them to a file";
         "n" "Esc" => Escape, "stay";
@@ -264,7 +280,12 @@ impl Scope {
             Self::Anywhere => true,
             Self::Browsing => matches!(
                 self,
-                Self::Panes | Self::Page | Self::Overview | Self::Layers | Self::Results
+                Self::Panes
+                    | Self::Page
+                    | Self::Overview
+                    | Self::Layers
+                    | Self::Results
+                    | Self::Trials
             ),
             _ => self == other,
         }

@@ -14,6 +14,7 @@ use crate::report::{Row, Tone};
 use crate::secrets::Secrets;
 use crate::source::{Name, Span, words};
 use crate::target::as_salt_target;
+use crate::trial::Edit;
 use crate::workspace::form::MasterClues;
 use crate::yaml::KeyPath;
 
@@ -117,8 +118,18 @@ pub enum Action {
     Simulate(NewEvents),
     /// The simulated events have been written to a file.
     EventsSaved,
+    Trial(TrialAction),
     /// Quits without asking.
     Quit,
+}
+
+/// What happens to the edits that are tried in memory.
+pub enum TrialAction {
+    Try(Edit),
+    /// Takes back the trial at this index.
+    TakeBack(usize),
+    /// They have been written to a file, as a patch.
+    Saved,
 }
 
 /// Events to lay over the model.

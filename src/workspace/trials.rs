@@ -20,7 +20,7 @@ pub struct Trial {
     pub refusal: Option<Arc<Diagnostic>>,
     paths: Vec<Name>,
     /// How many events were simulated when it was made, so that undoing goes in order.
-    events_before: usize,
+    pub events_before: usize,
 }
 
 /// Asks the disk where the model lies in its repository, and where its links lead.
@@ -56,6 +56,17 @@ impl Workspace {
     /// Whether questions are answered about something else than the files on disk.
     pub fn is_hypothetical(&self) -> bool {
         !self.trials.is_empty() || !self.outcomes().is_empty()
+    }
+
+    /// How many of the trials no longer apply.
+    pub fn lapsed_trials(&self) -> usize {
+        let trials = self.trials.iter();
+        trials.filter(|trial| trial.refusal.is_some()).count()
+    }
+
+    /// Whether a trial writes `file`.
+    pub fn is_tried(&self, file: Name) -> bool {
+        self.trials.iter().any(|trial| trial.paths.contains(&file))
     }
 
     /// This workspace with one more edit. The events run again on top of it.

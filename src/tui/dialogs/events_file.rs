@@ -13,7 +13,7 @@ use crate::tui::context::Context;
 use crate::tui::part::{Action, NewEvents};
 use crate::workspace::PlannedEvent;
 
-fn path_of(typed: &str) -> PathBuf {
+pub fn path_of(typed: &str) -> PathBuf {
     match (typed.strip_prefix("~/"), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => typed.into(),

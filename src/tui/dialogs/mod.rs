@@ -1,9 +1,11 @@
 //! Questions in the footer. While one is open, it takes every key.
 
 mod events_file;
+mod patch_file;
 mod prompt;
 mod question;
 mod quit;
+mod trial;
 
 pub use quit::QuitDialog;
 
@@ -25,8 +27,16 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
         Command::DiffModel => Question::DiffModel,
         Command::LoadEvents => Question::LoadEvents,
         Command::SaveEvents if context.simulated_events() == 0 && !context.awaits_events => {
-            return Some(Action::say(Tone::Plain, "No event is simulated."));
+            if context.workspace.trials().is_empty() {
+                return Some(Action::say(Tone::Plain, "No event is simulated."));
+            }
+            Question::SavePatch
         }
+        Command::SavePatch if context.workspace.trials().is_empty() && !context.awaits_events => {
+            return Some(Action::say(Tone::Plain, "There is no trial to write."));
+        }
+        Command::SavePatch => Question::SavePatch,
+        Command::Try => return Some(trial::open(context)),
         Command::SaveEvents => Question::SaveEvents,
         _ => return None,
     };

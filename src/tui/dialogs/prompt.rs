@@ -59,6 +59,23 @@ impl Prompt {
     }
 }
 
+/// The footer of a prompt: its label, what is typed, and its keys if they fit.
+pub fn draw_question(painter: &mut Painter, area: Rect, label: &str, input: &Input, hints: Hints) {
+    let label = format!(" {label}: ");
+    let label = Line::styled(label, painter.style(Tone::Focus));
+    let keys = painter.hint_line(Scope::Prompt, hints);
+    let keys_fit = label.width() + input.value().len() + keys.width() < area.width.into();
+    let [left, middle, right] = Layout::horizontal([
+        Length(label.width() as u16),
+        Fill(1),
+        Length(if keys_fit { keys.width() as u16 } else { 0 }),
+    ])
+    .areas(area);
+    label.render(left, painter.buffer);
+    keys.render(right, painter.buffer);
+    painter.input(middle, input);
+}
+
 impl Part for Prompt {
     fn update(&mut self, context: &Context) -> Vec<Action> {
         if let Some(rows) = self.task.take() {
@@ -75,8 +92,9 @@ impl Part for Prompt {
                 Ok(question.choices(&text, workspace.model(), node))
             });
         }
-        // A file must get the events that are still being added, too.
-        let awaits_events = question == Question::SaveEvents && context.awaits_events;
+        // A file must get the events or trials that are still being added, too.
+        let is_saving = matches!(question, Question::SaveEvents | Question::SavePatch);
+        let awaits_events = is_saving && context.awaits_events;
         if self.is_accepted && !self.task.is_running() && !awaits_events {
             return self.accept(context);
         }
@@ -117,19 +135,13 @@ impl Part for Prompt {
     }
 
     fn draw_footer(&self, painter: &mut Painter, area: Rect) {
-        let label = format!(" {}: ", self.question.label());
-        let label = Line::styled(label, painter.style(Tone::Focus));
-        let keys = painter.hint_line(self.scope(), self.hints());
-        let keys_fit = label.width() + self.input.value().len() + keys.width() < area.width.into();
-        let [left, middle, right] = Layout::horizontal([
-            Length(label.width() as u16),
-            Fill(1),
-            Length(if keys_fit { keys.width() as u16 } else { 0 }),
-        ])
-        .areas(area);
-        label.render(left, painter.buffer);
-        keys.render(right, painter.buffer);
-        painter.input(middle, &self.input);
+        draw_question(
+            painter,
+            area,
+            self.question.label(),
+            &self.input,
+            self.hints(),
+        );
     }
 
     fn scope(&self) -> Scope {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::events_file;
+use super::{events_file, patch_file};
 use crate::analysis::fuzzy::{self, Destination};
 use crate::analysis::search::{self, Needle};
 use crate::model::Snapshot;
@@ -25,6 +25,7 @@ pub enum Question {
     DiffModel,
     SaveEvents,
     LoadEvents,
+    SavePatch,
 }
 
 fn needle_of(text: &str, context: &Context) -> Result<Needle> {
@@ -61,6 +62,7 @@ impl Question {
             Self::DiffNode => "diff with node",
             Self::DiffModel => "diff with folder or git revision [HEAD]",
             Self::SaveEvents => "write events to file",
+            Self::SavePatch => "write the patch to file",
             Self::LoadEvents => "open events file",
         }
     }
@@ -135,6 +137,7 @@ impl Question {
                 vec![Action::Highlight(Some(needle)), page]
             }
             (Self::SaveEvents, ..) => events_file::save(text, context)?,
+            (Self::SavePatch, ..) => patch_file::save(text, context)?,
             (Self::LoadEvents, ..) => events_file::load(text, context)?,
         })
     }

@@ -1,4 +1,4 @@
-//! Asks before simulated events are lost.
+//! Asks before trials or simulated events are lost.
 
 use ratatui::layout::Rect;
 use ratatui::text::Span;
@@ -11,8 +11,10 @@ use crate::tui::keymap::{Command, Scope};
 use crate::tui::part::{Action, Hints, Part};
 use crate::tui::widgets::Painter;
 
+/// Counts what no file holds.
 pub struct QuitDialog {
-    pub unsaved: usize,
+    pub events: usize,
+    pub trials: usize,
 }
 
 impl Part for QuitDialog {
@@ -24,6 +26,9 @@ impl Part for QuitDialog {
         match command {
             Command::Quit => vec![Action::Quit],
             Command::Escape => vec![Action::Close],
+            Command::SaveEvents if self.events == 0 => {
+                vec![Action::Close, Action::Pass(Command::SavePatch)]
+            }
             _ => vec![Action::Close, Action::Pass(command)],
         }
     }
@@ -33,10 +38,14 @@ impl Part for QuitDialog {
     fn draw(&self, _: &mut Painter, _: Rect, _: &Context) {}
 
     fn draw_footer(&self, painter: &mut Painter, area: Rect) {
-        let question = format!(
-            " Quit and lose {}? ",
-            words::count(self.unsaved, "unsaved event")
-        );
+        let lost = match (self.events, self.trials) {
+            (events, 0) => words::count(events, "unsaved event"),
+            (0, trials) => words::count(trials, "unsaved trial"),
+            (events, trials) => {
+                [words::count(events, "event"), words::count(trials, "trial")].join(" and ")
+            }
+        };
+        let question = format!(" Quit and lose {lost}? ");
         let mut line = painter.hint_line(self.scope(), self.hints());
         line.spans
             .insert(0, Span::styled(question, painter.style(Tone::Badge)));

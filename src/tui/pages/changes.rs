@@ -46,9 +46,10 @@ pub fn revision_row(revision: &Revision, context: &Context) -> Row {
 }
 
 fn title_of_sum(context: &Context) -> &'static str {
-    match context.simulated_events() {
-        0 => "All changes since the start",
-        _ => "All changes since the start, the simulated ones included",
+    if context.workspace.is_hypothetical() {
+        "All changes since the start, the simulated ones included"
+    } else {
+        "All changes since the start"
     }
 }
 

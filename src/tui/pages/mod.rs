@@ -14,6 +14,7 @@ mod problems;
 pub mod row_page;
 pub mod search;
 mod states;
+mod trials;
 mod uses;
 mod value;
 mod why;
@@ -37,6 +38,7 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
         Command::Problems => Some(problems::open()),
         Command::StateChanges => states::open_changes(context),
         Command::States => states::open(context),
+        Command::Trials => Some(trials::open()),
         Command::UsedBy => uses::open(context),
         Command::Why => why::open(context),
         _ => None,

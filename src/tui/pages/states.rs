@@ -12,9 +12,12 @@ pub fn open(context: &Context) -> Option<Action> {
     open_against(None, "", context)
 }
 
-/// Compares with the model without the events, or else with the model before the last edit.
+/// Compares with the model without the trials and events, or else with the model before the last edit.
 pub fn open_changes(context: &Context) -> Option<Action> {
     let (earlier, since) = match &context.history.before_last_edit {
+        _ if !context.workspace.trials().is_empty() => {
+            (context.workspace.disk(), ", against the files on disk")
+        }
         _ if context.simulated_events() > 0 => (
             context.workspace.disk(),
             ", against the model without the events",

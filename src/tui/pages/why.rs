@@ -1,7 +1,7 @@
 //! What the Why pane says, with room for all of it.
 
 use super::row_page::RowPage;
-use crate::report::Room;
+use crate::report::{Room, trials};
 use crate::tui::context::Context;
 use crate::tui::part::Action;
 use crate::tui::topic::Topic;
@@ -18,7 +18,9 @@ pub fn open(context: &Context) -> Option<Action> {
         _ => name.to_string(),
     };
     let page = RowPage::once(title, context, move |workspace, _| {
-        let account = topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Page);
+        let mut account =
+            topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Page);
+        trials::mark_tried_lines(&mut account.rows, &workspace.tried_files());
         Ok(account.rows)
     });
     Some(page.open())

@@ -85,14 +85,18 @@ impl Part for Source {
         self.on_screen = first..first + height;
     }
 
-    fn draw(&self, painter: &mut Painter, area: Rect, _: &Context) {
+    fn draw(&self, painter: &mut Painter, area: Rect, context: &Context) {
         let Some(place) = self.place else {
             return painter.frame(area, "Source", "", false);
         };
         painter.frame(
             area,
             &format!("{}:{}", place.file, place.line),
-            "Source",
+            if context.workspace.is_tried(place.file) {
+                "TRIAL, not on disk"
+            } else {
+                "Source"
+            },
             false,
         );
         let digits = self.on_screen.end.to_string().len();

@@ -3,7 +3,7 @@
 use ratatui::layout::{Position, Rect};
 
 use super::pane::Pane;
-use crate::report::Room;
+use crate::report::{Room, trials};
 use crate::source::Span;
 use crate::tui::context::{Context, PaneId, Versions};
 use crate::tui::jobs::{Inputs, Task};
@@ -58,7 +58,10 @@ impl Part for Why {
         {
             let (topic, survey) = (context.topic.clone(), context.survey());
             context.start(&mut self.task, move |workspace, _| {
-                Ok(topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Pane))
+                let mut account =
+                    topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Pane);
+                trials::mark_tried_lines(&mut account.rows, &workspace.tried_files());
+                Ok(account)
             });
         }
         Vec::new()

@@ -3,15 +3,23 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::{Context as _, Result, ensure};
+
 use crate::model::Snapshot;
 use crate::report::{Row, Tone};
 use crate::source::Sources;
+use crate::system::private_copy::PrivateCopy;
+use crate::trial::Edit;
 use crate::tui::context::Context;
+use crate::tui::keymap::Command;
+use crate::tui::part::{Action, TrialAction};
 
 pub enum Errand {
     Quit,
     Suspend,
     Edit(PathBuf, u32),
+    /// Opens a copy at this line, and gives it back to the shell.
+    EditCopy(PrivateCopy, u32),
     Copy(String),
     Watch(Arc<Snapshot>),
 }
@@ -49,7 +57,13 @@ pub fn edit(context: &Context) -> Result<Errand, Box<Row>> {
     };
     let (model, file) = (context.workspace.model(), place.file);
     let path = model.config.path_on_disk(file);
-    if model.text(file) != context.workspace.disk().text(file) {
+    if context.workspace.is_tried(file) {
+        let key = Command::EditCopy.key();
+        let text = format!(
+            "This text of {file} exists only in a trial. {key} edits a private copy of it."
+        );
+        refuse(Tone::Warning, text)
+    } else if model.text(file) != context.workspace.disk().text(file) {
         refuse(
             Tone::Warning,
             format!("This text of {file} exists only in the simulation."),
@@ -58,5 +72,35 @@ pub fn edit(context: &Context) -> Result<Errand, Box<Row>> {
         refuse(Tone::Warning, format!("{file} is not a file on disk."))
     } else {
         Ok(Errand::Edit(path, place.line))
+    }
+}
+
+/// Copies the file of the context's place, as the trials have left it, for an editor.
+pub fn edit_copy(context: &Context) -> Result<Errand> {
+    let place = context.place.context("No file is behind this row.")?;
+    let (workspace, file) = (&context.workspace, place.file);
+    let tried = workspace.tried();
+    ensure!(
+        workspace.model().text(file) == tried.text(file),
+        "This text of {file} is written by a simulated event, and trials come before the events."
+    );
+    let text = tried.file(file).and_then(|_| tried.text(file));
+    let text = text.with_context(|| format!("{file} is no node or class that can be read."))?;
+    let copy = PrivateCopy::new(file, text, workspace.disk())?;
+    Ok(Errand::EditCopy(copy, place.line))
+}
+
+/// What comes of a private copy. As in git, an editor that ends with an error calls the edit off.
+pub fn trial_of(copy: &PrivateCopy, ended: Result<()>) -> Action {
+    match ended.and_then(|()| copy.read()) {
+        Err(error) => Action::say(Tone::Error, format!("Not tried: {error:#}")),
+        Ok(text) if text == copy.original => {
+            Action::say(Tone::Plain, "Nothing to try: the copy was not changed.")
+        }
+        Ok(after) => Action::Trial(TrialAction::Try(Edit::Rewrite {
+            file: copy.file,
+            before: copy.original.clone(),
+            after,
+        })),
     }
 }

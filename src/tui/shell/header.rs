@@ -108,6 +108,17 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
     let events = context.simulated_events();
     let mut parts = Vec::new();
     parts.extend(scope(width, context));
+    let trials = context.workspace.trials().len();
+    if trials > 0 {
+        parts.push((
+            Tone::Badge,
+            format!(" TRIAL: {} ", words::count(trials, "edit")),
+        ));
+    }
+    match context.workspace.lapsed_trials() {
+        0 => {}
+        lapsed => parts.push((Tone::Error, format!("{lapsed} not applied"))),
+    }
     if events > 0 {
         parts.push((
             Tone::Badge,

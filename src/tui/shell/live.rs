@@ -1,22 +1,26 @@
-//! Keeps the workspace current: reloads it when files change, and adds and undoes simulated events.
+//! Keeps the workspace current: reloads it when files change, and adds and undoes trials and simulated events.
 
 use std::sync::Arc;
 
-use crate::classify::Event;
+use super::steps::{self, Request, Step};
 use crate::model::{Progress, Snapshot};
 use crate::report::{Row, Tone};
 use crate::system::watcher::Notice;
+use crate::trial::Edit;
 use crate::tui::context::Context;
+use crate::tui::dialogs::QuitDialog;
 use crate::tui::jobs::Task;
 use crate::tui::keymap::Command;
-use crate::tui::part::NewEvents;
-use crate::workspace::{PlannedEvent, Workspace};
+use crate::tui::part::{NewEvents, TrialAction};
+use crate::workspace::Workspace;
 
 pub struct Live {
     /// What the user has asked for and the workspace does not have yet, in order.
-    edits: Vec<EventEdit>,
-    /// The events from the form that no file holds.
-    never_saved: Vec<Event>,
+    requests: Vec<Request>,
+    /// The trials, and the events from the form, that no file holds.
+    never_saved: Vec<Step>,
+    /// The files have to be compared anew. A trial alone does not wait for that.
+    is_disk_due: bool,
     reload_again: bool,
     is_polling: bool,
     /// Why the model on screen is not the one on disk.
@@ -24,24 +28,19 @@ pub struct Live {
     task: Task<Reloaded>,
 }
 
-#[derive(Clone)]
-enum EventEdit {
-    Add(NewEvents),
-    Undo,
-}
-
 struct Reloaded {
     /// `None` if nothing has changed.
     workspace: Option<Workspace>,
     stale: Option<String>,
-    /// Why an event was left out, or that it fails.
-    complaint: Option<String>,
+    /// Why a trial or an event was left out, or that an event fails.
+    complaint: Option<Row>,
 }
 
 impl Live {
     pub fn new() -> Self {
         Self {
-            edits: Vec::new(),
+            requests: Vec::new(),
+            is_disk_due: false,
             never_saved: Vec::new(),
             reload_again: false,
             is_polling: false,
@@ -76,61 +75,85 @@ impl Live {
 
     /// A reload that is under way is let finish, or a long `git checkout` would show nothing until its end.
     pub fn reload(&mut self, context: &Context) {
+        self.is_disk_due = true;
         self.reload_again = self.task.is_running();
         if !self.reload_again {
-            let edits = self.edits.clone();
-            context.start_unfiltered(&mut self.task, |workspace, progress| {
-                Ok(reload(workspace, edits, progress))
-            });
+            self.start(context);
         }
+    }
+
+    fn start(&mut self, context: &Context) {
+        self.reload_again = false;
+        let (requests, is_disk_due) = (self.requests.clone(), self.is_disk_due);
+        let stale = self.stale.clone();
+        context.start_unfiltered(&mut self.task, move |known, progress| {
+            let (fresh, stale) = match is_disk_due.then(|| known.reloaded()) {
+                None => (None, stale),
+                Some(Ok(fresh)) => (fresh, None),
+                Some(Err(error)) => (None, Some(format!("{error:#}"))),
+            };
+            let (workspace, complaint) = carry_out(requests, known, fresh, progress);
+            Ok(Reloaded {
+                workspace,
+                stale,
+                complaint,
+            })
+        });
     }
 
     pub fn add(&mut self, events: NewEvents, context: &mut Context) {
         if let NewEvents::FromForm(event, _) = &events {
-            self.never_saved.push(event.clone());
+            self.never_saved.push(Step::Event(event.clone()));
         }
-        self.edit(EventEdit::Add(events), context);
+        self.is_disk_due = true;
+        self.request(Request::Simulate(events), context);
     }
 
-    /// Returns the event that goes, if there is one.
-    pub fn undo(&mut self, context: &mut Context) -> Option<Event> {
-        let last = self.wanted_events(context).pop()?;
-        self.edit(EventEdit::Undo, context);
+    pub fn change_trials(&mut self, action: TrialAction, context: &mut Context) {
+        match action {
+            TrialAction::Try(edit) => {
+                self.never_saved.push(Step::Trial(edit.clone()));
+                self.request(Request::Try(edit), context);
+            }
+            TrialAction::TakeBack(index) => self.request(Request::TakeBack(index), context),
+            TrialAction::Saved => {
+                let trials = context.workspace.trials().iter();
+                let applied = trials.filter(|trial| trial.refusal.is_none());
+                let saved: Vec<&Edit> = applied.map(|trial| &trial.edit).collect();
+                self.never_saved
+                    .retain(|step| !matches!(step, Step::Trial(edit) if saved.contains(&edit)));
+            }
+        }
+    }
+
+    /// Returns the trial or event that goes, if there is one.
+    pub fn undo(&mut self, context: &mut Context) -> Option<Step> {
+        let last = steps::wanted(&context.workspace, &self.requests).pop()?;
+        self.request(Request::Undo, context);
         Some(last)
     }
 
-    fn edit(&mut self, edit: EventEdit, context: &mut Context) {
-        self.edits.push(edit);
+    fn request(&mut self, request: Request, context: &mut Context) {
+        self.requests.push(request);
         context.awaits_events = true;
-        self.task.cancel();
-        self.reload(context);
+        self.start(context);
     }
 
-    /// The simulated events as they will be when all edits are through.
-    fn wanted_events(&self, context: &Context) -> Vec<Event> {
-        let planned = context.workspace.events().into_iter();
-        let mut events: Vec<Event> = planned.map(|planned| planned.event).collect();
-        for edit in &self.edits {
-            match edit {
-                EventEdit::Add(NewEvents::FromFile(more)) => events.extend_from_slice(more),
-                EventEdit::Add(NewEvents::FromForm(event, _)) => events.push(event.clone()),
-                EventEdit::Undo => drop(events.pop()),
-            }
-        }
-        events
-    }
-
-    /// How many simulated events would be lost by quitting.
-    pub fn unsaved(&self, context: &Context) -> usize {
-        let events = self.wanted_events(context);
-        events
+    /// The question to ask if quitting would lose trials or simulated events.
+    pub fn before_quitting(&self, context: &Context) -> Option<QuitDialog> {
+        let mut unsaved = steps::wanted(&context.workspace, &self.requests);
+        unsaved.retain(|step| self.never_saved.contains(step));
+        let trials = unsaved
             .iter()
-            .filter(|event| self.never_saved.contains(event))
-            .count()
+            .filter(|step| matches!(step, Step::Trial(_)))
+            .count();
+        let events = unsaved.len() - trials;
+        (!unsaved.is_empty()).then_some(QuitDialog { events, trials })
     }
 
-    pub fn mark_saved(&mut self) {
-        self.never_saved.clear();
+    pub fn mark_events_saved(&mut self) {
+        self.never_saved
+            .retain(|step| matches!(step, Step::Trial(_)));
     }
 
     /// Takes a finished reload into the context. Returns the model that the watcher should now follow.
@@ -140,7 +163,8 @@ impl Live {
         message: &mut Option<Row>,
     ) -> Option<Arc<Snapshot>> {
         let reloaded = self.task.take()?;
-        self.edits.clear();
+        self.requests.clear();
+        self.is_disk_due = false;
         context.awaits_events = false;
         if let Some(workspace) = reloaded.workspace {
             context.set_workspace(workspace);
@@ -149,10 +173,14 @@ impl Live {
             .stale
             .as_ref()
             .filter(|_| reloaded.stale != self.stale);
-        let newly_stale =
-            newly_stale.map(|reason| format!("Showing the model as it was: {reason}"));
-        if let Some(text) = reloaded.complaint.or(newly_stale) {
-            *message = Some(Row::new(Tone::Error, text));
+        let newly_stale = newly_stale.map(|reason| {
+            Row::new(
+                Tone::Error,
+                format!("Showing the model as it was: {reason}"),
+            )
+        });
+        if let Some(row) = reloaded.complaint.or(newly_stale) {
+            *message = Some(row);
         }
         self.stale = reloaded.stale;
         if self.reload_again {
@@ -162,60 +190,27 @@ impl Live {
     }
 }
 
-fn reload(known: &Workspace, edits: Vec<EventEdit>, progress: &Progress) -> Reloaded {
-    let (mut workspace, stale) = match known.reloaded() {
-        Ok(fresh) => (fresh, None),
-        Err(error) => (None, Some(format!("{error:#}"))),
-    };
-    let (mut refusal, is_edited) = (None, !edits.is_empty());
-    for edit in edits {
-        let current = workspace.as_ref().unwrap_or(known);
-        workspace = Some(match edit {
-            EventEdit::Undo => current.without_last_event(),
-            EventEdit::Add(events) => {
-                let mut planned = Vec::new();
-                refusal = plan(current, events, &mut planned, progress)
-                    .err()
-                    .or(refusal);
-                current.with_events(planned)
-            }
-        });
+/// Carries `requests` out on `fresh`, or else on `known`. Returns the workspace, unless it is still `known`, and any complaint.
+fn carry_out(
+    requests: Vec<Request>,
+    known: &Workspace,
+    fresh: Option<Workspace>,
+    progress: &Progress,
+) -> (Option<Workspace>, Option<Row>) {
+    let (mut workspace, mut refusal, is_asked) = (fresh, None, !requests.is_empty());
+    for request in requests {
+        let (next, left_out) = request.carry_out(workspace.as_ref().unwrap_or(known), progress);
+        (workspace, refusal) = (Some(next), left_out.or(refusal));
     }
     let last = workspace
         .as_ref()
         .and_then(|workspace| workspace.outcomes().last());
     let failure = last
-        .filter(|outcome| is_edited && !outcome.ok())
+        .filter(|outcome| is_asked && !outcome.ok())
         .map(|outcome| {
             let key = Command::Events.key();
-            format!("{} fails in Salt. {key} shows why.", outcome.title())
+            let text = format!("{} fails in Salt. {key} shows why.", outcome.title());
+            Row::new(Tone::Error, text)
         });
-    Reloaded {
-        workspace,
-        stale,
-        complaint: refusal.or(failure),
-    }
-}
-
-/// Adds the events to `planned`, up to the first for which there is no master.
-fn plan(
-    workspace: &Workspace,
-    events: NewEvents,
-    planned: &mut Vec<PlannedEvent>,
-    progress: &Progress,
-) -> Result<(), String> {
-    let (events, clues) = match events {
-        NewEvents::FromFile(events) => (events, None),
-        NewEvents::FromForm(event, clues) => (vec![event], Some(clues)),
-    };
-    for event in events {
-        let master = match &clues {
-            Some(clues) => clues.master(workspace, progress),
-            None => workspace.choose_master(Some(&event), progress),
-        };
-        let left_out = |error| format!("The events from {} on are left out: {error}", event.id);
-        let master = master.map_err(left_out)?;
-        planned.push(PlannedEvent { event, master });
-    }
-    Ok(())
+    (workspace, refusal.or(failure))
 }

@@ -9,6 +9,7 @@ mod mouse;
 mod renderer;
 mod selector;
 mod stage;
+mod steps;
 mod surveyor;
 mod trail;
 
@@ -25,10 +26,11 @@ use self::mapper::Mapper;
 use self::renderer::Renderer;
 use self::selector::Selector;
 use self::stage::Stage;
+use self::steps::Step;
 use self::surveyor::Surveyor;
 use self::trail::Trail;
 use super::context::{Context, PaneId};
-use super::dialogs::{self, QuitDialog};
+use super::dialogs;
 use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
 use super::keymap::Command;
@@ -39,6 +41,7 @@ use super::widgets::Direction;
 use crate::classify;
 use crate::pillar::Subject;
 use crate::report::{Row, Tone};
+use crate::system::private_copy::PrivateCopy;
 use crate::system::watcher::Notice;
 use crate::workspace::Workspace;
 
@@ -130,6 +133,12 @@ impl Shell {
             .or(self.message.take());
     }
 
+    /// Tries what the user has made of a private copy, once the editor has `ended`.
+    pub fn try_copy(&mut self, copy: PrivateCopy, ended: anyhow::Result<()>) {
+        self.perform(errands::trial_of(&copy, ended));
+        self.update();
+    }
+
     pub fn say(&mut self, tone: Tone, text: impl AsRef<str>) {
         self.message = Some(Row::new(tone, text));
     }
@@ -211,7 +220,8 @@ impl Shell {
                     self.live.add(events, &mut self.context);
                 }
             }
-            Action::EventsSaved => self.live.mark_saved(),
+            Action::EventsSaved => self.live.mark_events_saved(),
+            Action::Trial(action) => self.live.change_trials(action, &mut self.context),
             Action::Quit => self.errands.push(Errand::Quit),
         }
     }
@@ -271,6 +281,10 @@ impl Shell {
                 Ok(errand) => self.errands.push(errand),
                 Err(refusal) => self.message = Some(*refusal),
             },
+            Command::EditCopy => match errands::edit_copy(context) {
+                Ok(errand) => self.errands.push(errand),
+                Err(refusal) => self.say(Tone::Warning, format!("{refusal:#}")),
+            },
             // The search goes too, as it may be for a secret.
             Command::Reveal => (context.masked, context.needle) = (!context.masked, None),
             Command::Reload => {
@@ -285,11 +299,11 @@ impl Shell {
                     self.stage.open_form();
                 }
             }
-            Command::Undo => self.undo_event(),
+            Command::Undo => self.undo(),
             Command::Suspend => self.errands.push(Errand::Suspend),
-            Command::Quit => match self.live.unsaved(context) {
-                0 => self.errands.push(Errand::Quit),
-                unsaved => self.stage.open_dialog(Box::new(QuitDialog { unsaved })),
+            Command::Quit => match self.live.before_quitting(context) {
+                None => self.errands.push(Errand::Quit),
+                Some(question) => self.stage.open_dialog(Box::new(question)),
             },
             _ => {
                 let opening = pages::open(command, context);
@@ -358,9 +372,11 @@ impl Shell {
         is_reclass
     }
 
-    fn undo_event(&mut self) {
-        let Some(event) = self.live.undo(&mut self.context) else {
-            return self.say(Tone::Plain, "No event is simulated.");
+    fn undo(&mut self) {
+        let event = match self.live.undo(&mut self.context) {
+            Some(Step::Event(event)) => event,
+            Some(Step::Trial(_)) => return,
+            None => return self.say(Tone::Plain, "There is no trial or event to undo."),
         };
         // The node on screen may be about to go.
         let minion = Subject::Node(event.id);

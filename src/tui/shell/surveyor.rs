@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::steps::describe_trials;
 use crate::analysis::fleet_diff::Impact;
 use crate::model::{Snapshot, Survey};
 use crate::pillar::Depth;
@@ -79,18 +80,24 @@ impl Change {
         let model = after.workspace.model();
         let impact = Arc::new(Impact::between(&before.survey, &after.survey));
         let files = model.edited_since(before.workspace.model());
-        if files.is_empty() && impact.nodes.is_empty() {
+        let trials = describe_trials(&before.workspace, &after.workspace);
+        if files.is_empty() && impact.nodes.is_empty() && trials.is_none() {
             return None;
         }
         let disk_before = before.workspace.disk();
         let is_edited = !Arc::ptr_eq(disk_before, after.workspace.disk());
         let events = describe_events(&before.workspace, &after.workspace);
-        let lead = match &events {
-            Some(events) => {
-                let edit = if is_edited { ", and an edit" } else { "" };
-                Row::new(Tone::Badge, "SIMULATED").then(Tone::Plain, format!(" {events}{edit}: "))
-            }
-            None => Row::default(),
+        let (badge, page) = match trials {
+            Some(_) if !after.workspace.trials().is_empty() => ("TRIAL", Command::Trials),
+            Some(_) => ("TRIAL", Command::Changes),
+            None => ("SIMULATED", Command::Changes),
+        };
+        let steps: Vec<String> = trials.into_iter().chain(events).collect();
+        let lead = if steps.is_empty() {
+            Row::default()
+        } else {
+            let edit = if is_edited { ", and an edit" } else { "" };
+            Row::new(Tone::Badge, badge).then(Tone::Plain, format!(" {}{edit}: ", steps.join(", ")))
         };
         let tone = if impact.is_harmful() {
             Tone::Error
@@ -104,7 +111,7 @@ impl Change {
                 lead.then_message(Tone::Error, &text, &fault)
             }
             None => {
-                let pointer = format!(". {} shows the changes.", Command::Changes.key());
+                let pointer = format!(". {} shows the changes.", page.key());
                 outcome.clone().then(Tone::Plain, pointer)
             }
         };
@@ -117,7 +124,7 @@ impl Change {
             revision: Revision {
                 time: chrono::Local::now().format("%T").to_string(),
                 summary: outcome.then(Tone::Dim, place),
-                is_simulated: events.is_some(),
+                is_simulated: !steps.is_empty(),
                 impact: Some(impact.clone()),
                 surveys: Some([before.survey.clone(), after.survey.clone()]),
             },

@@ -11,6 +11,7 @@ mod search;
 mod secrets;
 mod structure;
 mod tour;
+mod trials;
 
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,

@@ -1,0 +1,72 @@
+//! Edits that are being tried, and what they do to the fleet.
+
+use similar::{ChangeTag, TextDiff};
+
+use super::{Row, Tone, changes, diagnostics};
+use crate::analysis::fleet_diff::FleetDiff;
+use crate::classify::FileChange;
+use crate::model::Snapshot;
+use crate::source::Diagnostic;
+
+/// One line on the fleet. It is green only if everything could be compared and no node fails in a new way.
+pub fn verdict(diff: &FleetDiff) -> Row {
+    let tone = if diff.impact.is_harmful() {
+        Tone::Error
+    } else if diff.breakage.is_empty() && diff.caveats.is_empty() {
+        Tone::Good
+    } else {
+        Tone::Warning
+    };
+    Row::heading("Against the files on disk: ").then(tone, diff.summary())
+}
+
+/// A trial in a list that counts from 1, and why it no longer applies.
+pub fn trial_row(number: usize, title: &str, refusal: Option<&Diagnostic>) -> Row {
+    let row = Row::new(Tone::Dim, format!("{number}. ")).then(Tone::Plain, title);
+    match refusal {
+        Some(refusal) => row.then(Tone::Error, "  no longer applies: ").then_message(
+            Tone::Error,
+            &refusal.message,
+            refusal,
+        ),
+        None => row,
+    }
+}
+
+/// The nodes that break or change, by cause, and then the edited lines.
+pub fn effect_rows(diff: &FleetDiff, files: &[FileChange], tried: &Snapshot) -> Vec<Row> {
+    let mut rows = changes::fleet_rows(diff, &|_| true);
+    for change in files {
+        if rows.last().is_some_and(|row| !row.is_blank()) {
+            rows.push(Row::default());
+        }
+        rows.extend(changes::file_rows(change));
+        // A file that no node uses breaks none, however wrong it is.
+        if let Some(file) = tried.file(change.path) {
+            let (errors, _) = file.faults(&tried.config);
+            rows.extend(errors.iter().flat_map(diagnostics::brief));
+        }
+    }
+    rows
+}
+
+/// Says of each row that names a line written by a trial that it is one.
+pub fn mark_tried_lines(rows: &mut [Row], files: &[FileChange]) {
+    for file in files {
+        let [before, after] =
+            [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
+        let tried_lines: Vec<usize> = TextDiff::from_lines(before, after)
+            .iter_all_changes()
+            .filter(|line| line.tag() == ChangeTag::Insert)
+            .filter_map(|line| Some(line.new_index()? + 1))
+            .collect();
+        for row in rows.iter_mut().filter(|row| !row.aside.is_empty()) {
+            if let Some(place) = row.place
+                && place.file == file.path
+                && tried_lines.contains(&(place.line as usize))
+            {
+                row.aside += " (trial)";
+            }
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The questions that lead to a trial, and the choices that each offers.
+
+use crate::analysis::fuzzy;
+use crate::model::{Snapshot, Survey};
+use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::report::{Row, Tone};
+use crate::source::{Name, words};
+use crate::trial::{Edit, Layer, Reach, layers_for};
+use crate::yaml::KeyPath;
+
+#[derive(Clone, PartialEq)]
+pub enum Step {
+    /// A new value for this key, and the layer that gets it.
+    Value(KeyPath),
+    /// What to do with this class, or with the node if there is none.
+    Menu(Option<Name>),
+    ClassToAdd,
+    /// The file that is to include this class.
+    Includer(Name),
+    NewName(Name),
+}
+
+/// What taking a choice does.
+#[derive(Clone)]
+pub enum Next {
+    Ask(Step),
+    Try(Edit),
+    /// Sets the typed value there.
+    Set(Layer),
+    /// Gives this class the typed name.
+    Rename(Name),
+}
+
+pub struct Choice {
+    pub row: Row,
+    pub next: Next,
+}
+
+impl Step {
+    pub fn title(&self) -> String {
+        match self {
+            Self::Value(key) => format!("Try a value for {key}, in which layer?"),
+            Self::Menu(_) => "Try a change".into(),
+            Self::ClassToAdd => "Try adding which class?".into(),
+            Self::Includer(class) => format!("Try adding {class}, to which layer?"),
+            Self::NewName(class) => format!("Try renaming {class}"),
+        }
+    }
+
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Value(_) => "new value, as YAML",
+            Self::NewName(_) => "new name",
+            Self::ClassToAdd => "class",
+            Self::Menu(_) | Self::Includer(_) => "narrow",
+        }
+    }
+
+    /// Whether what is typed narrows the choices. Otherwise it is part of the answer.
+    pub fn is_narrowed(&self) -> bool {
+        !matches!(self, Self::Value(_) | Self::NewName(_))
+    }
+}
+
+/// What the choices are made from.
+pub struct Offer<'a> {
+    model: &'a Snapshot,
+    node: Rendered,
+    /// `None` until the fleet has been surveyed.
+    reach: Option<Reach<'a>>,
+    hides_values: bool,
+}
+
+impl<'a> Offer<'a> {
+    pub fn new(
+        model: &'a Snapshot,
+        subject: Subject,
+        survey: Option<&'a Survey>,
+        hides_values: bool,
+    ) -> Self {
+        Self {
+            model,
+            // The render on screen may have been stopped partway through its merge.
+            node: model.answer(RenderRequest::new(subject, Depth::Everything)),
+            reach: survey.map(Reach::new),
+            hides_values,
+        }
+    }
+
+    /// The choices of `step` that match `query`, best first.
+    pub fn choices(&self, step: &Step, query: &str) -> Vec<Choice> {
+        const MOST_CLASSES: usize = 200;
+        let narrowed = |all: Vec<(String, Choice)>| {
+            let ranked = fuzzy::rank(query, all, |(label, _)| label.clone());
+            ranked.into_iter().map(|(_, choice)| choice).collect()
+        };
+        match step {
+            Step::Value(key) => {
+                let layers = layers_for(self.model, &self.node, key).into_iter();
+                layers.map(|layer| self.layer(layer, key)).collect()
+            }
+            Step::Menu(class) => narrowed(self.menu(*class)),
+            Step::ClassToAdd => {
+                let all = self.model.class_names().iter().copied();
+                let ranked = fuzzy::rank(query, all, Name::to_string).into_iter();
+                let choice = |class: Name| Choice {
+                    row: Row::new(Tone::Plain, &*class),
+                    next: Next::Ask(Step::Includer(class)),
+                };
+                ranked.take(MOST_CLASSES).map(choice).collect()
+            }
+            Step::Includer(class) => narrowed(self.includers(*class)),
+            Step::NewName(class) => {
+                let text = "Only the file moves. What includes the old name is left as it is.";
+                vec![Choice {
+                    row: Row::new(Tone::Plain, text),
+                    next: Next::Rename(*class),
+                }]
+            }
+        }
+    }
+
+    /// Adds how far an edit of `file` reaches.
+    fn reaching(&self, row: Row, file: Name) -> Row {
+        let row = match self.model.is_generated(file) {
+            true => row.then(Tone::Warning, "  a master rewrites this file"),
+            false => row,
+        };
+        match (&self.reach, self.model.file(file)) {
+            (Some(reach), Some(file)) => row.aside(words::count(reach.of(file), "node")),
+            _ => row,
+        }
+    }
+
+    fn layer(&self, layer: Layer, asked: &KeyPath) -> Choice {
+        let mut row = Row::new(Tone::Plain, &*layer.file);
+        if layer.key != *asked {
+            row = row.then(Tone::Key, format!("  {}", layer.key));
+        }
+        match layer.written(self.model) {
+            Some(value) if !self.hides_values => {
+                row = row.then(Tone::Dim, "  now ").then_value(&value)
+            }
+            _ if layer.is_set => row = row.then(Tone::Dim, "  sets it"),
+            _ => {}
+        }
+        if layer.would_lose {
+            row = row.then(Tone::Dim, "  (overridden here)");
+        }
+        Choice {
+            row: self.reaching(row, layer.file),
+            next: Next::Set(layer),
+        }
+    }
+
+    fn labelled(&self, label: String, file: Option<Name>, next: Next) -> (String, Choice) {
+        let row = Row::new(Tone::Plain, &label);
+        let row = match file {
+            Some(file) => self.reaching(row, file),
+            None => row,
+        };
+        (label, Choice { row, next })
+    }
+
+    fn menu(&self, class: Option<Name>) -> Vec<(String, Choice)> {
+        let mut menu = Vec::new();
+        if self.model.config.reclass().is_some() {
+            menu.push(self.labelled("add a class".into(), None, Next::Ask(Step::ClassToAdd)));
+            for (file, class) in class.into_iter().flat_map(|class| self.lines_with(class)) {
+                let edit = Edit::DropClass { file, class };
+                menu.push(self.labelled(edit.title(), Some(file), Next::Try(edit)));
+            }
+        }
+        if let Some(class) = class
+            && let Some(file) = self.model.file_of(Subject::Class(class))
+        {
+            let path = file.path;
+            let remove = Next::Try(Edit::RemoveClassFile { class });
+            let rename = Next::Ask(Step::NewName(class));
+            menu.push(self.labelled(format!("remove {path}"), Some(path), remove));
+            menu.push(self.labelled(format!("rename {path}"), Some(path), rename));
+        }
+        menu
+    }
+
+    /// Each file of the node that includes `class`, with the name that it uses, which may hold a reference.
+    fn lines_with(&self, class: Name) -> Vec<(Name, Name)> {
+        let includes = self.node.tree.0.iter().filter(|found| found.name == class);
+        let mut lines = Vec::new();
+        for span in includes.filter_map(|include| include.span) {
+            let Some(file) = self.model.file(span.file) else {
+                continue;
+            };
+            for (written, place) in file.include_lines(&self.model.config) {
+                if place == Some(span) && !lines.contains(&(file.path, written)) {
+                    lines.push((file.path, written));
+                }
+            }
+        }
+        lines
+    }
+
+    /// The files of the node, its own first.
+    fn includers(&self, class: Name) -> Vec<(String, Choice)> {
+        let order = self.node.tree.merge_order().into_iter().rev();
+        let choice = |file: Name| {
+            let next = Next::Try(Edit::AddClass { file, class });
+            self.labelled(file.to_string(), Some(file), next)
+        };
+        order
+            .filter_map(|include| include.file)
+            .map(choice)
+            .collect()
+    }
+}
