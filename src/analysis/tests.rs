@@ -276,3 +276,20 @@ proptest! {
         });
     }
 }
+
+#[test]
+fn a_renamed_class_is_named_where_it_is_missed() {
+    let model = |class: &str| {
+        Fixture::new(&format!(
+            "--- classes/{class}.yml\nparameters: {{a: 1}}\n--- nodes/n.yml\nclasses: [nova]\n"
+        ))
+    };
+    let (before, after) = (model("nova"), model("compute"));
+    let diff = FleetDiff::between(
+        &survey(&before.load()),
+        &survey(&after.load()),
+        &Progress::default(),
+    );
+    let hint = diff.unwrap().breakage[0].diagnostic.hint.clone();
+    assert_eq!(hint.as_deref(), Some("it was renamed to compute"));
+}

@@ -25,10 +25,11 @@ pub fn faults(readings: &[Reading], payload: &Value) -> Vec<Diagnostic> {
             span,
             consequence,
         } = reading;
-        let empty = filled
-            .used
-            .iter()
-            .filter(|key| payload.get(key).and_then(Value::as_text) == Some(""));
+        let empty = filled.used.iter().filter(|key| {
+            payload
+                .get(key)
+                .is_some_and(|sent| sent.as_text() == Some("") || sent.is_null())
+        });
         for key in filled.missing.iter().chain(empty) {
             if let Some(warning) = by_key.get_mut(key) {
                 warning
@@ -42,6 +43,13 @@ pub fn faults(readings: &[Reading], payload: &Value) -> Vec<Diagnostic> {
                     format!("rule {rule} reads {key}, which the payload lacks: {consequence}"),
                 )
                 .hint(cure(*key, readings, payload))
+            } else if payload.get(key).is_some_and(Value::is_null) {
+                Diagnostic::new(
+                    Code::EmptyValue,
+                    format!(
+                        "the payload's {key} is null, so rule {rule} fills in the word None for it"
+                    ),
+                )
             } else {
                 Diagnostic::new(
                     Code::EmptyValue,

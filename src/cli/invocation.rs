@@ -144,7 +144,14 @@ impl<'a> Invocation<'a> {
     pub fn with_some_node(self) -> Result<Self> {
         match with_progress(|progress| self.workspace.idle_target(progress))? {
             Some(error) => Err(Box::new(error).into()),
-            None => Ok(self),
+            None => {
+                let unknown = self
+                    .workspace
+                    .target()
+                    .and_then(|target| target.unknown_names(self.model()));
+                self.output.diagnose(&unknown, &**self.model());
+                Ok(self)
+            }
         }
     }
 

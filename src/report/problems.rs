@@ -19,10 +19,13 @@ pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
         words::count(count(causes, false), "warning"),
     );
     let all = survey.snapshot.nodes().len();
-    let nodes = if survey.statuses.len() < all {
-        format!("the target's {nodes}")
+    let (nodes, warnings) = if survey.statuses.len() < all {
+        (
+            format!("the target's {nodes}"),
+            format!("{warnings}; addresses were not compared with the other nodes'"),
+        )
     } else {
-        nodes
+        (nodes, warnings)
     };
     match survey.failing() {
         0 if survey.statuses.is_empty() => {

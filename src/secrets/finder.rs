@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::keys::is_descriptive_value;
+use super::keys::{embedded_secrets, is_descriptive_value};
 use super::references::Syntax;
 use super::store::{Findings, KeyKinds, SecretStore};
-use crate::source::Span;
+use crate::source::{Name, Span};
 use crate::yaml::{Data, KeyPath, Value};
 
 /// What the files of one class list say about secrets. Nodes with that class list share it.
@@ -135,9 +135,14 @@ impl<'a> Finder<'a> {
         match &value.data {
             Data::Map(mapping) => {
                 for (key, item) in mapping.iter() {
-                    let kind = self.kinds.of(key.name);
+                    // In a list of variables, the key's part is played by `name`.
+                    let label = (&*key.name == "value")
+                        .then(|| value.get("name")?.as_text())
+                        .flatten();
+                    let kind = self.kinds.of(label.map_or(key.name, Name::new));
+                    let is_spared = kind.spares_mappings && matches!(item.data, Data::Map(_));
                     let inner = Position {
-                        below_secret_key: at.below_secret_key || kind.secret,
+                        below_secret_key: at.below_secret_key || kind.secret && !is_spared,
                         descriptive: kind.descriptive,
                     };
                     self.walk(item, inner, scalar);
@@ -170,6 +175,10 @@ impl<'a> Finder<'a> {
             let is_lone = finder.is_lone_reference(scalar);
             if syntax.is_some() && !is_lone {
                 finder.composed.push(scalar.clone());
+            }
+            for secret in embedded_secrets(scalar.as_text().unwrap_or_default()) {
+                finder.found.note_secret(&secret.into());
+                finder.found.note_place(scalar);
             }
             if !at.below_secret_key {
                 return;

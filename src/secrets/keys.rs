@@ -1,6 +1,7 @@
 //! Which keys hold secrets, and which values only describe one.
 
 use std::net::IpAddr;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -11,6 +12,8 @@ pub struct KeyKind {
     pub secret: bool,
     /// It says where or how, and not what: `host`, `token_ttl`, `password_file`.
     pub descriptive: bool,
+    /// A mapping under it is no secret as a whole: `ssh_private` holds a key, and `api_private` a site.
+    pub spares_mappings: bool,
 }
 
 const SECRET_ANYWHERE: &[&str] = &[
@@ -89,15 +92,16 @@ impl KeyRules {
         if self.patterns.iter().any(|pattern| pattern.is_match(key)) {
             return KeyKind {
                 secret: true,
-                descriptive: false,
+                ..KeyKind::default()
             };
         }
         let key = key.to_ascii_lowercase().replace(['-', '.', ' '], "_");
         let last_word = key.rsplit('_').next().unwrap_or_default();
         let is_public = PUBLIC_ENDINGS.iter().any(|ending| key.ends_with(ending));
+        let is_named = SECRET_ANYWHERE.iter().any(|word| key.contains(word));
         KeyKind {
-            secret: SECRET_ANYWHERE.iter().any(|word| key.contains(word))
-                || SECRET_LAST_WORDS.contains(&last_word) && !is_public,
+            spares_mappings: !is_named && key.ends_with("_private"),
+            secret: is_named || SECRET_LAST_WORDS.contains(&last_word) && !is_public,
             descriptive: DESCRIPTIVE_LAST_WORDS.contains(&last_word),
         }
     }
@@ -121,4 +125,24 @@ pub fn is_descriptive_value(text: &str) -> bool {
         && text.matches('/').count() > 1
         && !text.contains(|c: char| c.is_uppercase() || "+= ".contains(c));
     is_path || names_a_secret(text) || text.starts_with("ssh-") || text.parse::<IpAddr>().is_ok()
+}
+
+/// The passwords that are written into a text: in a URL, or after `password=` and its like.
+pub fn embedded_secrets(text: &str) -> impl Iterator<Item = &str> {
+    static EMBEDDED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r#"://[^/:@\s]*:([^/@\s]+)@|(?i:password|passwd|secret|token)=["']?([^\s"'&;,]+)"#,
+        )
+        .expect("a valid pattern")
+    });
+    // Few texts have either sign, and the pattern is slow beside this.
+    let found = text
+        .contains(['@', '='])
+        .then(|| EMBEDDED.captures_iter(text));
+    let secrets = found
+        .into_iter()
+        .flatten()
+        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    // A reference or a template only names one.
+    secrets.filter(|secret| !secret.contains(['{', '<']) && !secret.starts_with(['$', '%']))
 }

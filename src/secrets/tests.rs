@@ -168,3 +168,26 @@ fn a_message_loses_the_secrets_that_it_quotes() {
     assert_eq!(secrets.text(r#"a "it's\tlong" b"#), r#"a "********" b"#);
     assert_eq!(secrets.typed("a=1 password=x y"), "a=1 password=********");
 }
+
+#[test]
+fn a_password_inside_a_text_or_a_list_of_variables_is_found() {
+    check(
+        "{db: 'mysql://u:hunter2@h/db', run: 'x --password=ab', site: 'http://h:80/a@b', sh: 'token=$T'}",
+        "{}",
+        "{db: X, run: X, site: 'http://h:80/a@b', sh: 'token=$T'}",
+    );
+    check(
+        "{env: [{name: DB_PASSWORD, value: ab}, {name: LANG, value: C}]}",
+        "{}",
+        "{env: [{name: DB_PASSWORD, value: X}, {name: LANG, value: C}]}",
+    );
+}
+
+#[test]
+fn a_private_site_is_no_private_key() {
+    check(
+        "{ssh_private: ab, api_private: {engine: salt, scheme: https}}",
+        "{}",
+        "{ssh_private: X, api_private: {engine: salt, scheme: https}}",
+    );
+}

@@ -6,7 +6,7 @@ use super::parse::bad;
 use super::{Kind, Matcher, Target, matches};
 use crate::model::{Snapshot, Survey};
 use crate::pillar::{Depth, Subject};
-use crate::source::{Diagnostic, Name, words};
+use crate::source::{Diagnostic, Name, Severity, words};
 use crate::yaml::{self, KeyPath};
 
 impl Target {
@@ -20,6 +20,27 @@ impl Target {
         };
         bad(format!("the target {} matches no node", self.text))
             .hint(advice.unwrap_or_else(|| general.into()))
+    }
+
+    /// Salt passes over a listed name that is no node, and a check would then cover less than was asked.
+    pub fn unknown_names(&self, model: &Snapshot) -> Option<Diagnostic> {
+        let matchers = self.expression.matchers();
+        let lists = matchers
+            .iter()
+            .filter(|matcher| matches!(matcher.kind, Kind::List(_)));
+        let unknown: Vec<Name> = lists
+            .flat_map(|list| list.pattern.split(','))
+            .filter(|name| !name.is_empty())
+            .map(Name::new)
+            .filter(|name| model.nodes().binary_search(name).is_err())
+            .collect();
+        (!unknown.is_empty()).then(|| Diagnostic {
+            severity: Severity::Warning,
+            ..bad(format!(
+                "the target lists {}, which the model does not have",
+                words::some_of(&unknown, 4)
+            ))
+        })
     }
 }
 

@@ -245,3 +245,18 @@ fn targets_mean_what_they_mean_to_salt() {
     }
     assert_eq!(by_salt.as_array().unwrap().len(), targets.len());
 }
+
+#[test]
+fn a_listed_name_that_is_no_node_gets_a_warning() {
+    let run = lab(
+        &Scratch::with_samples(),
+        "check --strict -t L@cmp01.lab.local,nope",
+    );
+    assert!(run.err.contains("the target lists nope"), "{}", run.err);
+    assert!(
+        run.out.contains("addresses were not compared"),
+        "{}",
+        run.out
+    );
+    assert_eq!(run.status, 1);
+}

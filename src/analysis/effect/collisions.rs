@@ -104,6 +104,14 @@ pub fn taken_by_event(
             );
         }
     }
+    if warnings.is_empty() {
+        let overrides = outcome
+            .overrides
+            .iter()
+            .filter(|given| is_machines_own(given, outcome));
+        warnings
+            .extend(overrides.filter_map(|given| entry_of_another(cluster, event, given, known)));
+    }
     warnings
 }
 
@@ -120,6 +128,40 @@ fn is_machines_own(given: &Assignment, outcome: &Outcome) -> bool {
         } else {
             is_own_address(&given.name)
         }
+}
+
+/// A rule for every `gtw` may write the parameter of `gtw01`, and the cluster then finds `gtw02` under that name.
+fn entry_of_another(
+    cluster: &Cluster,
+    event: &Event,
+    given: &Assignment,
+    known: &NewCollisions,
+) -> Option<Diagnostic> {
+    let earlier = cluster.master.dig(&["_param", &given.name])?;
+    let (node, ..) = cluster.by_address.get(&address_of(earlier)?)?;
+    let role = |id: &Name| {
+        host_and_domain(id)
+            .0
+            .replace(|c: char| c.is_ascii_digit(), "")
+    };
+    let is_reported = known
+        .claims
+        .contains(&Claim::Address(address_of(&given.value)?));
+    if *node == event.id
+        || role(node) != role(&event.id)
+        || known.removed.contains(node)
+        || is_reported
+    {
+        return None;
+    }
+    let message = format!(
+        "{} puts its address in {}, where the cluster looks for that of {node}",
+        event.id, given.name
+    );
+    let warning = Diagnostic::new(Code::AddressCollision, message)
+        .at(given.value.span)
+        .also(earlier.span, "it is set here until now");
+    Some(warning.hint("give each machine a rule and a parameter of its own"))
 }
 
 fn host_name_of_another(cluster: &Cluster, event: &Event) -> Option<Diagnostic> {

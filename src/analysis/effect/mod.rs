@@ -16,6 +16,7 @@ use crate::classify::{self, FileChange, Master, Outcome, Simulation, Tag};
 use crate::model::{Cancelled, Progress, Survey};
 use crate::pillar::{Depth, Subject};
 use crate::source::{Diagnostic, Name};
+use crate::yaml::Value;
 
 pub struct Effect {
     pub outcomes: Vec<Outcome>,
@@ -26,6 +27,8 @@ pub struct Effect {
     pub fleet: Option<FleetDiff>,
     /// The nodes of `fleet` that any classify event would change in just this way, as it regenerates.
     pub drift: Impact,
+    /// The nodes that get another address without having sent an event.
+    readdressed: Vec<Name>,
 }
 
 impl Effect {
@@ -48,6 +51,7 @@ impl Effect {
                 .collect(),
             fleet: None,
             drift: Impact::default(),
+            readdressed: Vec::new(),
         }
     }
 
@@ -96,6 +100,15 @@ impl Effect {
             });
         }
         effect.drift = drift(simulation, before, after, &fleet.impact, progress)?;
+        let senders: IndexSet<Name> = effect
+            .outcomes
+            .iter()
+            .filter_map(|outcome| Some(outcome.event.as_ref()?.id))
+            .collect();
+        let changed = fleet.impact.nodes.iter().map(|(name, _)| *name);
+        effect.readdressed = changed
+            .filter(|name| !senders.contains(name) && is_readdressed(*name, before, after))
+            .collect();
         effect.fleet = Some(fleet);
         Ok(effect)
     }
@@ -124,6 +137,19 @@ impl Effect {
                 .as_ref()
                 .is_some_and(|fleet| fleet.impact.is_harmful())
     }
+}
+
+fn is_readdressed(node: Name, before: &Survey, after: &Survey) -> bool {
+    let (Some(was), Some(is)) = (before.status(node), after.status(node)) else {
+        return false;
+    };
+    let is_replaced = |(key, old): &(Name, Value)| {
+        is.identity
+            .addresses
+            .iter()
+            .any(|(same, new)| same == key && new != old)
+    };
+    !is.fails() && was.identity.addresses.iter().any(is_replaced)
 }
 
 /// The nodes that end up just as they would after regeneration alone.

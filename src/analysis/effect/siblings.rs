@@ -137,8 +137,14 @@ impl Cluster {
 
     fn odd_domain(&self, event: &Event) -> Option<Diagnostic> {
         let (host, domain) = host_and_domain(&event.id);
-        let usual = words::near(domain, [self.domain?.as_str()])?;
-        let message = format!("no other node is in the domain {domain}");
+        let usual = self.domain?.as_str();
+        let message = if domain.is_empty() && self.nodes.iter().all(|node| node.name.contains('.'))
+        {
+            format!("the id {host} has no domain, while those of the other nodes do")
+        } else {
+            words::near(domain, [usual])?;
+            format!("no other node is in the domain {domain}")
+        };
         Some(
             Diagnostic::new(Code::UnlikeSiblings, message)
                 .hint(format!("did you mean {host}.{usual}?")),
@@ -222,13 +228,18 @@ impl Cluster {
                 "the other nodes have one",
             ));
         }
-        if let Some(subnet) = self.subnet_of(param, &usual).filter(|subnet| {
-            text.parse::<IpAddr>()
-                .is_ok_and(|address| !subnet.contains(&address))
-        }) {
-            return Some(unlike(format!(
-                "{param} becomes {text}, while the other nodes of the cluster have theirs in {subnet}"
-            )));
+        if let (Some(subnet), Ok(address)) = (self.subnet_of(param, &usual), text.parse::<IpAddr>())
+        {
+            if !subnet.contains(&address) {
+                return Some(unlike(format!(
+                    "{param} becomes {text}, while the other nodes of the cluster have theirs in {subnet}"
+                )));
+            }
+            if [subnet.network(), subnet.broadcast()].contains(&address) {
+                return Some(unlike(format!(
+                    "{param} becomes {text}, which no machine can have if the network is {subnet}"
+                )));
+            }
         }
         let meant = shared_value_near(text, &usual).filter(|_| {
             !is_own_address(&param) && !given.filled.used.iter().any(|key| is_own_address(key))
@@ -268,6 +279,7 @@ impl Cluster {
 
 /// A value that is a typo away from `text`, and that several nodes share or that is the only one.
 /// Values that differ in their digits alone, such as `rack1` and `rack2`, must be the same on all nodes.
+/// An address that all nodes share counts however far it is from `text`.
 fn shared_value_near<'v>(text: &str, usual: &[&'v Value]) -> Option<&'v Value> {
     let letters = |text: &str| {
         text.replace(|c: char| c.is_ascii_digit(), "")
@@ -285,10 +297,13 @@ fn shared_value_near<'v>(text: &str, usual: &[&'v Value]) -> Option<&'v Value> {
         } else {
             holders > 1 || holders == usual.len()
         };
-        is_shared
-            && (other.eq_ignore_ascii_case(text)
-                || words::near(text, [other]).is_some()
-                    && (!is_counted || strsim::osa_distance(text, other) == 1))
+        let is_the_one_address =
+            holders > 1 && holders == usual.len() && address_of(value).is_some();
+        is_the_one_address
+            || is_shared
+                && (other.eq_ignore_ascii_case(text)
+                    || words::near(text, [other]).is_some()
+                        && (!is_counted || strsim::osa_distance(text, other) == 1))
     })
 }
 

@@ -140,6 +140,25 @@ fn each_classic_mistake_has_its_warning_and_a_right_event_has_none() {
             Harmful,
             &["address-collision"],
         ),
+        (
+            "ctl01",
+            "node_hostname=ctl01.site.lan",
+            LookFirst,
+            &["id-mismatch"],
+        ),
+        ("cmp03", "node_hostname=cmp03.site.lan", Fine, &[]),
+        (
+            "cmp03",
+            "node_ip=10.0.0.255",
+            LookFirst,
+            &["unlike-siblings"],
+        ),
+        (
+            "cmp03",
+            "node_master_ip=10.0.0.177",
+            LookFirst,
+            &["unlike-siblings"],
+        ),
         ("cmp03", "node_ip=10.0.0.233x", Harmful, &["bad-address"]),
         ("ctl01", "node_ip=10.0.0.1334", Harmful, &["bad-address"]),
         (
@@ -252,5 +271,39 @@ fn a_missing_key_gets_one_warning_and_no_right_key_is_blamed() {
     assert_eq!(
         faults("node_hostname=cmp03 node_cluster=site node_os=xenial node_master_ip=10.0.0.15"),
         [("send node_ip".into(), 0)]
+    );
+}
+
+#[test]
+fn an_id_without_a_domain_and_a_null_value_are_not_fine() {
+    let fixture = site();
+    let of = |id: &str, os: &str| {
+        let text = format!(
+            "{{node_hostname: cmp03, node_cluster: site, node_os: {os}, node_master_ip: 10.0.0.15, node_ip: 10.0.0.23}}"
+        );
+        let mut simulation = Simulation::new(fixture.load());
+        let event = Event::new(
+            Tag::Classify,
+            &id.into(),
+            payload::parse(&text).unwrap().data,
+        );
+        simulation.apply(&event.unwrap(), master());
+        warnings(&effect_of(&simulation))
+    };
+    assert_eq!(of("cmp03", "xenial"), ["unlike-siblings"]);
+    assert_eq!(of("cmp03.site.lan", "null"), ["empty-value"]);
+}
+
+#[test]
+fn a_second_machine_may_not_take_the_parameter_of_the_first() {
+    let fixture = site();
+    let for_every_controller = MASTER.replace("equals__ctl01", "startswith__ctl");
+    fixture.write("nodes/cfg.site.lan.yml", &for_every_controller);
+    let effect = run(&fixture, &[("ctl02", "node_ip=10.0.0.12")]);
+    assert!(warnings(&effect).contains(&"address-collision"));
+    assert!(
+        effect
+            .verdict()
+            .ends_with("another address for ctl01.site.lan")
     );
 }

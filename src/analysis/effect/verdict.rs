@@ -72,6 +72,7 @@ impl Effect {
         };
         let is_doubtful = self.warnings().next().is_some()
             || !self.left_out.is_empty()
+            || !self.readdressed.is_empty()
             || self.outcomes.is_empty()
             || !self.drift.nodes.is_empty()
             || self.is_regeneration() && !self.files.is_empty()
@@ -121,6 +122,12 @@ impl Effect {
             );
         } else if has_drift_warning && !self.is_regeneration() {
             verdict += "; generated files have drifted, and any event rewrites them";
+        }
+        if !self.readdressed.is_empty() {
+            verdict += &format!(
+                "; another address for {}",
+                words::some_of(&self.readdressed, 2)
+            );
         }
         verdict
     }

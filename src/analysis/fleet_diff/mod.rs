@@ -132,10 +132,12 @@ impl FleetDiff {
                 .filter(|(_, node)| (node.shift == Some(Shift::StillBroken)) == failed_already);
             problems::causes(after, chosen.map(|(name, node)| (*name, &node.new_errors)))
         };
+        let mut breakage = [new_errors(false), new_errors(true)].concat();
+        name_renamed_classes(&mut breakage, before, after);
         Ok(Self {
             impact: Impact { nodes, partial },
             changes: groups.with_causes(before, after, progress)?,
-            breakage: [new_errors(false), new_errors(true)].concat(),
+            breakage,
             repairs: problems::causes(
                 before,
                 by_name
@@ -155,6 +157,40 @@ impl FleetDiff {
                 "{}; not everything could be compared",
                 self.impact.summary()
             ),
+        }
+    }
+}
+
+/// A class that is gone, while a new one has its text, was renamed.
+fn name_renamed_classes(breakage: &mut [Cause], before: &Snapshot, after: &Snapshot) {
+    let is_missing = |cause: &Cause| cause.diagnostic.code == Code::ClassNotFound;
+    if !breakage.iter().any(is_missing) {
+        return;
+    }
+    let only_in = |model: &Snapshot, other: &Snapshot| -> Vec<(Name, Name)> {
+        let classes = model.class_names().iter().map(|name| Subject::Class(*name));
+        let files = classes
+            .filter(|class| other.file_of(*class).is_none())
+            .filter_map(|class| model.file_of(class));
+        files.map(|file| (file.name, file.path)).collect()
+    };
+    let (gone, come) = (only_in(before, after), only_in(after, before));
+    for cause in breakage.iter_mut().filter(|cause| is_missing(cause)) {
+        let is_named = |name: &Name| {
+            cause
+                .diagnostic
+                .message
+                .split(' ')
+                .any(|word| word == &**name)
+        };
+        let Some((_, old)) = gone.iter().find(|(name, _)| is_named(name)) else {
+            continue;
+        };
+        if let Some((name, _)) = come
+            .iter()
+            .find(|(_, new)| after.text(*new) == before.text(*old))
+        {
+            cause.diagnostic.hint = Some(format!("it was renamed to {name}"));
         }
     }
 }

@@ -127,7 +127,7 @@ impl Needle {
             spans_keys,
         } = &self.kind
         else {
-            return false;
+            return matches!(path.last(), Some(Step::Key(key)) if self.matches(&key.name));
         };
         match path.last() {
             // A match must reach the last key, or all that lies below a match would match too.

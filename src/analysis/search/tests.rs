@@ -107,3 +107,15 @@ proptest! {
         prop_assert!(hits.iter().all(|hit| hit.nodes.first().name() == hit.nodes.names()[0]));
     }
 }
+
+#[test]
+fn an_address_is_found_as_a_key_too() {
+    let path = crate::yaml::KeyPath::of(&["hosts", "10.0.0.7"]);
+    let finds = |typed: &str| {
+        Needle::of_typed(typed, true)
+            .unwrap()
+            .matches_entry(&path, &value("x"))
+    };
+    assert!(finds("10.0.0.0/24") && finds("=10.0.0.7"));
+    assert!(!finds("10.0.1.0/24") && !finds("=10.0.0"));
+}

@@ -4,6 +4,7 @@ use super::order::LoopOrder;
 use super::{Outcome, Simulation};
 use crate::classify::collect::{Collected, collect};
 use crate::classify::regenerate::drift_warning;
+use crate::classify::rules::RuleTrace;
 use crate::classify::{Event, host_and_domain, node_file, overrides, payload, rules, storage};
 use crate::model::Edits;
 use crate::pillar::{Rendered, Subject};
@@ -28,6 +29,9 @@ impl Simulation {
                 .fail();
         }
         outcome.rules = rules::trace(mapping, &event.data);
+        outcome
+            .diagnostics
+            .extend(long_host_name(event, mapping, &outcome.rules));
         let order = LoopOrder::of(mapping, &self.model);
         let visited: Vec<_> = order
             .positions
@@ -177,4 +181,35 @@ fn id_mismatches(event: &Event) -> Vec<Diagnostic> {
             .then(|| Diagnostic::new(Code::IdMismatch, message).hint(hint))
     };
     event.data.entries().filter_map(mismatch).collect()
+}
+
+/// `hostname -f` gives the whole id, which some rules take and others miss.
+fn long_host_name(event: &Event, mapping: &Value, traced: &[RuleTrace]) -> Option<Diagnostic> {
+    let (host, _) = host_and_domain(&event.id);
+    let (key, _) = event.data.entries().find(|(key, sent)| {
+        key.name.trim_start_matches("node_") == "hostname"
+            && sent
+                .as_text()
+                .is_some_and(|text| text.eq_ignore_ascii_case(&event.id))
+    })?;
+    let shorten = |(other, sent): (Key, &Value)| {
+        (
+            other,
+            if other == key {
+                host.into()
+            } else {
+                sent.clone()
+            },
+        )
+    };
+    let with_short = rules::trace(mapping, &event.data.entries().map(shorten).collect());
+    let (missed, _) = with_short
+        .iter()
+        .zip(traced)
+        .find(|(short, long)| short.matched && !long.matched)?;
+    let message = format!(
+        "the payload's {} has the domain in it, so rule {} does not match",
+        key.name, missed.name
+    );
+    Some(Diagnostic::new(Code::IdMismatch, message).hint(format!("send {host}")))
 }
