@@ -1,5 +1,6 @@
 //! The command line's contract: output, exit status, and a model that is only read.
 
+mod engines;
 mod kapitan;
 mod map;
 mod review;

@@ -41,6 +41,9 @@ behaviours! {
     YamlExtension "yaml-extension" (V1_7_0 | Kapitan, _),
         "A file that ends in `.yaml` is a class or a node too.",
         "Only files that end in `.yml` are read.";
+    Libyaml "libyaml" (V1_5_6 | V1_7_0 | Kapitan, _),
+        "Files are read with libyaml, which takes a tab between words for a blank.",
+        "A tab outside quotes, block scalars and comments is a syntax error.";
     Settings "settings" (V1_5_6 | V1_7_0 | Kapitan, _),
         "Settings such as `ignore_class_notfound` and `compose_node_name` take effect.",
         "`class_mappings` is the only setting besides the folders.";
@@ -113,6 +116,9 @@ behaviours! {
     FullFloats "full-floats" (_, Three),
         "A float inside a string has all its digits.",
         "A float inside a string has 12 digits.";
+    LowerCaseKeys "lower-case-keys" (_, Three),
+        "JSON spells a boolean key `true` or `false`.",
+        "JSON spells a boolean key `True` or `False`.";
     WrittenOrder "written-order" (_, Three),
         "Mappings keep the order in which they are written.",
         "Mappings are in hash order, which shows inside strings and in the order of the formula's rules.";

@@ -109,6 +109,18 @@ impl Entity {
         match document {
             Ok(document) => {
                 entity.warnings = document.warnings;
+                if let Some(tab) = document
+                    .loose_tab
+                    .filter(|_| !settings.has(Behaviour::Libyaml))
+                {
+                    let error = Diagnostic::new(
+                        Code::YamlSyntax,
+                        "this version of reclass cannot read a tab here",
+                    );
+                    entity
+                        .errors
+                        .push(error.at(tab).hint("replace it with a space"));
+                }
                 entity.read_sections(name, &document.root, settings);
             }
             Err(error) => {

@@ -8,6 +8,8 @@
 mod answers;
 mod assemble;
 mod behaviour;
+#[cfg(test)]
+mod behaviour_tests;
 mod cache;
 mod class_mappings;
 mod class_names;

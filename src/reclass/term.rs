@@ -124,11 +124,18 @@ impl Term {
                     .collect(),
                 value.span,
             ),
-            Data::Map(mapping) => Self::map(
-                mapping.map(|item| Self::build(item, settings, scalar)),
-                value.span,
-                settings,
-            ),
+            Data::Map(mapping) => {
+                let mut entries = mapping.map(|item| Self::build(item, settings, scalar));
+                if !settings.has(Behaviour::LowerCaseKeys)
+                    && entries.keys().iter().any(|key| !key.is_text)
+                {
+                    let spelled = entries
+                        .iter()
+                        .map(|(key, item)| (key.with_capital(), item.clone()));
+                    entries = spelled.collect();
+                }
+                Self::map(entries, value.span, settings)
+            }
             _ => scalar(value),
         }
     }

@@ -36,6 +36,22 @@ fn check(settings: &str, layers: &[&str], parameters: &str, diagnostics: &[&str]
 }
 
 #[test]
+fn mappings_that_contain_each_other_through_merges_end_at_the_limit() {
+    on_full_stack(|| {
+        let layers = [
+            "{c: {y: 1, x: 248}, ~a: {x: '${c}'}, b: {y: {x: '${c}'}, x: {x: 1}}}",
+            "{a: {y: {x: 358, y: 1}, x: {x: '${b}'}}, =c: {x: {y: '${a}'}}}",
+            "{c: [{x: '${a}'}]}",
+        ];
+        let node = stack("allow_dict_over_scalar: true", &layers);
+        assert!(
+            node.errors()
+                .any(|error| error.code.as_str() == "limit-exceeded")
+        );
+    });
+}
+
+#[test]
 fn merging() {
     check(
         "",

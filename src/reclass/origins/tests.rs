@@ -3,6 +3,7 @@ use proptest::sample::{select, subsequence};
 
 use crate::model::fixture::{Fixture, seeded};
 use crate::pillar::{Contribution, Depth, Rendered, Subject, winner};
+use crate::reclass::Profile;
 use crate::reclass::tests::stack;
 use crate::source::Code;
 use crate::yaml::{self, KeyPath, Value};
@@ -142,7 +143,7 @@ fn assert_explained(node: &Rendered, path: &KeyPath, value: &Value) {
             // An undefined reference counts as null where reclass forgives it.
             None => assert!(value.is_hole() || value.is_null(), "at {path}"),
         }
-    } else if text.starts_with("$[") {
+    } else if text.starts_with("$[") && winner.written != *value {
         // The answers of the generated queries hold nothing but these.
         assert!(
             value.is_hole() || ["n", "exported"].contains(&value.as_text().unwrap()),
@@ -217,12 +218,13 @@ fn any_layer() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1000))]
+    #![proptest_config(seeded(2000))]
 
     #[test]
     fn following_the_winner_gives_the_value(
         layers in prop::collection::vec(any_layer(), 1..5),
         settings in subsequence(SETTINGS, 0..=SETTINGS.len()),
+        profile in select(Profile::all().collect::<Vec<_>>()),
     ) {
         let mut files = format!("--- reclass-config.yml\n{{{}}}\n", settings.join(", "));
         let mut names = Vec::new();
@@ -233,7 +235,7 @@ proptest! {
         files += &format!("--- nodes/n.yml\nclasses: [{}]\nexports: {{e: exported}}\n", names.join(", "));
         files += "parameters: {k: x, s: 1000, l: [1001, '${s}'], m: {x: '${s}', y: [1002]}}";
         let fixture = Fixture::new(&files);
-        let render = |depth| fixture.load().render(Subject::Node("n".into()), depth);
+        let render = |depth| fixture.load().with_profile(profile).unwrap().render(Subject::Node("n".into()), depth);
         let node = render(Depth::Origins);
         prop_assert_eq!(&node.parameters, &render(Depth::Values).parameters);
 

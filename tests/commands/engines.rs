@@ -1,0 +1,164 @@
+//! Other engines: what an upgrade would change, and what only some of them do.
+
+use serde_json::{Value, json};
+
+use crate::support::Scratch;
+
+fn model(files: &[(&str, &str)]) -> Scratch {
+    let scratch = Scratch::new();
+    for (path, text) in files {
+        scratch.write(&format!("m/{path}"), text);
+    }
+    scratch
+}
+
+fn old_model() -> Scratch {
+    model(&[
+        (
+            "classes/c.yml",
+            "parameters:\n  ports: [80]\n  dns: a\n  map: {x: 1}\n  alias: ${map}",
+        ),
+        (
+            "nodes/changes.yml",
+            "classes: [c]\nparameters:\n  ~ports: [443]",
+        ),
+        ("nodes/breaks.yml", "classes: [c]\nparameters:\n  dns: [b]"),
+        (
+            "nodes/heals.yml",
+            "classes: [c]\nparameters:\n  alias: {y: 2}",
+        ),
+    ])
+}
+
+#[test]
+fn an_upgrade_names_the_behaviour_and_the_line_of_each_finding() {
+    let run = old_model().run("-b m --engine 1.4.1 diff --to-engine 1.7.0 -o json");
+    let document = run.json();
+    assert_eq!(run.status, 1);
+    assert_eq!(document["to"], json!({"engine": "1.7.0", "python": "3"}));
+    let cause = |name: &str| -> &Value {
+        let mut causes = document["causes"].as_array().unwrap().iter();
+        causes
+            .find(|cause| cause["behaviours"][0]["name"] == name)
+            .unwrap()
+    };
+    let merge = cause("late-merge");
+    for (list, node) in [("diagnostics", "breaks"), ("repaired", "heals")] {
+        let error = &merge[list][0];
+        assert_eq!(
+            json!([error["nodes"], error["file"], error["line"]]),
+            json!([[node], format!("nodes/{node}.yml"), 3])
+        );
+    }
+    let prefixes = cause("key-prefixes");
+    assert_eq!(prefixes["nodes"], json!({"changes": "changed"}));
+    let changes = prefixes["changes"].as_array().unwrap();
+    let replaced = changes
+        .iter()
+        .find(|change| change["after"] == 443)
+        .unwrap();
+    assert_eq!(replaced["cause"]["line"], 3);
+    assert_eq!(
+        cause("automatic-parameters")["changes"][0]["key"],
+        "_reclass_"
+    );
+}
+
+#[test]
+fn an_upgrade_to_the_same_engine_changes_nothing() {
+    let scratch = old_model();
+    let run = scratch.run("-b m diff --to-engine 1.7.0 --exit-code -o json");
+    assert_eq!((run.status, &run.json()["causes"]), (0, &json!([])));
+    assert_eq!(
+        scratch
+            .run("-b m diff --to-engine 1.4.1 --to-python 3")
+            .status,
+        2
+    );
+}
+
+#[test]
+fn a_failing_node_names_the_engine_under_which_it_renders() {
+    let scratch = old_model();
+    assert!(
+        scratch
+            .run("-b m pillar breaks")
+            .err
+            .contains("renders under reclass 1.4.1")
+    );
+    let run = scratch.run("-b m --engine 1.4.1 pillar heals");
+    assert!(
+        run.err.contains("renders under reclass 1.5.6"),
+        "{}",
+        run.err
+    );
+    scratch.write("m/nodes/lost.yml", "parameters: {a: '${gone}'}");
+    assert!(
+        !scratch
+            .run("-b m pillar lost")
+            .err
+            .contains("renders under")
+    );
+}
+
+#[test]
+fn kapitan_expands_wildcards_only_where_they_are_enabled() {
+    let scratch = model(&[
+        ("inventory/classes/app/b.yml", "parameters: {l: [b]}"),
+        ("inventory/classes/app/a.yml", "parameters: {l: [a]}"),
+        ("inventory/targets/t.yml", "classes: ['app.*']"),
+    ]);
+    assert_eq!(scratch.run("-b m pillar t l").status, 1);
+    scratch.write("m/.kapitan", "global: {enable-class-wildcards: true}");
+    assert_eq!(
+        scratch.run("-b m pillar t l -o json").json(),
+        json!(["a", "b"])
+    );
+}
+
+/// The classes that two rules give a new node under Python 2, and whether their order is called into doubt.
+fn classified([first, second]: [&str; 2], second_class: &str) -> (Value, bool) {
+    let master = format!(
+        "parameters:
+  salt: {{master: {{reactor: {{'reclass/minion/*': []}}}}}}
+  reclass:
+    storage:
+      enabled: true
+      class_mapping:
+        {first}: {{expression: all, node_class: {{value: [one]}}}}
+        {second}: {{expression: all, node_class: {{value: [two]}}}}"
+    );
+    let scratch = model(&[
+        ("nodes/cfg.lab.yml", &master),
+        ("nodes/_generated/README", ""),
+        ("classes/one.yml", "parameters: {key: 1}"),
+        ("classes/two.yml", second_class),
+    ]);
+    let result = scratch
+        .run("-b m --python 2 classify new.lab -o json")
+        .json();
+    let file = result["files"]["nodes/_generated/new.lab.yml"]
+        .as_str()
+        .unwrap();
+    let classes: Vec<_> = file
+        .lines()
+        .filter_map(|line| line.strip_prefix("- "))
+        .collect();
+    let mut diagnostics = result["diagnostics"].as_array().unwrap().iter();
+    (
+        json!(classes),
+        diagnostics.any(|found| found["code"] == "order-dependent"),
+    )
+}
+
+#[test]
+fn python_2_takes_rules_in_hash_order() {
+    let clashing = "parameters: {key: 2}";
+    let swapped = json!(["two", "one"]);
+    assert_eq!(classified(["b", "a"], clashing), (swapped.clone(), false));
+    // A real master wrote the class of `storage` first.
+    assert_eq!(classified(["compute", "storage"], clashing).0, swapped);
+    // These two names want the same place in a dictionary.
+    assert!(classified(["a", "i"], clashing).1);
+    assert!(!classified(["a", "i"], "parameters: {other: 2}").1);
+}
