@@ -92,6 +92,9 @@ behaviours! {
     ReferenceGrammar "reference-grammar" (V1_5_6 | V1_7_0 | Kapitan, _),
         "References nest and can be escaped, `$[...]` is a query, and tabs beside them become spaces.",
         "A reference ends at the first `}` and cannot be escaped, and `$[...]` is text.";
+    NumbersAsPaths "numbers-as-paths" (V1_7_0 | Kapitan, _),
+        "In `${${key}}`, the inner value may be a number or a boolean.",
+        "In `${${key}}`, the inner value must be text.";
     DollarParses "dollar-parses" (V1_5_6, _),
         "Any `$` in a string has its tabs expanded and its escapes applied.",
         "A string without `${` or `$[` stays as it is written.";

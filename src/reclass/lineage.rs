@@ -5,8 +5,9 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::applications::Applications;
 use super::class_names::{self, FilledName, Reading};
-use super::entity::{Applications, ClassName};
+use super::entity::ClassName;
 use super::merge::Merger;
 use super::pending::Pending;
 use super::template::{Parsed, Template};

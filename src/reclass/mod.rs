@@ -6,6 +6,7 @@
 //! differs between versions of reclass.
 
 mod answers;
+mod applications;
 mod assemble;
 mod behaviour;
 #[cfg(test)]

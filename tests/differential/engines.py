@@ -81,8 +81,8 @@ CRASHES = {
     # 1.5.6, on many queries.
     "AttributeError in assembleRefs": ["query-failed"],
     "TypeError in _check_for_inv_query": ["query-failed"],
-    # 1.5.6, on a float as a key.
-    "TypeError in __init__": ["bad-section"],
+    # 1.5.6, where a whole path is a reference to something else than text.
+    "TypeError in __init__": ["undefined-reference"],
     # 1.7.0 under Python 2, on some queries.
     "TypeError in _value_expression": ["query-failed"],
     "TypeError in render": ["query-failed"],

@@ -68,7 +68,10 @@ fn an_undefined_key_names_the_nearest_class_that_sets_it() {
     .node("n");
     assert!(first_hint(&foreign).starts_with("only other clusters set it, such as cluster.a;"));
     let replaced = stack("", &["{m: {port: 1}}", "{~m: {}, a: '${m:port}'}"]);
-    assert_eq!(first_hint(&replaced), "");
+    assert_eq!(
+        first_hint(&replaced),
+        "the node renders under reclass 1.4.1 (--engine 1.4.1)"
+    );
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod cells;
 mod exports;
 mod layers;
 mod order;
+mod queries;
 mod recording;
 mod references;
 mod report;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::cells::{Cell, Trail};
-use super::{Piece, Resolver, SlotId};
+use super::{Piece, Resolver, SlotId, State};
 use crate::reclass::Behaviour;
 use crate::reclass::hash_order::{self, Stacks};
 use crate::reclass::term::Term;
@@ -44,6 +44,11 @@ impl<'a> Resolver<'a> {
             slots.map(|(id, slot)| (slot.trail.path().0, id)).collect();
         for id in order.iter().filter_map(|path| ids.get(path)) {
             self.resolve(SlotId(*id));
+        }
+        for slot in self.slots.clone() {
+            if matches!(slot.state, State::Waiting) {
+                self.report_never_resolved(slot.term, slot.trail);
+            }
         }
     }
 

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use super::cells::{Cell, Miss, Trail};
+use super::queries::no_inventory;
 use super::{Resolver, State};
-use crate::reclass::query::{Query, QueryError, QueryPath};
 use crate::reclass::template::{Part, Reference, Template};
 use crate::reclass::term::Term;
 use crate::reclass::{Behaviour, not_ascii};
 use crate::source::{Code, Diagnostic, Name, limits};
-use crate::yaml::{Data, Shape, Value};
+use crate::yaml::{Data, Shape, Value, python};
 
 type Path<'a> = Cow<'a, [Name]>;
 
@@ -32,8 +32,8 @@ pub struct Spelled<'a> {
     pub text: String,
     pub has_hole: bool,
     pub unresolved: Option<&'a Term>,
-    undefined: Vec<Undefined<'a>>,
-    error: Option<Box<Diagnostic>>,
+    pub undefined: Vec<Undefined<'a>>,
+    pub error: Option<Box<Diagnostic>>,
 }
 
 impl Spelled<'_> {
@@ -244,6 +244,18 @@ impl<'a> Resolver<'a> {
         let inner_hole = out.has_hole;
         out.has_hole |= had_hole;
         let path = path?;
+        if !self.settings.has(Behaviour::NumbersAsPaths)
+            && let [Part::Reference(inner)] = &reference.parts[..]
+            && let Some(Ok(Cell::Value(value))) = inner.fixed.as_ref().map(|path| self.lookup(path))
+            && python::number(&value.data).is_some()
+        {
+            let message =
+                "the inner reference gives no text, and this version of reclass crashes on that";
+            out.fail(
+                Diagnostic::new(Code::UndefinedReference, message)
+                    .also(value.span, "put this in quotes"),
+            );
+        }
         if !self.settings.has(Behaviour::UnicodeText) && !path.iter().all(|name| name.is_ascii()) {
             out.fail(not_ascii::in_path());
         }
@@ -282,66 +294,4 @@ impl<'a> Resolver<'a> {
                 .collect()
         })
     }
-
-    fn answer(&self, query: &'a Query, out: &mut Spelled<'a>) -> Option<Cell<'a>> {
-        let in_exports = self
-            .active
-            .last()
-            .is_some_and(|id| self.slots[id.0].trail.in_exports);
-        let own = |path: &QueryPath| match self.lookup(&path.0) {
-            Ok(cell) if !path.0.is_empty() => Ok(self.value_of(cell)),
-            _ => Err(QueryError::Undefined(path.text(self.settings))),
-        };
-        let error = match self.inventory.as_deref().filter(|_| !in_exports) {
-            _ if !query.tests.is_empty() && !self.settings.has(Behaviour::QueryConditions) => {
-                Diagnostic::new(
-                    Code::QueryFailed,
-                    "this version of reclass crashes on a query with an if",
-                )
-                .hint("ask for the export of all nodes, and choose among them in the state")
-            }
-            None => no_inventory(),
-            Some(Err((node, cause))) => Diagnostic::new(
-                Code::QueryFailed,
-                format!("the query reads the exports of {node}, which fail"),
-            )
-            .also(cause.span, &cause.message)
-            .hint("+IgnoreErrors skips an export with an undefined reference, but no other fault"),
-            Some(Ok(inventory)) => match inventory.answer(query, &own) {
-                Ok(answer) => {
-                    let cell =
-                        self.reopened(self.arenas.values.alloc(answer.value.clone()), inventory);
-                    self.answers.borrow_mut().push(answer);
-                    return Some(cell);
-                }
-                Err(QueryError::NothingToCompare) => Diagnostic::new(
-                    Code::QueryFailed,
-                    "the query compares an export with null or with another export",
-                ),
-                Err(QueryError::Undefined(path)) => {
-                    let path = self
-                        .settings
-                        .split_path(&path)
-                        .into_iter()
-                        .map(Name::new)
-                        .collect();
-                    out.undefined.push(Undefined {
-                        path,
-                        miss: Miss::NoKey(0),
-                    });
-                    return None;
-                }
-            },
-        };
-        out.error = Some(Box::new(error));
-        None
-    }
-}
-
-fn no_inventory() -> Diagnostic {
-    Diagnostic::new(
-        Code::QueryFailed,
-        "reclass has no inventory at hand for this query",
-    )
-    .hint("a query must be a parameter's whole value, and no export may depend on one")
 }

@@ -239,6 +239,14 @@ impl<'a> Resolver<'a> {
         self.push(warning, trail, QueryImpact::Warning);
     }
 
+    pub(super) fn report_never_resolved(&mut self, term: &Term, trail: &Trail) {
+        let message = "reclass loses track of this reference, and keeps its raw form";
+        let warning = Diagnostic::new(Code::ReferenceLeak, message)
+            .at(term.span())
+            .hint("keep the type of the enclosing keys the same in all classes, and no colon in their names");
+        self.push(warning, trail, QueryImpact::Warning);
+    }
+
     pub(super) fn report_merge_leak(&mut self, term: &Term, grown: &Layers, trail: &Trail) {
         let warning = Diagnostic::new(
             Code::MergeLeak,
