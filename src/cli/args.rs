@@ -137,6 +137,11 @@ pub struct ExplorerArgs {
     /// Look for changes every second, for file systems such as NFS that announce none
     #[arg(long)]
     pub poll: bool,
+    /// Ask Salt at the start what the minions have
+    #[arg(long)]
+    pub live: bool,
+    #[command(flatten)]
+    pub cluster: super::live::ClusterArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

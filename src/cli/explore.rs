@@ -12,8 +12,9 @@ use super::output::Output;
 use crate::classify::Master;
 use crate::pillar::Subject;
 use crate::source::words;
+use crate::system::cluster::RECORDING_FILE;
 use crate::system::{samples, scratch_folder};
-use crate::tui::{self, Start, Theme, Tour};
+use crate::tui::{self, SaltAccess, Start, Theme, Tour};
 
 fn require_terminal() -> Result<()> {
     let commands: Vec<String> = Args::command()
@@ -30,11 +31,16 @@ fn require_terminal() -> Result<()> {
 }
 
 pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
-    open(common, args, None)
+    open(common, args, true, None)
 }
 
-/// A tour is offered if there is a `scratch_copy` for it to edit.
-fn open(common: &Common, args: ExplorerArgs, scratch_copy: Option<PathBuf>) -> Result<()> {
+/// A tour is offered if there is a `scratch_copy` for it to edit. A sample has no master, unless it is a recorded one.
+fn open(
+    common: &Common,
+    args: ExplorerArgs,
+    has_master: bool,
+    scratch_copy: Option<PathBuf>,
+) -> Result<()> {
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
     let workspace = open_workspace(common)?;
@@ -54,7 +60,14 @@ fn open(common: &Common, args: ExplorerArgs, scratch_copy: Option<PathBuf>) -> R
         Master::named(&model, name)?;
     }
     let events = common.after.as_deref().map(read_events).transpose()?;
+    let can_ask = has_master && model.config.involves_salt();
+    let salt = SaltAccess {
+        cluster: can_ask.then(|| args.cluster.open(&model)).transpose()?,
+        is_recording: args.cluster.recorded,
+        asks_at_start: args.live,
+    };
     let start = Start {
+        salt,
         subject: args.node.map(subject).transpose()?,
         events: events.unwrap_or_default(),
         workspace,
@@ -69,7 +82,7 @@ fn open(common: &Common, args: ExplorerArgs, scratch_copy: Option<PathBuf>) -> R
     }
 }
 
-pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
+pub fn demo(mut common: Common, mut demo: Demo, output: &Output) -> Result<()> {
     if let Some(parent) = &demo.copy {
         let folder = samples::unpack(&demo.name, parent)?;
         return output.write(&format!(
@@ -85,6 +98,8 @@ pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
     // The tour is written for the first sample as it comes.
     let has_tour =
         demo.name == samples::NAMES[0] && demo.explorer.node.is_none() && common.after.is_none();
+    let has_recording = folder.join(RECORDING_FILE).is_file();
+    demo.explorer.cluster.recorded = has_recording;
     let wanted = samples::wanted(folder.clone());
     open(
         &Common {
@@ -95,6 +110,7 @@ pub fn demo(mut common: Common, demo: Demo, output: &Output) -> Result<()> {
             ..common
         },
         demo.explorer,
+        has_recording,
         has_tour.then_some(folder),
     )
 }

@@ -10,7 +10,7 @@ use super::args::Format;
 use super::invocation::Invocation;
 use super::output::{Output, with_progress};
 use crate::analysis::live::{Judgement, KeyState, Written};
-use crate::model::Disk;
+use crate::model::{Disk, Snapshot};
 use crate::report::documents::live::{FollowedEvent, Live as LiveDocument};
 use crate::report::{Row, live};
 use crate::source::{Fallible, Name};
@@ -20,14 +20,14 @@ use crate::workspace::{FollowOptions, News, WAIT};
 use crate::yaml::{self, json};
 
 /// Which cluster to ask, and how patiently.
-#[derive(clap::Args)]
+#[derive(clap::Args, PartialEq)]
 pub struct ClusterArgs {
     /// How long one Salt command may take
     #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT.as_secs())]
     salt_timeout: u64,
     /// Ask the model's recorded-cluster.yml, which the sample openstack-lab has, and not Salt
     #[arg(long)]
-    recorded: bool,
+    pub recorded: bool,
 }
 
 #[derive(clap::Args)]
@@ -64,9 +64,17 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
     seconds.ok_or("give a number of seconds from 0 to 86400")
 }
 
+impl Default for ClusterArgs {
+    fn default() -> Self {
+        Self {
+            salt_timeout: TIME_LIMIT.as_secs(),
+            recorded: false,
+        }
+    }
+}
+
 impl ClusterArgs {
-    fn open(&self, call: &Invocation) -> Result<Cluster> {
-        let disk = call.workspace.disk();
+    pub fn open(&self, disk: &Arc<Snapshot>) -> Result<Cluster> {
         Ok(if self.recorded {
             Arc::new(RecordedCluster::open(
                 &disk.config.root.join(RECORDING_FILE),
@@ -79,7 +87,11 @@ impl ClusterArgs {
 }
 
 pub fn live(call: &Invocation, args: &Live) -> Result<()> {
-    let (workspace, output, cluster) = (&*call.workspace, call.output, args.cluster.open(call)?);
+    let (workspace, output, cluster) = (
+        &*call.workspace,
+        call.output,
+        args.cluster.open(call.workspace.disk())?,
+    );
     ensure!(
         args.nodes.is_empty() || workspace.target().is_none(),
         "give either nodes or --target"
@@ -126,7 +138,7 @@ pub fn follow(call: &Invocation, args: &Follow) -> Result<()> {
         call.common.after.is_none(),
         "follow works on the model on disk, so it takes no --after"
     );
-    let (output, cluster) = (call.output, args.cluster.open(call)?);
+    let (output, cluster) = (call.output, args.cluster.open(call.workspace.disk())?);
     let mut log = args
         .record
         .as_ref()

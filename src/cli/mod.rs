@@ -93,7 +93,8 @@ fn dispatch(
         }
         Some(Command::Demo(_)) => bail!("give the explorer's options either before or after demo"),
         Some(_) if explorer != ExplorerArgs::default() => bail!(
-            "before a command, --node, --theme, --ascii, --no-mouse and --poll mean nothing: they are the explorer's"
+            "before a command, --node, --theme, --ascii, --no-mouse, --poll and --live mean nothing: they are the explorer's; \
+             --recorded and --salt-timeout go after live or follow"
         ),
         Some(Command::Nodes { as_target }) => fleet::nodes(&open_fleet()?, as_target),
         Some(Command::Map(args)) => map::map(&open_fleet()?, &args),

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::filter::{Filter, Selection};
 use super::history::History;
 use super::jobs::{Jobs, SecretsReading, Task};
+use super::salt::Salt;
 use super::theme::Theme;
 use super::topic::Topic;
 use super::widgets::Typesetter;
@@ -76,6 +77,8 @@ pub struct Versions {
     /// Of the survey, the map, the history or the selection.
     pub fleet: u64,
     pub view: u64,
+    /// Of what Salt has answered.
+    pub salt: u64,
 }
 
 pub struct Context {
@@ -93,6 +96,7 @@ pub struct Context {
     /// All nodes in their groups. It follows the survey.
     pub map: Option<Arc<Map>>,
     pub history: History,
+    pub salt: Salt,
     pub versions: Versions,
     /// Events or trials have been asked for that are not in the workspace yet.
     pub awaits_events: bool,
@@ -145,6 +149,7 @@ impl Context {
             fleet: None,
             map: None,
             history: History::default(),
+            salt: Salt::default(),
             versions: Versions::default(),
             awaits_events: false,
             subject,

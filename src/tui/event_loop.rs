@@ -1,4 +1,5 @@
-//! One channel brings keys, finished jobs, file changes and signals. A frame is drawn only after one of them.
+//! One channel brings keys, finished jobs, file changes and signals. A frame is drawn only after one of them,
+//! or while something on screen changes with time.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
@@ -75,12 +76,13 @@ pub fn drive(
     };
     let read_next = read_input(sender);
     while !explorer.has_quit {
+        explorer.shell.update();
         explorer.tour.advance(&mut explorer.shell, Instant::now());
         explorer.serve()?;
         explorer.draw()?;
         let first = inbox.recv_timeout(
             if explorer.shell.jobs().is_idle() && !explorer.tour.is_walking() {
-                Duration::MAX
+                explorer.shell.next_look()
             } else {
                 TICK
             },

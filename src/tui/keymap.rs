@@ -31,6 +31,10 @@ pub enum Scope {
     /// What a search of every node has found.
     Results,
     Trials,
+    /// Salt's answer.
+    Minions,
+    /// The events on the master's bus.
+    Bus,
     Form,
     Prompt,
     Quitting,
@@ -82,6 +86,14 @@ pub enum Command {
     Changes,
     States,
     StateChanges,
+    AskSalt,
+    Compute,
+    Minions,
+    CopyRefresh,
+    Bus,
+    /// What `Bus` means on its own page.
+    ToggleFollowing,
+    RecordEvent,
     Copy,
     CopyPath,
     CopyReference,
@@ -176,6 +188,12 @@ pub const KEYMAP: &[Section] = &[
         "W" => SaveEvents, "write the events to a file; among the trials, or without events, write the patch";
         "O" => LoadEvents, "open an events file, and add its events";
     },
+    section! {"The running master", Browsing:
+        "A" => AskSalt, "ask Salt what the minions have; again, or Esc, cancels";
+        "K" => Compute, "also ask what the master computes for this node";
+        "M" => Minions, "the minions: Salt's whole answer";
+        "B" => Bus, "follow the events on the master's bus";
+    },
     section! {"Classes", Panes:
         "a" => AllClasses, "list all classes in place of the nodes, each previewed as a node";
         "<" => StepBack, "step back through the merge";
@@ -240,11 +258,21 @@ pub const KEYMAP: &[Section] = &[
         "-" => TakeBack, "take back the trial under the cursor";
         "Y" => CopyPatch, "copy the patch";
     },
+    section! {"Among the minions", Minions:
+        "Y" => CopyRefresh, "copy the line that refreshes the stale minions";
+    },
+    section! {"Among the events on the bus", Bus:
+        "B" => Bus, "stop following, or start again";
+        "c" => Classify, "open the event in the classify form";
+        "w" => RecordEvent, "record the event as an events file";
+        "W" => SaveEvents, "record all of them";
+    },
     section! {"In the classify form", Form:
         "Tab" "Down" => Move(Motion::Down), "next field";
         "Shift-Tab" "Up" => Move(Motion::Up), "previous field";
         "Ctrl-n" => Suggest, "take the next suggestion";
         "Ctrl-g" => AcceptProposals, "fill the empty fields with what is proposed";
+        "Ctrl-l" => AskSalt, "fill in from the minion's cached grains; without an id, offer those whose keys wait";
         "Ctrl-r" => FullValue, "read the result as a page, whose rows can be opened and copied";
         "Ctrl-t" => ToggleTag, "switch between classify and declassify";
         "Ctrl-o" => NextView, "show the effect, the node's classes or its pillar";
@@ -286,6 +314,8 @@ impl Scope {
                     | Self::Layers
                     | Self::Results
                     | Self::Trials
+                    | Self::Minions
+                    | Self::Bus
             ),
             _ => self == other,
         }
@@ -318,6 +348,9 @@ impl Command {
         matches!(
             self,
             Classify | Events | Undo | SaveEvents | LoadEvents | States | StateChanges
+        ) || matches!(
+            self,
+            AskSalt | Compute | Minions | CopyRefresh | Bus | RecordEvent
         )
     }
 

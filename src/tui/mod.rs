@@ -23,6 +23,7 @@ mod node_tree;
 mod pages;
 mod panes;
 mod part;
+mod salt;
 mod shell;
 mod terminal;
 #[cfg(test)]
@@ -33,6 +34,7 @@ mod tour;
 mod widgets;
 
 pub use event_loop::{run, run_with_tour};
+pub use salt::SaltAccess;
 pub use shell::Start;
 pub use theme::Theme;
 pub use tour::Tour;

@@ -1,5 +1,7 @@
 //! The nodes as a tree of clusters and roles, or as a flat list. The Nodes pane and the overview share it.
 
+use std::sync::Arc;
+
 use ratatui::layout::Rect;
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
@@ -9,9 +11,10 @@ use super::part::Action;
 use super::widgets::{Direction, Items, Outline, Painter, Typesetter, inside};
 use crate::analysis::fleet_diff::{Impact, Shift};
 use crate::analysis::fuzzy::Destination;
+use crate::analysis::live::Comparison;
 use crate::analysis::map::{Cluster, Definition, Health, Map, Member, Origin, Role, Tally};
 use crate::pillar::Subject;
-use crate::report::{Row, Tone, changes, map};
+use crate::report::{Row, Tone, changes, live, map};
 use crate::source::Name;
 use crate::yaml::KeyPath;
 
@@ -49,9 +52,36 @@ pub enum Detail {
     Nodes,
 }
 
+/// What is known of the nodes beyond the map: what the last change did to them, and what their minions have.
+pub struct Marks {
+    impact: Arc<Impact>,
+    comparison: Option<Arc<Comparison>>,
+}
+
+impl Marks {
+    pub fn of(context: &Context) -> Self {
+        Self {
+            impact: context.history.impact.clone(),
+            comparison: context.salt.comparison(),
+        }
+    }
+
+    fn state_of(&self, node: Name) -> Option<(Tone, &'static str)> {
+        self.comparison.as_ref()?.node(node).map(live::state)
+    }
+
+    /// The gravest state among `nodes`, and how many of them are in it.
+    fn gravest_state(&self, nodes: &[Name]) -> Option<(Tone, &'static str, usize)> {
+        let comparison = self.comparison.as_ref()?;
+        let known = nodes.iter().filter_map(|node| comparison.node(*node));
+        let (tone, word, nodes) = live::by_state(known).into_iter().next()?;
+        Some((tone, word, nodes.len()))
+    }
+}
+
 impl Line {
-    fn of_member(member: &Member, name: &str, impact: &Impact) -> Self {
-        let (tone, mark) = match impact.of(member.name) {
+    fn of_member(member: &Member, name: &str, marks: &Marks) -> Self {
+        let (tone, mark) = match marks.impact.of(member.name) {
             _ if !member.exists() => (Tone::Dim, "?"),
             _ if member.health == Health::Failing => (Tone::Error, "✗"),
             Some(shift @ Shift::Added) => (changes::shift_tone(shift), "+"),
@@ -73,13 +103,14 @@ impl Line {
             notes: syndic
                 .into_iter()
                 .chain([origin])
+                .chain(marks.state_of(member.name))
                 .map(|(tone, note)| (tone, note.into()))
                 .collect(),
             ..Self::plain(kind)
         }
     }
 
-    fn of_group<'a>(members: impl Iterator<Item = &'a Member>, impact: &Impact) -> Self {
+    fn of_group<'a>(members: impl Iterator<Item = &'a Member>, marks: &Marks) -> Self {
         let members: Vec<&Member> = members.collect();
         let tally = Tally::of(members.iter().copied());
         let nodes: Vec<Name> = members
@@ -87,20 +118,25 @@ impl Line {
             .filter(|member| member.exists())
             .map(|member| member.name)
             .collect();
-        let shift = nodes.iter().filter_map(|node| impact.of(*node)).min();
+        let shift = nodes.iter().filter_map(|node| marks.impact.of(*node)).min();
         let (tone, health) = map::health(tally);
         let mut notes = Vec::from_iter(shift.map(|shift| (changes::shift_tone(shift), "*".into())));
         notes.extend(
             (tally.not_generated > 0).then(|| (Tone::Warning, format!("{}?", tally.not_generated))),
         );
+        let state = marks.gravest_state(&nodes);
         match tally.failing {
-            0 if tally.nodes == 0 => {}
+            0 if tally.nodes == 0 || state.is_some() => {}
             0 => notes.extend([
                 (Tone::Dim, tally.nodes.to_string()),
                 (tone, format!("{health:4}")),
             ]),
             failing => notes.push((tone, format!("{failing}/{} fail", tally.nodes))),
         }
+        notes.extend(state.map(|(tone, word, count)| match nodes.len() {
+            all if all == count => (tone, format!("{all} {word}")),
+            all => (tone, format!("{count}/{all} {word}")),
+        }));
         Self {
             notes,
             ..Self::plain(Kind::Group(nodes))
@@ -157,7 +193,7 @@ impl Line {
 }
 
 /// Folds are remembered apart for each `filter`, so that searching leaves the whole tree as it was.
-pub fn grouped(map: &Map, impact: &Impact, detail: Detail, filter: &str) -> Items<Line> {
+pub fn grouped(map: &Map, marks: &Marks, detail: Detail, filter: &str) -> Items<Line> {
     const MOST_UNFOLDED_ROLES: usize = 30;
     const MOST_UNFOLDED_NODES: usize = 12;
     let roles: usize = map.clusters.iter().map(|cluster| cluster.roles.len()).sum();
@@ -167,7 +203,7 @@ pub fn grouped(map: &Map, impact: &Impact, detail: Detail, filter: &str) -> Item
         let line = Line {
             cluster: index,
             names: (Tone::Heading, cluster.name.to_string()),
-            ..Line::of_group(cluster.members(), impact)
+            ..Line::of_group(cluster.members(), marks)
         };
         items.push(0, (filter, cluster.name), opens_clusters, line);
         let width = cluster
@@ -184,12 +220,12 @@ pub fn grouped(map: &Map, impact: &Impact, detail: Detail, filter: &str) -> Item
             };
             let line = Line {
                 group: (role.name.to_string(), width),
-                ..role_line(cluster, role, impact)
+                ..role_line(cluster, role, marks)
             };
             let is_open = detail == Detail::Nodes && role.members.len() <= MOST_UNFOLDED_NODES;
             items.push(1, role.name, is_open, placed(line));
             for member in role.members.iter().filter(|_| role.members.len() > 1) {
-                let line = Line::of_member(member, cluster.short_name(member.name), impact);
+                let line = Line::of_member(member, cluster.short_name(member.name), marks);
                 items.push(2, member.name, false, placed(line));
             }
         }
@@ -197,10 +233,10 @@ pub fn grouped(map: &Map, impact: &Impact, detail: Detail, filter: &str) -> Item
     items
 }
 
-fn role_line(cluster: &Cluster, role: &Role, impact: &Impact) -> Line {
+fn role_line(cluster: &Cluster, role: &Role, marks: &Marks) -> Line {
     const MOST_RANGES: usize = 4;
     if let [only] = &role.members[..] {
-        return Line::of_member(only, cluster.short_name(only.name), impact);
+        return Line::of_member(only, cluster.short_name(only.name), marks);
     }
     let (tone, mut ranges) = match map::ranges(cluster, role.present()) {
         none if none.is_empty() => (Tone::Dim, map::ranges(cluster, &role.members)),
@@ -211,17 +247,17 @@ fn role_line(cluster: &Cluster, role: &Role, impact: &Impact) -> Line {
     }
     Line {
         names: (tone, ranges.join(" ")),
-        ..Line::of_group(role.members.iter(), impact)
+        ..Line::of_group(role.members.iter(), marks)
     }
 }
 
 /// The nodes by their whole names, in the order given.
-pub fn flat(map: &Map, nodes: &[Name], impact: &Impact) -> Items<Line> {
+pub fn flat(map: &Map, nodes: &[Name], marks: &Marks) -> Items<Line> {
     let members = map.clusters.iter().flat_map(Cluster::members);
     let by_name: FxHashMap<Name, &Member> = members.map(|member| (member.name, member)).collect();
     let mut items = Items::new();
     for member in nodes.iter().filter_map(|node| by_name.get(node)) {
-        let mut line = Line::of_member(member, &member.name, impact);
+        let mut line = Line::of_member(member, &member.name, marks);
         line.notes
             .splice(..0, member.is_master.then(|| (Tone::Dim, "master".into())));
         items.push(0, member.name, false, line);

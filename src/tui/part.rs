@@ -119,6 +119,10 @@ pub enum Action {
     /// The simulated events have been written to a file.
     EventsSaved,
     Trial(TrialAction),
+    /// Opens the classify form on this event.
+    OpenForm(Event),
+    /// Asks for a file, and writes these events from the bus to it.
+    Record(Vec<Event>),
     /// Quits without asking.
     Quit,
 }

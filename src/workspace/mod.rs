@@ -23,7 +23,7 @@ use anyhow::Result;
 
 pub use compare::Baseline;
 pub use events::PlannedEvent;
-pub use live::{FollowOptions, News, WAIT};
+pub use live::{FollowOptions, Follower, News, WAIT};
 
 pub use trials::Trial;
 

@@ -21,17 +21,21 @@ pub fn title(followed: &Followed) -> Row {
     Row::new(Tone::Dim, time.to_string()).then(Tone::Heading, name(followed))
 }
 
-/// The dry run: verdict, warnings, rules with their near misses, files and pillar changes.
+/// The title over the dry run.
 pub fn arrival_rows(followed: &Followed) -> Vec<Row> {
-    let mut rows = vec![title(followed)];
+    [vec![title(followed)], prediction_rows(followed)].concat()
+}
+
+/// The dry run: verdict, warnings, rules with their near misses, files and pillar changes.
+pub fn prediction_rows(followed: &Followed) -> Vec<Row> {
     match &followed.prediction {
-        Ok(predicted) => {
-            rows.push(effect::verdict(predicted));
-            rows.extend(effect::rows(predicted, None));
-        }
-        Err(reason) => rows.extend(diagnostics::brief(reason)),
+        Ok(predicted) => [
+            vec![effect::verdict(predicted)],
+            effect::rows(predicted, None),
+        ]
+        .concat(),
+        Err(reason) => diagnostics::brief(reason),
     }
-    rows
 }
 
 /// The outcome in a few words.
@@ -101,6 +105,6 @@ pub fn advice(judgement: &Judgement) -> Vec<String> {
         format!(
             "behind a syndic, the master that writes may be another than this one; the prediction is for {master}"
         ),
-        "a slow master may still write; --wait SECONDS gives it longer".into(),
+        "a slow master may still write; follow --wait SECONDS gives it longer".into(),
     ]
 }

@@ -1,9 +1,13 @@
 //! The running cluster beside the model: each node's state, and what its minion still has.
 
 pub mod follow;
+mod node;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
+
+pub use node::{key_rows, node_row};
 
 use super::{Row, Tone, changes, diagnostics};
 use crate::analysis::diff::Change;
@@ -12,7 +16,6 @@ use crate::analysis::live::{
 };
 use crate::pillar::Subject;
 use crate::source::{Name, words};
-use crate::yaml::Step;
 
 const NAMED_IN_A_LINE: usize = 6;
 const MOST_CHANGES: usize = 200;
@@ -43,10 +46,21 @@ pub fn age(age: Duration) -> String {
     }
 }
 
+/// "40s", "3m", "2h"
+pub fn short_age(age: Duration) -> String {
+    match age.as_secs() {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds => format!("{}h", seconds / 3600),
+    }
+}
+
 /// The nodes in each state, the gravest state first.
-fn by_state(comparison: &Comparison) -> Vec<(Tone, &'static str, Vec<Name>)> {
+pub fn by_state<'a>(
+    nodes: impl IntoIterator<Item = &'a NodeState>,
+) -> Vec<(Tone, &'static str, Vec<Name>)> {
     let mut groups = BTreeMap::new();
-    for node in &comparison.nodes {
+    for node in nodes {
         let (tone, word) = state(node);
         let rank = [Tone::Error, Tone::Warning, Tone::Dim, Tone::Good]
             .iter()
@@ -62,7 +76,7 @@ fn by_state(comparison: &Comparison) -> Vec<(Tone, &'static str, Vec<Name>)> {
 /// "2 stale, 1 key waits, 9 current"
 pub fn summary(comparison: &Comparison) -> Row {
     let mut row = Row::default();
-    for (tone, word, nodes) in by_state(comparison) {
+    for (tone, word, nodes) in by_state(&comparison.nodes) {
         if !row.is_blank() {
             row = row.then(Tone::Dim, ", ");
         }
@@ -75,11 +89,32 @@ pub fn summary(comparison: &Comparison) -> Row {
     }
 }
 
+/// The summary in a few words: the stale minions if there are any, or else the gravest state.
+pub fn gist(comparison: &Comparison) -> (Tone, String) {
+    let (stale, states) = (comparison.stale().len(), by_state(&comparison.nodes));
+    let is_broken =
+        |node: &NodeState| matches!(node.master, MasterState::Differs | MasterState::Fails);
+    match states.first() {
+        _ if stale > 0 && !comparison.nodes.iter().any(is_broken) => {
+            (Tone::Warning, format!("{stale} stale"))
+        }
+        Some((tone, word, nodes)) => (*tone, format!("{} {word}", nodes.len())),
+        None => (Tone::Warning, "no keys".into()),
+    }
+}
+
 /// The whole comparison.
 pub fn rows(comparison: &Comparison) -> Vec<Row> {
     let asked = format!("Salt answered {}", age(comparison.answer.age()));
-    let mut rows = vec![summary(comparison).aside(asked), Row::default()];
-    for (tone, word, nodes) in by_state(comparison) {
+    let mut rows = vec![summary(comparison).aside(asked)];
+    rows.extend(detail_rows(comparison));
+    rows
+}
+
+/// All that follows the summary.
+pub fn detail_rows(comparison: &Comparison) -> Vec<Row> {
+    let mut rows = vec![Row::default()];
+    for (tone, word, nodes) in by_state(&comparison.nodes) {
         let node = nodes
             .iter()
             .find(|name| comparison.node(**name).is_some_and(|node| node.in_model));
@@ -164,34 +199,43 @@ fn change_rows(
             .or_default()
             .push(change);
     }
-    let (mut rows, mut shown) = (vec![Row::default(), Row::heading(title)], 0);
-    for ((_, _, place, nodes), group) in &groups {
-        if shown == MOST_CHANGES {
-            break;
-        }
+    let mut listed = Vec::with_capacity(by_change.len());
+    for ((.., nodes), group) in groups {
+        let nodes: Arc<[Name]> = nodes[..].into();
+        listed.extend(
+            group
+                .into_iter()
+                .map(|change| (nodes.clone(), change.clone())),
+        );
+    }
+    let rest = listed.split_off(MOST_CHANGES.min(listed.len()));
+    let mut rows = vec![Row::default(), Row::heading(title)];
+    rows.extend(grouped_rows(&listed));
+    if !rest.is_empty() {
+        rows.push(Row::more(rest.len(), "change", move || grouped_rows(&rest)));
+    }
+    rows
+}
+
+/// Changes with the nodes that lack them. Neighbours that have the same list share a heading.
+fn grouped_rows(listed: &[(Arc<[Name]>, Change)]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for group in listed.chunk_by(|(these, _), (those, _)| Arc::ptr_eq(these, those)) {
+        let (nodes, first) = &group[0];
         let hit = match nodes.len() {
             1 => Row::default(),
             several => Row::new(Tone::Plain, format!("{several} nodes: ")),
         };
         rows.push(
             hit.then_names(nodes, 2)
-                .located(*place)
+                .located(first.cause.map(|cause| cause.span))
                 .leads_to_node(nodes.first()),
         );
-        for change in group.iter().take(MOST_CHANGES - shown) {
-            rows.push(
-                changes::row(change)
-                    .indent(2)
-                    .leads_to_key(Subject::Node(nodes[0]), &change.path),
-            );
-            shown += 1;
-        }
-    }
-    if shown < by_change.len() {
-        rows.push(Row::new(
-            Tone::Dim,
-            format!("and {} more, which -o json lists", by_change.len() - shown),
-        ));
+        rows.extend(group.iter().map(|(_, change)| {
+            changes::row(change)
+                .indent(2)
+                .leads_to_key(Subject::Node(nodes[0]), &change.path)
+        }));
     }
     rows
 }
@@ -219,25 +263,4 @@ fn elsewhere_rows(comparison: &Comparison) -> Vec<Row> {
         rows.push(Row::new(Tone::Dim, "They come from another pillar source, or were deleted from the model; --compute tells which."));
     }
     rows
-}
-
-/// What the minion still has at, inside or around one key, each with the edit behind it. Empty if it is current.
-#[cfg_attr(not(test), allow(dead_code, reason = "for the explorer's Why pane"))]
-pub fn key_rows(node: &NodeState, path: &[Step]) -> Vec<Row> {
-    let row = |change: &Change| {
-        let start = if *change.path == *path {
-            Row::default()
-        } else {
-            Row::new(Tone::Key, format!("{}: ", change.path))
-        };
-        let row = match &change.before {
-            Some(held) => start
-                .then(Tone::Warning, "the minion still has ")
-                .then_value(held),
-            None => start.then(Tone::Warning, "the minion does not have it yet"),
-        };
-        row.located(change.cause.map(|cause| cause.span))
-            .leads_to_key(Subject::Node(node.name), &change.path)
-    };
-    node.changes_at(path).map(row).collect()
 }

@@ -39,7 +39,7 @@ pub fn listen(
             naps: 0,
             tell,
         };
-        tell(Heard::Lost(session.run(limit, progress)?));
+        tell(Heard::Lost(session.run(limit, progress)?.into()));
         std::thread::sleep(LOOK);
         while bus.is_some_and(|bus| bus.look().server.is_none()) {
             progress.check()?;
@@ -131,7 +131,8 @@ impl Session<'_> {
                 let message = "the master's bus cannot be seen from here, so a master that is down would go unnoticed";
                 (self.tell)(Heard::Lost(
                     Diagnostic::new(Code::LiveUnknown, message)
-                        .hint("SALT_CONFIG_DIR names the master's configuration"),
+                        .hint("SALT_CONFIG_DIR names the master's configuration")
+                        .into(),
                 ));
                 self.announce();
             }

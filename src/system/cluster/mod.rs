@@ -29,7 +29,7 @@ pub enum Heard {
     /// An event, or why it cannot be taken as one.
     Event(Fallible<Event>),
     /// Events may be missed, for this reason.
-    Lost(Diagnostic),
+    Lost(Box<Diagnostic>),
 }
 
 /// All that can be asked of a master. Each call blocks, and ends soon after `progress` is cancelled.

@@ -1,4 +1,4 @@
-//! Writes the simulated events to the file that was typed, and reads more from one.
+//! Writes events to the file that was typed, and reads more from one.
 
 use std::path::PathBuf;
 
@@ -35,9 +35,14 @@ pub fn save(typed: &str, context: &Context) -> Result<Vec<Action>> {
         .into_iter()
         .map(to_write)
         .collect();
-    saving::save_events(&path_of(typed), &events, context.workspace.model())?;
+    Ok(vec![Action::EventsSaved, write(typed, &events, context)?])
+}
+
+/// Returns what to tell the user.
+pub fn write(typed: &str, events: &[Event], context: &Context) -> Result<Action> {
+    saving::save_events(&path_of(typed), events, context.workspace.model())?;
     let text = format!("Wrote {} to {typed}.", words::count(events.len(), "event"));
-    Ok(vec![Action::EventsSaved, Action::say(Tone::Good, text)])
+    Ok(Action::say(Tone::Good, text))
 }
 
 /// A file that is not in the current folder is looked for in the model's.

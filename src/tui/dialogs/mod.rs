@@ -5,9 +5,11 @@ mod patch_file;
 mod prompt;
 mod question;
 mod quit;
+mod record;
 mod trial;
 
 pub use quit::QuitDialog;
+pub use record::RecordDialog;
 
 use self::prompt::Prompt;
 use self::question::Question;

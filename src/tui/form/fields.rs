@@ -28,6 +28,9 @@ pub struct Fields {
     pub declassifies: bool,
     pub questions: Questions,
     pub masters: Vec<Name>,
+    /// The ids whose keys wait, if Salt was asked.
+    pub waiting: Vec<Name>,
+    pub offers_salt: bool,
     /// The master of the last preview.
     pub master: Option<Master>,
     /// A slot that was never typed in follows the minion id or the model.
@@ -76,6 +79,10 @@ impl Fields {
 
     pub fn proposal(&self, slot: Slot) -> Option<Proposal> {
         match slot {
+            Slot::Id if !self.declassifies && !self.waiting.is_empty() => Some(Proposal {
+                text: self.waiting[0].to_string(),
+                reason: "its key waits".into(),
+            }),
             Slot::Id if !self.declassifies => Some(Proposal {
                 text: self.questions.ids.first()?.clone(),
                 reason: "next free".into(),
@@ -195,7 +202,11 @@ impl Fields {
                 ids.sort();
                 ids
             }
-            (Slot::Id, _) => self.questions.ids.clone(),
+            (Slot::Id, _) => {
+                let waiting = self.waiting.iter().map(Name::to_string);
+                let all: IndexSet<String> = waiting.chain(self.questions.ids.clone()).collect();
+                all.into_iter().collect()
+            }
             (Slot::Master, _) => self.masters.iter().map(Name::to_string).collect(),
             (_, Some(field)) => {
                 let proposed = field.proposal.iter().map(|proposal| &proposal.text);
@@ -233,15 +244,7 @@ impl Fields {
         let needs_id = self.id().is_empty() || self.is_owners();
         self.owner = None;
         let part = |key: &str| given.data.get(key).and_then(Value::as_text);
-        let keys = self.keys();
-        for key in &keys {
-            let text = part(key).filter(|text| fits_field(text));
-            self.set(Slot::Payload(*key), text.unwrap_or_default().into());
-        }
-        let has_no_field = |key: &str, value: &Value| {
-            !(keys.iter().any(|known| **known == *key) && value.as_text().is_some_and(fits_field))
-        };
-        self.set(Slot::More, inline_entries(&given.data, has_no_field).into());
+        self.spread(&given.data);
         let host = part("node_hostname");
         if let (Some(host), Some(domain), true) = (host, part("node_domain"), needs_id) {
             self.set(Slot::Id, format!("{host}.{domain}").into());
@@ -250,6 +253,42 @@ impl Fields {
             self.bind_to_id();
         }
         true
+    }
+
+    /// Replaces all that was typed, so that the form describes `event` and nothing more.
+    pub fn take_event(&mut self, event: &Event) {
+        self.declassifies = event.tag == Tag::Declassify;
+        self.owner = None;
+        self.inputs.clear();
+        self.set(Slot::Id, event.id.as_str().into());
+        self.spread(&event.data);
+        self.bind_to_id();
+    }
+
+    /// Fills the fields that `data` has a text for, and leaves the others.
+    pub fn take_texts(&mut self, data: &Value) {
+        for (key, value) in data.entries() {
+            if let Some(text) = value.as_text().filter(|text| fits_field(text)) {
+                self.set(Slot::Payload(key.name), text.into());
+            }
+        }
+        self.bind_to_id();
+    }
+
+    /// Gives each field its part of `data`, or empties it. The rest is further payload.
+    fn spread(&mut self, data: &Value) {
+        let keys = self.keys();
+        for key in &keys {
+            let text = data
+                .get(key)
+                .and_then(Value::as_text)
+                .filter(|text| fits_field(text));
+            self.set(Slot::Payload(*key), text.unwrap_or_default().into());
+        }
+        let has_no_field = |key: &str, value: &Value| {
+            !(keys.iter().any(|known| **known == *key) && value.as_text().is_some_and(fits_field))
+        };
+        self.set(Slot::More, inline_entries(data, has_no_field).into());
     }
 
     /// An empty field is left out of the payload.

@@ -63,6 +63,16 @@ fn about(slot: Slot, fields: &Fields) -> Vec<Row> {
             format!(" takes {}", words::some_of(&suggestions, 4)),
         ));
     }
+    if slot == Slot::Id && fields.offers_salt {
+        let question = if fields.id().is_empty() {
+            " asks Salt whose keys wait"
+        } else {
+            " fills in from its cached grains"
+        };
+        rows.push(
+            Row::new(Tone::Key, Scope::Form.key(Command::AskSalt)).then(Tone::Plain, question),
+        );
+    }
     rows
 }
 

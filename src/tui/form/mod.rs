@@ -3,6 +3,7 @@
 mod fields;
 mod guide;
 mod lines;
+mod machine;
 mod preview;
 mod trial;
 
@@ -13,6 +14,7 @@ use tui_input::InputRequest;
 use self::fields::{Fields, Slot};
 use self::guide::Guide;
 use self::lines::FieldLines;
+use self::machine::Machine;
 use self::preview::Preview;
 use self::trial::{EffectReport, FirstLook};
 use super::context::Context;
@@ -35,6 +37,9 @@ pub struct Form {
     lines: FieldLines,
     guide: Guide,
     preview: Preview,
+    machine: Machine,
+    /// An event that was taken in before the fields that its master reads were known.
+    unspread: Option<Event>,
     /// The proposals are to be taken as soon as they are those for what has been typed.
     wants_proposals: bool,
     /// Why the event has no master, as far as the last first look found.
@@ -61,6 +66,8 @@ impl Form {
             lines: FieldLines::default(),
             guide: Guide::default(),
             preview: Preview::default(),
+            machine: Machine::new(),
+            unspread: None,
             wants_proposals: false,
             no_master: None,
             masters: Task::in_lane("masters"),
@@ -69,6 +76,13 @@ impl Form {
             full_look: Task::in_lane("full look"),
             look_inputs: Inputs::default(),
         }
+    }
+
+    pub fn take_event(&mut self, event: Event) {
+        self.fields.take_event(&event);
+        self.lines.go(Motion::Top, &self.fields);
+        self.look_inputs.forget();
+        self.unspread = Some(event);
     }
 
     fn clues(&self, context: &Context) -> MasterClues {
@@ -109,6 +123,9 @@ impl Form {
     fn show(&mut self, look: FirstLook, context: &Context) {
         let slot = self.lines.slot(&self.fields);
         (self.fields.master, self.fields.questions) = (Some(look.master), look.questions);
+        if let Some(event) = self.unspread.take() {
+            self.fields.take_event(&event);
+        }
         self.lines.go_to(slot, &self.fields);
         // Other fields make another event.
         if self.look_again(context) {
@@ -141,6 +158,9 @@ impl Form {
     fn advice(&self) -> Option<Row> {
         let text = match &self.fields.open_proposals()[..] {
             [] => return None,
+            [(Slot::Id, id)] if !self.fields.waiting.is_empty() => {
+                format!(" fills the form in for {}, whose key waits.", id.text)
+            }
             [(Slot::Id, _)] => " fills the form in for the next free name.".into(),
             all => format!(
                 " fills {} as proposed.",
@@ -192,6 +212,7 @@ impl Part for Form {
                 workspace.masters(progress)
             });
         }
+        let said = self.machine.update(&mut self.fields, context);
         self.look_again(context);
         match self.first_look.take() {
             Some(Ok(look)) => self.show(look, context),
@@ -206,7 +227,7 @@ impl Part for Form {
         if let Some(report) = self.full_look.take() {
             self.preview.show_effect(report);
         }
-        Vec::new()
+        Vec::from_iter(said)
     }
 
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
@@ -219,6 +240,7 @@ impl Part for Form {
                 self.wants_proposals = true;
                 self.look_inputs.forget();
             }
+            Command::AskSalt => return vec![self.machine.ask(&self.fields, context)],
             Command::FullValue => {
                 let (title, rows) = self.preview.as_page();
                 return vec![RowPage::of_rows(title, rows).open()];
@@ -242,6 +264,7 @@ impl Part for Form {
     }
 
     fn type_text(&mut self, edit: InputRequest) {
+        self.unspread = None;
         let slot = self.lines.slot(&self.fields);
         let mut input = self.fields.input(slot);
         input.handle(edit);
@@ -249,6 +272,7 @@ impl Part for Form {
     }
 
     fn paste(&mut self, text: &str) {
+        self.unspread = None;
         if self.fields.take_payload(text) {
             return;
         }
@@ -277,6 +301,7 @@ impl Part for Form {
 
     fn set_aside(&mut self) -> bool {
         self.wants_proposals = false;
+        self.machine.cancel();
         self.masters.cancel();
         self.first_look.cancel();
         self.full_look.cancel();
@@ -326,6 +351,7 @@ impl Part for Form {
             (Command::Suggest, "hint"),
             (Command::NextView, "view"),
             (Command::ToggleTag, "declassify"),
+            (Command::AskSalt, "from Salt"),
             (Command::Move(Motion::Down), "field"),
             (Command::Scroll(Motion::PageDown), "scroll"),
             (Command::Help, "help"),

@@ -24,6 +24,10 @@ const MARKS: &[(&str, &str)] = &[
         "classified",
         "a node whose file a master's rules wrote on an event",
     ),
+    (
+        "!",
+        "a stale key: the minion has another value than the saved files give",
+    ),
     ("✗", "a node or key with errors"),
     (
         "#7",
@@ -31,7 +35,7 @@ const MARKS: &[(&str, &str)] = &[
     ),
 ];
 
-const MARKS_OF_MASTERS: [&str; 4] = ["? 2?", "static", "gen", "classified"];
+const MARKS_OF_MASTERS: [&str; 5] = ["!", "? 2?", "static", "gen", "classified"];
 
 pub fn open(context: &Context) -> Action {
     let involves_salt = context.workspace.model().config.involves_salt();

@@ -1,6 +1,7 @@
 //! Reports that take the whole screen. Most are a [`row_page::RowPage`], but any part can be a page.
 
 mod across;
+pub mod bus;
 mod changes;
 pub mod diff;
 mod events;
@@ -8,6 +9,7 @@ mod help;
 pub mod layers;
 pub mod list;
 mod merge_order;
+pub mod minions;
 mod odd_one_out;
 mod overview;
 mod problems;

@@ -4,6 +4,7 @@ use super::row_page::RowPage;
 use crate::report::{Room, trials};
 use crate::tui::context::Context;
 use crate::tui::part::Action;
+use crate::tui::salt;
 use crate::tui::topic::Topic;
 
 pub fn open(context: &Context) -> Option<Action> {
@@ -17,11 +18,13 @@ pub fn open(context: &Context) -> Option<Action> {
         Topic::Key(_) => format!("Why, on {name}"),
         _ => name.to_string(),
     };
+    let comparison = context.salt.comparison().filter(|_| view.steps.is_none());
     let page = RowPage::once(title, context, move |workspace, _| {
         let mut account =
             topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Page);
         trials::mark_tried_lines(&mut account.rows, &workspace.tried_files());
-        Ok(account.rows)
+        let live = salt::rows_about(comparison.as_deref(), view.node.subject, &topic);
+        Ok([live, account.rows].concat())
     });
     Some(page.open())
 }

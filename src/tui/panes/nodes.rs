@@ -8,7 +8,7 @@ use crate::pillar::Subject;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion};
-use crate::tui::node_tree::{self, Detail, Kind, Line, NodeTree};
+use crate::tui::node_tree::{self, Detail, Kind, Line, Marks, NodeTree};
 use crate::tui::part::{Action, Hints, News, Part};
 use crate::tui::widgets::{Items, Painter, inside};
 
@@ -71,10 +71,7 @@ impl Nodes {
             context.map.clone().unwrap_or_default(),
             context.selection.clone(),
         );
-        let (impact, filter) = (
-            context.history.impact.clone(),
-            context.filter.text().to_string(),
-        );
+        let (marks, filter) = (Marks::of(context), context.filter.text().to_string());
         context.start_unfiltered(&mut self.task, move |workspace, _| {
             let model = workspace.model();
             Ok(match (listing, selection) {
@@ -83,15 +80,15 @@ impl Nodes {
                     model.class_names().iter().copied(),
                     |name| name.to_string(),
                 )),
-                (Listing::Flat, Some(kept)) => node_tree::flat(&map, &kept.ranked, &impact),
-                (Listing::Flat, None) => node_tree::flat(&map, model.nodes(), &impact),
+                (Listing::Flat, Some(kept)) => node_tree::flat(&map, &kept.ranked, &marks),
+                (Listing::Flat, None) => node_tree::flat(&map, model.nodes(), &marks),
                 (Listing::Grouped, Some(kept)) => node_tree::grouped(
                     &map.only(|node| kept.contains(node)),
-                    &impact,
+                    &marks,
                     Detail::Nodes,
                     &filter,
                 ),
-                (Listing::Grouped, None) => node_tree::grouped(&map, &impact, Detail::Nodes, ""),
+                (Listing::Grouped, None) => node_tree::grouped(&map, &marks, Detail::Nodes, ""),
             })
         });
     }
@@ -258,6 +255,7 @@ impl Part for Nodes {
             (Command::GoTo, "go to"),
             (Command::Classify, "classify"),
             (Command::Problems, "problems"),
+            (Command::AskSalt, "ask Salt"),
             (Command::FlatList, "flat"),
             (Command::NextPane, "pane"),
             (Command::Changes, "impact"),

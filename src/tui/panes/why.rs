@@ -9,6 +9,7 @@ use crate::tui::context::{Context, PaneId, Versions};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion};
 use crate::tui::part::{Action, Hints, Part, handle_in_rows};
+use crate::tui::salt;
 use crate::tui::topic::{Account, Topic};
 use crate::tui::widgets::{Direction, Painter, RowList, inside};
 
@@ -57,10 +58,14 @@ impl Part for Why {
             && self.inputs.change_to((context.topic.clone(), versions))
         {
             let (topic, survey) = (context.topic.clone(), context.survey());
+            // A step of the merge is nothing that a minion could have.
+            let comparison = context.salt.comparison().filter(|_| view.steps.is_none());
             context.start(&mut self.task, move |workspace, _| {
                 let mut account =
                     topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Pane);
                 trials::mark_tried_lines(&mut account.rows, &workspace.tried_files());
+                let live = salt::rows_about(comparison.as_deref(), view.node.subject, &topic);
+                account.rows.splice(..0, live);
                 Ok(account)
             });
         }

@@ -125,6 +125,8 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
             format!(" SIMULATED: {} ", words::count(events, "event")),
         ));
     }
+    let is_hypothetical = context.workspace.is_hypothetical();
+    parts.extend(context.salt.badges(width >= TWO_COLUMNS, is_hypothetical));
     if !context.masked {
         parts.push((Tone::Badge, " SECRETS SHOWN ".into()));
     }

@@ -1,5 +1,6 @@
 //! Owns the context and the parts, gives each key to the part in front, and carries out what parts ask for.
 
+mod bus;
 mod chrome;
 mod errands;
 mod header;
@@ -7,6 +8,7 @@ mod live;
 mod mapper;
 mod mouse;
 mod renderer;
+mod salt;
 mod selector;
 mod stage;
 mod steps;
@@ -20,22 +22,25 @@ use tui_input::backend::crossterm::to_input_request;
 
 pub use errands::Errand;
 
+use self::bus::Listener;
 use self::chrome::Chrome;
 use self::live::Live;
 use self::mapper::Mapper;
 use self::renderer::Renderer;
+use self::salt::Asker;
 use self::selector::Selector;
 use self::stage::Stage;
 use self::steps::Step;
 use self::surveyor::Surveyor;
 use self::trail::Trail;
 use super::context::{Context, PaneId};
-use super::dialogs;
+use super::dialogs::{self, RecordDialog};
 use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
 use super::keymap::Command;
 use super::pages;
 use super::part::{Action, NewEvents, News};
+use super::salt::SaltAccess;
 use super::theme::Theme;
 use super::widgets::Direction;
 use crate::classify;
@@ -52,12 +57,15 @@ pub struct Start {
     /// They are laid over the workspace in the background, as finding their masters can take a while.
     pub events: Vec<classify::Event>,
     pub theme: Theme,
+    pub salt: SaltAccess,
 }
 
 pub struct Shell {
     context: Context,
     stage: Stage,
     chrome: Chrome,
+    asker: Asker,
+    listener: Listener,
     live: Live,
     mapper: Mapper,
     renderer: Renderer,
@@ -76,6 +84,8 @@ impl Shell {
             stage: Stage::new(),
             context,
             chrome: Chrome::default(),
+            asker: Asker::new(),
+            listener: Listener::new(),
             live: Live::new(),
             mapper: Mapper::new(),
             renderer: Renderer::new(),
@@ -91,6 +101,10 @@ impl Shell {
             shell.say(Tone::Warning, text);
         } else if shell.context.subject.is_none() {
             shell.obey(Command::Overview);
+        }
+        shell.context.salt.access = start.salt;
+        if shell.context.salt.access.asks_at_start {
+            shell.obey(Command::AskSalt);
         }
         if !start.events.is_empty() {
             shell.perform(Action::Simulate(NewEvents::FromFile(start.events)));
@@ -147,6 +161,11 @@ impl Shell {
         &self.context.jobs
     }
 
+    /// How soon `update` has to run again, even if nothing else happens.
+    pub fn next_look(&self) -> std::time::Duration {
+        self.context.salt.next_look()
+    }
+
     pub fn take_errands(&mut self) -> Vec<Errand> {
         std::mem::take(&mut self.errands)
     }
@@ -163,12 +182,14 @@ impl Shell {
     }
 
     /// Lets everything catch up with the context, until no part asks for more.
-    fn update(&mut self) {
+    pub fn update(&mut self) {
         loop {
             let reloaded = self.live.update(&mut self.context, &mut self.message);
             self.errands.extend(reloaded.map(Errand::Watch));
             self.renderer.update(&mut self.context);
             self.surveyor.update(&mut self.context, &mut self.message);
+            self.asker.update(&mut self.context, &mut self.message);
+            self.listener.update(&mut self.context, &mut self.message);
             self.mapper.update(&mut self.context);
             self.selector.update(&mut self.context);
             let actions = self.stage.update(&mut self.context);
@@ -222,6 +243,8 @@ impl Shell {
             }
             Action::EventsSaved => self.live.mark_events_saved(),
             Action::Trial(action) => self.live.change_trials(action, &mut self.context),
+            Action::OpenForm(event) => self.stage.open_form_on(event),
+            Action::Record(events) => self.stage.open_dialog(Box::new(RecordDialog::new(events))),
             Action::Quit => self.errands.push(Errand::Quit),
         }
     }
@@ -248,6 +271,7 @@ impl Shell {
                 self.stage.switch_pane(command, context)
             }
             Command::Zoom => context.focus.zoomed ^= true,
+            Command::Escape if context.salt.is_asking => self.obey(Command::AskSalt),
             Command::Escape => self.escape(),
             Command::Back | Command::Forward => self.travel(command == Command::Forward),
             Command::NextMatch => self.find(Direction::Forwards),
@@ -300,6 +324,14 @@ impl Shell {
                 }
             }
             Command::Undo => self.undo(),
+            Command::AskSalt | Command::Compute | Command::Minions => {
+                let actions = self.asker.obey(command, context);
+                self.perform_all(actions);
+            }
+            Command::Bus | Command::ToggleFollowing => {
+                let actions = self.listener.obey(command, context);
+                self.perform_all(actions);
+            }
             Command::Suspend => self.errands.push(Errand::Suspend),
             Command::Quit => match self.live.before_quitting(context) {
                 None => self.errands.push(Errand::Quit),

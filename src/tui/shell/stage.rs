@@ -3,6 +3,7 @@
 use ratatui::layout::{Position, Rect};
 
 use super::trail::Location;
+use crate::classify::Event;
 use crate::pillar::Subject;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::form::Form;
@@ -111,6 +112,11 @@ impl Stage {
     pub fn open_form(&mut self) {
         self.pages.clear();
         self.is_form_open = true;
+    }
+
+    pub fn open_form_on(&mut self, event: Event) {
+        self.form.take_event(event);
+        self.open_form();
     }
 
     pub fn open_page(&mut self, page: Box<dyn Part>) {

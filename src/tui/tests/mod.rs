@@ -5,6 +5,7 @@ mod filter;
 mod form;
 mod layers;
 mod lists;
+mod live;
 mod overview;
 mod process;
 mod search;
@@ -44,6 +45,7 @@ fn start(fixture: &Fixture, node: Option<&str>) -> Start {
         subject: node.map(|name| workspace.model().subject(name).unwrap()),
         workspace,
         events: Vec::new(),
+        salt: Default::default(),
         theme: Theme::load(Some("terminal"), false).unwrap(),
     }
 }

@@ -13,6 +13,7 @@ const ORDER: &[&str] = &[
     "filter",
     "history",
     "topic",
+    "salt",
     "context",
     "part",
     "node_tree",

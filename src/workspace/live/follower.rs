@@ -68,7 +68,7 @@ impl Workspace {
         );
         let (progress, (news, received)) = (Arc::new(Progress::default()), mpsc::channel());
         let mut following = Following {
-            workspace: self.without_events(),
+            workspace: self.as_saved(),
             ledger: Ledger::new(self.disk().clone()),
             options,
             taken: 0,
@@ -156,7 +156,7 @@ impl Following {
             for input in inputs {
                 match input {
                     Input::Heard(Heard::Listening, _) => self.tell(News::Listening),
-                    Input::Heard(Heard::Lost(why), _) => self.tell(News::Lost(why.into())),
+                    Input::Heard(Heard::Lost(why), _) => self.tell(News::Lost(why)),
                     Input::Heard(Heard::Event(event), when) if !self.has_enough() => {
                         if !std::mem::replace(&mut has_next_model, true) {
                             self.workspace =

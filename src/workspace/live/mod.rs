@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-pub use follower::{FollowOptions, News, WAIT};
+pub use follower::{FollowOptions, Follower, News, WAIT};
 
 use super::Workspace;
 use crate::analysis::live::{Answer, Comparison, KeyState, Pillars, event_from_grains, json};
@@ -94,6 +94,11 @@ impl Workspace {
         Ok((reader.finish(), digests))
     }
 
+    /// The files as they are saved, which is all that a master sees: no trials, no events and no target.
+    pub fn as_saved(&self) -> Self {
+        Self::on(self.options.clone(), self.disk_surveys.clone())
+    }
+
     /// Holds an answer against this workspace's model, and asks nothing. Without `only`, it covers the
     /// target's nodes, or else every node and every id that has a key.
     pub fn compare_live(
@@ -156,10 +161,6 @@ impl Workspace {
     }
 
     /// The classify event that a minion's cached grains suggest.
-    #[cfg_attr(
-        not(test),
-        allow(dead_code, reason = "for the explorer's classify form")
-    )]
     pub fn event_from_grains(
         &self,
         cluster: &Cluster,
@@ -170,10 +171,6 @@ impl Workspace {
     }
 
     /// The ids whose keys wait to be accepted, sorted. It asks for the keys alone.
-    #[cfg_attr(
-        not(test),
-        allow(dead_code, reason = "for the explorer's classify form")
-    )]
     pub fn waiting_ids(&self, cluster: &Cluster, progress: &Progress) -> Result<Vec<Name>> {
         Ok(cluster.keys(progress)?.with(KeyState::Pending))
     }

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::notes;
-use crate::analysis::fleet_diff::Impact;
 use crate::analysis::map::{Map, Runs, Tally};
 use crate::report::Row;
 use crate::source::Name;
 use crate::tui::filter::Selection;
-use crate::tui::node_tree::{self, Detail, Line};
+use crate::tui::node_tree::{self, Detail, Line, Marks};
 use crate::tui::widgets::Items;
 
 /// The nodes that the filter keeps.
@@ -30,7 +29,7 @@ impl Content {
     pub fn of(
         whole: &Map,
         selection: Option<&Selection>,
-        impact: &Impact,
+        marks: &Marks,
         filter: &str,
     ) -> (Self, Items<Line>) {
         let kept = selection.map(|kept| whole.only(|node| kept.contains(node)));
@@ -55,7 +54,7 @@ impl Content {
         };
         (
             content,
-            node_tree::grouped(map, impact, Detail::Roles, filter),
+            node_tree::grouped(map, marks, Detail::Roles, filter),
         )
     }
 }

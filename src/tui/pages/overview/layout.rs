@@ -4,6 +4,7 @@ use ratatui::layout::Constraint::{Fill, Length, Percentage};
 use ratatui::layout::{Layout, Rect};
 
 use super::Overview;
+use crate::tui::context::Context;
 use crate::tui::panes::TWO_COLUMNS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,12 @@ impl Panel {
         Self::Masters,
         Self::Edits,
     ];
+}
+
+/// A line for the minions, once Salt has answered, and the room for the panels.
+pub fn under_minions(area: Rect, context: &Context) -> [Rect; 2] {
+    let height = u16::from(context.salt.verdict.is_some());
+    Layout::vertical([Length(height), Fill(1)]).areas(area)
 }
 
 impl Overview {

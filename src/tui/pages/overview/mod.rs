@@ -9,7 +9,7 @@ mod table;
 use ratatui::layout::{Position, Rect};
 
 use self::content::Content;
-use self::layout::Panel;
+use self::layout::{Panel, under_minions};
 use self::notes::Notes;
 use self::table::Table;
 use crate::analysis::map::Tally;
@@ -19,7 +19,7 @@ use crate::source::{Name, Span, words};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
-use crate::tui::node_tree::{Detail, Kind, Line, NodeTree};
+use crate::tui::node_tree::{Detail, Kind, Line, Marks, NodeTree};
 use crate::tui::part::{Action, Hints, Part};
 use crate::tui::widgets::{Items, Painter, inside};
 
@@ -99,10 +99,10 @@ impl Overview {
     fn start_jobs(&mut self, context: &Context) {
         self.edits.rows = notes::edit_rows(context);
         if let Some(map) = context.map.clone() {
-            let (selection, impact) = (context.selection.clone(), context.history.impact.clone());
+            let (selection, marks) = (context.selection.clone(), Marks::of(context));
             let filter = context.filter.text().to_string();
             context.start_unfiltered(&mut self.grouping, move |_, _| {
-                Ok(Content::of(&map, selection.as_deref(), &impact, &filter))
+                Ok(Content::of(&map, selection.as_deref(), &marks, &filter))
             });
         }
         if let Some(survey) = context.survey() {
@@ -201,6 +201,9 @@ impl Part for Overview {
     }
 
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
+        if command == Command::Escape && context.salt.is_asking {
+            return vec![Action::Pass(Command::AskSalt)];
+        }
         self.obey(command, context)
     }
 
@@ -271,8 +274,9 @@ impl Part for Overview {
         Some(row.then(Tone::Dim, format!("   {}", context.engine())))
     }
 
-    fn lay_out(&mut self, area: Rect, _: &Context) {
-        self.placed = self.arrange(area, self.is_zoomed);
+    fn lay_out(&mut self, area: Rect, context: &Context) {
+        let [_, body] = under_minions(area, context);
+        self.placed = self.arrange(body, self.is_zoomed);
         for (panel, area) in self.placed.clone() {
             match self.notes_mut(panel) {
                 Some(notes) => notes.lay_out(area),
@@ -282,7 +286,11 @@ impl Part for Overview {
         }
     }
 
-    fn draw(&self, painter: &mut Painter, _: Rect, context: &Context) {
+    fn draw(&self, painter: &mut Painter, area: Rect, context: &Context) {
+        if let Some(row) = notes::minions_row(context) {
+            let [line, _] = under_minions(area, context);
+            painter.lines(line, &[painter.text.clip(&row, line.width.into())]);
+        }
         for &(panel, area) in &self.placed {
             let focused = panel == self.focus;
             match self.notes(panel) {
@@ -318,6 +326,7 @@ impl Part for Overview {
                 (Command::NextPane, "panel"),
                 (Command::Search, "filter"),
                 (Command::Layers, "layers"),
+                (Command::AskSalt, "ask Salt"),
                 (Command::CompareRole, "odd one out"),
                 (Command::Problems, "problems"),
                 (Command::GoTo, "go to"),

@@ -11,7 +11,7 @@ use crate::pillar::Subject;
 use crate::report::{Row, Tone, map};
 use crate::source::{Name, words};
 use crate::tui::context::Context;
-use crate::tui::keymap::Motion;
+use crate::tui::keymap::{Command, Motion};
 use crate::tui::pages::changes;
 use crate::tui::widgets::{Cursor, Painter, inside};
 use crate::yaml::{KeyPath, Step, Value, python};
@@ -126,6 +126,21 @@ pub fn master_rows(cluster: &Cluster) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// All that Salt has a key or the model a node for, whatever the filter.
+pub fn minions_row(context: &Context) -> Option<Row> {
+    let summary = context.salt.verdict.as_ref()?.summary.clone();
+    let title = if context.salt.access.is_recording {
+        " Recorded minions"
+    } else {
+        " Minions"
+    };
+    let row = Row::heading(title).then_cell(0, summary);
+    Some(row.then(
+        Tone::Dim,
+        format!("  {} lists them", Command::Minions.key()),
+    ))
 }
 
 /// In the order of the history, the newest first.

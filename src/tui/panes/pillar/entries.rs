@@ -1,5 +1,6 @@
 //! The rows of the pillar pane, with their marks.
 
+use super::staleness::{StaleKeys, Staleness};
 use crate::model::{Cancelled, Progress};
 use crate::pillar::Rendered;
 use crate::report::{Row, Tone};
@@ -13,6 +14,7 @@ pub struct Entry {
     pub value: Value,
     has_changed: bool,
     mark: Mark,
+    staleness: Option<Staleness>,
 }
 
 enum Mark {
@@ -46,6 +48,7 @@ fn origin_marks(node: &Rendered, path: &[Step]) -> String {
 
 pub fn build(
     view: &NodeView,
+    stale: &StaleKeys,
     detail: Detail,
     progress: &Progress,
 ) -> Result<Items<Entry>, Cancelled> {
@@ -71,6 +74,7 @@ pub fn build(
             value: value.clone(),
             has_changed: !view.changed.is_empty() && view.changed.contains(&KeyPath::from(path)),
             mark,
+            staleness: stale.at(path),
         };
         // What a step brings is unfolded, to be seen without a key.
         let is_near = |new: &KeyPath| path.starts_with(new) || new.starts_with(path);
@@ -85,13 +89,26 @@ pub fn build(
 }
 
 pub fn row(outline: &Outline<Entry>, index: usize) -> Row {
+    let row = model_row(outline, index);
+    match &outline.item(index).data.staleness {
+        Some(staleness) => staleness.describe(row),
+        None => row,
+    }
+}
+
+fn model_row(outline: &Outline<Entry>, index: usize) -> Row {
     let item = outline.item(index);
     let Entry { step, value, .. } = &item.data;
     let key_tone = match step {
         Step::Index(_) => Tone::Dim,
         Step::Key(_) => Tone::Key,
     };
-    let row = Row::new(Tone::Warning, if item.data.has_changed { "*" } else { " " })
+    let margin = match item.data.staleness {
+        Some(_) => "!",
+        None if item.data.has_changed => "*",
+        None => " ",
+    };
+    let row = Row::new(Tone::Warning, margin)
         .then(
             Tone::Dim,
             "  ".repeat(item.depth) + outline.fold_mark(index),

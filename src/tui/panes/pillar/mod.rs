@@ -1,12 +1,14 @@
 //! The pillar of the node on screen, as a folding tree.
 
 mod entries;
+mod staleness;
 
 use std::sync::Arc;
 
 use ratatui::layout::{Position, Rect};
 
 use self::entries::{Detail, Entry};
+use self::staleness::StaleKeys;
 use super::pane::Pane;
 use crate::analysis::fuzzy::Destination;
 use crate::pillar::winner;
@@ -27,7 +29,7 @@ pub struct Pillar {
     /// Where to put the cursor once the rows of the wanted node are here.
     wanted_key: Option<KeyPath>,
     task: Task<(Items<Entry>, Arc<NodeView>, Detail)>,
-    inputs: Inputs<u64>,
+    inputs: Inputs<(u64, u64)>,
 }
 
 fn path_of(outline: &Outline<Entry>, index: usize) -> KeyPath {
@@ -54,8 +56,14 @@ impl Pillar {
     }
 
     fn build(&mut self, view: Arc<NodeView>, detail: Detail, context: &Context) {
+        let comparison = context.salt.comparison();
         context.start(&mut self.task, move |_, progress| {
-            Ok((entries::build(&view, detail, progress)?, view, detail))
+            let stale = StaleKeys::of(&view, comparison.as_deref());
+            Ok((
+                entries::build(&view, &stale, detail, progress)?,
+                view,
+                detail,
+            ))
         });
     }
 
@@ -136,7 +144,9 @@ impl Part for Pillar {
         }
         let shown = self.view.as_ref().map(|view| view.node.subject);
         if let Some(view) = context.view.clone()
-            && self.inputs.change_to(context.versions.view)
+            && self
+                .inputs
+                .change_to((context.versions.view, context.versions.salt))
         {
             // Another node shows at once and its marks follow. On the same node they would blink.
             let detail = if shown == Some(view.node.subject) {

@@ -1,0 +1,189 @@
+//! What the explorer has heard from the running master. `shell::salt` and `shell::bus` do the asking.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::topic::Topic;
+use crate::analysis::live::{Comparison, Followed, Judgement};
+use crate::pillar::Subject;
+use crate::report::{Row, Tone, live};
+use crate::source::Diagnostic;
+use crate::system::cluster::Cluster;
+
+/// The cluster that the explorer may ask.
+#[derive(Clone, Default)]
+pub struct SaltAccess {
+    /// `None` for a model that has no master, and for a sample without a recording.
+    pub cluster: Option<Cluster>,
+    pub is_recording: bool,
+    /// The user has asked for an answer without a key.
+    pub asks_at_start: bool,
+}
+
+#[derive(Default)]
+pub struct Salt {
+    pub access: SaltAccess,
+    pub is_asking: bool,
+    /// `verdict` is not yet that of the files as they are now.
+    pub is_comparing: bool,
+    pub verdict: Option<Verdict>,
+    /// Why the last question went unanswered.
+    pub failure: Option<Row>,
+    pub bus: Bus,
+}
+
+/// The last answer beside the saved files, so without trials and simulated events.
+pub struct Verdict {
+    pub comparison: Arc<Comparison>,
+    /// How many nodes are in each state.
+    pub summary: Row,
+    /// The same in a few words.
+    pub gist: (Tone, String),
+}
+
+/// The master's events, as far as they were followed.
+#[derive(Default)]
+pub struct Bus {
+    pub state: BusState,
+    /// Why following has ended, or the last reason why events may have been missed.
+    pub trouble: Option<Row>,
+    /// The oldest first.
+    pub arrivals: Vec<Arrival>,
+    /// Goes up with each change to the arrivals.
+    pub version: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum BusState {
+    #[default]
+    Stopped,
+    /// On the way to the bus, or back to it.
+    Joining,
+    Listening,
+}
+
+/// An event from the bus, and what became of it.
+#[derive(Clone)]
+pub struct Arrival {
+    pub followed: Arc<Followed>,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone)]
+pub enum Outcome {
+    Awaited,
+    Judged(Arc<Judgement>),
+    /// Following ended before the master's time was up.
+    Abandoned,
+}
+
+impl SaltAccess {
+    /// The cluster, or else what to tell the user.
+    pub fn cluster(&self) -> Result<Cluster, &'static str> {
+        self.cluster
+            .clone()
+            .ok_or("This model has no Salt master to ask.")
+    }
+
+    /// Who answers, at the start of a sentence.
+    pub fn name(&self) -> &'static str {
+        if self.is_recording {
+            "The recording"
+        } else {
+            "Salt"
+        }
+    }
+}
+
+impl Salt {
+    pub fn is_offered(&self) -> bool {
+        self.access.cluster.is_some()
+    }
+
+    pub fn comparison(&self) -> Option<Arc<Comparison>> {
+        Some(self.verdict.as_ref()?.comparison.clone())
+    }
+
+    /// "Salt answered 40 seconds ago"
+    pub fn age(&self) -> Option<String> {
+        let age = live::age(self.verdict.as_ref()?.comparison.answer.age());
+        Some(format!("{} answered {age}", self.access.name()))
+    }
+
+    /// How soon the screen is out of date without a key: by news from the bus, or by the age of the answer.
+    pub fn next_look(&self) -> Duration {
+        match (self.bus.state, &self.verdict) {
+            (BusState::Stopped, None) => Duration::MAX,
+            (BusState::Stopped, Some(_)) => Duration::from_secs(1),
+            _ => Duration::from_millis(200),
+        }
+    }
+
+    /// For the top line. `is_hypothetical` says that the panes show something else than the saved files.
+    pub fn badges(&self, is_wide: bool, is_hypothetical: bool) -> Vec<(Tone, String)> {
+        let source = if self.access.is_recording {
+            "recording"
+        } else {
+            "Salt"
+        };
+        let mut badges = Vec::new();
+        match &self.verdict {
+            _ if self.is_asking => badges.push((Tone::Dim, format!("asking {source}"))),
+            _ if self.is_comparing => badges.push((Tone::Dim, "comparing".into())),
+            _ if self.failure.is_some() => badges.push((Tone::Error, "no answer".into())),
+            Some(Verdict {
+                comparison,
+                gist: (tone, gist),
+                ..
+            }) => {
+                let age = live::short_age(comparison.answer.age());
+                let basis = if is_hypothetical { " as saved" } else { "" };
+                let text = if is_wide {
+                    format!("{source} {age} ago: {gist}{basis}")
+                } else {
+                    format!("{gist}{basis} {age}")
+                };
+                badges.push((*tone, text));
+            }
+            None => {}
+        }
+        match self.bus.state {
+            BusState::Stopped => {}
+            BusState::Joining => badges.push((Tone::Warning, "bus: joining".into())),
+            BusState::Listening => {
+                badges.push((Tone::Dim, format!("bus: {}", self.bus.arrivals.len())))
+            }
+        }
+        badges
+    }
+}
+
+/// What Salt knows about a cursor's place, to stand before what the model knows.
+pub fn rows_about(comparison: Option<&Comparison>, subject: Subject, topic: &Topic) -> Vec<Row> {
+    let (Some(comparison), Subject::Node(name)) = (comparison, subject) else {
+        return Vec::new();
+    };
+    match (comparison.node(name), topic) {
+        (Some(node), Topic::Key(key)) => live::key_rows(node, key),
+        (Some(node), Topic::Node) => vec![live::node_row(node)],
+        _ => Vec::new(),
+    }
+}
+
+/// What went wrong, with the way on.
+pub fn trouble_row(tone: Tone, trouble: &Diagnostic) -> Row {
+    let row = Row::default().then_message(tone, &trouble.message, trouble);
+    match &trouble.hint {
+        Some(hint) => row
+            .then(Tone::Good, "  help: ")
+            .then_message(Tone::Plain, hint, trouble),
+        None => row,
+    }
+}
+
+pub fn failure_row(error: &anyhow::Error) -> Row {
+    match error.downcast_ref::<Box<Diagnostic>>() {
+        Some(trouble) => trouble_row(Tone::Error, trouble),
+        None => Row::new(Tone::Error, format!("{error:#}")),
+    }
+}
