@@ -91,6 +91,32 @@ fn a_value_goes_to_the_chosen_layer_and_its_effect_follows_typing() {
 }
 
 #[test]
+fn an_overridden_default_comes_before_the_layers_that_say_nothing() {
+    let mut explorer = explorer();
+    explorer
+        .fixture
+        .write("nodes/a.yml", "classes: [web]\nparameters: {port: 1}");
+    explorer.reload();
+    let screen = explorer.keys("@ port Enter - 81 Down");
+    shows(
+        line_with(&screen, ">classes/base.yml"),
+        &["now 80", "(overridden here)"],
+    );
+    shows(&screen, &["With this: 2 nodes changed"]);
+}
+
+#[test]
+fn a_hierarchy_tree_takes_a_value_too() {
+    let fixture = Fixture::sample("hierarchy");
+    let node = fixture.load().nodes()[0];
+    let mut explorer = Explorer::open(fixture, Some(&node));
+    shows(
+        &explorer.keys("G - tried Enter R"),
+        &["TRIAL: 1 edit", "1. set ", "-> tried"],
+    );
+}
+
+#[test]
 fn the_page_says_who_breaks_and_the_patch_applies() {
     let mut explorer = explorer();
     explorer.size = (80, 24);

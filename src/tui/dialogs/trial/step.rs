@@ -96,8 +96,11 @@ impl<'a> Offer<'a> {
         };
         match step {
             Step::Value(key) => {
-                let layers = layers_for(self.model, &self.node, key).into_iter();
-                layers.map(|layer| self.layer(layer, key)).collect()
+                let mut layers = layers_for(self.model, &self.node, key);
+                // A default that is overridden would be lost among the hundred files that say nothing.
+                layers.sort_by_key(|layer| !layer.is_set);
+                let choice = |layer| self.layer(layer, key);
+                layers.into_iter().map(choice).collect()
             }
             Step::Menu(class) => narrowed(self.menu(*class)),
             Step::ClassToAdd => {
