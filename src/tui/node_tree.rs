@@ -96,14 +96,17 @@ impl Line {
                 (Tone::Dim, other.as_str()),
             ),
         };
+        // A narrow list has room for one of the two.
+        let state = marks.state_of(member.name);
+        let origin = (state.is_none() || !member.exists()).then_some(origin);
         let syndic = member.is_syndic.then_some((Tone::Dim, "syndic"));
         Self {
             names: (tone, name.into()),
             mark: (tone, mark),
             notes: syndic
                 .into_iter()
-                .chain([origin])
-                .chain(marks.state_of(member.name))
+                .chain(origin)
+                .chain(state)
                 .map(|(tone, note)| (tone, note.into()))
                 .collect(),
             ..Self::plain(kind)

@@ -140,6 +140,8 @@ impl Salt {
                 let basis = if is_hypothetical { " as saved" } else { "" };
                 let text = if is_wide {
                     format!("{source} {age} ago: {gist}{basis}")
+                } else if self.access.is_recording {
+                    format!("recorded: {gist}{basis} {age}")
                 } else {
                     format!("{gist}{basis} {age}")
                 };

@@ -272,6 +272,40 @@ fn events_arrive_behind_a_closed_page_and_can_be_recorded_and_tried_again() {
 }
 
 #[test]
+fn an_event_is_judged_by_what_the_master_writes() {
+    let fixture = Fixture::sample("openstack-lab");
+    let recording = "events: [events/remove-compute.yml]";
+    std::fs::write(fixture.root.join(RECORDING_FILE), recording).unwrap();
+    let mut explorer = recorded(fixture, Some("cmp01.lab.local"), false);
+    explorer.keys("B");
+    wait_for(&mut explorer, "waiting for the master");
+    let file = "nodes/_generated/cmp02.lab.local.yml";
+    std::fs::remove_file(explorer.fixture.root.join(file)).unwrap();
+    wait_for(&mut explorer, "the master wrote what was predicted");
+    shows(
+        &explorer.keys("Enter"),
+        &["the master wrote what was predicted", file],
+    );
+}
+
+#[test]
+fn the_changes_that_a_long_answer_leaves_out_can_be_opened() {
+    let mut explorer = lab("cmp01.lab.local");
+    let keys: String = (100..350)
+        .map(|number| format!("  key{number}: 1\n"))
+        .collect();
+    let file = "nodes/_generated/cmp01.lab.local.yml";
+    explorer
+        .fixture
+        .replace(file, "parameters:\n", &format!("parameters:\n{keys}"));
+    explorer.reload();
+    let screen = explorer.keys("M / changes Enter");
+    shows(&screen, &["more changes"]);
+    assert!(!screen.contains("key349"), "{screen}");
+    shows(&explorer.keys("Enter G"), &["key349"]);
+}
+
+#[test]
 fn the_form_is_offered_waiting_ids_and_filled_from_grains() {
     let mut explorer = lab("cmp01.lab.local");
     shows(
