@@ -44,7 +44,7 @@ fn open(
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
     let workspace = open_workspace(common)?;
-    let model = workspace.disk().clone();
+    let model = workspace.tried().clone();
     // An event may be about to create the node.
     let subject = |name: String| {
         model.subject(&name).or_else(|error| {

@@ -158,6 +158,7 @@ impl Part for Classes {
             (Command::Enter, "what it sets"),
             (Command::Search, "search"),
             (Command::Edit, "edit"),
+            (Command::Try, "try"),
             (Command::MergeOrder, "order"),
             (Command::NextPane, "pane"),
             (Command::ToggleFold, "fold"),

@@ -223,6 +223,7 @@ impl Part for Pillar {
             (Command::GoTo, "go to"),
             (Command::Why, "why"),
             (Command::Edit, "edit"),
+            (Command::Try, "try"),
             (Command::Copy, "copy"),
             (Command::Classify, "classify"),
             (Command::Back, "back"),
