@@ -6,7 +6,7 @@ use super::args::Format;
 use super::invocation::Invocation;
 use super::output::with_progress;
 use crate::report::documents::{fleet, sarif};
-use crate::report::{self, problems};
+use crate::report::{self, Row, Tone, problems};
 use crate::yaml;
 
 #[derive(clap::Args)]
@@ -47,6 +47,11 @@ pub fn check(call: &Invocation, args: &Check) -> Result<()> {
             WARNINGS_OF_A_KIND
         };
         let mut rows = problems::rows(&causes, Some(&**call.model()), most_warnings);
+        rows.extend(
+            call.workspace
+                .failed_events()
+                .map(|note| Row::new(Tone::Warning, note.message)),
+        );
         rows.push(match args.since.as_deref().zip(fixed.as_deref()) {
             Some((revision, fixed)) => {
                 problems::summary_since(revision, &causes, fixed, survey.failing())

@@ -49,6 +49,8 @@ pub fn diff(call: &Invocation, args: &Diff) -> Result<()> {
     found.caveats.retain(|caveat| output.admit(caveat));
     output.fail_if(found.impact.is_harmful() || args.exit_code && !found.impact.nodes.is_empty());
     if output.format == Format::Markdown {
+        // The comment is read without the warnings on stderr.
+        found.caveats.extend(call.workspace.failed_events());
         return output.write(&markdown::fleet_comment(&found, &output.secrets()));
     }
     output.report(

@@ -6,7 +6,7 @@ use super::{Row, Tone, changes, diagnostics, effect};
 use crate::analysis::effect::Effect;
 use crate::analysis::fleet_diff::Shift;
 use crate::classify::Outcome;
-use crate::source::{Diagnostic, Name, Severity, Span};
+use crate::source::{Code, Diagnostic, Name, Severity, Span};
 
 pub fn rows(found: &Effect) -> Vec<Row> {
     let mut rows = vec![effect::verdict(found), Row::default()];
@@ -58,6 +58,9 @@ fn line(found: &Effect, outcome: &Outcome) -> Option<Vec<Row>> {
         .filter(|fault| fault.severity != Severity::Note)
         .map(|fault| fault.code.as_str())
         .collect();
+    if found.colliding.contains(&id) {
+        codes.insert(0, Code::AddressCollision.as_str());
+    }
     codes.dedup();
     let findings = if codes.is_empty() {
         Row::new(Tone::Good, "none")

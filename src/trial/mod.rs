@@ -1,5 +1,7 @@
 //! Edits that are tried in memory, and the patches that bring them in and take them out. Knows no disk or terminal.
 
+mod export;
+mod hunks;
 mod layers;
 mod patch;
 mod reach;
@@ -10,8 +12,9 @@ mod text;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use export::write_patch;
 pub use layers::{Layer, layers_for};
-pub use patch::{Checkout, write_patch};
+pub use patch::Checkout;
 pub use reach::Reach;
 
 use self::text::Editor;
@@ -69,6 +72,14 @@ impl Edit {
     pub fn typed_value(text: &str) -> Fallible<Value> {
         let place = Name::new("value");
         let document = yaml::load(place, &format!("key: {text}"))?;
+        // The file would get the number that is read, such as 420 for 0644, and nothing would warn of it.
+        if let Some(surprise) = document
+            .warnings
+            .iter()
+            .find(|warning| warning.code == Code::SurprisingNumber)
+        {
+            return surprise.clone().fail();
+        }
         Ok(document.root.get("key").cloned().unwrap_or_default())
     }
 

@@ -1,11 +1,11 @@
-//! Unified diffs, with their paths as `git diff` writes them.
+//! Applies unified diffs, with their paths as `git diff` writes them.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchSet};
 
-use super::Files;
+use super::{Files, hunks};
 use crate::model::{CONFIG_FILE, Snapshot};
 use crate::source::{Code, Diagnostic, Fallible, Name, Sources, Span};
 
@@ -83,6 +83,7 @@ struct Applier<'a> {
     checkout: &'a Checkout,
     name: Name,
     text: &'a str,
+    is_from_git: bool,
     files: Files,
 }
 
@@ -94,11 +95,18 @@ pub fn apply(model: &Snapshot, checkout: &Checkout, name: Name, text: &str) -> F
         checkout,
         name,
         text,
+        is_from_git,
         files: Files::new(),
     };
     // `git diff` prints nothing for a clean tree, and that is a patch that changes nothing.
     if text.trim().is_empty() {
         return Ok(Files::new());
+    }
+    if let Some((index, fault)) = hunks::unread_line(text) {
+        return Diagnostic::new(Code::BadPatch, fault)
+            .at(Span::new(name, index + 1, 1, 0))
+            .hint("make it with `git diff`")
+            .fail();
     }
     for file in PatchSet::parse(
         text,
@@ -134,7 +142,8 @@ impl Applier<'_> {
         let bare = ["a/", "b/", "i/", "w/", "c/"]
             .iter()
             .find_map(|side| written.strip_prefix(side))
-            .filter(|_| has_side_prefix);
+            .filter(|_| has_side_prefix)
+            .or_else(|| self.without_copy_name(written));
         let Some(path) = self
             .checkout
             .path_in_model(self.model, bare.unwrap_or(written))
@@ -156,13 +165,7 @@ impl Applier<'_> {
                 .fail();
         }
         let names = self.checkout.names_of(self.model, path);
-        // A patch made one folder up would otherwise pass as one that changes nothing.
-        let is_misplaced = names.is_empty()
-            && path
-                .split('/')
-                .any(|folder| ["classes", "nodes"].contains(&folder))
-            && path.ends_with(".yml");
-        if is_misplaced {
+        if names.is_empty() && self.is_misplaced(&path) {
             let error = self.error(
                 format!("the patch names {path}, which is not in this model's nodes or classes"),
                 written,
@@ -174,6 +177,46 @@ impl Applier<'_> {
                 .fail();
         }
         Ok(names)
+    }
+
+    /// `diff -r` starts each path with the name of the copy that it is in.
+    fn without_copy_name<'w>(&self, written: &'w str) -> Option<&'w str> {
+        let is_known = |path| {
+            self.checkout
+                .path_in_model(self.model, path)
+                .is_some_and(|path| !self.checkout.names_of(self.model, path).is_empty())
+        };
+        let (copy, inside) = written.split_once('/')?;
+        let is_copy = !self.is_from_git && !["", ".."].contains(&copy);
+        (is_copy && !is_known(written) && is_known(inside)).then_some(inside)
+    }
+
+    /// A patch that was made in another folder, or in a submodule, would pass as one that changes nothing.
+    fn is_misplaced(&self, path: &str) -> bool {
+        let path = Path::new(path);
+        let folder = path.parent().filter(|folder| *folder != Path::new(""));
+        let is_like = |known: &Path| {
+            known.ends_with(path)
+                || folder
+                    .zip(known.parent())
+                    .is_some_and(|(folder, other)| other.ends_with(folder))
+        };
+        path.extension()
+            .is_some_and(|ending| ending == "yml" || ending == "yaml")
+            && (path.iter().any(|part| part == "classes" || part == "nodes")
+                || self
+                    .model
+                    .files()
+                    .any(|file| is_like(Path::new(&*file.path))))
+    }
+
+    /// git copies a file as it was before the commit, whatever else that commit does to it.
+    fn source_text(&self, path: Name, file: &FilePatch<str>) -> Option<Arc<str>> {
+        let is_commit = |line: &&str| line.starts_with("From ") || line.starts_with("commit ");
+        if file.operation().is_copy() && self.text.lines().filter(is_commit).count() <= 1 {
+            return self.model.file(path).and_then(|_| self.model.text(path));
+        }
+        self.current(path)
     }
 
     fn current(&self, path: Name) -> Option<Arc<str>> {
@@ -195,7 +238,7 @@ impl Applier<'_> {
         let names = |path: Option<&std::borrow::Cow<str>>| {
             path.map_or(Ok(Vec::new()), |path| self.names(path, has_side_prefix))
         };
-        let (mut sources, targets) = (names(old)?, names(new)?);
+        let (mut sources, mut targets) = (names(old)?, names(new)?);
         let written: &str = new.or(old).map_or("", |path| path);
         let is_link = [file.old_mode(), file.new_mode()]
             .into_iter()
@@ -211,15 +254,16 @@ impl Applier<'_> {
                 .hint("for a submodule, make the patch with `git diff --submodule=diff`")
                 .fail();
         }
-        // `diff -u old.orig new` names the file only on its second line.
-        if sources.is_empty() && file.operation().is_modify() {
-            sources = targets.clone();
+        // `diff -u x.yml.orig x.yml` and `diff -u x.yml x.yml.new` name the file on one line only.
+        if file.operation().is_modify() && (sources.is_empty() || targets.is_empty()) {
+            sources.append(&mut targets);
+            targets = sources.clone();
         }
         if sources.is_empty() && targets.is_empty() {
             return Ok(());
         }
         let before = match sources.first() {
-            Some(path) => self.current(*path).ok_or_else(|| {
+            Some(path) => self.source_text(*path, file).ok_or_else(|| {
                 self.error(
                     format!("the patch changes {path}, which the model lacks or cannot read"),
                     written,
@@ -313,70 +357,4 @@ impl Applier<'_> {
             )
         })
     }
-}
-
-/// The patch that `git apply` takes to bring the files at `paths` from `before` to `after`.
-pub fn write_patch(
-    before: &Snapshot,
-    after: &Snapshot,
-    paths: impl Iterator<Item = Name>,
-    checkout: &Checkout,
-) -> String {
-    let text = |model: &Snapshot, path| model.file(path).and_then(|_| model.text(path));
-    // git refuses a path that leads through a link, and has the file under its real one.
-    let real = |path: Name| {
-        let through = checkout
-            .links
-            .iter()
-            .find_map(|(link, place)| Some(place.join(Path::new(&*path).strip_prefix(link).ok()?)));
-        checkout
-            .prefix
-            .join(through.unwrap_or_else(|| PathBuf::from(&*path)))
-            .components()
-            .collect::<PathBuf>()
-    };
-    let by_real_path: std::collections::BTreeMap<PathBuf, Name> =
-        paths.map(|path| (real(path), path)).collect();
-    let mut patch = String::new();
-    for (real, path) in by_real_path {
-        let (old, new) = (text(before, path), text(after, path));
-        if old == new {
-            continue;
-        }
-        let [a, b] = ["a", "b"].map(|side| quoted(&format!("{side}/{}", real.display())));
-        patch += &format!("diff --git {a} {b}\n");
-        let (a, b, mode) = match (&old, &new) {
-            (None, _) => ("/dev/null", &*b, "new file mode 100644\n"),
-            (_, None) => (&*a, "/dev/null", "deleted file mode 100644\n"),
-            _ => (&*a, &*b, ""),
-        };
-        let diff = diffy::create_patch(
-            old.as_deref().unwrap_or_default(),
-            new.as_deref().unwrap_or_default(),
-        )
-        .to_string();
-        // The library starts with two lines of its own names for the sides.
-        let hunks = diff.splitn(3, '\n').nth(2).unwrap_or_default();
-        patch += mode;
-        if !hunks.is_empty() {
-            patch += &format!("--- {a}\n+++ {b}\n{hunks}");
-        }
-    }
-    patch
-}
-
-/// A path as git quotes one with unusual characters.
-fn quoted(path: &str) -> String {
-    let is_unusual = |byte: u8| !byte.is_ascii_graphic() || b"\"\\".contains(&byte);
-    if !path.bytes().any(is_unusual) {
-        return path.into();
-    }
-    let spell = |byte: u8| {
-        if is_unusual(byte) && byte != b' ' {
-            format!("\\{byte:03o}")
-        } else {
-            char::from(byte).to_string()
-        }
-    };
-    format!("\"{}\"", path.bytes().map(spell).collect::<String>())
 }

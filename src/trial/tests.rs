@@ -216,3 +216,70 @@ proptest! {
         prop_assert_eq!(texts_of(&fixture.load()), texts_of(&tried), "{}", patch);
     }
 }
+
+#[test]
+fn a_typed_number_that_yaml_would_change_is_refused() {
+    for typed in ["0644", "1.10", "8080:22"] {
+        assert!(Edit::typed_value(typed).is_err(), "{typed}");
+        assert!(Edit::typed_value(&format!("'{typed}'")).is_ok());
+    }
+}
+
+#[test]
+fn no_change_of_a_patch_is_passed_over() {
+    let fixture = Fixture::new("");
+    fixture.write("classes/system/x.yml", "a: 1\nb: 1\n");
+    let text_after = |patch: &str, path: &str| {
+        let edit = Edit::Patch {
+            name: "p".into(),
+            text: patch.into(),
+        };
+        let files = edit.apply(&fixture.load(), &Checkout::default()).ok()?;
+        Some(
+            files
+                .get(&Name::new(path))
+                .cloned()
+                .flatten()
+                .unwrap_or_default()
+                .to_string(),
+        )
+    };
+    let (path, hunk) = (
+        "classes/system/x.yml",
+        "@@ -1,2 +1,2 @@\n a: 1\n-b: 1\n+b: 2\n",
+    );
+    let between = |old: &str, new: &str| text_after(&format!("--- {old}\n+++ {new}\n{hunk}"), path);
+    let changed = Some("a: 1\nb: 2\n".to_string());
+    assert_eq!(between(path, &format!("{path}.new")), changed);
+    assert_eq!(
+        between(&format!("old/{path}"), &format!("new/{path}")),
+        changed
+    );
+    assert_eq!(between("a/system/x.yml", "b/system/x.yml"), None);
+    assert_eq!(between("x.yml.orig", "x.yml"), None);
+    assert_eq!(
+        between("a/.gitlab-ci.yml", "b/.gitlab-ci.yml").as_deref(),
+        Some("")
+    );
+
+    let head = format!("--- a/{path}\n+++ b/{path}\n");
+    assert_eq!(
+        text_after(&(head.clone() + &hunk.replace(",2", ",1")), path),
+        None
+    );
+    assert_eq!(
+        text_after(
+            &format!("*** {path}\n--- {path}\n***************\n! b: 1\n"),
+            path
+        ),
+        None
+    );
+    let with_copy = format!(
+        "diff --git a/{path} b/{path}\n{head}{hunk}diff --git a/{path} b/classes/y.yml\n\
+         similarity index 100%\ncopy from {path}\ncopy to classes/y.yml\n"
+    );
+    assert_eq!(
+        text_after(&with_copy, "classes/y.yml").as_deref(),
+        Some("a: 1\nb: 1\n")
+    );
+}

@@ -11,7 +11,7 @@ use crate::analysis::problems::Cause;
 use crate::analysis::since::{Since, since};
 use crate::model::{Config, Progress, Snapshot, Survey, missing_on_older_side};
 use crate::pillar::Depth;
-use crate::source::{Diagnostic, Name};
+use crate::source::{Code, Diagnostic, Name, words};
 use crate::system::git;
 
 /// The older side of a comparison.
@@ -40,6 +40,20 @@ impl Workspace {
                 self.diff_with_model(older.config, older.caveats, progress)
             }
         }
+    }
+
+    /// Says that events fail, as an answer about the model then lacks their nodes.
+    pub fn failed_events(&self) -> Option<Diagnostic> {
+        let failed = self
+            .outcomes()
+            .iter()
+            .filter(|outcome| !outcome.ok())
+            .count();
+        let message = format!(
+            "{} would fail, so not all that the events were to write was looked at",
+            words::count(failed, "event")
+        );
+        (failed > 0).then(|| Diagnostic::new(Code::EventFails, message))
     }
 
     /// The findings of `check` that are new since a git revision, and those that are gone.

@@ -17,6 +17,8 @@ pub struct NewCollisions {
     /// By the index of the event that is to blame.
     by_outcome: FxHashMap<usize, Vec<Diagnostic>>,
     claims: BTreeSet<Claim>,
+    /// All that take part, as any of them may be the mistake.
+    pub nodes: BTreeSet<Name>,
     /// The nodes that the events delete, whose addresses are free again.
     removed: BTreeSet<Name>,
 }
@@ -35,6 +37,7 @@ impl NewCollisions {
         let mut new = Self {
             by_outcome: FxHashMap::default(),
             claims: BTreeSet::new(),
+            nodes: BTreeSet::new(),
             removed: before
                 .statuses
                 .iter()
@@ -61,6 +64,7 @@ impl NewCollisions {
                 .or_default()
                 .push(collision.diagnostic);
             new.claims.insert(collision.claim);
+            new.nodes.extend(collision.nodes);
         }
         new
     }

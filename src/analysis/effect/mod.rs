@@ -6,6 +6,8 @@ mod siblings;
 mod tests;
 mod verdict;
 
+use std::collections::BTreeSet;
+
 use indexmap::{IndexMap, IndexSet};
 
 pub use verdict::Grade;
@@ -29,6 +31,8 @@ pub struct Effect {
     pub drift: Impact,
     /// The nodes that get another address without having sent an event.
     readdressed: Vec<Name>,
+    /// The nodes that share an address or a host name only after the events.
+    pub colliding: BTreeSet<Name>,
 }
 
 impl Effect {
@@ -52,6 +56,7 @@ impl Effect {
             fleet: None,
             drift: Impact::default(),
             readdressed: Vec::new(),
+            colliding: BTreeSet::new(),
         }
     }
 
@@ -109,6 +114,7 @@ impl Effect {
         effect.readdressed = changed
             .filter(|name| !senders.contains(name) && is_readdressed(*name, before, after))
             .collect();
+        effect.colliding = new_collisions.nodes;
         effect.fleet = Some(fleet);
         Ok(effect)
     }

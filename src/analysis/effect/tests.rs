@@ -307,3 +307,10 @@ fn a_second_machine_may_not_take_the_parameter_of_the_first() {
             .ends_with("another address for ctl01.site.lan")
     );
 }
+
+#[test]
+fn both_machines_with_one_address_are_marked() {
+    let effect = run(&site(), &[("cmp03", ""), ("cmp04", "")]);
+    let marked = Vec::from_iter(effect.colliding.iter().map(|name| name.as_str()));
+    assert_eq!(marked, ["cmp03.site.lan", "cmp04.site.lan"]);
+}

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::UnusedKey;
+use super::{UnusedKey, has_anchor};
 use crate::model::{Cancelled, File, Progress, Snapshot, Status, Survey};
 use crate::pillar::{Contribution, Depth, Fate, Mode, Rendered, Subject};
 use crate::reclass::Pattern;
-use crate::source::{Code, Name, Sources, Span};
+use crate::source::{Code, Name, Span};
 use crate::yaml::{KeyPath, Step, Value};
 
 /// What one node says about one written value: the value that it repeats there, or `None`.
@@ -56,11 +56,7 @@ pub fn repeating(survey: &Survey, progress: &Progress) -> Result<Vec<UnusedKey>,
     }
     let in_class_names = keys_in_class_names(model);
     let is_safe = |span: &Span, key: &KeyPath| {
-        // An alias may repeat the line elsewhere.
-        let has_anchor = model
-            .text(span.file)
-            .is_some_and(|text| text.contains(" &"));
-        !has_anchor
+        !has_anchor(model, span.file)
             && !in_class_names
                 .iter()
                 .any(|pattern| pattern.matches(&key.to_string()))

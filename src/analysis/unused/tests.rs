@@ -150,3 +150,14 @@ proptest! {
         prop_assert_eq!(pillars(&listed), before);
     }
 }
+
+#[test]
+fn what_an_alias_or_a_future_node_needs_is_not_listed() {
+    let found = unused_in(&Fixture::new(
+        "--- classes/site.yml\nparameters: {tier: gold, _param: {size: &size 7}, disk: *size}\n\
+         --- classes/gold.yml\nparameters: {tier: gold}\n--- classes/silver.yml\nparameters: {tier: silver}\n\
+         --- classes/new.yml\nclasses: [silver, gold]\n--- nodes/n.yml\nclasses: [site, gold]\n\
+         --- nodes/m.yml\nparameters:\n  salt: {master: {}}\n  reclass: {storage: {class_mapping: {r: {node_class: {value_template: [new]}}}}}",
+    ));
+    assert_eq!((found.parameters.len(), found.overrides.len()), (0, 0));
+}

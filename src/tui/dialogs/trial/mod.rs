@@ -12,6 +12,7 @@ use crate::analysis::fleet_diff::Impact;
 use crate::model::{Cancelled, Progress};
 use crate::pillar::{Depth, Subject};
 use crate::report::{Row, Tone};
+use crate::source::Code;
 use crate::trial::Edit;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
@@ -126,8 +127,12 @@ impl TrialDialog {
             Some(Next::Set(layer)) => Ok(Edit::Set {
                 file: layer.file,
                 key: layer.key.clone(),
-                value: Edit::typed_value(typed)
-                    .map_err(|_| "This is no YAML value yet. Text may need quotes.")?,
+                value: Edit::typed_value(typed).map_err(|error| match error.code {
+                    Code::SurprisingNumber => {
+                        "YAML would read this as another number. Quotes keep it as typed."
+                    }
+                    _ => "This is no YAML value yet. Text may need quotes.",
+                })?,
             }),
         }
     }
