@@ -248,7 +248,7 @@ fn drift_is_told_apart_from_what_the_event_does() {
     generate.regenerate(&[master()]);
     assert_eq!(
         effect_of(&generate).verdict(),
-        "Look first: 1 node changed, 1 file touched, 1 warning"
+        "Look first: 1 node changed, 1 file touched, 1 warning; another address for ctl01.site.lan"
     );
 }
 
