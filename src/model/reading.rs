@@ -136,7 +136,13 @@ impl Config {
             let span = options.get(name).and_then(|given| given.span);
             warnings.push(Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span));
         };
-        if options.other_storage().is_some() && self.stores.is_none() {
+        let storage = options.other_storage();
+        if storage.is_some_and(|named| !matches!(named.as_text(), Some("yaml_git" | "mixed"))) {
+            warn(
+                STORAGE_TYPE,
+                "is none of yaml_fs, yaml_git and mixed, so reclass fails for every node; the folders are read here",
+            );
+        } else if storage.is_some() && self.stores.is_none() {
             let rest = "is not honoured here: the files of this checkout are read, not the repositories that it names";
             warn(STORAGE_TYPE, rest);
         }

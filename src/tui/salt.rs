@@ -7,7 +7,7 @@ use super::topic::Topic;
 use crate::analysis::live::{Comparison, Followed, Judgement};
 use crate::pillar::Subject;
 use crate::report::{Row, Tone, live};
-use crate::source::Diagnostic;
+use crate::source::{Code, Diagnostic};
 use crate::system::cluster::Cluster;
 
 /// The cluster that the explorer may ask.
@@ -146,6 +146,10 @@ impl Salt {
                     format!("{gist}{basis} {age}")
                 };
                 badges.push((*tone, text));
+                let caveats = &comparison.answer.caveats;
+                if caveats.iter().any(|caveat| caveat.code == Code::MasterDown) {
+                    badges.push((Tone::Error, "master was down".into()));
+                }
             }
             None => {}
         }

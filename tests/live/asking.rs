@@ -181,3 +181,25 @@ fn no_child_outlives_a_sigkill() {
         wait_until("the children have ended", || all_have_ended(&salt));
     }
 }
+
+#[test]
+fn a_command_that_fails_gives_no_secret_away_and_one_node_spoils_no_other() {
+    let failing = "echo 'KeyError: fake-nova-password' >&2; exit 1";
+    let run = FakeSalt::new(KEYS, failing).run("live --mask");
+    assert!(run.err.contains("KeyError: ********"), "{}", run.err);
+
+    let only_compute = format!(
+        "case $1 in cache.pillar) echo '{{\"cmp01.lab.local\": {{\"a\": 1}}}}';; *) {failing};; esac"
+    );
+    let run = FakeSalt::new(KEYS, &only_compute).run("live cmp01 --compute --mask");
+    assert!(
+        run.out.contains("1 stale") && run.out.contains("for cmp01.lab.local, salt-run"),
+        "{}",
+        run.out
+    );
+    assert!(
+        run.status == 1 && !run.out.contains("fake-nova-password"),
+        "{}",
+        run.out
+    );
+}

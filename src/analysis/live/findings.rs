@@ -105,7 +105,10 @@ fn likely_cause(model: &Snapshot, options: &Value, nodes: &[&NodeState]) -> Stri
     let differences = || nodes.iter().flat_map(|node| &node.differences);
     let only_adds =
         differences().next().is_some() && differences().all(|change| change.after.is_none());
-    if sources.is_empty() && (only_adds || nodes.iter().any(|node| !node.from_elsewhere.is_empty()))
+    let errors = || nodes.iter().flat_map(|node| &node.master_errors);
+    let blames_sls = errors().any(|error| error.contains("SLS"));
+    if sources.is_empty()
+        && (only_adds || blames_sls || nodes.iter().any(|node| !node.from_elsewhere.is_empty()))
     {
         sources.push("pillar_roots");
     }

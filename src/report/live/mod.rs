@@ -124,6 +124,16 @@ pub fn detail_rows(comparison: &Comparison) -> Vec<Row> {
                 .leads_to_node(node),
         );
     }
+    if comparison
+        .nodes
+        .iter()
+        .any(|node| node.minion == MinionState::Current)
+    {
+        rows.push(Row::new(
+            Tone::Dim,
+            "This is the master's cache: a salt-call on a minion renews it, and refreshes nothing.",
+        ));
+    }
     let same = comparison.names(|node| node.master == MasterState::Same);
     if !same.is_empty() {
         rows.push(Row::new(

@@ -33,15 +33,32 @@ impl Workspace {
         compute: &[Name],
         progress: &Progress,
     ) -> Result<Arc<Answer>> {
+        let answer = self.ask(cluster, compute, progress);
+        if answer.is_err() && self.options.secrets.is_some() {
+            // Salt's error may quote a secret, and only a render tells which there are.
+            self.survey(Depth::Verdict, progress)?;
+        }
+        answer
+    }
+
+    fn ask(&self, cluster: &Cluster, compute: &[Name], progress: &Progress) -> Result<Arc<Answer>> {
         let asked_at = SystemTime::now();
         let keys = cluster.keys(progress)?;
         let cached = cluster.cached_pillars(keys.with(KeyState::Accepted).len(), progress)?;
-        let (computed, computed_beside) = self.compute(cluster, compute, progress)?;
-        let unasked = compute.iter().filter(|name| !computed_beside.contains_key(name)).map(|name| {
+        let mut failures = Vec::new();
+        let (computed, computed_beside) =
+            self.compute(cluster, compute, &mut failures, progress)?;
+        let failed: FxHashSet<Name> = failures.iter().filter_map(|failure| failure.node).collect();
+        let unasked = compute.iter().filter(|name| !computed_beside.contains_key(name) && !failed.contains(name)).map(|name| {
             let message = format!("the id {name} cannot be passed to Salt, so the master was not asked for its pillar");
             Diagnostic::new(Code::LiveUnknown, message).node(*name)
         });
-        let caveats = cluster.caveats().into_iter().chain(unasked).collect();
+        let caveats = cluster
+            .caveats()
+            .into_iter()
+            .chain(unasked)
+            .chain(failures)
+            .collect();
         Ok(Arc::new(Answer {
             asked_at,
             keys,
@@ -53,10 +70,12 @@ impl Workspace {
         }))
     }
 
+    /// A command that fails for one node goes to `failures`. Any other trouble would repeat, and ends the asking.
     fn compute(
         &self,
         cluster: &Cluster,
         nodes: &[Name],
+        failures: &mut Vec<Diagnostic>,
         progress: &Progress,
     ) -> Result<(Pillars, BTreeMap<Name, u64>)> {
         let gathered = Mutex::new((json::Reader::default(), BTreeMap::new()));
@@ -79,13 +98,23 @@ impl Workspace {
                 .build()?;
             let failure = std::sync::OnceLock::new();
             let ask_unless_failed = |name: &Name| {
-                if failure.get().is_none()
-                    && let Err(error) = ask(name)
-                {
-                    let _ = failure.set(error);
+                let error = failure.get().is_none().then(|| ask(name))?.err()?;
+                match error.downcast_ref::<Box<Diagnostic>>() {
+                    Some(fault) if fault.code == Code::SaltFails => Some(Diagnostic {
+                        message: format!("for {name}, {}", fault.message),
+                        ..(**fault).clone().node(*name)
+                    }),
+                    _ => {
+                        let _ = failure.set(error);
+                        None
+                    }
                 }
             };
-            pool.install(|| progress.map(nodes, ask_unless_failed))?;
+            failures.extend(
+                pool.install(|| progress.map(nodes, ask_unless_failed))?
+                    .into_iter()
+                    .flatten(),
+            );
             failure.into_inner().map_or(Ok(()), Err)?;
         }
         let (reader, digests) = gathered
