@@ -8,7 +8,7 @@ use super::applications::Applications;
 use super::merge::Merger;
 use super::template::Pattern;
 use super::term::Term;
-use super::{Behaviour, Settings, hash_order, no_effect, not_ascii, pending};
+use super::{Behaviour, Settings, hash_order, no_effect, not_ascii, pending, zoned_times};
 use crate::source::{Code, Diagnostic, Name, Span, words};
 use crate::yaml::{Document, Key, Shape, SyntaxError, Value, python};
 
@@ -293,6 +293,7 @@ impl Entity {
             return (normal, None);
         }
         self.check_paths(&normal, settings);
+        zoned_times::warn(section, settings, &mut self.warnings);
         (normal, Some(section.clone()))
     }
 

@@ -29,6 +29,8 @@ mod origins;
 mod parser;
 mod pending;
 mod profile;
+#[cfg(test)]
+mod python2_tests;
 mod query;
 mod resolve;
 mod setters;
@@ -38,6 +40,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 mod wildcards;
+mod zoned_times;
 
 pub use behaviour::Behaviour;
 pub use engine::{Catalog, Engine, Library};

@@ -19,6 +19,12 @@ use crate::yaml::{Data, Key, KeyPath, Step};
 #[derive(Clone, Default)]
 pub struct Pending(Dict<Vec<Step>, Term>);
 
+/// One noted reference, and the place to which its value goes.
+pub struct Note {
+    pub path: Vec<Step>,
+    pub template: Term,
+}
+
 impl Pending {
     /// To be called before `above` is merged over `below`, both at `path`.
     pub fn note(
@@ -60,13 +66,13 @@ impl Pending {
         }
     }
 
-    /// Puts each noted reference where reclass will write its value, and returns those paths in its order.
+    /// Puts each noted reference where reclass will write its value, and returns them in its order.
     pub fn apply(
         &self,
         parameters: &mut Term,
         settings: &Settings,
         diagnostics: &mut Vec<Diagnostic>,
-    ) -> Vec<Vec<Step>> {
+    ) -> Vec<Note> {
         let (mut order, mut done) = (Vec::new(), FxHashSet::default());
         for (noted, template) in self.0.iter() {
             let report = |code, message: &str| {
@@ -74,11 +80,16 @@ impl Pending {
                     .at(template.span())
                     .key(KeyPath(noted.clone()).to_string())
             };
+            let note = |path| Note {
+                path,
+                template: template.clone(),
+            };
             let Some((path, there)) = destination(parameters, noted, &done, settings) else {
                 let message =
                     "reclass still resolves this reference, and crashes as its place is gone";
                 let hint = "keep the type of the enclosing key the same in all classes, and no colon in its name";
                 diagnostics.push(report(Code::TypeClash, message).hint(hint));
+                order.push(note(noted.clone()));
                 continue;
             };
             if there.as_ref().and_then(Term::identity) != template.identity() {
@@ -93,7 +104,7 @@ impl Pending {
                 put(parameters, &path, template, settings);
             }
             done.insert(path.clone());
-            order.push(path);
+            order.push(note(path));
         }
         order
     }

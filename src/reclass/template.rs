@@ -100,12 +100,9 @@ impl Template {
             let text = settings.quote(&self.python_str(settings));
             return format!("RefValue({text}, {})", python::quote(&settings.delimiter));
         }
-        match &self.parts[..] {
-            [only] => format!("Value({})", only.python_repr()),
-            parts => format!(
-                "Value(CompItem({}))",
-                python::list(parts.iter().map(Part::python_repr))
-            ),
+        match &python_reprs(&self.parts, false, settings)[..] {
+            [only] => format!("Value({only})"),
+            items => format!("Value(CompItem([{}]))", items.join(", ")),
         }
     }
 
@@ -205,18 +202,37 @@ impl Part {
             }
         }
     }
+}
 
-    fn python_repr(&self) -> String {
-        match self {
-            Self::Text(text) => format!("ScaItem({})", python::quote(text)),
-            Self::Query(query) => format!("InvItem({})", query.words),
-            Self::Reference(reference) => {
-                format!(
-                    "RefItem({})",
-                    python::list(reference.parts.iter().map(Self::python_repr))
-                )
-            }
+/// Python's `repr` of each of the parts of a string, or of a path.
+fn python_reprs(parts: &[Part], is_path: bool, settings: &Settings) -> Vec<String> {
+    let repr = |(index, part): (usize, &Part)| match part {
+        // Under Python 2, reclass's own marks have the `unicode` type.
+        Part::Text(text)
+            if !settings.has(Behaviour::UnicodeText)
+                && is_escaped_mark(text, parts.get(index + 1), is_path) =>
+        {
+            format!("ScaItem(u{})", python::quote(text))
         }
+        Part::Text(text) => format!("ScaItem({})", settings.quote(text)),
+        Part::Query(query) => format!("InvItem({})", query.words),
+        Part::Reference(reference) => {
+            let path = python_reprs(&reference.parts, true, settings);
+            format!("RefItem([{}])", path.join(", "))
+        }
+    };
+    parts.iter().enumerate().map(repr).collect()
+}
+
+/// Whether `text` is one of reclass's default marks, which an escape has left.
+fn is_escaped_mark(text: &str, next: Option<&Part>, is_path: bool) -> bool {
+    match (text, next) {
+        ("${", _) => true,
+        ("$[", _) => !is_path,
+        ("}", _) | ("\\", None) => is_path,
+        // Of three backslashes before a mark, the first is plain text.
+        ("\\", Some(next)) => !matches!(next, Part::Text(next) if next == "\\"),
+        _ => false,
     }
 }
 

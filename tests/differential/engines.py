@@ -78,14 +78,12 @@ CRASHES = {
     "IndexError in set_value": ["type-clash"],
     "TypeError in _merge_dict": ["type-clash"],
     "TypeError in set_value": ["type-clash"],
+    "ValueError in set_value": ["type-clash"],
     # 1.5.6, on many queries.
     "AttributeError in assembleRefs": ["query-failed"],
     "TypeError in _check_for_inv_query": ["query-failed"],
     # 1.5.6, where a whole path is a reference to something else than text.
     "TypeError in __init__": ["undefined-reference"],
-    # 1.7.0 under Python 2, on some queries.
-    "TypeError in _value_expression": ["query-failed"],
-    "TypeError in render": ["query-failed"],
     # Python 2, on text that is not ASCII in a key or beside a reference.
     "UnicodeEncodeError in _assemble": ["not-ascii"],
     "UnicodeEncodeError in _merge_dict": ["not-ascii"],

@@ -58,6 +58,9 @@ def describe(error):
     elif is_crash and "Circular reference" in repr(error):
         # 1.4.1 renders a value that contains itself, which nothing can then write out.
         name = "endless values"
+    elif is_crash and functions[-2:] == ["set_value", "_get_innermost_container"]:
+        # Reading and writing share that helper, but fail for different reasons.
+        name += " in set_value"
     elif is_crash and functions:
         name += " in " + functions[-1]
     if not name.startswith("Resolve") and has_put_off_errors(sys.exc_info()[2]):

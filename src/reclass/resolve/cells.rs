@@ -113,7 +113,7 @@ impl<'a> Trail<'a> {
         }
     }
 
-    fn child(&'a self, step: Step) -> Self {
+    pub fn child(&'a self, step: Step) -> Self {
         Self {
             parent: Some((self, step)),
             depth: self.depth + 1,

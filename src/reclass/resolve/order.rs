@@ -6,6 +6,7 @@ use super::cells::{Cell, Trail};
 use super::{Piece, Resolver, SlotId, State};
 use crate::reclass::Behaviour;
 use crate::reclass::hash_order::{self, Stacks};
+use crate::reclass::pending::Note;
 use crate::reclass::term::Term;
 use crate::source::limits;
 use crate::yaml::Step;
@@ -22,10 +23,10 @@ impl<'a> Resolver<'a> {
         self.settings.has_own_order() && (self.order_matters.get() || !self.growth.is_empty())
     }
 
-    /// `order` has the paths that the merge noted, if the engine goes by such notes.
-    pub fn resolve_parameters(&mut self, order: Option<&[Vec<Step>]>) {
+    /// `order` has the references that the merge noted, if the engine goes by such notes.
+    pub fn resolve_parameters(&mut self, order: Option<&'a [Note]>) {
         match order {
-            Some(order) => self.resolve_paths(order),
+            Some(order) => self.resolve_notes(order),
             None if self.settings.follows_hash_order => {
                 while let Some(&next) = self.agenda.first_key() {
                     self.resolve(SlotId(next));
@@ -38,18 +39,33 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn resolve_paths(&mut self, order: &[Vec<Step>]) {
+    fn resolve_notes(&mut self, order: &'a [Note]) {
         let slots = self.slots.iter().enumerate();
         let ids: FxHashMap<Vec<Step>, usize> =
             slots.map(|(id, slot)| (slot.trail.path().0, id)).collect();
-        for id in order.iter().filter_map(|path| ids.get(path)) {
-            self.resolve(SlotId(*id));
+        for note in order {
+            match ids.get(&note.path) {
+                Some(&id) if self.slots[id].term.identity() == note.template.identity() => {
+                    self.resolve(SlotId(id));
+                }
+                _ => self.resolve_in_vain(note),
+            }
         }
         for slot in self.slots.clone() {
             if matches!(slot.state, State::Waiting) {
                 self.report_never_resolved(slot.term, slot.trail);
             }
         }
+    }
+
+    /// reclass also resolves a reference whose value does not stay, and fails if it leads nowhere.
+    fn resolve_in_vain(&mut self, note: &'a Note) {
+        let bump = &self.arenas.cells;
+        let mut trail = &*bump.alloc(Trail::root(false));
+        for step in &note.path {
+            trail = bump.alloc(trail.child(*step));
+        }
+        self.evaluate(&note.template, trail);
     }
 
     /// Adds a new slot to the agenda, or takes a finished one off it.

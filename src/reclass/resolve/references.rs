@@ -31,6 +31,8 @@ pub enum Failure<'a> {
 pub struct Spelled<'a> {
     pub text: String,
     pub has_hole: bool,
+    /// It prints a mapping in an order that cannot be known.
+    pub has_unknown_order: bool,
     pub unresolved: Option<&'a Term>,
     pub undefined: Vec<Undefined<'a>>,
     pub error: Option<Box<Diagnostic>>,
@@ -195,6 +197,9 @@ impl<'a> Resolver<'a> {
         if let (Some(cell @ Cell::Map(_)), Some(_)) = (whole, template.lone_query()) {
             let answer = self.term_of(cell);
             answer.for_each_template(&mut |raw| self.report_export_leak(template, raw, trail));
+        }
+        if spelled.has_unknown_order {
+            self.report_unknown_order(template, trail);
         }
         if let Some(source) = spelled.unresolved {
             self.report_reference_leak(template.written.span, source, trail);

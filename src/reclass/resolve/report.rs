@@ -239,6 +239,14 @@ impl<'a> Resolver<'a> {
         self.push(warning, trail, QueryImpact::Warning);
     }
 
+    pub(super) fn report_unknown_order(&mut self, template: &Template, trail: &Trail) {
+        let message = "this string holds a mapping with null or a date as a key, whose keys Python 2 may print in another order";
+        let warning = Diagnostic::new(Code::OrderDependent, message)
+            .at(template.written.span)
+            .hint("put that key in quotes");
+        self.push(warning, trail, QueryImpact::Warning);
+    }
+
     pub(super) fn report_never_resolved(&mut self, term: &Term, trail: &Trail) {
         let message = "reclass loses track of this reference, and keeps its raw form";
         let warning = Diagnostic::new(Code::ReferenceLeak, message)

@@ -26,6 +26,11 @@ pub fn python_text(term: &Term, settings: &Settings) -> String {
     }
 }
 
+/// Text, booleans and numbers have one. Null and dates do not.
+fn has_known_hash(key: Key) -> bool {
+    key.is_text || matches!(key.name.as_str(), "True" | "False") || key.name.parse::<f64>().is_ok()
+}
+
 impl<'a> Resolver<'a> {
     pub(super) fn spell(&self, cell: Cell<'a>, out: &mut Spelled<'a>) {
         let text = match self.peek(cell) {
@@ -55,9 +60,8 @@ impl<'a> Resolver<'a> {
                 return out.fail(super::report::too_large());
             }
             collection => {
-                if matches!(collection, Cell::Map(_) | Cell::List(_)) {
-                    self.order_matters.set(true);
-                }
+                // Even a finished one may be a copy that another order makes before it is finished.
+                self.order_matters.set(true);
                 self.repr(collection, out).into()
             }
         };
@@ -111,6 +115,9 @@ impl<'a> Resolver<'a> {
             self.order_matters.set(true);
         }
         if self.settings.follows_hash_order {
+            out.has_unknown_order |= entries.len() > 1
+                && !self.settings.has(Behaviour::WrittenOrder)
+                && entries.iter().any(|(key, _)| !has_known_hash(*key));
             // reclass copies a node's parameters once more before it renders its exports.
             let in_exports = self
                 .active
