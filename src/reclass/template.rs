@@ -48,8 +48,11 @@ impl Settings {
 impl Template {
     pub fn parse(written: &Value, settings: &Settings) -> Fallible<Parsed> {
         let text = written.as_text().unwrap_or_default();
-        let is_parsed = settings.has_sentinel(text)
-            || settings.has(Behaviour::DollarParses) && text.contains('$');
+        let is_parsed = if settings.has(Behaviour::DollarParses) {
+            text.contains('$')
+        } else {
+            settings.has_sentinel(text)
+        };
         if !is_parsed {
             return Ok(Parsed::Literal(written.clone()));
         }
