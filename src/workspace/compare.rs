@@ -95,11 +95,20 @@ impl Workspace {
         Ok(diff)
     }
 
-    /// A node counts if the target selects it on either side, as the change may be what moves it in or out.
     fn diff_since(&self, before: &Arc<Snapshot>, progress: &Progress) -> Result<FleetDiff> {
+        let nodes = self.nodes_here_or_in(before, progress)?;
+        Ok(FleetDiff::of_nodes(before, self.model(), &nodes, progress)?)
+    }
+
+    /// A node counts if the target selects it on either side, as the change may be what moves it in or out.
+    pub(super) fn nodes_here_or_in(
+        &self,
+        other: &Arc<Snapshot>,
+        progress: &Progress,
+    ) -> Result<Vec<Name>> {
         let mut nodes = match self.target() {
-            Some(target) => target.select(before, None, progress)?,
-            None => before.nodes().to_vec(),
+            Some(target) => target.select(other, None, progress)?,
+            None => other.nodes().to_vec(),
         };
         nodes.extend_from_slice(&self.nodes(progress)?);
         nodes.sort();
@@ -109,6 +118,6 @@ impl Workspace {
         {
             return Err(Box::new(error).into());
         }
-        Ok(FleetDiff::of_nodes(before, self.model(), &nodes, progress)?)
+        Ok(nodes)
     }
 }

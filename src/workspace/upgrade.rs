@@ -16,18 +16,7 @@ impl Workspace {
             bail!("a hierarchy_pillar tree is not read by reclass, so it has no other engine");
         };
         let after = before.with_profile(to)?;
-        let mut nodes = match self.target() {
-            Some(target) => target.select(&after, None, progress)?,
-            None => after.nodes().to_vec(),
-        };
-        nodes.extend_from_slice(&self.nodes(progress)?);
-        nodes.sort();
-        nodes.dedup();
-        if nodes.is_empty()
-            && let Some(error) = self.idle_target(progress)?
-        {
-            return Err(Box::new(error).into());
-        }
+        let nodes = self.nodes_here_or_in(&after, progress)?;
         let diff = FleetDiff::of_nodes(before, &after, &nodes, progress)?;
         Upgrade::explain(before, [from, to], diff, progress)
     }
