@@ -161,7 +161,7 @@ codes! {
     DuplicateKey "duplicate-key" Warning Loading
         "One mapping has a key twice, and the first is lost.",
     SurprisingNumber "surprising-number" Warning Loading
-        "YAML 1.1 reads `0644`, `8080:22`, `1.10` or a MAC address as another number.",
+        "YAML 1.1 reads `0644`, `8080:22`, `1.10` or a MAC address as another number, or a text as a time on which reclass may crash.",
     UnknownSection "unknown-section" Warning Sections
         "reclass ignores this top-level key.",
     SectionAsString "section-as-string" Warning Sections
@@ -201,7 +201,7 @@ codes! {
     ValueDropped "value-dropped" Warning Events
         "A false, zero or empty `value` counts as absent.",
     OrderDependent "order-dependent" Warning Events
-        "The result depends on Salt's hash order.",
+        "The result depends on the hash order of Salt's or reclass's Python.",
     NodeExists "node-exists" Warning Events
         "The node has a file, which stays as it is.",
     OverrideLost "override-lost" Warning Events

@@ -74,6 +74,14 @@ impl<'a> Sweep<'a> {
                     self.compare(Step::Key(key), Some(old), Some(new));
                 }
             }
+            (Data::Map(old), Data::Map(new)) => {
+                for (key, is, was) in new.beside(old) {
+                    self.compare(Step::Key(key), was, Some(is));
+                }
+                for (key, was, _) in old.beside(new).filter(|(.., is)| is.is_none()) {
+                    self.compare(Step::Key(key), Some(was), None);
+                }
+            }
             _ => {
                 for index in 0..old.items().len().max(new.items().len()) {
                     self.compare(

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Snapshot, sorted};
+use super::{SecretWatch, Snapshot, sorted};
 use crate::model::index::{Changed, Index};
 use crate::model::{Config, File, Kind, Listing, storage};
 use crate::reclass::{Engine, Profile};
@@ -98,6 +98,7 @@ impl Snapshot {
         }
         let mut edited = self.successor(listing, self.index.edited(&self.config, files));
         edited.overlay = overlay;
+        edited.other_engines = self.other_engines.for_edited_snapshot();
         edited.authors = self.authors.clone();
         for ((path, parameter), author) in edits.authors {
             let mut of_file = edited.authors.get(&path).cloned().unwrap_or_default();
@@ -111,6 +112,10 @@ impl Snapshot {
     /// in which files they read and in how they name them.
     pub fn with_profile(&self, profile: Profile) -> Fallible<Arc<Self>> {
         let stored = self.load_beside(self.config.with_profile(profile)?);
+        Ok(self.lay_edits_over(&stored))
+    }
+
+    pub(super) fn lay_edits_over(&self, stored: &Arc<Self>) -> Arc<Self> {
         let files = self
             .overlay
             .iter()
@@ -120,10 +125,10 @@ impl Snapshot {
                 .iter()
                 .map(|(parameter, author)| ((*path, *parameter), author.clone()))
         });
-        Ok(stored.edited(Edits {
+        stored.edited(Edits {
             files: files.collect(),
             authors: authors.collect(),
-        }))
+        })
     }
 
     /// The node or class that a new file at `path` would be.
@@ -203,6 +208,8 @@ impl Snapshot {
     /// Frees the caches of a snapshot that is kept only for comparison.
     pub fn forget(&self) {
         self.engine.iter().for_each(Engine::forget);
+        self.secrets.iter().for_each(SecretWatch::forget);
+        self.other_engines.forget();
     }
 }
 

@@ -3,6 +3,7 @@
 mod changes;
 mod class_sets;
 mod library;
+mod other_engines;
 mod render;
 mod secret_watch;
 
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 pub use changes::{Author, Edits};
 
+use self::other_engines::OtherEngines;
 use self::secret_watch::SecretWatch;
 use super::index::{Index, LayeredMap};
 use super::{Config, Dialect, File, Listing, storage};
@@ -32,8 +34,7 @@ pub struct Snapshot {
     authors: LayeredMap<Arc<FxHashMap<Name, Author>>>,
     /// `None` unless secrets are to be hidden.
     secrets: Option<SecretWatch>,
-    /// The same files under each other engine, for hints.
-    other_engines: OnceLock<Vec<Arc<Snapshot>>>,
+    other_engines: OtherEngines,
     generated_folder: OnceLock<Name>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
@@ -83,7 +84,7 @@ impl Snapshot {
             overlay: LayeredMap::default(),
             authors: LayeredMap::default(),
             secrets: secrets.map(SecretWatch::new),
-            other_engines: OnceLock::new(),
+            other_engines: OtherEngines::default(),
             generated_folder: OnceLock::new(),
             node_names: OnceLock::new(),
             class_names: OnceLock::new(),

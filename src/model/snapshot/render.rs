@@ -1,7 +1,6 @@
 //! Renders the nodes of a snapshot with the engine that its model needs.
 
 use std::hash::BuildHasher;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -10,8 +9,7 @@ use super::Snapshot;
 use crate::hierarchy;
 use crate::model::{Cancelled, Dialect, Progress, hints};
 use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
-use crate::reclass::{Behaviour, Profile};
-use crate::source::{Code, Diagnostic, Name, Stage, limits, words};
+use crate::source::{Code, Diagnostic, Name, limits, words};
 use crate::yaml::{Value, record};
 
 impl Snapshot {
@@ -145,48 +143,6 @@ impl Snapshot {
             self.hint_at_other_engine(&mut rendered);
         }
         rendered
-    }
-
-    /// Tells the first error of a failing node of an engine under which the node renders.
-    fn hint_at_other_engine(&self, node: &mut Rendered) {
-        let Some(own) = self.config.reclass().map(|settings| settings.profile) else {
-            return;
-        };
-        // Trying an engine reads the node's files again, so faults that no engine forgives are left out.
-        let is_beyond_help = |error: &Diagnostic| match error.code {
-            Code::NodeNotFound | Code::ClassLoop | Code::LimitExceeded => true,
-            Code::ClassNotFound => {
-                own.has(Behaviour::RelativeClasses) && !error.message.contains("${")
-            }
-            code => code.stage() == Stage::Loading && own.has(Behaviour::Libyaml),
-        };
-        if !node.fails() || node.errors().any(is_beyond_help) {
-            return;
-        }
-        let renders = |model: &&Arc<Self>| !model.render(node.subject, Depth::Verdict).fails();
-        let found = self.under_other_engines(own).iter().find(renders);
-        let Some(other) = found.and_then(|model| Some(model.config.reclass()?.profile)) else {
-            return;
-        };
-        let more = format!("the node renders under {other} ({})", other.flags());
-        if let Some(error) = node.diagnostics.iter_mut().find(|found| found.is_error()) {
-            error.hint = Some(match error.hint.take() {
-                Some(hint) => format!("{hint}; {more}"),
-                None => more,
-            });
-        }
-    }
-
-    fn under_other_engines(&self, own: Profile) -> &[Arc<Self>] {
-        if let Some(models) = self.other_engines.get() {
-            return models;
-        }
-        // Listed outside the lock: a thread that waits for a listing may take on another render.
-        let others = Profile::all().filter(|profile| *profile != own);
-        let models = others
-            .filter_map(|profile| self.with_profile(profile).ok())
-            .collect();
-        self.other_engines.get_or_init(|| models)
     }
 
     /// The pillar as Salt gets it.

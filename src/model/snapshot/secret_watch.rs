@@ -26,6 +26,14 @@ impl SecretWatch {
         }
     }
 
+    /// The store keeps what it has learnt.
+    pub fn forget(&self) {
+        self.by_classes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
+    }
+
     pub fn learn(&self, model: &Snapshot, node: &Rendered) {
         /// Bounds memory on a fleet in which every node has a class list of its own.
         const MOST_REMEMBERED: usize = 400;

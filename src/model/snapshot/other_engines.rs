@@ -1,0 +1,99 @@
+//! Tries a failing node under the other engines, for a hint.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::Snapshot;
+use crate::pillar::{Depth, Rendered};
+use crate::reclass::{Behaviour, Profile};
+use crate::source::{Code, Diagnostic, Stage};
+
+type Models = Arc<[Arc<Snapshot>]>;
+
+/// A snapshot's files under each other engine, listed when they are first needed.
+#[derive(Default)]
+pub struct OtherEngines {
+    /// Without edits. Listing a fleet is slow, so all the simulations of one snapshot share these.
+    stored: Arc<Remembered>,
+    edited: Remembered,
+}
+
+#[derive(Default)]
+struct Remembered(Mutex<Option<Models>>);
+
+impl Remembered {
+    fn lock(&self) -> MutexGuard<'_, Option<Models>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn or_make(&self, make: impl FnOnce() -> Models) -> Models {
+        let known = self.lock().clone();
+        // Made outside the lock: a thread that waits for a listing may take on another render.
+        let models = known.unwrap_or_else(make);
+        self.lock().get_or_insert(models).clone()
+    }
+}
+
+impl OtherEngines {
+    pub fn for_edited_snapshot(&self) -> Self {
+        Self {
+            stored: self.stored.clone(),
+            edited: Remembered::default(),
+        }
+    }
+
+    pub fn forget(&self) {
+        self.stored.lock().take();
+        self.edited.lock().take();
+    }
+}
+
+impl Snapshot {
+    /// Tells the first error of a failing node of an engine under which the node renders.
+    pub(super) fn hint_at_other_engine(&self, node: &mut Rendered) {
+        let Some(own) = self.config.reclass().map(|settings| settings.profile) else {
+            return;
+        };
+        // Trying an engine reads the node's files again, so faults that no engine forgives are left out.
+        let is_beyond_help = |error: &Diagnostic| match error.code {
+            Code::NodeNotFound | Code::ClassLoop | Code::LimitExceeded => true,
+            Code::ClassNotFound => {
+                own.has(Behaviour::RelativeClasses) && !error.message.contains("${")
+            }
+            code => code.stage() == Stage::Loading && own.has(Behaviour::Libyaml),
+        };
+        if !node.fails() || node.errors().any(is_beyond_help) {
+            return;
+        }
+        let renders = |model: &&Arc<Self>| !model.render(node.subject, Depth::Verdict).fails();
+        let others = self.under_other_engines(own);
+        let found = others.iter().find(renders);
+        let Some(other) = found.and_then(|model| Some(model.config.reclass()?.profile)) else {
+            return;
+        };
+        let more = format!("the node renders under {other} ({})", other.flags());
+        if let Some(error) = node.diagnostics.iter_mut().find(|found| found.is_error()) {
+            error.hint = Some(match error.hint.take() {
+                Some(hint) => format!("{hint}; {more}"),
+                None => more,
+            });
+        }
+    }
+
+    fn under_other_engines(&self, own: Profile) -> Models {
+        let list = || {
+            let others = Profile::all().filter(|profile| *profile != own);
+            let configs = others.filter_map(|profile| self.config.with_profile(profile).ok());
+            // Nothing that they render is shown, so they need not look for secrets.
+            configs
+                .map(|config| Self::load_hiding(config, None))
+                .collect()
+        };
+        self.other_engines.edited.or_make(|| {
+            let stored = self.other_engines.stored.or_make(list);
+            stored
+                .iter()
+                .map(|model| self.lay_edits_over(model))
+                .collect()
+        })
+    }
+}
