@@ -32,7 +32,7 @@ fn product_files(layer: &str) -> Vec<(String, String)> {
     .map(|entry| entry.unwrap().into_path());
     let files = files.filter(|path| {
         path.extension() == Some("rs".as_ref())
-            && !path.ends_with("tests.rs")
+            && !path.to_string_lossy().ends_with("tests.rs")
             && !path.ends_with("fixture.rs")
     });
     files
