@@ -10,7 +10,7 @@ use super::simulation::order::{LoopOrder, parameters_after};
 use super::{node_file, storage};
 use crate::model::{Author, Edits, Snapshot};
 use crate::pillar::Rendered;
-use crate::source::{Code, Diagnostic, Fallible, Name, Sources, Span, words};
+use crate::source::{Code, Diagnostic, Fallible, Name, Span, words};
 use crate::yaml::{self, Value, python};
 
 /// The files that a master's `reclass:storage` asks for. It does not depend on the files that are there,
@@ -167,7 +167,7 @@ impl DefinedNode {
                 .iter()
                 .map(|(param, author)| ((path, *param), author.clone())),
         );
-        let present = model.file(path).and_then(|_| model.text(path));
+        let present = model.text_in_model(path);
         if !present.is_some_and(|present| same_but_for_order(path, &present, text)) {
             edits.files.insert(path, Some(text.clone()));
         }

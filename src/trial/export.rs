@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Checkout;
 use crate::model::Snapshot;
-use crate::source::{Name, Sources};
+use crate::source::Name;
 
 /// The patch that `git apply` takes to bring the files at `paths` from `before` to `after`.
 pub fn write_patch(
@@ -13,7 +13,7 @@ pub fn write_patch(
     paths: impl Iterator<Item = Name>,
     checkout: &Checkout,
 ) -> String {
-    let text = |model: &Snapshot, path| model.file(path).and_then(|_| model.text(path));
+    let text = Snapshot::text_in_model;
     // git refuses a path that leads through a link, and has the file under its real one.
     let real = |path: Name| {
         let through = checkout

@@ -7,7 +7,7 @@ use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchSe
 
 use super::{Files, hunks};
 use crate::model::{CONFIG_FILE, Snapshot};
-use crate::source::{Code, Diagnostic, Fallible, Name, Sources, Span};
+use crate::source::{Code, Diagnostic, Fallible, Name, Span};
 
 /// How the model lies in its git repository.
 #[derive(Default)]
@@ -214,7 +214,7 @@ impl Applier<'_> {
     fn source_text(&self, path: Name, file: &FilePatch<str>) -> Option<Arc<str>> {
         let is_commit = |line: &&str| line.starts_with("From ") || line.starts_with("commit ");
         if file.operation().is_copy() && self.text.lines().filter(is_commit).count() <= 1 {
-            return self.model.file(path).and_then(|_| self.model.text(path));
+            return self.model.text_in_model(path);
         }
         self.current(path)
     }
@@ -223,7 +223,7 @@ impl Applier<'_> {
         self.files
             .get(&path)
             .cloned()
-            .unwrap_or_else(|| self.model.file(path).and_then(|_| self.model.text(path)))
+            .unwrap_or_else(|| self.model.text_in_model(path))
     }
 
     fn apply(&mut self, file: &FilePatch<str>) -> Fallible<()> {

@@ -9,7 +9,7 @@ use crate::analysis::fleet_diff::FleetDiff;
 use crate::classify::{FileChange, Simulation};
 use crate::model::{Cancelled, Edits, Progress, Snapshot};
 use crate::pillar::Depth;
-use crate::source::{Diagnostic, Fallible, Name, Sources};
+use crate::source::{Diagnostic, Fallible, Name};
 use crate::trial::{self, Checkout, Edit};
 
 /// An edit, and what became of it on the files as they are now.
@@ -166,7 +166,7 @@ impl Workspace {
 
     /// The net change that the trials make to each file.
     pub fn tried_files(&self) -> Vec<FileChange> {
-        let text = |model: &Snapshot, path| model.file(path).and_then(|_| model.text(path));
+        let text = Snapshot::text_in_model;
         let changes = self.tried_paths().into_iter().map(|path| FileChange {
             path,
             before: text(self.disk(), path),

@@ -41,6 +41,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The text of a node's or a class's file. `None` for any other path.
+    pub fn text_in_model(&self, path: Name) -> Option<Arc<str>> {
+        self.file(path).and_then(|_| self.text(path))
+    }
+
     #[cfg(test)]
     pub fn load(config: Config) -> Arc<Self> {
         Self::load_hiding(config, None)
