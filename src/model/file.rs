@@ -28,11 +28,11 @@ pub struct File {
     pub(super) class_set: Option<Name>,
     source: Source,
     content: OnceLock<Content>,
+    parsed: OnceLock<Parsed>,
 }
 
 struct Content {
     text: Fallible<Arc<str>>,
-    parsed: Parsed,
     /// `None` if the text must be compared to know whether the file has changed.
     stamp: Mutex<Option<Stamp>>,
 }
@@ -78,6 +78,7 @@ impl File {
             class_set: None,
             source,
             content: OnceLock::new(),
+            parsed: OnceLock::new(),
         }
     }
 
@@ -108,14 +109,19 @@ impl File {
     }
 
     fn content(&self, config: &Config) -> &Content {
-        self.content.get_or_init(|| match &self.source {
-            Source::Disk => {
-                let path = config.path_on_disk(self.path);
-                let stamp = Stamp::of(&path);
-                self.parse(config, read_text(&path, self.path), stamp)
+        self.content.get_or_init(|| {
+            let (stamp, text) = match &self.source {
+                Source::Disk => {
+                    let path = config.path_on_disk(self.path);
+                    (Stamp::of(&path), read_text(&path, self.path))
+                }
+                Source::Git(blob) => (None, blob.text.clone()),
+                Source::Overlay(text) => (None, Ok(text.clone())),
+            };
+            Content {
+                text,
+                stamp: Mutex::new(stamp),
             }
-            Source::Git(blob) => self.parse(config, blob.text.clone(), None),
-            Source::Overlay(text) => self.parse(config, Ok(text.clone()), None),
         })
     }
 
@@ -127,27 +133,22 @@ impl File {
         }
     }
 
-    fn parse(&self, config: &Config, text: Fallible<Arc<str>>, stamp: Option<Stamp>) -> Content {
-        let document = text
-            .as_ref()
-            .map_err(|error| SyntaxError::from((**error).clone()))
-            .and_then(|text| yaml::load(self.path, text));
-        let parsed = match &config.dialect {
-            Dialect::Reclass(settings) => Parsed::Entity(Box::new(Entity::read(
-                self.whole_name(config),
-                self.path,
-                document,
-                settings,
-            ))),
-            Dialect::Hierarchy(_) => {
-                Parsed::PillarFile(Box::new(PillarFile::read(self.path, document)))
+    fn parsed(&self, config: &Config) -> &Parsed {
+        self.parsed.get_or_init(|| {
+            let text = self.content(config).text.as_ref();
+            let document = text
+                .map_err(|error| SyntaxError::from((**error).clone()))
+                .and_then(|text| yaml::load(self.path, text));
+            match &config.dialect {
+                Dialect::Reclass(settings) => {
+                    let name = self.whole_name(config);
+                    Parsed::Entity(Box::new(Entity::read(name, self.path, document, settings)))
+                }
+                Dialect::Hierarchy(_) => {
+                    Parsed::PillarFile(Box::new(PillarFile::read(self.path, document)))
+                }
             }
-        };
-        Content {
-            text,
-            parsed,
-            stamp: Mutex::new(stamp),
-        }
+        })
     }
 
     pub fn is_read(&self) -> bool {
@@ -159,7 +160,7 @@ impl File {
     }
 
     pub fn entity(&self, config: &Config) -> Option<&Entity> {
-        if let Parsed::Entity(entity) = &self.content(config).parsed {
+        if let Parsed::Entity(entity) = self.parsed(config) {
             Some(entity)
         } else {
             None
@@ -167,7 +168,7 @@ impl File {
     }
 
     pub fn pillar_file(&self, config: &Config) -> Option<&PillarFile> {
-        if let Parsed::PillarFile(pillar_file) = &self.content(config).parsed {
+        if let Parsed::PillarFile(pillar_file) = self.parsed(config) {
             Some(pillar_file)
         } else {
             None
@@ -184,7 +185,7 @@ impl File {
 
     /// The same, each with its place where that is known.
     pub fn include_lines(&self, config: &Config) -> Vec<(Name, Option<Span>)> {
-        match (&self.content(config).parsed, &config.dialect) {
+        match (self.parsed(config), &config.dialect) {
             (Parsed::PillarFile(file), Dialect::Hierarchy(settings)) => file
                 .parents(settings)
                 .into_iter()
@@ -201,7 +202,7 @@ impl File {
 
     /// Its own parameters, references unresolved.
     pub fn written(&self, config: &Config) -> yaml::Value {
-        match &self.content(config).parsed {
+        match self.parsed(config) {
             Parsed::Entity(entity) => entity.written_parameters(),
             Parsed::PillarFile(pillar_file) => pillar_file.root.clone(),
         }
@@ -209,7 +210,7 @@ impl File {
 
     /// The errors and the warnings that the file has on its own.
     pub fn faults(&self, config: &Config) -> (&[Diagnostic], &[Diagnostic]) {
-        match &self.content(config).parsed {
+        match self.parsed(config) {
             Parsed::Entity(entity) => (&entity.errors, &entity.warnings),
             Parsed::PillarFile(pillar_file) => (&pillar_file.errors, &pillar_file.warnings),
         }

@@ -23,6 +23,7 @@ pub struct Assembled {
     pub tree: IncludeTree,
     pub diagnostics: Vec<Diagnostic>,
     pub looked_up: Arc<FxHashSet<Name>>,
+    pub lineage: Arc<Lineage>,
 }
 
 impl Engine {
@@ -117,6 +118,7 @@ impl Engine {
             tree,
             diagnostics,
             looked_up,
+            lineage,
         }
     }
 

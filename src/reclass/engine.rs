@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::assemble::Assembled;
@@ -56,7 +55,7 @@ pub struct Engine {
     pub settings: Arc<Settings>,
     pub(super) lineages: Cache<LineageKey, Arc<Lineage>>,
     inventories: Cache<(Option<Name>, Needs), Arc<Inventory>>,
-    setters: OnceLock<Setters>,
+    setters: Setters,
     /// The same engine, for the few nodes whose pillar can depend on its own order.
     in_own_order: OnceLock<Box<Engine>>,
 }
@@ -67,7 +66,7 @@ impl Engine {
             settings,
             lineages: Cache::default(),
             inventories: Cache::default(),
-            setters: OnceLock::new(),
+            setters: Setters::default(),
             in_own_order: OnceLock::new(),
         }
     }
@@ -84,6 +83,7 @@ impl Engine {
             .map(|engine| Box::new(engine.after(changed)));
         Self {
             lineages,
+            setters: self.setters.after(changed),
             in_own_order: in_own_order.map(OnceLock::from).unwrap_or_default(),
             ..Self::new(self.settings.clone())
         }
@@ -128,6 +128,7 @@ impl Engine {
             tree,
             mut diagnostics,
             looked_up,
+            lineage,
         } = self.assemble(seen, entity, asked.clone(), request);
         if merged.displaces_references && self.settings.has_own_order() {
             return self.in_own_order().render(library, entity, request);
@@ -135,7 +136,7 @@ impl Engine {
         let order = (merged.pending.take())
             .map(|pending| pending.apply(&mut merged.parameters, &self.settings, &mut diagnostics));
         let included = looked_up.clone();
-        let find_setter = |path: &[Name]| self.setters(library).nearest(path, &included);
+        let find_setter = |path: &[Name]| self.setters.nearest(library, path, &included);
         let arenas = Arenas::default();
         let mut resolver =
             Resolver::new(&arenas, &self.settings, &merged.parameters, Purpose::Node);
@@ -165,7 +166,11 @@ impl Engine {
         }
         let parameters = match request.depth {
             Depth::Verdict => resolver.verdict_parameters(&entity.parameters),
-            _ => resolver.parameters(),
+            _ => {
+                let parameters = resolver.parameters(lineage.first_pillar.get());
+                lineage.first_pillar.get_or_init(|| parameters.clone());
+                parameters
+            }
         };
         let origins = resolver.take_record().map(|record| -> Arc<dyn Origins> {
             Arc::new(RecordedOrigins {
@@ -194,17 +199,6 @@ impl Engine {
             uses,
             origins,
         }
-    }
-
-    fn setters(&self, library: &dyn Library) -> &Setters {
-        if self.setters.get().is_none() {
-            // Parsed on all cores, but outside the lock: a waiting thread may take on another render.
-            library
-                .all_classes()
-                .par_iter()
-                .for_each(|name| _ = library.class(*name));
-        }
-        self.setters.get_or_init(|| Setters::of(library))
     }
 
     pub fn environment_of(&self, node: &Entity) -> Value {

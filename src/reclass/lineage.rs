@@ -1,6 +1,6 @@
 //! Walks a class list in reclass's order and merges what it finds.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -15,7 +15,7 @@ use super::term::Term;
 use super::{Behaviour, Entity, Library, Settings, no_effect, wildcards};
 use crate::pillar::{Include, IncludeState};
 use crate::source::{Diagnostic, Name, limits};
-use crate::yaml::Key;
+use crate::yaml::{Key, Value};
 
 /// The key of the automatic parameters, which differ for every node.
 pub const AUTOMATIC: &str = "_reclass_";
@@ -45,6 +45,8 @@ pub struct Lineage {
     pub files_merged: usize,
     /// A class reads or writes the automatic parameters, so this holds for one node only.
     pub personal: bool,
+    /// The pillar of the first node that was rendered from it, with which the later ones share subtrees.
+    pub first_pillar: OnceLock<Value>,
 }
 
 impl Merged {
@@ -148,6 +150,7 @@ pub fn trace(
         looked_up: Arc::new(looked_up),
         files_merged: finished.len(),
         personal,
+        first_pillar: OnceLock::new(),
     }
 }
 

@@ -21,6 +21,10 @@ pub struct ClassSecrets {
     followed: FxHashSet<KeyPath>,
     /// Every text that is put together from references and other text.
     composed: Vec<Value>,
+    /// The pillar of the node that they were learnt with. What another node shares with it holds nothing new.
+    pillar: Value,
+    /// Where the secrets of the files and of that pillar are written.
+    places: Findings,
 }
 
 /// A written value whose references bring a secret.
@@ -56,6 +60,8 @@ const SECRET: Position = Position {
 struct Finder<'a> {
     kinds: KeyKinds<'a>,
     node: &'a NodeValues<'a>,
+    /// What is known of its classes already.
+    classes: &'a ClassSecrets,
     found: Findings,
     leads: Vec<Lead>,
     composed: Vec<Value>,
@@ -70,41 +76,46 @@ impl SecretStore {
             own_file: &Value::NULL,
             syntax: None,
         };
-        let mut finder = Finder::new(self, &node);
+        let no_classes = ClassSecrets::default();
+        let mut finder = Finder::new(self, &node, &no_classes);
         finder.written(value, Position::default());
         finder.finish(self);
     }
 
     /// Learns what the classes in `files` hold, overridden values included. `node` is any node that has them.
     pub fn learn_classes(&self, files: Vec<Value>, node: &NodeValues) -> Arc<ClassSecrets> {
-        let mut finder = Finder::new(self, node);
+        let no_classes = ClassSecrets::default();
+        let mut finder = Finder::new(self, node, &no_classes);
         for file in &files {
             finder.written(file, Position::default());
             finder.found.note_words_of_keys(file);
         }
-        finder.rendered(node.parameters, Position::default());
-        let followed = finder.follow_leads(&ClassSecrets::default(), &files);
+        finder.rendered(node.parameters, None, Position::default());
+        let followed = finder.follow_leads(&files);
         finder.note_built_from_secrets(&[]);
         let (leads, composed) = (
             std::mem::take(&mut finder.leads),
             std::mem::take(&mut finder.composed),
         );
+        let places = finder.found.only_places();
         finder.finish(self);
         Arc::new(ClassSecrets {
             files,
             leads,
             followed,
             composed,
+            pillar: node.parameters.clone(),
+            places,
         })
     }
 
     /// Learns what one node adds to the secrets of its classes.
     pub fn learn_node(&self, classes: &ClassSecrets, node: &NodeValues) {
-        let mut finder = Finder::new(self, node);
+        let mut finder = Finder::new(self, node, classes);
         finder.written(node.own_file, Position::default());
-        finder.follow_leads(classes, &classes.files);
-        finder.rendered(node.parameters, Position::default());
-        finder.rendered(node.exports, Position::default());
+        finder.follow_leads(&classes.files);
+        finder.rendered(node.parameters, Some(&classes.pillar), Position::default());
+        finder.rendered(node.exports, None, Position::default());
         // Most node files have nothing to do with secrets, and then the classes' texts need no second look.
         let is_involved = node
             .own_file
@@ -117,10 +128,11 @@ impl SecretStore {
 }
 
 impl<'a> Finder<'a> {
-    fn new(store: &'a SecretStore, node: &'a NodeValues<'a>) -> Self {
+    fn new(store: &'a SecretStore, node: &'a NodeValues<'a>, classes: &'a ClassSecrets) -> Self {
         Self {
             kinds: store.key_kinds(),
             node,
+            classes,
             found: Findings::default(),
             leads: Vec::new(),
             composed: Vec::new(),
@@ -131,24 +143,37 @@ impl<'a> Finder<'a> {
         store.add(self.found, self.kinds);
     }
 
-    fn walk(&mut self, value: &Value, at: Position, scalar: fn(&mut Self, &Value, Position)) {
+    /// `seen` has been walked from the same position before, so what `value` shares with it is passed over.
+    fn walk(
+        &mut self,
+        value: &Value,
+        seen: Option<&Value>,
+        at: Position,
+        scalar: fn(&mut Self, &Value, Position),
+    ) {
         match &value.data {
             Data::Map(mapping) => {
-                for (key, item) in mapping.iter() {
+                let seen = seen.and_then(Value::as_map);
+                for (key, item, earlier) in mapping.beside(seen.unwrap_or(mapping)) {
                     // In a list of variables, the key's part is played by `name`.
-                    let label = (&*key.name == "value")
-                        .then(|| value.get("name")?.as_text())
-                        .flatten();
+                    let is_variable = &*key.name == "value";
+                    let earlier = earlier.filter(|_| seen.is_some() && !is_variable);
+                    if earlier.is_some_and(|earlier| earlier.is_identical(item)) {
+                        continue;
+                    }
+                    let label = is_variable.then(|| value.get("name")?.as_text()).flatten();
                     let kind = self.kinds.of(label.map_or(key.name, Name::new));
                     let is_spared = kind.spares_mappings && matches!(item.data, Data::Map(_));
                     let inner = Position {
                         below_secret_key: at.below_secret_key || kind.secret && !is_spared,
                         descriptive: kind.descriptive,
                     };
-                    self.walk(item, inner, scalar);
+                    self.walk(item, earlier, inner, scalar);
                 }
             }
-            Data::List(items) => items.iter().for_each(|item| self.walk(item, at, scalar)),
+            Data::List(items) => items
+                .iter()
+                .for_each(|item| self.walk(item, None, at, scalar)),
             // These give nothing away.
             Data::Null | Data::Bool(_) => {}
             _ => scalar(self, value, at),
@@ -156,8 +181,8 @@ impl<'a> Finder<'a> {
     }
 
     /// A rendered value carries the place of the literal behind it, so that literal is found whatever its key.
-    fn rendered(&mut self, value: &Value, at: Position) {
-        self.walk(value, at, |finder, scalar, at| {
+    fn rendered(&mut self, value: &Value, seen: Option<&Value>, at: Position) {
+        self.walk(value, seen, at, |finder, scalar, at| {
             let only_names_it = || scalar.is_hole() && finder.is_lone_reference(scalar);
             if at.below_secret_key && !at.descriptive && !only_names_it() {
                 finder.found.note_secret(scalar);
@@ -166,7 +191,7 @@ impl<'a> Finder<'a> {
     }
 
     fn written(&mut self, value: &Value, at: Position) {
-        self.walk(value, at, |finder, scalar, at| {
+        self.walk(value, None, at, |finder, scalar, at| {
             let syntax = finder
                 .node
                 .syntax
@@ -213,10 +238,16 @@ impl<'a> Finder<'a> {
     }
 
     /// A key that a secret refers to is secret too, with every value that it ever had. Returns those keys.
-    fn follow_leads(&mut self, known: &ClassSecrets, files: &[Value]) -> FxHashSet<KeyPath> {
+    fn follow_leads(&mut self, files: &[Value]) -> FxHashSet<KeyPath> {
+        let known = self.classes;
+        let changed = known
+            .leads
+            .iter()
+            .filter(|lead| !self.leads_to_nothing_new(lead));
+        self.leads.splice(..0, changed.cloned().collect::<Vec<_>>());
         let mut followed = FxHashSet::default();
         let mut index = 0;
-        while let Some(lead) = known.leads.iter().chain(&self.leads).nth(index).cloned() {
+        while let Some(lead) = self.leads.get(index).cloned() {
             index += 1;
             let is_whole = self.is_lone_reference(&lead.written);
             for target in lead.targets.unwrap_or_else(|| self.targets(&lead.written)) {
@@ -226,7 +257,7 @@ impl<'a> Finder<'a> {
                 if is_detail || followed.contains(&target) {
                     continue;
                 }
-                rendered.inspect(|value| self.rendered(value, SECRET));
+                rendered.inspect(|value| self.rendered(value, None, SECRET));
                 let unseen = if known.followed.contains(&target) {
                     &[]
                 } else {
@@ -240,6 +271,25 @@ impl<'a> Finder<'a> {
             }
         }
         followed
+    }
+
+    /// Whether the node has at the keys of a lead of its classes just what was learnt with them.
+    fn leads_to_nothing_new(&self, lead: &Lead) -> bool {
+        let is_as_learnt = |target: &KeyPath| {
+            let [ours, learnt] =
+                [self.node.parameters, &self.classes.pillar].map(|pillar| pillar.descend(target));
+            self.node.own_file.descend(target).is_none()
+                && ours
+                    .zip(learnt)
+                    .is_some_and(|(ours, learnt)| ours.is_identical(learnt))
+        };
+        lead.targets
+            .as_ref()
+            .is_some_and(|targets| targets.iter().all(is_as_learnt))
+    }
+
+    fn is_secret(&self, scalar: &Value) -> bool {
+        self.found.holds(scalar) || self.classes.places.holds(scalar)
     }
 
     fn is_descriptive(&mut self, path: &KeyPath, value: Option<&Value>) -> bool {
@@ -257,9 +307,9 @@ impl<'a> Finder<'a> {
             self.node
                 .parameters
                 .descend(path)
-                .is_some_and(|value| value.any(&|inner| self.found.holds(inner)))
+                .is_some_and(|value| value.any(&|inner| self.is_secret(inner)))
         };
-        self.found.holds(written) || self.targets(written).iter().any(holds_secret)
+        self.is_secret(written) || self.targets(written).iter().any(holds_secret)
     }
 
     /// A short secret cannot be searched for in other text, so the texts that are built from one are noted.

@@ -60,6 +60,15 @@ impl Findings {
                 .is_some_and(|written| *written != digest)
     }
 
+    /// All that [`Self::holds`] needs.
+    pub fn only_places(&self) -> Self {
+        Self {
+            places: self.places.clone(),
+            templates: self.templates.clone(),
+            ..Self::default()
+        }
+    }
+
     fn size(&self) -> usize {
         self.places.len() + self.templates.len() + self.texts.len() + self.words.len()
     }

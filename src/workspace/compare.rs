@@ -65,7 +65,7 @@ impl Workspace {
     ) -> Result<Since> {
         let older = git::model_at(&self.model().config, revision)?;
         let (other, after) = (
-            self.model().load_beside(older.config),
+            self.model().load_older(older.config),
             self.scoped_survey(progress)?,
         );
         let is_wanted = |name: &&Name| self.target().is_none() || after.status(**name).is_some();
@@ -86,7 +86,7 @@ impl Workspace {
         caveats: Vec<Diagnostic>,
         progress: &Progress,
     ) -> Result<FleetDiff> {
-        let other = self.model().load_beside(other);
+        let other = self.model().load_older(other);
 
         let mut diff = self.diff_since(&other, progress)?;
         diff.caveats.extend(caveats);

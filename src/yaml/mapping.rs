@@ -1,6 +1,7 @@
 //! Ordered mappings whose keys can be shared between copies.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -94,21 +95,48 @@ pub type Keys = Arc<IndexSet<Key, FxBuildHasher>>;
 pub struct Mapping<V> {
     keys: Keys,
     values: Vec<V>,
+    digest: KnownDigest,
+}
+
+/// Zero until it is worked out. A copy is about to change, so it starts empty.
+#[derive(Debug, Default)]
+struct KnownDigest(AtomicU64);
+
+impl Clone for KnownDigest {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl<V> Default for Mapping<V> {
     fn default() -> Self {
-        Self {
-            keys: Keys::default(),
-            values: Vec::new(),
-        }
+        Self::from_parts(Keys::default(), Vec::new())
     }
 }
 
 impl<V> Mapping<V> {
     pub fn from_parts(keys: Keys, values: Vec<V>) -> Self {
         debug_assert_eq!(keys.len(), values.len());
-        Self { keys, values }
+        Self {
+            keys,
+            values,
+            digest: KnownDigest::default(),
+        }
+    }
+
+    /// Remembers the digest, as a whole fleet shares most mappings.
+    pub(super) fn digest_with(&self, work_out: impl FnOnce() -> u64) -> u64 {
+        let mut digest = self.digest.0.load(Relaxed);
+        if digest == 0 {
+            digest = work_out();
+            self.digest.0.store(digest, Relaxed);
+        }
+        digest
+    }
+
+    /// Whether it has just these keys, in this order.
+    pub fn has_keys(&self, keys: &Keys) -> bool {
+        Arc::ptr_eq(&self.keys, keys) || self.keys.iter().eq(keys.iter())
     }
 
     pub fn len(&self) -> usize {
@@ -143,6 +171,7 @@ impl<V> Mapping<V> {
     }
 
     pub fn get_mut(&mut self, key: Key) -> Option<&mut V> {
+        self.digest = KnownDigest::default();
         self.position(key).map(|index| &mut self.values[index])
     }
 
@@ -185,10 +214,7 @@ impl<V> Mapping<V> {
     }
 
     pub fn map<W>(&self, change: impl FnMut(&V) -> W) -> Mapping<W> {
-        Mapping {
-            keys: self.keys.clone(),
-            values: self.values.iter().map(change).collect(),
-        }
+        Mapping::from_parts(self.keys.clone(), self.values.iter().map(change).collect())
     }
 }
 

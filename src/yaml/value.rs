@@ -256,6 +256,24 @@ impl Value {
         )
     }
 
+    /// Whether one can stand in for the other: equal, with the same places and the same order of keys.
+    #[inline]
+    pub fn is_identical(&self, other: &Self) -> bool {
+        let members = || {
+            let (ours, theirs) = (self.members(), other.members());
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.is_identical(b))
+        };
+        self.span == other.span
+            && match (&self.data, &other.data) {
+                (Data::List(a), Data::List(b)) => Arc::ptr_eq(a, b) || members(),
+                (Data::Map(a), Data::Map(b)) => {
+                    Arc::ptr_eq(a, b) || a.has_keys(b.keys()) && members()
+                }
+                (Data::Object(a), Data::Object(b)) => a == b,
+                _ => self == other,
+            }
+    }
+
     /// Equal for equal values, within one run of the program.
     pub fn digest(&self) -> u64 {
         // Fx alone is too linear to be summed: swapped values would cancel.
@@ -277,8 +295,10 @@ impl Value {
             Data::List(items) => items
                 .iter()
                 .fold(9, |hash, item| stir(hash ^ item.digest())),
-            Data::Map(mapping) => mapping.iter().fold(10, |sum: u64, (key, item)| {
-                sum.wrapping_add(stir(hasher.hash_one((key, item.digest()))))
+            Data::Map(mapping) => mapping.digest_with(|| {
+                mapping.iter().fold(10, |sum: u64, (key, item)| {
+                    sum.wrapping_add(stir(hasher.hash_one((key, item.digest()))))
+                })
             }),
         })
     }

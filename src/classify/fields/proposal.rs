@@ -1,8 +1,9 @@
 //! Proposes a name and a payload for a new minion, from the nodes that are there already.
 
-use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::{Field, is_shared, shown_param};
 use crate::classify::regenerate::Plan;
@@ -43,6 +44,13 @@ fn ipv4_of(value: &Value) -> Option<Ipv4Addr> {
     (!address.is_loopback() && !address.is_unspecified()).then_some(address)
 }
 
+fn add_addresses(value: &Value, addresses: &mut FxHashSet<Ipv4Addr>) {
+    addresses.extend(ipv4_of(value));
+    for member in value.members() {
+        add_addresses(member, addresses);
+    }
+}
+
 impl<'a> Neighbourhood<'a> {
     /// Those in the minion's domain if there are any, and else those in the master's.
     pub fn of(survey: &'a Survey, master: &'a Rendered, minion: Option<Name>) -> Self {
@@ -59,7 +67,7 @@ impl<'a> Neighbourhood<'a> {
         let domain = known.unwrap_or(domain_of(master.subject.name()));
         let mut nodes: Vec<Arc<Status>> = in_domain(domain).cloned().collect();
         let role = minion.map(|id| role_of(id.as_str()));
-        nodes.sort_by_key(|node| {
+        nodes.sort_by_cached_key(|node| {
             (
                 Some(node.name) != minion,
                 Some(role_of(node.name.as_str())) != role,
@@ -200,12 +208,11 @@ impl<'a> Neighbourhood<'a> {
     }
 
     /// Those of the nodes, and all that `examples` mention, such as virtual and reserved ones.
-    fn taken_addresses(&self, examples: &[Rendered]) -> BTreeSet<Ipv4Addr> {
+    fn taken_addresses(&self, examples: &[Rendered]) -> FxHashSet<Ipv4Addr> {
         let own = self.nodes.iter().flat_map(|node| &node.identity.addresses);
-        let mut taken: BTreeSet<Ipv4Addr> = own.filter_map(|(_, value)| ipv4_of(value)).collect();
+        let mut taken: FxHashSet<Ipv4Addr> = own.filter_map(|(_, value)| ipv4_of(value)).collect();
         for node in examples {
-            node.parameters
-                .walk(&mut |_, value| taken.extend(ipv4_of(value)));
+            add_addresses(&node.parameters, &mut taken);
         }
         taken
     }
@@ -216,7 +223,7 @@ impl<'a> Neighbourhood<'a> {
         id: Name,
         params: &[Name],
         examples: &[Rendered],
-        taken: &mut BTreeSet<Ipv4Addr>,
+        taken: &mut FxHashSet<Ipv4Addr>,
     ) -> Option<Proposal> {
         let held = self.nodes.iter().flat_map(|node| {
             let addresses = node

@@ -7,7 +7,7 @@ mod outcome;
 mod regeneration;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -37,6 +37,8 @@ pub struct Simulation {
     written: Vec<Name>,
     /// Worked out when the formula first searches them.
     node_files: Option<NodeFiles>,
+    /// Those of `base`, shared by all that start there, as a form starts anew with every keystroke.
+    base_node_files: Arc<OnceLock<NodeFiles>>,
     /// By master.
     plans: FxHashMap<Name, KnownPlan>,
     has_generated_folder: bool,
@@ -54,6 +56,7 @@ impl Simulation {
             outcomes: Vec::new(),
             written: Vec::new(),
             node_files: None,
+            base_node_files: Arc::default(),
             plans: FxHashMap::default(),
             has_generated_folder,
         }
@@ -61,10 +64,13 @@ impl Simulation {
 
     /// A simulation that starts where this one ends.
     pub fn continued(&self) -> Self {
-        Self {
-            has_generated_folder: self.has_generated_folder,
-            ..Self::new(self.model.clone())
+        let mut next = Self::new(self.model.clone());
+        next.has_generated_folder = self.has_generated_folder;
+        next.node_files = self.node_files.clone();
+        if self.written.is_empty() {
+            next.base_node_files = self.base_node_files.clone();
         }
+        next
     }
 
     pub fn apply(&mut self, event: &Event, master: Master) {
@@ -137,7 +143,16 @@ impl Simulation {
 
     fn find_node_file(&mut self, id: Name) -> Fallible<Option<Name>> {
         self.node_files
-            .get_or_insert_with(|| NodeFiles::of(&self.model))
+            .get_or_insert_with(|| {
+                let mut files = self
+                    .base_node_files
+                    .get_or_init(|| NodeFiles::of(&self.base))
+                    .clone();
+                for path in &self.written {
+                    files.update(&self.model, *path);
+                }
+                files
+            })
             .find(id)
     }
 

@@ -67,6 +67,30 @@ impl Snapshot {
         })
     }
 
+    /// Another state of this model, such as an older revision. A file with the same text is parsed once for both.
+    pub fn load_older(&self, config: Config) -> Arc<Self> {
+        let (files, listing) = storage::scan(&config);
+        let parses_alike = self.config.renders_like(&config);
+        let shared = |theirs: File| {
+            let is_same = |ours: &&Arc<File>| {
+                let text = || {
+                    ours.text(&self.config)
+                        .is_some_and(|text| Some(text) == theirs.text(&config))
+                };
+                parses_alike && (ours.kind, ours.name) == (theirs.kind, theirs.name) && text()
+            };
+            let ours = self
+                .index
+                .by_path
+                .get(&theirs.path)
+                .filter(is_same)
+                .cloned();
+            ours.unwrap_or_else(|| Arc::new(theirs))
+        };
+        let files = files.into_par_iter().map(shared).collect();
+        Self::of_files(config, files, listing, self.secret_store().cloned())
+    }
+
     pub fn edited(self: &Arc<Self>, edits: Edits) -> Arc<Self> {
         let file = |path: Name, text: Option<Arc<str>>| {
             let file = match self.file(path) {

@@ -51,7 +51,7 @@ impl Snapshot {
         Self::load_hiding(config, None)
     }
 
-    /// Another state of this model, such as an older revision. Its secrets join this one's.
+    /// This model under other settings. Its secrets join this one's.
     pub fn load_beside(&self, config: Config) -> Arc<Self> {
         Self::load_hiding(config, self.secret_store().cloned())
     }
@@ -59,7 +59,21 @@ impl Snapshot {
     /// Every node that is rendered teaches `secrets` its own.
     pub fn load_hiding(config: Config, secrets: Option<Arc<SecretStore>>) -> Arc<Self> {
         let (files, listing) = storage::scan(&config);
-        let index = Index::new(&config, files.into_iter().map(Arc::new));
+        Self::of_files(
+            config,
+            files.into_iter().map(Arc::new).collect(),
+            listing,
+            secrets,
+        )
+    }
+
+    fn of_files(
+        config: Config,
+        files: Vec<Arc<File>>,
+        listing: Listing,
+        secrets: Option<Arc<SecretStore>>,
+    ) -> Arc<Self> {
+        let index = Index::new(&config, files.into_iter());
         let engine = if let Dialect::Reclass(settings) = &config.dialect {
             Some(Engine::new(settings.clone()))
         } else {

@@ -280,11 +280,13 @@ impl<'a> Resolver<'a> {
                 list.span,
             ),
             Cell::Map(MapCells { shape, cells }) => {
-                let values: Vec<Value> = cells
-                    .iter()
-                    .filter(is_kept)
-                    .map(|cell| self.value_of(*cell))
-                    .collect();
+                let mut values = Vec::with_capacity(cells.len());
+                values.extend(
+                    cells
+                        .iter()
+                        .filter(is_kept)
+                        .map(|cell| self.value_of(*cell)),
+                );
                 let keys = shape.entries.keys();
                 let mapping = if values.len() == keys.len() {
                     Mapping::from_parts(keys.clone(), values)

@@ -9,6 +9,7 @@ mod cells;
 mod exports;
 mod layers;
 mod order;
+mod pillar;
 mod queries;
 mod recording;
 mod references;
@@ -154,10 +155,6 @@ impl<'a> Resolver<'a> {
 
     pub fn give_hints(&mut self, find_setter: FindSetter<'a>) {
         self.find_setter = Some(find_setter);
-    }
-
-    pub fn parameters(&self) -> Value {
-        self.value_of(self.root)
     }
 
     pub fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> + use<> {
