@@ -9,6 +9,7 @@ use super::cache::Cache;
 use super::inventory::{self, Inventory, Needs};
 use super::lineage::Lineage;
 use super::origins::RecordedOrigins;
+use super::pending::{self, Pending};
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::setters::Setters;
 use super::{Entity, Settings};
@@ -122,7 +123,7 @@ impl Engine {
         let view = library.for_environment(entity, asked);
         let seen = view.as_deref().unwrap_or(library);
         let Assembled {
-            mut merged,
+            merged,
             listed,
             environment,
             tree,
@@ -133,8 +134,7 @@ impl Engine {
         if merged.displaces_references && self.settings.has_own_order() {
             return self.in_own_order().render(library, entity, request);
         }
-        let order = (merged.pending.take())
-            .map(|pending| pending.apply(&mut merged.parameters, &self.settings, &mut diagnostics));
+        let notes = merged.pending.as_ref().map(Pending::notes);
         let included = looked_up.clone();
         let find_setter = |path: &[Name]| self.setters.nearest(library, path, &included);
         let arenas = Arenas::default();
@@ -159,7 +159,7 @@ impl Engine {
         if request.depth >= Depth::Origins {
             resolver.start_recording();
         }
-        resolver.resolve_parameters(order.as_deref());
+        let displaced = resolver.resolve_parameters(&merged.parameters, notes.as_deref());
         let exports = resolver.resolve_exports(&merged.exports);
         if resolver.depends_on_order() {
             return self.in_own_order().render(library, entity, request);
@@ -174,7 +174,7 @@ impl Engine {
         };
         let origins = resolver.take_record().map(|record| -> Arc<dyn Origins> {
             Arc::new(RecordedOrigins {
-                root: merged.parameters.clone(),
+                root: pending::with_displaced(&merged.parameters, &displaced, &self.settings),
                 record,
                 settings: self.settings.clone(),
             })

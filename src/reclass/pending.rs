@@ -5,15 +5,12 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::Settings;
 use super::hash_order::hash_path;
 use super::merge::layers_of;
 use super::term::{Layer, Memo, Term};
-use crate::source::{Code, Diagnostic, limits};
 use crate::yaml::python2::Dict;
-use crate::yaml::{Data, Key, KeyPath, Step};
+use crate::yaml::{Key, Step};
 
 /// The references that the merges into one node's result have noted, by path.
 #[derive(Clone, Default)]
@@ -66,47 +63,13 @@ impl Pending {
         }
     }
 
-    /// Puts each noted reference where reclass will write its value, and returns them in its order.
-    pub fn apply(
-        &self,
-        parameters: &mut Term,
-        settings: &Settings,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Vec<Note> {
-        let (mut order, mut done) = (Vec::new(), FxHashSet::default());
-        for (noted, template) in self.0.iter() {
-            let report = |code, message: &str| {
-                Diagnostic::new(code, message)
-                    .at(template.span())
-                    .key(KeyPath(noted.clone()).to_string())
-            };
-            let note = |path| Note {
-                path,
-                template: template.clone(),
-            };
-            let Some((path, there)) = destination(parameters, noted, &done, settings) else {
-                let message =
-                    "reclass still resolves this reference, and crashes as its place is gone";
-                let hint = "keep the type of the enclosing key the same in all classes, and no colon in its name";
-                diagnostics.push(report(Code::TypeClash, message).hint(hint));
-                order.push(note(noted.clone()));
-                continue;
-            };
-            if there.as_ref().and_then(Term::identity) != template.identity() {
-                let message =
-                    "reclass writes the value of this reference to a place that no longer holds it";
-                let warning = report(Code::MergeLeak, message)
-                    .also(there.and_then(|term| term.span()), "this value is lost")
-                    .hint(
-                        "write the value out, or set the key in only one class and without a colon",
-                    );
-                diagnostics.push(warning);
-                put(parameters, &path, template, settings);
-            }
-            done.insert(path.clone());
-            order.push(note(path));
-        }
-        order
+    /// In the order in which reclass takes them.
+    pub fn notes(&self) -> Vec<Note> {
+        let note = |(path, template): (&Vec<Step>, &Term)| Note {
+            path: path.clone(),
+            template: template.clone(),
+        };
+        self.0.iter().map(note).collect()
     }
 }
 
@@ -120,43 +83,15 @@ pub fn escaped(key: Key, settings: &Settings) -> Key {
     }
 }
 
-/// Where a write to `path` lands, and what is there. It follows the references that are `done`.
-fn destination(
-    root: &Term,
-    path: &[Step],
-    done: &FxHashSet<Vec<Step>>,
-    settings: &Settings,
-) -> Option<(Vec<Step>, Option<Term>)> {
-    let (mut ahead, mut behind, mut term) = (path.to_vec(), Vec::new(), root);
-    ahead.reverse();
-    let mut followed = 0;
-    while let Some(step) = ahead.pop() {
-        let step = match (term, step) {
-            (Term::Template(template), _)
-                if done.contains(&behind) && followed < limits::NESTING =>
-            {
-                let source = template.lone_reference()?.fixed.as_ref()?;
-                ahead.push(step);
-                ahead.extend(source.iter().rev().map(|name| Step::Key(Key::text(*name))));
-                (behind, term, followed) = (Vec::new(), root, followed + 1);
-                continue;
-            }
-            (Term::Map(_), Step::Index(index)) => Step::Key(Key::of(&Data::Int(index as i64))),
-            _ => step,
-        };
-        behind.push(step);
-        match term.child(step) {
-            Some(child) => term = child.outcome(settings),
-            None if ahead.is_empty() && matches!(term, Term::Map(_)) => {
-                return Some((behind, None));
-            }
-            None => return None,
-        }
+/// `parameters` with each of the `displaced` references laid over what was at its place, for Why to show.
+pub fn with_displaced(parameters: &Term, displaced: &[Note], settings: &Settings) -> Term {
+    let mut parameters = parameters.clone();
+    for note in displaced {
+        put(&mut parameters, &note.path, &note.template, settings);
     }
-    Some((behind, Some(term.clone())))
+    parameters
 }
 
-/// `path` is a [`destination`].
 fn put(term: &mut Term, path: &[Step], template: &Term, settings: &Settings) {
     let Some((step, rest)) = path.split_first() else {
         let mut layers = layers_of(term);

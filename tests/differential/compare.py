@@ -40,6 +40,19 @@ def holds_an_address(result: Data) -> bool:
     return "object at 0x" in json.dumps(result)
 
 
+def differs_by_an_address(want: object, got: object) -> bool:
+    """Python 2 orders a mapping with null as a key by null's place in memory. We warn of that."""
+    if isinstance(want, list) and isinstance(got, list):
+        want, got = dict(enumerate(want)), dict(enumerate(got))
+    if isinstance(want, dict) and isinstance(got, dict):
+        return want.keys() == got.keys() and all(
+            differs_by_an_address(want[key], got[key]) for key in want
+        )
+    if isinstance(want, str) and isinstance(got, str) and "None: " in want:
+        return sorted(want) == sorted(got)
+    return first_difference(want, got, "") is None
+
+
 def judge_failure(want: Data, errors: list[Data] | None) -> Verdict:
     """reclass stops at its first error and we report all, so its kind must be among ours."""
     failure = want["error"]
@@ -53,7 +66,7 @@ def judge_failure(want: Data, errors: list[Data] | None) -> Verdict:
     )
 
 
-def judge(want: Data | None, got: Data | None, errors: list[Data] | None) -> Verdict:
+def judge(want: Data | None, got: Data | None, errors: list[Data] | None, python: int) -> Verdict:
     if want is None or (got is None) == (errors is None):
         return Verdict("listed differently", "each side must list the node exactly once")
     if "error" in want:
@@ -62,7 +75,10 @@ def judge(want: Data | None, got: Data | None, errors: list[Data] | None) -> Ver
         return Verdict("skipped")
     if got is None:
         return Verdict("only the binary fails", json.dumps(errors))
-    difference = first_difference(want, {field: got.get(field, ABSENT) for field in want}, "")
+    got = {field: got.get(field, ABSENT) for field in want}
+    difference = first_difference(want, got, "")
+    if difference and python == 2 and differs_by_an_address(want, got):
+        return Verdict("rendered, but for the order of keys beside null")
     return Verdict("another value", difference) if difference else Verdict("rendered")
 
 
@@ -76,7 +92,7 @@ def compare(binary: Binary, reference: Reference, model: Data) -> dict[str, Verd
     if "*" in wanted:
         wanted = dict.fromkeys([*nodes, *errors] or ["*"], wanted["*"])
     return {
-        node: judge(wanted.get(node), nodes.get(node), errors.get(node))
+        node: judge(wanted.get(node), nodes.get(node), errors.get(node), reference.python)
         for node in sorted({*wanted, *nodes, *errors})
     }
 

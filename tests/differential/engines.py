@@ -76,6 +76,7 @@ CRASHES = {
     "ValueError in _get_innermost_container": ["undefined-reference"],
     # 1.4.1, where a mapping is merged over something else, or a reference's place is merged away.
     "IndexError in set_value": ["type-clash"],
+    "KeyError in set_value": ["type-clash"],
     "TypeError in _merge_dict": ["type-clash"],
     "TypeError in set_value": ["type-clash"],
     "ValueError in set_value": ["type-clash"],

@@ -8,6 +8,7 @@ from compare import holds_an_address
 from engines import codes_for
 from model import Data, Files, on_disk
 from sides import Reference
+from worker import TWINS
 
 
 class UnrecordableError(Exception):
@@ -34,6 +35,8 @@ def result_line(node: str, result: Data) -> str:
         return f">>> {node} fails with {result['error']}: {' or '.join(codes)}\n"
     if holds_an_address(result):
         raise UnrecordableError("a value holds a memory address")
+    if TWINS in json.dumps(result):
+        raise UnrecordableError("JSON spells two keys of one mapping alike")
     try:
         return f">>> {node} {json.dumps(result, ensure_ascii=False, allow_nan=False)}\n"
     except ValueError as error:

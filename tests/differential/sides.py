@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from model import Data
+from worker import keeping_twins
 
 BINARY_SECONDS = 60
 
@@ -45,5 +46,5 @@ class Binary:
         done = subprocess.run(command, capture_output=True, timeout=BINARY_SECONDS, check=False)
         if done.returncode not in (0, 1) or not done.stdout:
             raise ValueError(f"exit {done.returncode}: {done.stderr.decode(errors='replace')}")
-        output = json.loads(done.stdout)
+        output = json.loads(done.stdout, object_pairs_hook=keeping_twins)
         return output["nodes"], output["errors"]

@@ -11,6 +11,8 @@ import traceback
 
 # Processor time, so that a busy machine does not make a node seem endless.
 SECONDS_PER_NODE = 2
+# Stands over the values of keys that JSON spells alike.
+TWINS = "(twins)"
 
 
 class Endless(BaseException):
@@ -75,6 +77,23 @@ def list_nodes_by_name(engine):
     engine._storage.enumerate_nodes = lambda: names
 
 
+def keeping_twins(pairs):
+    # type: (list) -> dict
+    """JSON spells the keys `1` and `'1'` alike. Both values are kept, in a fixed order."""
+    values = {}
+    for key, value in pairs:
+        values.setdefault(key, []).append(value)
+    return {
+        key: found[0] if len(found) == 1 else {TWINS: sorted(map(spelled, found))}
+        for key, found in values.items()
+    }
+
+
+def spelled(value):
+    # type: (object) -> str
+    return json.dumps(value, sort_keys=True)
+
+
 def render(reference, folder, config, node):
     # type: (dict, str, dict, str) -> dict
     try:
@@ -86,7 +105,7 @@ def render(reference, folder, config, node):
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
         fields = {field: info.get(field, {}) for field in reference["FIELDS"]}
-        return json.loads(json.dumps(fields, default=str))
+        return json.loads(json.dumps(fields, default=str), object_pairs_hook=keeping_twins)
     except (Exception, Endless) as error:
         return describe(error)
 

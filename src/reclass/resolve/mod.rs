@@ -8,6 +8,7 @@
 mod cells;
 mod exports;
 mod layers;
+mod notes;
 mod order;
 mod pillar;
 mod queries;
@@ -184,7 +185,7 @@ impl<'a> Resolver<'a> {
         self.active.push(id);
         let piece = self.evaluate(term, trail);
         let cell = match piece
-            .filter(|piece| !self.shares_sources() || self.may_share(*piece, term, trail))
+            .filter(|piece| !self.shares_sources() || self.may_share(*piece, id, term, trail))
         {
             Some(piece) => {
                 if matches!(term, Term::Template(_)) {
@@ -201,22 +202,25 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// `None` after an error.
-    fn evaluate(&mut self, term: &'a Term, trail: &'a Trail<'a>) -> Option<Piece<'a>> {
+    /// `None` once a limit is passed.
+    fn stay_within_limits(&mut self, term: &'a Term, trail: &'a Trail<'a>) -> Option<()> {
         if self.size > limits::VALUES {
             return None;
         }
         if self.active.len() > limits::REFERENCE_DEPTH {
-            self.report_limit(
-                term,
-                trail,
-                format!(
-                    "references lead through more than {} keys",
-                    limits::REFERENCE_DEPTH
-                ),
+            let message = format!(
+                "references lead through more than {} keys",
+                limits::REFERENCE_DEPTH
             );
+            self.report_limit(term, trail, message);
             return None;
         }
+        Some(())
+    }
+
+    /// `None` after an error.
+    fn evaluate(&mut self, term: &'a Term, trail: &'a Trail<'a>) -> Option<Piece<'a>> {
+        self.stay_within_limits(term, trail)?;
         // Most slots are one whole reference, and settling it has found the answer already.
         if let Term::Template(template) = term
             && let [

@@ -1,15 +1,12 @@
 //! The order in which slots are resolved, and references that share their source instead of copying it.
 
-use rustc_hash::FxHashMap;
-
 use super::cells::{Cell, Trail};
-use super::{Piece, Resolver, SlotId, State};
+use super::{Piece, Resolver, SlotId};
 use crate::reclass::Behaviour;
 use crate::reclass::hash_order::{self, Stacks};
 use crate::reclass::pending::Note;
 use crate::reclass::term::Term;
 use crate::source::limits;
-use crate::yaml::Step;
 
 /// Why a cell cannot be shared or printed.
 enum Excess {
@@ -23,10 +20,16 @@ impl<'a> Resolver<'a> {
         self.settings.has_own_order() && (self.order_matters.get() || !self.growth.is_empty())
     }
 
-    /// `order` has the references that the merge noted, if the engine goes by such notes.
-    pub fn resolve_parameters(&mut self, order: Option<&'a [Note]>) {
-        match order {
-            Some(order) => self.resolve_notes(order),
+    /// `notes` has the references that the merge noted in `parameters`, if the engine goes by such notes.
+    /// Returns those that were written to another place than their own, each with that place.
+    pub fn resolve_parameters(
+        &mut self,
+        parameters: &'a Term,
+        notes: Option<&'a [Note]>,
+    ) -> Vec<Note> {
+        let mut displaced = Vec::new();
+        match notes {
+            Some(notes) => displaced = self.resolve_notes(parameters, notes),
             None if self.settings.follows_hash_order => {
                 while let Some(&next) = self.agenda.first_key() {
                     self.resolve(SlotId(next));
@@ -37,35 +40,7 @@ impl<'a> Resolver<'a> {
         if self.shares_sources() {
             self.finish_sharing();
         }
-    }
-
-    fn resolve_notes(&mut self, order: &'a [Note]) {
-        let slots = self.slots.iter().enumerate();
-        let ids: FxHashMap<Vec<Step>, usize> =
-            slots.map(|(id, slot)| (slot.trail.path().0, id)).collect();
-        for note in order {
-            match ids.get(&note.path) {
-                Some(&id) if self.slots[id].term.identity() == note.template.identity() => {
-                    self.resolve(SlotId(id));
-                }
-                _ => self.resolve_in_vain(note),
-            }
-        }
-        for slot in self.slots.clone() {
-            if matches!(slot.state, State::Waiting) {
-                self.report_never_resolved(slot.term, slot.trail);
-            }
-        }
-    }
-
-    /// reclass also resolves a reference whose value does not stay, and fails if it leads nowhere.
-    fn resolve_in_vain(&mut self, note: &'a Note) {
-        let bump = &self.arenas.cells;
-        let mut trail = &*bump.alloc(Trail::root(false));
-        for step in &note.path {
-            trail = bump.alloc(trail.child(*step));
-        }
-        self.evaluate(&note.template, trail);
+        displaced
     }
 
     /// Adds a new slot to the agenda, or takes a finished one off it.
@@ -96,13 +71,19 @@ impl<'a> Resolver<'a> {
         self.settings.follows_hash_order && !self.settings.has(Behaviour::PathsThroughReferences)
     }
 
-    /// Reports a result that would hold its own slot, or is too large.
-    pub(super) fn may_share(&mut self, piece: Piece<'a>, term: &Term, trail: &Trail) -> bool {
+    /// Reports a result that would hold `holder`, its own slot, or is too large.
+    pub(super) fn may_share(
+        &mut self,
+        piece: Piece<'a>,
+        holder: SlotId,
+        term: &Term,
+        trail: &Trail,
+    ) -> bool {
         let Piece::Cell(cell @ (Cell::Map(_) | Cell::List(_))) = piece else {
             return true;
         };
         let mut size = self.size;
-        let weighed = self.weigh(cell, self.active.last().copied(), 0, &mut size);
+        let weighed = self.weigh(cell, Some(holder), 0, &mut size);
         self.size = size;
         match weighed {
             Ok(()) => return true,

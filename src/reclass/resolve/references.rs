@@ -92,6 +92,11 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// The paths that `term` names without an inner reference.
+    pub(super) fn fixed_paths(&self, term: &'a Term) -> Vec<Path<'a>> {
+        self.needed(term, false).paths
+    }
+
     fn needed(&self, term: &'a Term, may_look: bool) -> Needed<'a> {
         let mut needed = Needed::default();
         for template in term.own_templates() {

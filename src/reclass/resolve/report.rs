@@ -255,6 +255,24 @@ impl<'a> Resolver<'a> {
         self.push(warning, trail, QueryImpact::Warning);
     }
 
+    pub(super) fn report_lost_place(&mut self, term: &Term, trail: &Trail) {
+        let message = "reclass still resolves this reference, and crashes as its place is gone";
+        let error = Diagnostic::new(Code::TypeClash, message)
+            .at(term.span())
+            .hint("keep the type of the enclosing key the same in all classes, and no colon in its name");
+        self.report_error(error, trail);
+    }
+
+    pub(super) fn report_displacement(&mut self, term: &Term, lost: &Term, trail: &Trail) {
+        let message =
+            "reclass writes the value of this reference to a place that no longer holds it";
+        let warning = Diagnostic::new(Code::MergeLeak, message)
+            .at(term.span())
+            .also(lost.span(), "this value is lost")
+            .hint("write the value out, or set the key in only one class and without a colon");
+        self.push(warning, trail, QueryImpact::Warning);
+    }
+
     pub(super) fn report_merge_leak(&mut self, term: &Term, grown: &Layers, trail: &Trail) {
         let warning = Diagnostic::new(
             Code::MergeLeak,
