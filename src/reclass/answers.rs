@@ -36,6 +36,8 @@ pub struct Exports {
     /// Those of all the nodes, by their place in the files.
     pub unresolved: FxHashMap<Span, Term>,
     indexes: Cache<QueryPath, Arc<Index>>,
+    /// The places of the nodes at which a path misleads reclass.
+    misleading: Cache<QueryPath, Arc<[usize]>>,
     /// By the query's words, its `+AllEnvs`, and the values that it compares with.
     answers: Cache<(String, bool, Vec<String>), Result<Answer, QueryError>>,
 }
@@ -56,6 +58,7 @@ impl Exports {
                 .collect(),
             nodes,
             indexes: Cache::default(),
+            misleading: Cache::default(),
             answers: Cache::default(),
         }
     }
@@ -71,6 +74,7 @@ impl Exports {
         if self.nodes.iter().any(|node| query.reaches(node)) {
             for test in &query.tests {
                 tests.push((test, test.operand(own)?));
+                self.require_sound(query, &test.export)?;
             }
         }
         let compute = || self.compute(query, &tests);
@@ -89,6 +93,20 @@ impl Exports {
         )
     }
 
+    /// reclass tries every test on every node, whatever the other tests give.
+    fn require_sound(&self, query: &Query, path: &QueryPath) -> Result<(), QueryError> {
+        let places = self.misleading.get(path.clone(), || {
+            let places = 0..self.nodes.len();
+            places
+                .filter(|place| self.nodes[*place].require_sound(path).is_err())
+                .collect()
+        });
+        let nodes = places.iter().map(|place| &self.nodes[*place]);
+        nodes
+            .filter(|node| query.reaches(node))
+            .try_for_each(|node| node.require_sound(path))
+    }
+
     fn compute(&self, query: &Query, tests: &[(&Test, Value)]) -> Result<Answer, QueryError> {
         let candidates = self
             .candidates(tests)
@@ -103,6 +121,7 @@ impl Exports {
                 let mut entries = Vec::new();
                 for node in chosen {
                     path.require_export()?;
+                    node.require_sound(path)?;
                     entries.extend(
                         path.find(&node.exports)
                             .map(|value| (Key::text(node.node), value.clone())),
@@ -157,6 +176,15 @@ impl Exports {
             }
             Arc::new(index)
         })
+    }
+}
+
+impl Exported {
+    fn require_sound(&self, path: &QueryPath) -> Result<(), QueryError> {
+        match path.misleading(&self.exports) {
+            Some(value) => Err(QueryError::Misleads(path.clone(), self.node, value.span)),
+            None => Ok(()),
+        }
     }
 }
 

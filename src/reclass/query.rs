@@ -1,7 +1,7 @@
 //! Inventory queries: `$[ exports:ip if exports:role == self:wanted ]`.
 
 use super::Settings;
-use crate::source::Name;
+use crate::source::{Name, Span};
 use crate::yaml::{Data, Key, Value, python};
 
 /// A path without its first part, `exports` or `self`.
@@ -42,6 +42,8 @@ enum Operand {
 pub enum QueryError {
     Undefined(String),
     NothingToCompare,
+    /// The path, and the node and the value at which it misleads reclass.
+    Misleads(QueryPath, Name, Option<Span>),
 }
 
 impl QueryPath {
@@ -76,6 +78,24 @@ impl QueryPath {
         self.0
             .iter()
             .try_fold(exports, |value, name| value.as_map()?.get(Key::text(*name)))
+    }
+
+    /// The text or list that reclass takes for a mapping with the rest of the path in it, and then crashes on.
+    pub fn misleading<'v>(&self, exports: &'v Value) -> Option<&'v Value> {
+        let (mut value, mut rest) = (exports, &self.0[..]);
+        while let Some(mapping) = value.as_map() {
+            let (name, below) = rest.split_first()?;
+            (value, rest) = (mapping.get(Key::text(*name))?, below);
+        }
+        let is_name = |value: &Value, name: &Name| value.as_text() == Some(name);
+        let last = rest.last()?;
+        let misleads = match value.as_list() {
+            Some(items) => rest
+                .iter()
+                .all(|name| items.iter().any(|item| is_name(item, name))),
+            None => is_name(value, last),
+        };
+        misleads.then_some(value)
     }
 }
 

@@ -63,6 +63,7 @@ ERRORS = {
 CRASHES = {
     "AttributeError in _value_expression": ["query-failed"],
     "IndexError in _merge_dict": ["empty-key"],
+    "TypeError in a query's path": ["query-failed"],
     "TypeError in _assert_is_string": ["bad-section"],
     "TypeError in _create_inv": ["bad-query"],
     "TypeError in merge": ["bad-section"],

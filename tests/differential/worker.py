@@ -63,6 +63,8 @@ def describe(error):
     elif is_crash and functions[-2:] == ["set_value", "_get_innermost_container"]:
         # Reading and writing share that helper, but fail for different reasons.
         name += " in set_value"
+    elif is_crash and "get_value" in functions and "invitem" in repr(frames[-4:]):
+        name += " in a query's path"
     elif is_crash and functions:
         name += " in " + functions[-1]
     if not name.startswith("Resolve") and has_put_off_errors(sys.exc_info()[2]):

@@ -43,7 +43,11 @@ impl<'a> Resolver<'a> {
                     Code::QueryFailed,
                     "the query compares an export with null or with another export",
                 ),
-                Err(QueryError::Undefined(path)) => {
+                Err(QueryError::Misleads(path, node, span)) => Diagnostic::new(
+    Code::QueryFailed,
+    format!("reclass crashes on the export {}: {node} has its last part as a value, not as a key", path.text(self.settings)),
+).also(span, "a text or a list, which has no keys").hint("export a mapping here, such as `name: true`"),
+Err(QueryError::Undefined(path)) => {
                     let path = self
                         .settings
                         .split_path(&path)
