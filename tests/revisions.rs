@@ -200,3 +200,35 @@ fn a_refusal_is_given_in_gits_words() {
     let line = "GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_CONFIG_NOSYSTEM=1 reclass-explorer -b m diff --rev HEAD";
     says(scratch.shell(line), 2, "safe.directory");
 }
+
+#[test]
+fn a_revision_is_read_without_a_copy_on_disk() {
+    let scratch = model("save m; echo 'parameters: {x: 2}' > m/classes/lib/a.yml");
+    let line = "TMPDIR=/nowhere reclass-explorer -b m diff --exit-code --rev HEAD";
+    says(scratch.shell(line), 1, "1 node changed");
+}
+
+#[test]
+fn dot_kapitan_has_its_history() {
+    let scratch = model(
+        "mkdir -p m/inventory/targets/prod; mv m/classes m/inventory; mv m/nodes/n.yml m/inventory/targets/prod
+         save m; cp -r m old; echo 'global: {compose-target-name: true}' > m/.kapitan; git -C m add -A",
+    );
+    for older in ["--rev HEAD", "--against old"] {
+        says(diff(&scratch, older), 1, "1 node added, 1 node removed");
+    }
+}
+
+#[test]
+fn another_pinned_engine_is_named() {
+    let pin = |engine| format!("echo '{{version: 1, engine: {engine}}}' > m/.reclass-explorer.yml");
+    let scratch = model(&format!("save m; {}; save m; cp -r m old", pin("1.4.1")));
+    for older in ["--rev HEAD~1", "--rev HEAD", "--against old"] {
+        let run = diff(&scratch, older);
+        assert_eq!((run.out.trim(), &*run.err), ("no pillar changes", ""));
+    }
+    sh(&scratch, &pin("1.7.0"));
+    for older in ["--rev HEAD", "--against old"] {
+        says(diff(&scratch, older), 0, "pins another engine");
+    }
+}

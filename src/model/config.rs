@@ -6,8 +6,8 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::reading::Reading;
-use super::storage::Stores;
-use super::{CONFIG_FILE, Host, Wanted, read_text};
+use super::storage::{FileTree, Stores};
+use super::{Host, Wanted, read_text};
 use crate::reclass::Behaviour;
 use crate::source::{Diagnostic, Name, Sources, Span};
 use crate::yaml::{Key, Value};
@@ -60,8 +60,8 @@ pub struct Config {
     pub file_roots: Value,
     /// The files and folders in which a change can change the settings.
     pub setting_files: Vec<PathBuf>,
-    /// For a temporary copy: the folder that stands for `/`. Files keep the names that they have outside it.
-    pub(super) copied_into: Option<PathBuf>,
+    /// What its folders are read from.
+    pub(super) tree: Arc<dyn FileTree>,
     /// What found this model, kept to find it again after a change on disk.
     pub(super) search: (Wanted, Host),
 }
@@ -133,31 +133,18 @@ impl Config {
         }
     }
 
-    /// Where the model's own `reclass-config.yml` is, or would be.
-    pub fn own_file(&self) -> PathBuf {
-        let kapitan = self
-            .reading
-            .as_ref()
-            .and_then(|reading| reading.kapitan.as_ref());
-        let folder = kapitan.map_or(Path::new(""), |inventory| &inventory.folder);
-        path_clean::clean(self.root.join(folder).join(CONFIG_FILE))
-    }
-
     /// A path as diagnostics name it: from the model's root, if it lies below.
     pub fn path_in_model(&self, path: &Path) -> Name {
-        let name = match (path.strip_prefix(&self.root), &self.copied_into) {
-            (Ok(inside), _) => inside.into(),
-            (Err(_), Some(copy)) => Path::new("/").join(path.strip_prefix(copy).unwrap_or(path)),
-            (Err(_), None) => path.into(),
-        };
-        Name::new(&name.to_string_lossy())
+        Name::new(
+            &path
+                .strip_prefix(&self.root)
+                .unwrap_or(path)
+                .to_string_lossy(),
+        )
     }
 
     pub fn path_on_disk(&self, path: Name) -> PathBuf {
-        match (&self.copied_into, path.strip_prefix('/')) {
-            (Some(copy), Some(outside)) => copy.join(outside),
-            _ => self.root.join(&*path),
-        }
+        self.root.join(&*path)
     }
 
     /// What gave a setting its value.
@@ -187,7 +174,7 @@ impl Config {
 /// Excerpts from the files that settings come from.
 impl Sources for Config {
     fn text(&self, file: Name) -> Option<Arc<str>> {
-        read_text(&self.path_on_disk(file), file).ok()
+        self.tree.text(&self.path_on_disk(file), file).ok()
     }
 }
 

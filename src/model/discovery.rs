@@ -14,11 +14,11 @@ use super::own_settings::{OWN_FILE, OwnSettings};
 use super::reading::Reading;
 use super::request::Request;
 use super::salt_master::MasterConfig;
-use super::storage::{Store, Stores};
+use super::storage::{FileTree, OnDisk, Store, Stores};
 use super::{Config, Dialect, Host, Wanted, folders, setting_warnings};
 use crate::hierarchy;
 use crate::reclass::Settings;
-use crate::source::{Diagnostic, Name, Severity};
+use crate::source::{Diagnostic, Fallible, Name, Severity};
 use crate::yaml::{Value, python};
 
 impl Config {
@@ -28,7 +28,7 @@ impl Config {
             return search.hierarchy().and_then(folders::require);
         }
         let (root, origin) = search.root()?;
-        let config = search.reclass(&root, origin, None, &root);
+        let config = search.reclass(&root, origin, Arc::new(OnDisk), &root);
         config
             .and_then(folders::require)
             .map_err(|error| match error.downcast() {
@@ -61,7 +61,8 @@ impl<'a> Search<'a> {
     fn model_is_in_current_folder(&self) -> bool {
         let signs = ["classes", "nodes", CONFIG_FILE];
         let current = &self.host.current;
-        signs.iter().any(|name| current.join(name).exists()) || kapitan::is_project(current)
+        signs.iter().any(|name| current.join(name).exists())
+            || kapitan::is_project(&OnDisk, current)
     }
 
     fn is_for_hierarchy(&self) -> bool {
@@ -105,7 +106,7 @@ impl<'a> Search<'a> {
         let folder = settings[0].value.as_text().unwrap_or_default();
         let dialect = Dialect::Hierarchy(hierarchy::Settings::read(&options)?);
         let root = self.host.absolute(folder);
-        let own = OwnSettings::read(&root).map_err(|diagnostic| BadSetting {
+        let own = OwnSettings::read(&OnDisk, &root).map_err(|diagnostic| BadSetting {
             diagnostic,
             root: root.clone(),
         })?;
@@ -143,30 +144,37 @@ impl<'a> Search<'a> {
         )
     }
 
-    /// The model that this machine knows as `root`. For an older state of it, `own_file` stands in for its
-    /// `reclass-config.yml` and `checkout` for its folder.
+    /// The model that this machine knows as `root`. Its folders and reclass's settings are read from
+    /// `checkout` in `tree`, which for an older state of it are not `root` on disk.
     pub fn reclass(
         &self,
         root: &Path,
         origin: Origin,
-        own_file: Option<&Path>,
+        tree: Arc<dyn FileTree>,
         checkout: &Path,
     ) -> Result<Config> {
         let (wanted, host) = (self.wanted, self.host);
-        let (own, kapitan) = (OwnSettings::read(root)?, Inventory::find(root)?);
+        let own = OwnSettings::read(&OnDisk, root)?;
+        let kapitan = match Inventory::find(&OnDisk, root)? {
+            Some(present) => Some(Inventory::find(&*tree, checkout)?.unwrap_or(present)),
+            None => None,
+        };
         let entry = self.entries.iter().find(|entry| entry.are_for(root));
         let inventory = kapitan.as_ref().map(|inventory| inventory.folder.as_path());
         let own_name = path_clean::clean(inventory.unwrap_or(Path::new("")).join(CONFIG_FILE));
-        let own_file = own_file.map_or_else(|| root.join(&own_name), PathBuf::from);
+        let written = Options::of_file(
+            &*tree,
+            &checkout.join(&own_name),
+            Name::new(&own_name.to_string_lossy()),
+            host,
+        );
         let (options, warnings) = match &kapitan {
             Some(inventory) => {
-                let written =
-                    Options::of_file(&own_file, Name::new(&own_name.to_string_lossy()), host)?;
-                let options = inventory.complete(written.unwrap_or_else(|| Options::empty(host)));
+                let options = inventory.complete(written?.unwrap_or_else(|| Options::empty(host)));
                 let warnings = setting_warnings::about(&options);
                 (options, warnings)
             }
-            None => self.options_for(root, &own_file)?,
+            None => self.options_for(root, written)?,
         };
         let finder = folders::Finder {
             host,
@@ -220,6 +228,7 @@ impl<'a> Search<'a> {
             None => (nodes, classes),
         };
         config.stores = stores.map(Arc::new);
+        config.tree = tree;
         config.setting_files.extend(reading.files(root));
         let mut config = config.read_with(reading)?;
         config.warnings.extend(warnings);
@@ -247,8 +256,12 @@ impl<'a> Search<'a> {
     }
 
     /// The options in force for the model in `root`, with warnings about all that are written for it.
-    fn options_for(&self, root: &Path, own_file: &Path) -> Result<(Options, Vec<Diagnostic>)> {
-        let own = Options::of_file(own_file, CONFIG_FILE.into(), self.host);
+    /// `own` is its `reclass-config.yml`.
+    fn options_for(
+        &self,
+        root: &Path,
+        own: Fallible<Option<Options>>,
+    ) -> Result<(Options, Vec<Diagnostic>)> {
         let host_file_is_own = options::host_file(self.host)
             .is_some_and(|file| same_place(&file, &root.join(CONFIG_FILE)));
         let of_host = Options::of_host(self.host).ok().flatten();
@@ -307,7 +320,7 @@ impl<'a> Search<'a> {
             reading: None,
             file_roots: self.master.file_roots(),
             setting_files,
-            copied_into: None,
+            tree: Arc::new(OnDisk),
             search: (self.wanted.clone(), self.host.clone()),
         }
     }

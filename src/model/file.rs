@@ -67,7 +67,7 @@ impl Stamp {
 impl File {
     /// `below` is the path below the nodes or classes folder.
     pub fn new(config: &Config, kind: Kind, path: Name, below: &str) -> Self {
-        Self::named(kind, path, name_of(config, kind, below), Source::Disk)
+        Self::named(kind, path, name_of(config, kind, below), Source::Folder)
     }
 
     pub(super) fn named(kind: Kind, path: Name, name: Name, source: Source) -> Self {
@@ -96,7 +96,7 @@ impl File {
     pub(super) fn blob(&self) -> Option<&Blob> {
         match &self.source {
             Source::Git(blob) => Some(blob),
-            Source::Disk | Source::Overlay(_) => None,
+            Source::Folder | Source::Overlay(_) => None,
         }
     }
 
@@ -111,9 +111,9 @@ impl File {
     fn content(&self, config: &Config) -> &Content {
         self.content.get_or_init(|| {
             let (stamp, text) = match &self.source {
-                Source::Disk => {
+                Source::Folder => {
                     let path = config.path_on_disk(self.path);
-                    (Stamp::of(&path), read_text(&path, self.path))
+                    (Stamp::of(&path), config.tree.text(&path, self.path))
                 }
                 Source::Git(blob) => (None, blob.text.clone()),
                 Source::Overlay(text) => (None, Ok(text.clone())),

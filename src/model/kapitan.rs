@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::host::same_place;
 use super::options::{CONFIG_FILE, Options, require_mapping};
-use super::read_text;
+use super::storage::FileTree;
 use crate::source::{Code, Diagnostic, Fallible, Name};
 use crate::yaml::{self, Value, python};
 
@@ -27,16 +27,16 @@ pub struct Inventory {
 }
 
 /// Whether Kapitan is run in `folder`.
-pub fn is_project(folder: &Path) -> bool {
-    folder.join(DOT_FILE).is_file() || folder.join(USUAL_FOLDER).join(TARGETS).is_dir()
+pub fn is_project(tree: &dyn FileTree, folder: &Path) -> bool {
+    tree.is_file(&folder.join(DOT_FILE)) || tree.is_folder(&folder.join(USUAL_FOLDER).join(TARGETS))
 }
 
 impl Inventory {
-    pub fn find(root: &Path) -> Fallible<Option<Self>> {
-        let found = if is_project(root) {
-            Some(Self::of_project(root, DOT_FILE.into())?)
-        } else if root.join(TARGETS).is_dir() && !root.join("nodes").exists() {
-            Self::at(root)?
+    pub fn find(tree: &dyn FileTree, root: &Path) -> Fallible<Option<Self>> {
+        let found = if is_project(tree, root) {
+            Some(Self::of_project(tree, root, DOT_FILE.into())?)
+        } else if tree.is_folder(&root.join(TARGETS)) && !tree.exists(&root.join("nodes")) {
+            Self::at(tree, root)?
         } else {
             None
         };
@@ -44,15 +44,15 @@ impl Inventory {
     }
 
     /// Diagnostics call the project's `.kapitan` `name`.
-    fn of_project(project: &Path, name: Name) -> Fallible<Self> {
+    fn of_project(tree: &dyn FileTree, project: &Path, name: Name) -> Fallible<Self> {
         let mut inventory = Self {
             folder: USUAL_FOLDER.into(),
             sign: "the folder inventory/targets",
             dot_file: project.join(DOT_FILE),
             options: Value::NULL,
         };
-        if inventory.dot_file.is_file() {
-            let document = yaml::load(name, &read_text(&inventory.dot_file, name)?)?;
+        if tree.is_file(&inventory.dot_file) {
+            let document = yaml::load(name, &tree.text(&inventory.dot_file, name)?)?;
             inventory.options = require_mapping(document.root)?;
             inventory.sign = "the file .kapitan";
         }
@@ -67,10 +67,14 @@ impl Inventory {
     }
 
     /// The inventory that is `root` itself, with the options of the project around it.
-    fn at(root: &Path) -> Fallible<Option<Self>> {
-        for project in root.ancestors().skip(1).filter(|above| is_project(above)) {
+    fn at(tree: &dyn FileTree, root: &Path) -> Fallible<Option<Self>> {
+        for project in root
+            .ancestors()
+            .skip(1)
+            .filter(|above| is_project(tree, above))
+        {
             let name = Name::new(&project.join(DOT_FILE).to_string_lossy());
-            let inventory = Self::of_project(project, name)?;
+            let inventory = Self::of_project(tree, project, name)?;
             if same_place(&project.join(&inventory.folder), root) {
                 let folder = PathBuf::new();
                 return Ok(Some(Self {
@@ -80,7 +84,7 @@ impl Inventory {
             }
         }
         // With settings of its own, it may be a Salt model that calls its nodes targets.
-        Ok((!root.join(CONFIG_FILE).exists()).then(|| Self {
+        Ok((!tree.exists(&root.join(CONFIG_FILE))).then(|| Self {
             folder: PathBuf::new(),
             sign: "the folder targets",
             dot_file: root.join(DOT_FILE),

@@ -1,62 +1,95 @@
-//! The configuration of another state of the model: a second checkout, or a copy of a revision.
+//! The configuration of another state of the model: a second checkout, or a git revision.
 //!
-//! That state is read as if it lay in the model's place. So the Salt master's settings and the flags hold
-//! for both sides of a comparison, and only `reclass-config.yml` can differ.
+//! That state is read as if it lay in the model's place. So the engine, the Salt master's settings and the
+//! flags hold for both sides of a comparison, and only `reclass-config.yml` and `.kapitan` can differ.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 
 use super::discovery::Search;
 use super::host::same_place;
 use super::options::BASE;
+use super::own_settings::{OWN_FILE, OwnSettings};
+use super::storage::{FileTree, OnDisk, Revision};
 use super::{Config, Snapshot, folders};
 use crate::source::{Code, Diagnostic, Name, words};
 
+/// The older side of a comparison, before its files are listed.
+pub struct Older {
+    pub config: Config,
+    /// What differs from the present side, or may, without showing in any pillar.
+    pub caveats: Vec<Diagnostic>,
+}
+
 impl Config {
     /// The model in another checkout.
-    pub fn moved_to(&self, checkout: &Path) -> Result<Self> {
+    pub fn in_checkout(&self, checkout: &Path) -> Result<Older> {
         let checkout = self.search.1.absolute(checkout);
-        let own_file = checkout.join(&*self.path_in_model(&self.own_file()));
-        let moved = self.read_from(&own_file, &checkout);
-        let checked = moved.and_then(|moved| {
-            let moved = folders::require(moved)?;
+        let read = || {
+            let config = folders::require(self.read_from(Arc::new(OnDisk), &checkout)?)?;
             // Every node would fail there, and count as repaired here.
             ensure!(
-                moved.classes.is_dir() || !self.classes.is_dir(),
+                config.classes.is_dir() || !self.classes.is_dir(),
                 "it has no folder {}",
-                moved.path_in_model(&moved.classes)
+                config.path_in_model(&config.classes)
             );
-            Ok(moved)
-        });
+            let mut caveats = self.shared_folders(&config);
+            caveats.extend(self.other_pin(&config));
+            Ok(Older { config, caveats })
+        };
         // As plain text, since an excerpt would show this checkout's file.
-        checked.map_err(|error| anyhow!("cannot compare with {}: {error:#}", checkout.display()))
+        read().map_err(|error| anyhow!("cannot compare with {}: {error:#}", checkout.display()))
     }
 
-    /// The model as it would be with `file` for its `reclass-config.yml`.
-    pub fn with_own_file(&self, file: &Path) -> Result<Self> {
-        self.read_from(file, &self.root)
+    /// The model as it was at a git revision.
+    pub fn at_revision(&self, revision: &str) -> Result<Older> {
+        let read = || {
+            self.require_plain_folders()?;
+            let tree = Arc::new(Revision::open(self, revision)?);
+            let config = self.read_from(tree.clone(), &self.root)?;
+            let has_history = tree.read_folder(&config.classes)?;
+            if self.classes.is_dir() {
+                let name = config.path_in_model(&config.classes);
+                ensure!(
+                    tree.is_folder(&config.classes),
+                    "the classes folder '{name}' is not in it"
+                );
+                ensure!(
+                    has_history,
+                    "the classes folder '{name}' is in no git repository"
+                );
+            }
+            tree.read_folder(&config.nodes)?;
+            let mut caveats = tree.caveats(self);
+            caveats.extend(self.other_pin(&config));
+            Ok(Older { config, caveats })
+        };
+        // As plain text, since an excerpt would show the file as it is now.
+        read().map_err(|error| anyhow!("cannot read the model at {revision}: {error:#}"))
     }
 
-    fn read_from(&self, own_file: &Path, checkout: &Path) -> Result<Self> {
+    fn read_from(&self, tree: Arc<dyn FileTree>, checkout: &Path) -> Result<Self> {
         if self.reclass().is_none() {
             return Ok(Self {
                 root: checkout.into(),
                 nodes: checkout.into(),
                 classes: checkout.into(),
+                tree,
                 ..self.clone()
             });
         }
         let (wanted, host) = &self.search;
         self.require_plain_folders()?;
-        let search = Search::new(wanted, host);
-        let other = search.reclass(&self.root, self.origin(BASE), Some(own_file), checkout)?;
+        let other =
+            Search::new(wanted, host).reclass(&self.root, self.origin(BASE), tree, checkout)?;
         other.require_plain_folders()?;
         Ok(other)
     }
 
     /// A model that is put together from branches has no one checkout or revision.
-    pub fn require_plain_folders(&self) -> Result<()> {
+    fn require_plain_folders(&self) -> Result<()> {
         ensure!(
             self.stores.is_none(),
             "its storage_type gives it no one history or folder; point -b at a checkout of the model"
@@ -64,20 +97,27 @@ impl Config {
         Ok(())
     }
 
-    /// The model in a temporary folder that stands for `/`.
-    pub fn copied_into(self, copy: &Path) -> Self {
-        let inside = |path: &PathBuf| copy.join(path.strip_prefix("/").unwrap_or(path));
-        Self {
-            root: inside(&self.root),
-            nodes: inside(&self.nodes),
-            classes: inside(&self.classes),
-            copied_into: Some(copy.into()),
-            ..self
-        }
+    /// A warning if the older side pins another engine. A pin that is only new says nothing of an upgrade.
+    fn other_pin(&self, older: &Self) -> Option<Diagnostic> {
+        let pin = |side: &Self| {
+            let own = OwnSettings::read(&*side.tree, &side.root).ok()?;
+            Some((
+                own.engine.map(|(version, _)| version),
+                own.python.map(|(python, _)| python),
+            ))
+        };
+        let earlier = pin(older).filter(|pin| *pin != (None, None))?;
+        let message = format!(
+            "the older side pins another engine in {OWN_FILE}, but both are read under {}",
+            self.reclass()?.profile
+        );
+        let warning = Diagnostic::new(Code::NotCompared, message)
+            .hint("`diff --to-engine` shows what a change of engine does");
+        (Some(earlier) != pin(self)).then_some(warning)
     }
 
     /// A warning for each folder that another checkout reads too, since no edit in it can show.
-    pub fn shared_folders(&self, other: &Self) -> Vec<Diagnostic> {
+    fn shared_folders(&self, other: &Self) -> Vec<Diagnostic> {
         if same_place(&self.root, &other.root) {
             return Vec::new();
         }
@@ -102,17 +142,15 @@ impl Config {
 /// A warning about the links that lead nowhere and the folders that give nothing in `older` alone, such as
 /// the submodules of a fresh clone. The nodes that need them fail there, and would pass for repaired.
 pub fn missing_on_older_side(model: &Snapshot, older: &Snapshot) -> Option<Diagnostic> {
-    let has_content = |path: &Path| {
-        path.is_file()
-            || path
-                .read_dir()
-                .is_ok_and(|mut inside| inside.next().is_some())
+    let has_content = |side: &Snapshot, path: &Path| {
+        let tree = &side.config.tree;
+        tree.is_file(path) || tree.entries(path).is_ok_and(|inside| !inside.is_empty())
     };
     let places = older.listing.links.iter().chain(&older.listing.folders);
     let mut missing: Vec<Name> = places
-        .filter(|path| !has_content(path))
+        .filter(|path| !has_content(older, path))
         .map(|path| older.config.path_in_model(path))
-        .filter(|name| has_content(&model.config.path_on_disk(*name)))
+        .filter(|name| has_content(model, &model.config.path_on_disk(*name)))
         .collect();
     missing.sort();
     missing.dedup();

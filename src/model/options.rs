@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Host;
 use super::config::Origin;
 use super::host::same_place;
 use super::salt_master::MasterConfig;
-use super::{Host, read_text};
+use super::storage::{FileTree, OnDisk};
 use crate::source::{Code, Diagnostic, Fallible, Name};
 use crate::yaml::{self, Shape, Value, python};
 
@@ -55,11 +56,16 @@ impl Options {
     }
 
     /// `None` if there is no such file. Diagnostics call it `name`.
-    pub fn of_file(path: &Path, name: Name, host: &Host) -> Fallible<Option<Self>> {
-        if !path.exists() {
+    pub fn of_file(
+        tree: &dyn FileTree,
+        path: &Path,
+        name: Name,
+        host: &Host,
+    ) -> Fallible<Option<Self>> {
+        if !tree.exists(path) {
             return Ok(None);
         }
-        let document = yaml::load(name, &read_text(path, name)?)?;
+        let document = yaml::load(name, &tree.text(path, name)?)?;
         Ok(Some(Self {
             warnings: document.warnings,
             ..Self::new(require_mapping(document.root)?, None, host)
@@ -69,7 +75,7 @@ impl Options {
     /// Those that the reclass command finds outside a model.
     pub fn of_host(host: &Host) -> Fallible<Option<Self>> {
         match host_file(host) {
-            Some(path) => Self::of_file(&path, Name::new(&path.to_string_lossy()), host),
+            Some(path) => Self::of_file(&OnDisk, &path, Name::new(&path.to_string_lossy()), host),
             None => Ok(None),
         }
     }

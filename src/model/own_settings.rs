@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::config::{Origin, Setting};
 use super::options::require_mapping;
-use super::read_text;
+use super::storage::FileTree;
 use crate::reclass::{Python, Version};
 use crate::source::{Code, Diagnostic, Fallible, Span};
 use crate::yaml::{self, Value, python};
@@ -29,12 +29,12 @@ pub struct OwnSettings {
 }
 
 impl OwnSettings {
-    pub fn read(root: &Path) -> Fallible<Self> {
+    pub fn read(tree: &dyn FileTree, root: &Path) -> Fallible<Self> {
         let (path, mut own) = (root.join(OWN_FILE), Self::default());
-        if path.symlink_metadata().is_err() {
+        if !tree.exists(&path) && tree.link_target(&path).is_none() {
             return Ok(own);
         }
-        let document = yaml::load(OWN_FILE.into(), &read_text(&path, OWN_FILE.into())?)?;
+        let document = yaml::load(OWN_FILE.into(), &tree.text(&path, OWN_FILE.into())?)?;
         let settings = require_mapping(document.root)?;
         let format = settings.get("version");
         if format.and_then(Value::as_int) != Some(FORMAT) {

@@ -1,10 +1,9 @@
-//! The world outside the model: the watcher, git, Salt's commands, the user's editor, saved events and unpacked
+//! The world outside the model: the watcher, Salt's commands, the user's editor, saved events and unpacked
 //! samples. Knows nothing of the screen.
 
 mod child;
 pub mod cluster;
 pub mod editor;
-pub mod git;
 pub mod private_copy;
 pub mod salt;
 pub mod samples;

@@ -9,10 +9,9 @@ use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
 use crate::analysis::problems::Cause;
 use crate::analysis::since::{Since, since};
-use crate::model::{Config, Progress, Snapshot, Survey, missing_on_older_side};
+use crate::model::{Older, Progress, Snapshot, Survey, missing_on_older_side};
 use crate::pillar::Depth;
 use crate::source::{Code, Diagnostic, Name, words};
-use crate::system::git;
 
 /// The older side of a comparison.
 #[derive(Clone, Debug)]
@@ -30,14 +29,9 @@ impl Workspace {
         let config = &self.model().config;
         match baseline {
             Baseline::Disk => self.diff_since(self.disk(), progress),
-            Baseline::Folder(folder) => {
-                let other = config.moved_to(folder)?;
-                let caveats = config.shared_folders(&other);
-                self.diff_with_model(other, caveats, progress)
-            }
+            Baseline::Folder(folder) => self.diff_with_model(config.in_checkout(folder)?, progress),
             Baseline::Revision(revision) => {
-                let older = git::model_at(config, revision)?;
-                self.diff_with_model(older.config, older.caveats, progress)
+                self.diff_with_model(config.at_revision(revision)?, progress)
             }
         }
     }
@@ -63,7 +57,7 @@ impl Workspace {
         with_unused: bool,
         progress: &Progress,
     ) -> Result<Since> {
-        let older = git::model_at(&self.model().config, revision)?;
+        let older = self.model().config.at_revision(revision)?;
         let (other, after) = (
             self.model().load_older(older.config),
             self.scoped_survey(progress)?,
@@ -80,16 +74,10 @@ impl Workspace {
         Ok(found)
     }
 
-    fn diff_with_model(
-        &self,
-        other: Config,
-        caveats: Vec<Diagnostic>,
-        progress: &Progress,
-    ) -> Result<FleetDiff> {
-        let other = self.model().load_older(other);
-
+    fn diff_with_model(&self, older: Older, progress: &Progress) -> Result<FleetDiff> {
+        let other = self.model().load_older(older.config);
         let mut diff = self.diff_since(&other, progress)?;
-        diff.caveats.extend(caveats);
+        diff.caveats.extend(older.caveats);
         diff.caveats
             .extend(missing_on_older_side(self.model(), &other));
         Ok(diff)

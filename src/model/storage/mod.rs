@@ -1,11 +1,14 @@
-//! Where a model's files come from: a folder on disk or a branch in git. An overlay in memory lies on either.
+//! Where a model's files come from: a folder or a branch in git. An overlay in memory lies on either.
 //!
-//! A [`Store`] lists files, and each file's [`Source`] gives its text. Nothing above them knows the difference.
+//! A [`Store`] lists files, and each file's [`Source`] gives its text. A folder is read through a [`FileTree`],
+//! which is the disk or a git revision of it. Nothing above them knows the difference.
 
 mod branch;
-mod disk;
+mod folder;
 mod repository;
+mod revision;
 mod stores;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,8 +17,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use branch::{Blob, Branch};
-pub use repository::{Mode, Repository, path_of};
+pub use repository::Repository;
+pub use revision::Revision;
 pub use stores::{STORAGE_TYPE, Stores};
+pub use tree::{EntryKind, FileTree, OnDisk};
 
 use super::{Config, Dialect, File, Kind};
 use crate::reclass::Engine;
@@ -31,8 +36,8 @@ pub enum Store {
 
 /// Where the text of one file is.
 pub enum Source {
-    /// At the file's path, to be read when it is needed.
-    Disk,
+    /// At the file's path in the model's [`FileTree`], to be read when it is needed.
+    Folder,
     Git(Box<Blob>),
     Overlay(Arc<str>),
 }
@@ -40,7 +45,7 @@ pub enum Source {
 /// What listing the stores found besides files.
 #[derive(Clone, Default, PartialEq)]
 pub struct Listing {
-    /// Every folder on disk, by the path through which it was reached.
+    /// Every folder, by the path through which it was reached.
     pub folders: Vec<PathBuf>,
     /// Every symbolic link, dangling or not.
     pub links: Vec<PathBuf>,
@@ -65,7 +70,7 @@ impl Store {
 
     fn list(&self, config: &Config, kind: Kind) -> Found {
         match self {
-            Self::Folder(folder) => disk::list(config, kind, folder),
+            Self::Folder(folder) => folder::list(config, kind, folder),
             Self::Branch(branch) => branch.list(config, kind),
         }
     }

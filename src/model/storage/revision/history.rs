@@ -2,57 +2,61 @@
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
 use super::gaps::{Gap, Gaps};
-use crate::model::{CONFIG_FILE, Config, Mode, Repository, path_of};
+use crate::model::storage::repository::{Mode, Repository, path_of};
+use crate::model::{CONFIG_FILE, kapitan, own_settings};
 
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
+const SETTINGS_FILES: [&str; 3] = [CONFIG_FILE, kapitan::DOT_FILE, own_settings::OWN_FILE];
+
 /// What lay at one path. Folders are implied by the paths below them.
 #[derive(Clone)]
 pub enum Entry {
-    File(Rc<Repository>, String),
+    File(Arc<Repository>, String),
     Link(PathBuf),
     /// A file or folder that git cannot give, so the one on disk stands in.
     OnDisk(Gap),
     /// The same for a link, with its target.
     LinkOnDisk(PathBuf),
     /// A submodule that has not been opened yet.
-    Submodule(Rc<Submodule>),
+    Submodule(Arc<Submodule>),
     /// An untracked clone that has not been opened yet.
     Clone,
 }
 
 /// A submodule as a tree of its parent records it.
 pub struct Submodule {
-    parent: Rc<Repository>,
+    parent: Arc<Repository>,
     tree: String,
     path: PathBuf,
     commit: String,
 }
 
 /// The file system at a revision, by absolute paths. Only the submodules that are reached are opened.
-pub struct History<'a> {
-    config: &'a Config,
-    revision: &'a str,
+pub struct History {
+    /// The model's folder, for messages.
+    root: PathBuf,
+    revision: String,
     /// The top folder of each repository that has been opened.
     tops: Vec<PathBuf>,
     entries: BTreeMap<PathBuf, Entry>,
     pub gaps: Gaps,
 }
 
-impl<'a> History<'a> {
-    pub fn open(config: &'a Config, repository: Repository, revision: &'a str) -> Result<Self> {
+impl History {
+    pub fn open(root: &Path, repository: Repository, revision: &str) -> Result<Self> {
         let Some(tree) = repository.tree_of(revision) else {
             bail!("git knows no revision {revision} of this model");
         };
         let mut history = Self {
-            config,
-            revision,
+            root: root.into(),
+            revision: revision.into(),
             tops: Vec::new(),
             entries: BTreeMap::new(),
             gaps: Gaps::default(),
@@ -101,7 +105,7 @@ impl<'a> History<'a> {
         }
     }
 
-    fn link_at(&mut self, path: &Path) -> Option<PathBuf> {
+    pub fn link_at(&mut self, path: &Path) -> Option<PathBuf> {
         match self.entries.get(path) {
             Some(Entry::Link(target)) => Some(target.clone()),
             Some(Entry::LinkOnDisk(target)) => {
@@ -129,7 +133,17 @@ impl<'a> History<'a> {
         }
     }
 
-    fn range(&self, top: &Path) -> impl Iterator<Item = (&PathBuf, &Entry)> {
+    pub fn entry(&self, path: &Path) -> Option<&Entry> {
+        self.entries.get(path)
+    }
+
+    /// git has no empty folders, but for the top of a repository.
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.range(path).any(|(below, _)| below != path) || self.tops.iter().any(|top| top == path)
+    }
+
+    /// What is known so far at `top` and below it.
+    pub fn range(&self, top: &Path) -> impl Iterator<Item = (&PathBuf, &Entry)> {
         let from_top = self.entries.range(top.to_path_buf()..);
         from_top.take_while(move |(path, _)| path.starts_with(top))
     }
@@ -175,12 +189,12 @@ impl<'a> History<'a> {
         }
         bail!(
             "the submodule {} was at commit {commit}, which no clone here has; fetch it first",
-            self.config.path_in_model(top)
+            top.strip_prefix(&self.root).unwrap_or(top).display()
         )
     }
 
     fn add_tree(&mut self, top: &Path, repository: Repository, tree: &str) -> Result<()> {
-        let repository = Rc::new(repository);
+        let repository = Arc::new(repository);
         let is_checked_out_here = repository.folder == top;
         let mut entries = repository.entries(tree)?;
         // git itself refuses to check out a path that leaves its work tree.
@@ -205,7 +219,7 @@ impl<'a> History<'a> {
                         Entry::Link(path_of(&target).into())
                     }
                 }
-                Mode::Submodule => Entry::Submodule(Rc::new(Submodule {
+                Mode::Submodule => Entry::Submodule(Arc::new(Submodule {
                     parent: repository.clone(),
                     tree: tree.into(),
                     path: entry.path,
@@ -231,14 +245,14 @@ impl<'a> History<'a> {
                 self.insert(path, Entry::LinkOnDisk(target));
             } else if path.join(".git").exists() {
                 self.insert(path, Entry::Clone);
-            } else if is_ignored || path.ends_with(CONFIG_FILE) {
+            } else if is_ignored || SETTINGS_FILES.iter().any(|name| path.ends_with(name)) {
                 self.insert(path, Entry::OnDisk(Gap::Unversioned));
             }
         }
         Ok(())
     }
 
-    /// The first entry for a place wins. None lies below another, so a copy never writes through a link.
+    /// The first entry for a place wins. None lies below another.
     fn insert(&mut self, path: PathBuf, entry: Entry) {
         let mut above = path.ancestors();
         let is_taken = above.any(|above| self.entries.contains_key(above))

@@ -1,12 +1,13 @@
 //! Walks a model's folders as reclass does, on all cores: the walk is half the cost of rendering one node.
 
+use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::{Found, joined};
+use super::{EntryKind, Found, joined};
 use crate::model::{Config, File, Kind};
 use crate::source::{Code, Diagnostic, Span, limits};
 
@@ -23,7 +24,8 @@ pub fn list(config: &Config, kind: Kind, folder: &Path) -> Found {
         links_seen: AtomicUsize::new(0),
     };
     // A fresh checkout often has no nodes, and is still worth opening.
-    let mut found = if kind == Kind::Node && config.stores.is_none() && !folder.exists() {
+    let mut found = if kind == Kind::Node && config.stores.is_none() && !config.tree.exists(folder)
+    {
         Found::default()
     } else {
         walk.read(top)
@@ -51,11 +53,11 @@ struct Folder {
 impl Walk<'_> {
     fn read(&self, folder: Folder) -> Found {
         let (mut found, mut inner) = (Found::default(), Vec::new());
-        match folder.path.read_dir() {
+        match self.config.tree.entries(&folder.path) {
             Ok(entries) => inner.extend(
                 entries
-                    .flatten()
-                    .filter_map(|entry| self.sort_entry(&folder, &entry, &mut found)),
+                    .iter()
+                    .filter_map(|(name, kind)| self.sort_entry(&folder, name, *kind, &mut found)),
             ),
             // It vanished during the walk.
             Err(error) if error.kind() == ErrorKind::NotFound && !folder.below.is_empty() => {
@@ -82,18 +84,15 @@ impl Walk<'_> {
     fn sort_entry(
         &self,
         folder: &Folder,
-        entry: &std::fs::DirEntry,
+        file_name: &OsStr,
+        kind: EntryKind,
         (files, listing): &mut Found,
     ) -> Option<Folder> {
-        let (name, file_type, is_reclass) = (
-            entry.file_name(),
-            entry.file_type().ok()?,
-            self.config.reclass().is_some(),
-        );
-        let name = name.to_string_lossy();
-        let link = file_type.is_symlink().then(|| entry.path());
+        let (tree, is_reclass) = (&self.config.tree, self.config.reclass().is_some());
+        let name = file_name.to_string_lossy();
+        let link = (kind == EntryKind::Link).then(|| folder.path.join(file_name));
         listing.links.extend(link.clone());
-        if !file_type.is_dir() && !link.as_ref().is_some_and(|link| link.is_dir()) {
+        if kind != EntryKind::Folder && !link.as_ref().is_some_and(|link| tree.is_folder(link)) {
             // A dangling link with a file's name is a file to reclass, and fails those that use it.
             if self.config.has_model_ending(&name) {
                 let path = [
@@ -109,10 +108,10 @@ impl Walk<'_> {
                     path.as_str().into(),
                     &path[path.len() - folder.below.len() - name.len()..],
                 ));
-            } else if let Some(link) = link.filter(|link| !link.exists()) {
+            } else if let Some(link) = link.filter(|link| !tree.exists(link)) {
                 let message = format!(
                     "this link points to {}, which cannot be reached",
-                    link.read_link().ok()?.display()
+                    tree.link_target(&link)?.display()
                 );
                 listing
                     .faults
@@ -142,8 +141,8 @@ impl Walk<'_> {
                 );
                 return None;
             }
-            links_above.push(folder.path.canonicalize().ok()?);
-            let target = link.canonicalize().ok()?;
+            links_above.push(tree.real_path(&folder.path)?);
+            let target = tree.real_path(&link)?;
             if links_above.iter().any(|above| above.starts_with(&target)) {
                 listing.faults.push(self.fault(
                     Code::SymlinkLoop,
@@ -154,7 +153,7 @@ impl Walk<'_> {
             }
         }
         Some(Folder {
-            path: entry.path(),
+            path: folder.path.join(file_name),
             below: [&folder.below, &*name, "/"].concat(),
             links_above,
         })
