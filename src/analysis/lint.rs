@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::problems::{self, Cause};
 use super::{addresses, unused};
 use crate::classify;
-use crate::model::{Cancelled, File, Kind, Progress, Survey, unmatched_mappings};
+use crate::model::{Cancelled, File, Kind, Progress, Survey, misnamed_targets, unmatched_mappings};
 use crate::source::{Code, Diagnostic, Name, Severity};
 
 pub fn check(
@@ -62,7 +62,8 @@ pub(super) fn beside_rendering(
             .warnings
             .iter()
             .cloned()
-            .chain(unmatched_mappings(model)),
+            .chain(unmatched_mappings(model))
+            .chain(misnamed_targets(model)),
     );
     if model.nodes().is_empty() {
         let warning = Diagnostic::new(

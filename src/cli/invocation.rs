@@ -96,6 +96,12 @@ fn open_disk(common: &Common, secrets: Option<Arc<SecretStore>>) -> Result<Works
 }
 
 impl<'a> Invocation<'a> {
+    /// For a command that means nothing without Salt.
+    pub fn about_salt(self) -> Result<Self> {
+        self.workspace.disk().config.require_salt()?;
+        Ok(self)
+    }
+
     pub fn open(common: &'a Common, output: &'a Output) -> Result<Self> {
         let disk = open_disk(common, output.secret_store.clone())?;
         // Without these files, even the model may be the wrong one.

@@ -82,6 +82,7 @@ fn dispatch(
         );
         Invocation::open(&common, output)
     };
+    let open_salt = || open()?.about_salt();
     let open_fleet = || Invocation::open(&common, output)?.with_some_node();
     match command {
         None => explore::model(&common, explorer),
@@ -116,12 +117,12 @@ fn dispatch(
         Some(Command::Check(args)) => check::check(&open_fleet()?, &args),
         Some(Command::Unused) => check::unused(&open()?),
         Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),
-        Some(Command::Classify(classify)) => events::classify(&open()?, &classify),
-        Some(Command::Declassify { id }) => events::declassify(&open()?, &id),
-        Some(Command::Generate { exit_code }) => events::generate(&open()?, exit_code),
-        Some(Command::States { node, sls }) => states::states(&open()?, &node, &sls),
-        Some(Command::Live(args)) => live::live(&open_fleet()?, &args),
-        Some(Command::Follow(args)) => live::follow(&open()?, &args),
+        Some(Command::Classify(classify)) => events::classify(&open_salt()?, &classify),
+        Some(Command::Declassify { id }) => events::declassify(&open_salt()?, &id),
+        Some(Command::Generate { exit_code }) => events::generate(&open_salt()?, exit_code),
+        Some(Command::States { node, sls }) => states::states(&open_salt()?, &node, &sls),
+        Some(Command::Live(args)) => live::live(&open_fleet()?.about_salt()?, &args),
+        Some(Command::Follow(args)) => live::follow(&open_salt()?, &args),
         Some(Command::Completions { shell }) => manual::completions(shell, output),
         Some(Command::Man { folder }) => manual::man_pages(&folder),
     }

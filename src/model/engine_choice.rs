@@ -152,6 +152,14 @@ impl Config {
         )
     }
 
+    pub fn require_salt(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.involves_salt(),
+            "events, states and minions are Salt's, and this is a Kapitan inventory"
+        );
+        Ok(())
+    }
+
     /// False for a Kapitan inventory, which has no master, minions, events or states.
     pub fn involves_salt(&self) -> bool {
         self.reading

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::host::same_place;
 use super::options::{CONFIG_FILE, Options, require_mapping};
 use super::storage::FileTree;
-use crate::source::{Code, Diagnostic, Fallible, Name};
+use super::{File, Kind, Snapshot};
+use crate::source::{Code, Diagnostic, Fallible, Name, Span};
 use crate::yaml::{self, Value, python};
 
 pub const DOT_FILE: &str = ".kapitan";
@@ -196,4 +197,38 @@ impl Inventory {
         }
         warnings
     }
+}
+
+/// An error for each target that Kapitan and its reclass give different names, which crashes Kapitan.
+/// reclass leaves a first folder that starts with `_` out of a composed name, and Kapitan does not.
+pub fn misnamed_targets(model: &Snapshot) -> Vec<Diagnostic> {
+    let config = &model.config;
+    let inventory = config
+        .reading
+        .as_ref()
+        .and_then(|reading| reading.kapitan.as_ref());
+    if !inventory
+        .and_then(Inventory::composes_names)
+        .is_some_and(python::is_truthy)
+    {
+        return Vec::new();
+    }
+    let skipped = format!("{}/_", config.path_in_model(&config.nodes));
+    let is_below = |path: &str| {
+        path.strip_prefix(&skipped)
+            .is_some_and(|rest| rest.contains('/'))
+    };
+    let targets = model
+        .files()
+        .filter(|file| file.kind == Kind::Node && is_below(&file.path));
+    let error = |file: &File| {
+        let message = format!(
+            "reclass calls this target {}, and Kapitan adds the folder to the name, so Kapitan crashes",
+            file.name
+        );
+        Diagnostic::new(Code::BadConfig, message)
+            .at(Span::start_of(file.path))
+            .hint("take the _ off the folder's name")
+    };
+    targets.map(error).collect()
 }

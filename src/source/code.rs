@@ -71,7 +71,7 @@ macro_rules! codes {
 
 codes! {
     BadConfig "bad-config" Error Settings
-        "A setting or theme is malformed, or is one on which reclass fails, or names storage other than `yaml_fs`.",
+        "A setting or theme is malformed, or is one on which reclass or Kapitan fails.",
     DuplicateName "duplicate-name" Error Settings
         "Two files give one node or class name. reclass then renders no node at all.",
     Unreadable "unreadable" Error Loading

@@ -41,6 +41,7 @@ impl Workspace {
 
     /// The master that the user or the event names; else the only one, or the one for the minion's domain.
     pub fn choose_master(&self, event: Option<&Event>, progress: &Progress) -> Result<Master> {
+        self.disk().config.require_salt()?;
         ensure!(
             self.disk().config.reclass().is_some(),
             "events work on a reclass model, not on a hierarchy_pillar tree"

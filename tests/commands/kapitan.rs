@@ -146,3 +146,40 @@ fn an_inventory_is_compared_with_its_history() {
         );
     }
 }
+
+#[test]
+fn a_folder_that_only_reclass_leaves_out_of_a_name_fails_the_check() {
+    let scratch = project();
+    scratch.write("p/inventory/targets/_old/db.yml", "parameters: {a: 1}");
+    scratch.write("p/inventory/targets/_top.yml", "parameters: {a: 1}");
+    assert_eq!(scratch.run("-b p check").status, 0);
+    scratch.write("p/.kapitan", "global: {compose-target-name: true}");
+    let run = scratch.run("-b p check");
+    let said = run.out + &run.err;
+    assert_eq!(run.status, 1);
+    assert!(
+        said.contains("_old/db.yml") && !said.contains("_top"),
+        "{said}"
+    );
+}
+
+#[test]
+fn commands_about_salt_say_that_there_is_none() {
+    let scratch = project();
+    for command in [
+        "classify x",
+        "declassify x",
+        "generate",
+        "states web",
+        "live",
+        "follow",
+    ] {
+        let run = scratch.run(&format!("-b p {command}"));
+        assert_eq!(run.status, 2);
+        assert!(
+            run.err.contains("this is a Kapitan inventory"),
+            "{command}: {}",
+            run.err
+        );
+    }
+}
