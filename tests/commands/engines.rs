@@ -162,3 +162,33 @@ fn python_2_takes_rules_in_hash_order() {
     assert!(classified(["a", "i"], clashing).1);
     assert!(!classified(["a", "i"], "parameters: {other: 2}").1);
 }
+
+#[test]
+fn python_2_joins_the_definitions_of_a_node_in_hash_order() {
+    let generated = |flags: &str, [first, second]: [&str; 2]| {
+        let master = format!(
+            "parameters:
+  salt: {{master: {{}}}}
+  reclass:
+    storage:
+      enabled: true
+      node:
+        {first}: {{name: web, domain: lab, classes: [one]}}
+        {second}: {{name: web, domain: lab, classes: [two]}}"
+        );
+        let scratch = model(&[
+            ("nodes/cfg.lab.yml", &master),
+            ("nodes/_generated/README", ""),
+            ("classes/one.yml", "parameters: {key: 1}"),
+            ("classes/two.yml", "parameters: {key: 2}"),
+        ]);
+        let run = scratch.run(&format!("-b m {flags} generate -o json"));
+        let file = run.json()["files"]["nodes/_generated/web.lab.yml"].to_string();
+        let is_swapped = file.find("- two").unwrap() < file.find("- one").unwrap();
+        (is_swapped, run.out.contains("order-dependent"))
+    };
+    assert_eq!(generated("--python 2", ["a", "b"]), (false, false));
+    assert_eq!(generated("--python 2", ["b", "a"]), (true, false));
+    assert!(generated("--python 2", ["a", "i"]).1);
+    assert_eq!(generated("", ["b", "a"]), (false, true));
+}

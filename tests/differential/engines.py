@@ -89,6 +89,7 @@ CRASHES = {
     # Python 2, on text that is not ASCII in a key or beside a reference.
     "UnicodeEncodeError in _assemble": ["not-ascii"],
     "UnicodeEncodeError in _merge_dict": ["not-ascii"],
+    "UnicodeEncodeError in assembleRefs": ["not-ascii"],
     "UnicodeEncodeError in render": ["not-ascii"],
 }
 

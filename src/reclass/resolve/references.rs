@@ -52,7 +52,7 @@ impl Spelled<'_> {
 struct Needed<'a> {
     paths: Vec<Path<'a>>,
     /// Set while an inner reference keeps an outer one from being known.
-    blocked: Option<(&'a Template, Vec<Undefined<'a>>)>,
+    blocked: Option<(&'a Template, Spelled<'a>)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -83,10 +83,9 @@ impl<'a> Resolver<'a> {
             }
             let known = needed.paths.len();
             needed = self.needed(term, true);
-            if let Some((template, undefined)) =
-                needed.blocked.take_if(|_| needed.paths.len() == known)
+            if let Some((template, inner)) = needed.blocked.take_if(|_| needed.paths.len() == known)
             {
-                self.report_undefined_inner(template, &undefined, trail);
+                self.report_inner_failure(template, inner, trail);
                 return None;
             }
         }
@@ -126,7 +125,7 @@ impl<'a> Resolver<'a> {
                         .flatten()
                     {
                         Some(path) => needed.paths.push(path),
-                        None => _ = needed.blocked.get_or_insert((template, inner.undefined)),
+                        None => _ = needed.blocked.get_or_insert((template, inner)),
                     }
                 }
             }

@@ -1,7 +1,7 @@
 //! The wording of all that can go wrong while references are resolved.
 
 use super::cells::{Miss, Trail};
-use super::references::{Failure, Undefined};
+use super::references::{Failure, Spelled, Undefined};
 use super::{Resolver, SlotId};
 use crate::pillar::Mode;
 use crate::reclass::template::Template;
@@ -80,18 +80,19 @@ impl<'a> Resolver<'a> {
     }
 
     /// reclass forgives an undefined inner reference nowhere, not even in an overwritten value.
-    pub(super) fn report_undefined_inner(
+    pub(super) fn report_inner_failure(
         &mut self,
         template: &Template,
-        undefined: &[Undefined],
+        inner: Spelled,
         trail: &Trail,
     ) {
-        if undefined.is_empty() {
-            self.report_error(too_large().at(template.written.span), trail);
+        if inner.undefined.is_empty() {
+            let error = inner.error.map_or_else(too_large, |error| *error);
+            self.report_error(error.at(template.written.span), trail);
         }
-        undefined
-            .iter()
-            .for_each(|reference| self.report_error(self.undefined(template, reference), trail));
+        for reference in &inner.undefined {
+            self.report_error(self.undefined(template, reference), trail);
+        }
     }
 
     pub(super) fn report_overwritten(
