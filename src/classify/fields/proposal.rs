@@ -32,6 +32,14 @@ pub struct Neighbourhood<'a> {
     pub nodes: Vec<Arc<Status>>,
 }
 
+/// An address of one of those nodes.
+struct Held {
+    /// Whether the node has the minion's role, and whether it is no master.
+    likeness: (bool, bool),
+    address: Ipv4Addr,
+    param: Name,
+}
+
 /// A host name without its number.
 fn role_of(id: &str) -> &str {
     host_and_domain(id)
@@ -42,6 +50,15 @@ fn role_of(id: &str) -> &str {
 fn ipv4_of(value: &Value) -> Option<Ipv4Addr> {
     let address: Ipv4Addr = value.as_text()?.split('/').next()?.parse().ok()?;
     (!address.is_loopback() && !address.is_unspecified()).then_some(address)
+}
+
+/// Those that are `held`, and all that `examples` mention, such as virtual and reserved ones.
+fn taken_addresses(held: &[Held], examples: &[Rendered]) -> FxHashSet<Ipv4Addr> {
+    let mut taken = held.iter().map(|held| held.address).collect();
+    for node in examples {
+        add_addresses(&node.parameters, &mut taken);
+    }
+    taken
 }
 
 fn add_addresses(value: &Value, addresses: &mut FxHashSet<Ipv4Addr>) {
@@ -149,7 +166,8 @@ impl<'a> Neighbourhood<'a> {
         let mut examples: Vec<Rendered> =
             self.nodes.iter().take(MOST_RENDERED).map(render).collect();
         examples.push(self.master.clone());
-        let mut taken = self.taken_addresses(&examples);
+        let held = event.map_or_else(Vec::new, |event| self.held_addresses(event.id));
+        let mut taken = taken_addresses(&held, &examples);
         for field in fields {
             field.uses = rules
                 .iter()
@@ -170,7 +188,7 @@ impl<'a> Neighbourhood<'a> {
                 .filter(|node| node.subject.name() == event.id);
             field.proposal = if is_own_address(&field.key) {
                 let present = self.value_on(own, &params, |_| true);
-                present.or_else(|| self.free_address(event.id, &params, &examples, &mut taken))
+                present.or_else(|| self.free_address(&held, &params, &examples, &mut taken))
             } else {
                 let shared = self.value_on(&examples, &params, |text| is_shared(field.key, text));
                 shared.or_else(|| self.without_example(field))
@@ -207,34 +225,33 @@ impl<'a> Neighbourhood<'a> {
         })
     }
 
-    /// Those of the nodes, and all that `examples` mention, such as virtual and reserved ones.
-    fn taken_addresses(&self, examples: &[Rendered]) -> FxHashSet<Ipv4Addr> {
-        let own = self.nodes.iter().flat_map(|node| &node.identity.addresses);
-        let mut taken: FxHashSet<Ipv4Addr> = own.filter_map(|(_, value)| ipv4_of(value)).collect();
-        for node in examples {
-            add_addresses(&node.parameters, &mut taken);
+    fn held_addresses(&self, minion: Name) -> Vec<Held> {
+        let (role, mut held) = (role_of(&minion), Vec::new());
+        for node in &self.nodes {
+            let likeness = (role_of(&node.name) == role, !node.role.master);
+            for (param, value) in &node.identity.addresses {
+                let param = *param;
+                held.extend(ipv4_of(value).map(|address| Held {
+                    likeness,
+                    address,
+                    param,
+                }));
+            }
         }
-        taken
+        held
     }
 
     /// The first address after the highest of the role that nothing uses, in the same /24.
     fn free_address(
         &self,
-        id: Name,
+        held: &[Held],
         params: &[Name],
         examples: &[Rendered],
         taken: &mut FxHashSet<Ipv4Addr>,
     ) -> Option<Proposal> {
-        let held = self.nodes.iter().flat_map(|node| {
-            let addresses = node
-                .identity
-                .addresses
-                .iter()
-                .filter(|(param, _)| params.contains(param));
-            let likeness = (role_of(&node.name) == role_of(&id), !node.role.master);
-            addresses.filter_map(move |(_, value)| Some((likeness, ipv4_of(value)?)))
-        });
-        let last = held.max().map(|(_, address)| address).or_else(|| {
+        let alike = held.iter().filter(|held| params.contains(&held.param));
+        let highest = alike.max_by_key(|held| (held.likeness, held.address));
+        let last = highest.map(|held| held.address).or_else(|| {
             let is_usable = |text: &str| {
                 text.parse::<IpAddr>()
                     .is_ok_and(|address| !address.is_loopback())
