@@ -31,7 +31,7 @@ impl<'a> Resolver<'a> {
         let mut fold = Fold::new(self.settings);
         // The last layer that went into `output`.
         let mut below: Option<&Layer> = None;
-        let (mut forgiven, mut taken) = (Vec::new(), Vec::new());
+        let (mut forgiven, mut taken, mut mappings) = (Vec::new(), Vec::new(), Vec::new());
         for (index, layer) in layers.layers.iter().enumerate() {
             let is_overwritten = !fold.shape.is_collection() && index + 1 < layers.layers.len();
             let may_forgive = is_overwritten && self.settings.ignore_overwritten_missing_references;
@@ -59,6 +59,9 @@ impl<'a> Resolver<'a> {
                 }),
                 written => Piece::Term(written),
             };
+            if self.settings.has_own_order() && piece.shape() == Some(Shape::Map) {
+                mappings.push(piece);
+            }
             let lower = fold.shape;
             let meeting = fold.take(piece.shape(), layer.mode);
             if self.is_recording(trail) {
@@ -91,6 +94,7 @@ impl<'a> Resolver<'a> {
                 return None;
             }
         }
+        self.note_merge(&mappings);
         self.record(trail, taken, output);
         let is_collection = fold.shape.is_collection();
         let fails = is_collection && !forgiven.is_empty();

@@ -6,6 +6,7 @@
 //! Subtrees without references are never visited, and are shared with the result.
 
 mod cells;
+mod early_reads;
 mod exports;
 mod layers;
 mod notes;
@@ -274,6 +275,7 @@ impl<'a> Resolver<'a> {
                 self.share(value, &inside)
             }
             Piece::Cell(cell @ (Cell::Value(_) | Cell::Map(_) | Cell::List(_))) => {
+                self.note_copy(cell);
                 let copy = self.arenas.terms.alloc(self.term_of(cell));
                 self.expand(self.looked_through(copy), inside)
             }

@@ -60,7 +60,12 @@ impl Part for Source {
             && self.inputs.change_to((file, context.versions.workspace))
         {
             context.start(&mut self.task, move |workspace, _| {
-                Ok((file, report::source::rows(&**workspace.model(), file)))
+                let lines = report::source::rows(&**workspace.model(), file);
+                // Hiding the secrets in one line parses the whole file, which would hold up a frame.
+                lines
+                    .first()
+                    .inspect(|line| _ = line.text(&workspace.secrets()));
+                Ok((file, lines))
             });
         }
         if context
