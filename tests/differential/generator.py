@@ -270,9 +270,41 @@ class Generator(random.Random):
             model[f"nodes/n{index}.yml"] = {"classes": ["base"], "parameters": {"s": text}}
         return model
 
+    def merge_model(self) -> Data:
+        """Mappings that are merged through references, where the order of resolving shows."""
+        # The names decide Python 2's order. A mapping refers only to those before it.
+        names = self.sample(WIDE_KEYS, 4)
+
+        def leaf(key: str) -> object:
+            return self.choice(
+                [[self.randrange(9)], "${l}", ["${a}"]] if key == "l" else [1, 2, "${a}"]
+            )
+
+        def mapping(earlier: list[str], nests: bool) -> object:
+            if earlier and self.chance(0.5 if nests else 0.2):
+                return "${" + self.choice(earlier) + self.choice(["", "", ":m"]) + "}"
+            result = {}
+            for key in self.some("alm" if nests else "al", 3):
+                prefix = self.choices(["", "~", "="], [80, 18, 2])[0]
+                result[prefix + key] = mapping(earlier, False) if key == "m" else leaf(key)
+            return result
+
+        def parameters() -> Data:
+            return {name: mapping(names[: names.index(name)], True) for name in self.some(names, 4)}
+
+        base = {"a": 0, "l": [0], **{name: {"m": {}} for name in self.sample(names, 4)}}
+        model = {"classes/base.yml": {"parameters": base}}
+        model.update({f"classes/{name}.yml": {"parameters": parameters()} for name in "abc"})
+        for index in range(6):
+            classes = ["base", *self.some("abc", 3)]
+            model[f"nodes/n{index}.yml"] = {"classes": classes, "parameters": parameters()}
+        return model
+
 
 def generate(seed: int, number: int, engine: Engine, finite: bool = False) -> Data:
     """With `finite`, the model holds only the numbers that strict JSON has."""
     # Each model is seeded singly, so that it does not depend on those before it.
     generator = Generator(f"{seed}/{number}", engine, finite)
+    if number % 10 == 7:
+        return generator.merge_model()
     return generator.string_model() if number % 5 == 4 else generator.tree_model()

@@ -1,4 +1,4 @@
-//! Notices when a reference takes a mapping whose stacked values another order would not have resolved yet.
+//! Notices when a merge takes stacked values that another order would not have resolved yet.
 //!
 //! Such values merge otherwise than their result does: a prefix still counts, and the source can grow.
 
@@ -6,27 +6,25 @@ use super::cells::Cell;
 use super::{Piece, Resolver};
 use crate::pillar::Mode;
 use crate::reclass::term::{Layers, Term};
+use crate::yaml::Shape;
 
-/// Whether some stacked values, with what they have come to, could merge otherwise.
+/// Says of some stacked values, with what they have come to, whether they count.
 type Test = fn(&Layers, Cell) -> bool;
 
 const ANY: Test = |_, _| true;
-const HAS_PREFIX: Test = |stack, _| stack.layers[0].mode != Mode::Merge;
+const HAS_PREFIX: Test = |stack, _| stack.layers.iter().any(|layer| layer.mode != Mode::Merge);
 /// Stacked on themselves, values that end in a scalar give that scalar again.
-const CHANGES_WHEN_DOUBLED: Test = |stack, result| {
-    HAS_PREFIX(stack, result)
-        || !matches!(result, Cell::Value(value) if !value.shape().is_collection())
-};
+const CHANGES_WHEN_DOUBLED: Test =
+    |_, result| !matches!(result, Cell::Value(value) if !value.shape().is_collection());
 
 impl<'a> Resolver<'a> {
     /// `mappings` are merged at one key.
     pub(super) fn note_merge(&self, mappings: &[Piece<'a>]) {
         for (index, piece) in mappings.iter().enumerate() {
-            let Piece::Cell(cell @ Cell::Map(map)) = *piece else {
-                continue;
-            };
+            let Piece::Cell(cell) = *piece else { continue };
             let meets_stack = |other: &Piece<'a>| match other {
-                Piece::Cell(Cell::Map(same)) if std::ptr::eq(*same, map) => {
+                _ if self.holds_stack(cell, None, HAS_PREFIX) => true,
+                Piece::Cell(same) if address(*same) == address(cell) => {
                     self.holds_stack(cell, None, CHANGES_WHEN_DOUBLED)
                 }
                 _ => self.holds_stack(cell, Some(&self.term_of_piece(*other)), ANY),
@@ -38,18 +36,25 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// A copy that is made too early keeps a prefix, which then counts in any merge of the copy.
-    pub(super) fn note_copy(&self, cell: Cell<'a>) {
-        if self.settings.has_own_order() && self.holds_stack(cell, None, HAS_PREFIX) {
-            self.order_matters.set(true);
+    /// The slot of `term` has got `result` from `source`. A copy or a merge does not show which of its values
+    /// were stacked, so it is remembered as a whole.
+    pub(super) fn note_result(&mut self, term: &Term, source: Piece<'a>, result: Cell<'a>) {
+        if !self.settings.has_own_order() || result.shape() != Shape::Map {
+            return;
+        }
+        let copies_stack = matches!(source, Piece::Cell(cell) if self.holds_stack(cell, None, ANY));
+        if copies_stack || matches!(term, Term::Layers(_)) {
+            self.made_from_stacks.extend(address(result));
         }
     }
 
-    /// Whether a mapping has stacked values that pass `test`, at a key that `other` has or may get.
+    /// Whether a mapping may have stacked values that pass `test`, at a key that `other` has or may get.
     fn holds_stack(&self, cell: Cell<'a>, other: Option<&Term>, test: Test) -> bool {
-        let Cell::Map(map) = self.peek(cell) else {
-            return false;
-        };
+        let cell = self.peek(cell);
+        if address(cell).is_some_and(|address| self.made_from_stacks.contains(&address)) {
+            return true;
+        }
+        let Cell::Map(map) = cell else { return false };
         let mut entries = map.shape.entries.keys().iter().zip(map.cells);
         entries.any(|(key, inner)| {
             let beside = other.and_then(|other| other.get(*key));
@@ -64,5 +69,14 @@ impl<'a> Resolver<'a> {
             }
             self.holds_stack(*inner, beside, test)
         })
+    }
+}
+
+/// Tells one mapping from an equal one. `None` for anything else.
+fn address(cell: Cell) -> Option<usize> {
+    match cell {
+        Cell::Map(map) => Some(std::ptr::from_ref(map).addr()),
+        Cell::Value(value) => Some(std::ptr::from_ref(value.as_map()?).addr()),
+        _ => None,
     }
 }

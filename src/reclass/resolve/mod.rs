@@ -23,6 +23,8 @@ mod verdict;
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use cells::python_index;
 pub use spelling::python_text;
 
@@ -107,6 +109,8 @@ pub struct Resolver<'a> {
     agenda: Dict<usize, ()>,
     /// Set once something was read that another order of the slots, or of a mapping, could change.
     order_matters: std::cell::Cell<bool>,
+    /// The mappings that a merge made, or that were copied with stacked values inside. By address.
+    made_from_stacks: FxHashSet<usize>,
     growth: Growth,
     inventory: Option<Arc<Inventory>>,
     /// Values added by references, against [`limits::VALUES`].
@@ -135,6 +139,7 @@ impl<'a> Resolver<'a> {
             active: Vec::new(),
             agenda: Dict::default(),
             order_matters: false.into(),
+            made_from_stacks: FxHashSet::default(),
             growth: Growth::default(),
             inventory: None,
             size: 0,
@@ -275,7 +280,6 @@ impl<'a> Resolver<'a> {
                 self.share(value, &inside)
             }
             Piece::Cell(cell @ (Cell::Value(_) | Cell::Map(_) | Cell::List(_))) => {
-                self.note_copy(cell);
                 let copy = self.arenas.terms.alloc(self.term_of(cell));
                 self.expand(self.looked_through(copy), inside)
             }
@@ -283,6 +287,7 @@ impl<'a> Resolver<'a> {
             Piece::Cell(cell @ (Cell::Unresolved(_) | Cell::Deleted)) => cell,
             Piece::Term(result) => self.expand(self.looked_through(result), inside),
         };
+        self.note_result(term, piece, cell);
         if let Cell::Unresolved(source) = cell {
             self.report_reference_leak(term.span(), source, trail);
         }

@@ -99,8 +99,13 @@ impl<'a> Resolver<'a> {
         let value = self
             .resolve_named_notes(term, trail, tracked, displaced)
             .and_then(|()| self.render_note(term, trail));
+        // Kept in a slot, so that a mapping grows here too if the write adds a key to it.
+        self.slots[id.0].state = State::Done(value.unwrap_or(Cell::NULL));
         match self.destination(&trail.path()) {
-            Some(place) => self.write(place, value, self.slots[id.0], displaced),
+            Some(place) => {
+                let value = value.map(|_| self.peek(Cell::Slot(id)));
+                self.write(place, value, self.slots[id.0], displaced);
+            }
             None => self.report_lost_place(term, trail),
         }
         self.active.pop();
