@@ -281,7 +281,7 @@ class Generator(random.Random):
             )
 
         def mapping(earlier: list[str], nests: bool) -> object:
-            if earlier and self.chance(0.5 if nests else 0.2):
+            if earlier and self.chance(0.35):
                 return "${" + self.choice(earlier) + self.choice(["", "", ":m"]) + "}"
             result = {}
             for key in self.some("alm" if nests else "al", 3):

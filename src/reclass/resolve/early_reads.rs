@@ -42,10 +42,26 @@ impl<'a> Resolver<'a> {
         if !self.settings.has_own_order() || result.shape() != Shape::Map {
             return;
         }
+        if matches!(source, Piece::Cell(cell) if self.changes_if_resolved_twice(cell)) {
+            self.order_matters.set(true);
+        }
         let copies_stack = matches!(source, Piece::Cell(cell) if self.holds_stack(cell, None, ANY));
         if copies_stack || matches!(term, Term::Layers(_)) {
             self.made_from_stacks.extend(address(result));
         }
+    }
+
+    /// A copy that is made early has each of the mapping's stacks resolved twice, and the first time can change
+    /// the stacks inside them.
+    fn changes_if_resolved_twice(&self, cell: Cell<'a>) -> bool {
+        let Cell::Map(map) = self.peek(cell) else {
+            return false;
+        };
+        map.cells.iter().any(|inner| {
+            let has_inner_stack =
+                matches!(inner, Cell::Slot(id) if holds_inner_stack(self.slots[id.0].term));
+            has_inner_stack || self.changes_if_resolved_twice(*inner)
+        })
     }
 
     /// Whether a mapping may have stacked values that pass `test`, at a key that `other` has or may get.
@@ -70,6 +86,21 @@ impl<'a> Resolver<'a> {
             self.holds_stack(*inner, beside, test)
         })
     }
+}
+
+/// Whether `term` is a stack with a mapping in it that has stacked values of its own, other than scalars.
+fn holds_inner_stack(term: &Term) -> bool {
+    fn holds_one(term: &Term) -> bool {
+        match term {
+            Term::Layers(stack) => stack
+                .layers
+                .iter()
+                .any(|layer| !matches!(layer.term, Term::Scalar(_))),
+            Term::Map(map) => map.entries.values().iter().any(holds_one),
+            _ => false,
+        }
+    }
+    matches!(term, Term::Layers(stack) if stack.layers.iter().any(|layer| holds_one(&layer.term)))
 }
 
 /// Tells one mapping from an equal one. `None` for anything else.

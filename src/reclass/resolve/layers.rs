@@ -57,7 +57,10 @@ impl<'a> Resolver<'a> {
                         self.hole(&layer.term)
                     }
                 }),
-                written => Piece::Term(written),
+                written => {
+                    let changed = self.joined.changed(layer);
+                    Piece::Term(changed.map_or(written, |list| self.arenas.terms.alloc(list)))
+                }
             };
             if self.settings.has_own_order() && piece.shape() == Some(Shape::Map) {
                 mappings.push(piece);

@@ -8,6 +8,7 @@
 mod cells;
 mod early_reads;
 mod exports;
+mod joined_lists;
 mod layers;
 mod notes;
 mod order;
@@ -29,6 +30,7 @@ pub use cells::python_index;
 pub use spelling::python_text;
 
 use self::cells::{Cell, Trail};
+use self::joined_lists::JoinedLists;
 use self::report::QueryImpact;
 use super::Settings;
 use super::answers::Answer;
@@ -112,6 +114,7 @@ pub struct Resolver<'a> {
     /// The mappings that a merge made, or that were copied with stacked values inside. By address.
     made_from_stacks: FxHashSet<usize>,
     growth: Growth,
+    joined: JoinedLists,
     inventory: Option<Arc<Inventory>>,
     /// Values added by references, against [`limits::VALUES`].
     size: usize,
@@ -141,6 +144,7 @@ impl<'a> Resolver<'a> {
             order_matters: false.into(),
             made_from_stacks: FxHashSet::default(),
             growth: Growth::default(),
+            joined: JoinedLists::default(),
             inventory: None,
             size: 0,
             record: None,
@@ -285,7 +289,11 @@ impl<'a> Resolver<'a> {
             }
             Piece::Cell(Cell::Slot(source)) => Cell::Unresolved(self.slots[source.0].term),
             Piece::Cell(cell @ (Cell::Unresolved(_) | Cell::Deleted)) => cell,
-            Piece::Term(result) => self.expand(self.looked_through(result), inside),
+            Piece::Term(result) => {
+                let rejoined = self.rejoined(result, trail);
+                let result = rejoined.map_or(result, |term| self.arenas.terms.alloc(term));
+                self.expand(self.looked_through(result), inside)
+            }
         };
         self.note_result(term, piece, cell);
         if let Cell::Unresolved(source) = cell {

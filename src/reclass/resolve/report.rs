@@ -274,6 +274,14 @@ impl<'a> Resolver<'a> {
         self.push(warning, trail, QueryImpact::Warning);
     }
 
+    pub(super) fn report_repeated_items(&mut self, lists: &Term, trail: &Trail) {
+        let message = "a reference copies this key before it is resolved, so reclass joins its lists twice and repeats their items";
+        let warning = Diagnostic::new(Code::MergeLeak, message)
+            .at(lists.span())
+            .hint("define the referenced mapping before the key that refers to it");
+        self.push(warning, trail, QueryImpact::Warning);
+    }
+
     pub(super) fn report_merge_leak(&mut self, term: &Term, grown: &Layers, trail: &Trail) {
         let warning = Diagnostic::new(
             Code::MergeLeak,

@@ -1,5 +1,7 @@
 //! The values that meet at one key, and what they amount to without references.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use super::{Memo, Term};
 use crate::pillar::Mode;
 use crate::reclass::fold::{Fold, Meeting};
@@ -19,11 +21,19 @@ pub struct Layer {
     pub mode: Mode,
     /// Replaced already. Only an engine that merges before it resolves references knows that.
     pub is_lost: bool,
+    /// Only for a list.
+    pub list_id: Option<ListId>,
 }
+
+/// Stays with a list from the moment at which it is stacked. reclass then wraps it, and may change it later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ListId(u64);
 
 impl Layer {
     pub fn plain(term: Term) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
         Self {
+            list_id: matches!(term, Term::List(_)).then(|| ListId(NEXT.fetch_add(1, Relaxed))),
             term,
             mode: Mode::Merge,
             is_lost: false,

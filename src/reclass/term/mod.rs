@@ -4,7 +4,7 @@ mod layers;
 
 use std::sync::{Arc, OnceLock};
 
-pub use layers::{Layer, Layers};
+pub use layers::{Layer, Layers, ListId};
 
 use super::template::{Parsed, Template};
 use super::{Behaviour, Settings};
