@@ -220,15 +220,74 @@ fn dot_kapitan_has_its_history() {
 }
 
 #[test]
-fn another_pinned_engine_is_named() {
-    let pin = |engine| format!("echo '{{version: 1, engine: {engine}}}' > m/.reclass-explorer.yml");
+fn another_engine_of_the_older_side_is_named() {
+    let pin = |more| format!("echo '{{version: 1, engine: {more}}}' > m/.reclass-explorer.yml");
     let scratch = model(&format!("save m; {}; save m; cp -r m old", pin("1.4.1")));
-    for older in ["--rev HEAD~1", "--rev HEAD", "--against old"] {
+    says(diff(&scratch, "--rev HEAD~1"), 0, "meant for reclass 1.7.0");
+    sh(&scratch, &pin("1.4.1, python: 2"));
+    for older in ["--rev HEAD", "--against old"] {
         let run = diff(&scratch, older);
         assert_eq!((run.out.trim(), &*run.err), ("no pillar changes", ""));
     }
     sh(&scratch, &pin("1.7.0"));
     for older in ["--rev HEAD", "--against old"] {
-        says(diff(&scratch, older), 0, "pins another engine");
+        says(diff(&scratch, older), 0, "meant for reclass 1.4.1");
     }
+}
+
+#[test]
+fn a_key_that_was_secret_on_the_older_side_stays_masked() {
+    let scratch = model(
+        "echo '{version: 1, secret_keys: [licence]}' > m/.reclass-explorer.yml
+         echo 'parameters: {licence: ABCD1234}' > m/classes/lib/a.yml; save m; cp -r m old
+         rm m/.reclass-explorer.yml; echo 'parameters: {}' > m/classes/lib/a.yml",
+    );
+    for older in ["--rev HEAD", "--against old"] {
+        says(
+            diff(&scratch, &format!("{older} --mask")),
+            1,
+            "licence: ********",
+        );
+    }
+}
+
+#[test]
+fn a_link_from_the_other_checkout_into_this_one_is_named() {
+    let scratch =
+        model("mv m/classes/lib m/lib; ln -s $PWD/m/lib m/classes/lib; save m; cp -a m old");
+    says(
+        diff(&scratch, "--against old"),
+        0,
+        "does not show: classes/lib",
+    );
+    assert_eq!(diff(&scratch, "--rev HEAD").err, "");
+}
+
+#[test]
+fn a_file_that_git_converts_is_taken_as_it_is() {
+    let scratch = model("echo 'a.yml ident' > m/.gitattributes; save m");
+    says(diff(&scratch, "--rev HEAD"), 0, "conversion");
+}
+
+#[test]
+fn all_that_was_not_compared_can_be_listed() {
+    let scratch = model(
+        "echo '_*' > m/.gitignore; save m; for n in 1 2 3 4 5 6 7 8; do touch m/nodes/_$n.yml; done",
+    );
+    assert!(!diff(&scratch, "--rev HEAD").out.contains("_8.yml"));
+    says(diff(&scratch, "--rev HEAD --all"), 0, "nodes/_8.yml");
+}
+
+#[test]
+fn a_node_that_an_edit_takes_out_of_the_target_is_still_checked() {
+    let scratch = model("save m; echo 'classes: [lib.typo]' > m/nodes/n.yml");
+    for target in ["class@lib.a", "I@x:1"] {
+        let run = scratch.run(&format!("-b m check --since HEAD -t {target}"));
+        says(run, 1, "class-not-found");
+    }
+    says(
+        scratch.run("-b m check --since HEAD -t other"),
+        2,
+        "matches no node",
+    );
 }

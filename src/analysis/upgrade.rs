@@ -71,22 +71,30 @@ impl Upgrade {
         let trials: Vec<_> = by_node.iter().zip(&olds).collect();
 
         // The findings that show under `profile`, by their place in `findings`.
-        let showing = |profile: Profile| -> Result<Vec<usize>> {
+        let showing = |profile: Profile, reworded: &[usize]| -> Result<Vec<usize>> {
             let model = before.with_profile(profile)?;
             let shown = progress.map(&trials, |((node, indexes), old)| {
                 let new = render(&model, *node);
                 let changes = diff::changes(old, &model.pillar(&new));
-                let shows = |index: &usize| findings[*index].shows_in(&new, &changes);
+                let shows = |index: &usize| {
+                    findings[*index].shows_in(&new, &changes, reworded.binary_search(index).is_ok())
+                };
                 indexes.iter().copied().filter(shows).collect::<Vec<_>>()
             })?;
             let mut shown = shown.concat();
             shown.sort_unstable();
             Ok(shown)
         };
+        // An error that both engines have at one place is told apart only by its words.
+        let (under_old, under_new) = (showing(from, &[])?, showing(to, &[])?);
+        let is_on_both_sides = |index: &usize| {
+            under_old.binary_search(index).is_ok() || under_new.binary_search(index).is_err()
+        };
+        let reworded: Vec<usize> = (0..findings.len()).filter(is_on_both_sides).collect();
         let mut suspects = vec![Suspects::default(); findings.len()];
         for behaviour in from.differences(to).filter(|_| !findings.is_empty()) {
-            let switched = showing(from.switching(behaviour))?;
-            let undone = showing(to.switching(behaviour))?;
+            let switched = showing(from.switching(behaviour), &reworded)?;
+            let undone = showing(to.switching(behaviour), &reworded)?;
             for (index, suspects) in suspects.iter_mut().enumerate() {
                 if switched.binary_search(&index).is_ok() {
                     suspects.sufficient.push(behaviour);
@@ -151,11 +159,12 @@ impl Finding<'_> {
     }
 
     /// `changes` lead from the old pillar of the first node to that of `node`.
-    fn shows_in(&self, node: &Rendered, changes: &[Change]) -> bool {
+    fn shows_in(&self, node: &Rendered, changes: &[Change], by_words: bool) -> bool {
         let has_error = |cause: &Cause| {
             let known = &cause.diagnostic;
             node.errors().any(|error| {
-                let is_known_place = error.span == known.span || error.message == known.message;
+                let is_known_place =
+                    error.message == known.message || !by_words && error.span == known.span;
                 error.code == known.code && is_known_place
             })
         };

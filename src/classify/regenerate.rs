@@ -231,16 +231,12 @@ pub fn drift_warning(model: &Snapshot, edits: &Edits, is_event: bool) -> Option<
         words::some_of(&names, MOST_NAMED)
     };
     let message = format!("{who} {whom}, whose file no longer matches its node definition");
-    let listed = if names.len() > MOST_NAMED {
-        names
-    } else {
-        Vec::new()
-    };
+
     Some(
         Diagnostic::new(Code::GeneratedDrift, message)
             .at(Span::start_of(*paths.first()?))
             .hint(hint)
-            .listing(listed),
+            .listing_beyond(MOST_NAMED, names),
     )
 }
 

@@ -1,5 +1,7 @@
 //! The commands that review a model: `check` and `unused`.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 
 use super::args::Format;
@@ -16,7 +18,7 @@ pub struct Check {
     unused: bool,
     /// Report, and fail on, only what is new since this git revision
     #[arg(long, value_name = "REV")]
-    since: Option<String>,
+    pub since: Option<String>,
 }
 
 pub fn check(call: &Invocation, args: &Check) -> Result<()> {
@@ -26,13 +28,17 @@ pub fn check(call: &Invocation, args: &Check) -> Result<()> {
         !args.unused || call.common.target.is_none(),
         "what is unused depends on every node, so --unused takes no --target"
     );
-    let survey = call.scoped_survey()?;
-    let (mut causes, fixed) = with_progress(|progress| -> Result<_> {
+    let (survey, mut causes, fixed) = with_progress(|progress| -> Result<_> {
         Ok(match &args.since {
-            Some(revision) => workspace
-                .check_since(revision, args.unused, progress)
-                .map(|found| (found.new, Some(found.fixed)))?,
-            None => (workspace.check(args.unused, progress)?, None),
+            Some(revision) => {
+                let (found, survey) = workspace.check_since(revision, args.unused, progress)?;
+                (Arc::new(survey), found.new, Some(found.fixed))
+            }
+            None => (
+                workspace.scoped_survey(progress)?,
+                workspace.check(args.unused, progress)?,
+                None,
+            ),
         })
     })?;
     causes.retain(|cause| output.admit(&cause.diagnostic));

@@ -150,15 +150,16 @@ impl<'a> Invocation<'a> {
     pub fn with_some_node(self) -> Result<Self> {
         match with_progress(|progress| self.workspace.idle_target(progress))? {
             Some(error) => Err(Box::new(error).into()),
-            None => {
-                let unknown = self
-                    .workspace
-                    .target()
-                    .and_then(|target| target.unknown_names(self.model()));
-                self.output.diagnose(&unknown, &**self.model());
-                Ok(self)
-            }
+            None => Ok(self.with_target_reviewed()),
         }
+    }
+
+    /// Warns of the parts of the target that can match nothing.
+    pub fn with_target_reviewed(self) -> Self {
+        let target = self.workspace.target();
+        let idle = target.map_or_else(Vec::new, |target| target.idle_parts(self.model()));
+        self.output.diagnose(&idle, &**self.model());
+        self
     }
 
     /// The health of the target's nodes.

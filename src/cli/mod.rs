@@ -114,6 +114,11 @@ fn dispatch(
         Some(Command::Search(args)) => search::search(&open_fleet()?, &args),
         Some(Command::Table(args)) => search::table(&open_fleet()?, &args),
         Some(Command::Diff(diff)) => compare::diff(&Invocation::open(&common, output)?, &diff),
+        // The target may select nodes only on the older side.
+        Some(Command::Check(args)) if args.since.is_some() => check::check(
+            &Invocation::open(&common, output)?.with_target_reviewed(),
+            &args,
+        ),
         Some(Command::Check(args)) => check::check(&open_fleet()?, &args),
         Some(Command::Unused) => check::unused(&open()?),
         Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),

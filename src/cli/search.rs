@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::ArgGroup;
+use ipnet::IpNet;
 
 use super::invocation::Invocation;
 use super::output::with_progress;
@@ -77,6 +78,13 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
     let hits = hits.leak();
     if args.key && hits.iter().all(|hit| hit.value.is_none()) {
         report_unknown_key(call, &args.text, only)?;
+    }
+    if !(args.key || args.regex || args.exact || args.subnet) {
+        if args.text.parse::<IpNet>().is_ok() {
+            output.remark("this looks for the text; --subnet finds the addresses in that network");
+        } else if hits.is_empty() && args.text.contains('*') {
+            output.remark("a * is plain text here; --key takes it for any key, and -e takes a regular expression");
+        }
     }
     match (args.by_node, args.key) {
         (true, _) => output.report(|| search::rows_by_node(hits), |_| HitsByNode::new(hits)),

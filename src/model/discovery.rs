@@ -17,7 +17,7 @@ use super::salt_master::MasterConfig;
 use super::storage::{FileTree, OnDisk, Store, Stores};
 use super::{Config, Dialect, Host, Wanted, folders, setting_warnings};
 use crate::hierarchy;
-use crate::reclass::Settings;
+use crate::reclass::{Profile, Settings};
 use crate::source::{Diagnostic, Fallible, Name, Severity};
 use crate::yaml::{Value, python};
 
@@ -234,6 +234,27 @@ impl<'a> Search<'a> {
         config.warnings.extend(warnings);
         config.warnings.extend(config.warnings_of_reading());
         Ok(config)
+    }
+
+    /// The engine that the model known as `root` would get, if it were as in `checkout`.
+    pub fn engine_of(
+        &self,
+        root: &Path,
+        tree: &dyn FileTree,
+        checkout: &Path,
+    ) -> Fallible<Profile> {
+        let (own, kapitan) = (
+            OwnSettings::read(tree, checkout)?,
+            Inventory::find(tree, checkout)?,
+        );
+        let evidence = Evidence {
+            wanted: self.wanted,
+            own: &own,
+            kapitan: kapitan.as_ref(),
+            entry: self.entries.iter().find(|entry| entry.are_for(root)),
+            host: self.host,
+        };
+        Ok(evidence.choose()?.profile)
     }
 
     /// `None` for plain folders. So is a checkout of a model that is kept in git, if the user points at one.

@@ -3,7 +3,7 @@
 //! That state is read as if it lay in the model's place. So the engine, the Salt master's settings and the
 //! flags hold for both sides of a comparison, and only `reclass-config.yml` and `.kapitan` can differ.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow, ensure};
 use super::discovery::Search;
 use super::host::same_place;
 use super::options::BASE;
-use super::own_settings::{OWN_FILE, OwnSettings};
+use super::own_settings::OwnSettings;
 use super::storage::{FileTree, OnDisk, Revision};
 use super::{Config, Snapshot, folders};
 use crate::source::{Code, Diagnostic, Name, words};
@@ -36,7 +36,7 @@ impl Config {
                 config.path_in_model(&config.classes)
             );
             let mut caveats = self.shared_folders(&config);
-            caveats.extend(self.other_pin(&config));
+            caveats.extend(self.other_engine(&config));
             Ok(Older { config, caveats })
         };
         // As plain text, since an excerpt would show this checkout's file.
@@ -63,7 +63,7 @@ impl Config {
             }
             tree.read_folder(&config.nodes)?;
             let mut caveats = tree.caveats(self);
-            caveats.extend(self.other_pin(&config));
+            caveats.extend(self.other_engine(&config));
             Ok(Older { config, caveats })
         };
         // As plain text, since an excerpt would show the file as it is now.
@@ -71,12 +71,16 @@ impl Config {
     }
 
     fn read_from(&self, tree: Arc<dyn FileTree>, checkout: &Path) -> Result<Self> {
+        // A key that was secret then is still one to hide.
+        let own = OwnSettings::read(&*tree, checkout);
+        let secret_keys = own.map_or_else(|_| Vec::new(), |own| own.secret_keys);
         if self.reclass().is_none() {
             return Ok(Self {
                 root: checkout.into(),
                 nodes: checkout.into(),
                 classes: checkout.into(),
                 tree,
+                secret_keys,
                 ..self.clone()
             });
         }
@@ -85,7 +89,10 @@ impl Config {
         let other =
             Search::new(wanted, host).reclass(&self.root, self.origin(BASE), tree, checkout)?;
         other.require_plain_folders()?;
-        Ok(other)
+        Ok(Self {
+            secret_keys,
+            ..other
+        })
     }
 
     /// A model that is put together from branches has no one checkout or revision.
@@ -97,23 +104,18 @@ impl Config {
         Ok(())
     }
 
-    /// A warning if the older side pins another engine. A pin that is only new says nothing of an upgrade.
-    fn other_pin(&self, older: &Self) -> Option<Diagnostic> {
-        let pin = |side: &Self| {
-            let own = OwnSettings::read(&*side.tree, &side.root).ok()?;
-            Some((
-                own.engine.map(|(version, _)| version),
-                own.python.map(|(python, _)| python),
-            ))
-        };
-        let earlier = pin(older).filter(|pin| *pin != (None, None))?;
-        let message = format!(
-            "the older side pins another engine in {OWN_FILE}, but both are read under {}",
-            self.reclass()?.profile
-        );
+    /// A warning if the older side is meant for another engine, by its pin or by being Kapitan's.
+    fn other_engine(&self, older: &Self) -> Option<Diagnostic> {
+        let (wanted, host) = &self.search;
+        let ours = self.reclass()?.profile;
+        let theirs = Search::new(wanted, host)
+            .engine_of(&self.root, &*older.tree, &older.root)
+            .ok()?;
+        let message =
+            format!("the older side is meant for {theirs}, but both are read under {ours}");
         let warning = Diagnostic::new(Code::NotCompared, message)
             .hint("`diff --to-engine` shows what a change of engine does");
-        (Some(earlier) != pin(self)).then_some(warning)
+        (theirs != ours).then_some(warning)
     }
 
     /// A warning for each folder that another checkout reads too, since no edit in it can show.
@@ -139,24 +141,59 @@ impl Config {
     }
 }
 
-/// A warning about the links that lead nowhere and the folders that give nothing in `older` alone, such as
-/// the submodules of a fresh clone. The nodes that need them fail there, and would pass for repaired.
-pub fn missing_on_older_side(model: &Snapshot, older: &Snapshot) -> Option<Diagnostic> {
+/// What the listed files of the older side show to be wrong with a comparison.
+pub fn caveats_of_files(model: &Snapshot, older: &Snapshot) -> Vec<Diagnostic> {
+    let warnings = [
+        not_compared(
+            "empty or out of reach on the older side, so nodes may only seem added or repaired",
+            missing_on_older_side(model, older),
+        ),
+        not_compared(
+            "a link of the older side that leads into this checkout, so a change there does not show",
+            links_into(model, older),
+        ),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+/// `None` without `places`.
+pub(super) fn not_compared(reason: &str, mut places: Vec<Name>) -> Option<Diagnostic> {
+    const MOST_NAMED: usize = 3;
+    places.sort();
+    places.dedup();
+    let message = format!("{reason}: {}", words::some_of(&places, MOST_NAMED));
+    (!places.is_empty())
+        .then(|| Diagnostic::new(Code::NotCompared, message).listing_beyond(MOST_NAMED, places))
+}
+
+/// The links that lead nowhere and the folders that give nothing in `older` alone, such as the submodules of
+/// a fresh clone. The nodes that need them fail there, and would pass for repaired.
+fn missing_on_older_side(model: &Snapshot, older: &Snapshot) -> Vec<Name> {
     let has_content = |side: &Snapshot, path: &Path| {
         let tree = &side.config.tree;
         tree.is_file(path) || tree.entries(path).is_ok_and(|inside| !inside.is_empty())
     };
     let places = older.listing.links.iter().chain(&older.listing.folders);
-    let mut missing: Vec<Name> = places
+    places
         .filter(|path| !has_content(older, path))
         .map(|path| older.config.path_in_model(path))
         .filter(|name| has_content(model, &model.config.path_on_disk(*name)))
-        .collect();
-    missing.sort();
-    missing.dedup();
-    let message = format!(
-        "empty or out of reach on the older side, so nodes may only seem added or repaired: {}",
-        words::some_of(&missing, 3)
-    );
-    (!missing.is_empty()).then(|| Diagnostic::new(Code::NotCompared, message))
+        .collect()
+}
+
+/// The links of another checkout that end in the folder of `model`, as absolute ones do.
+fn links_into(model: &Snapshot, older: &Snapshot) -> Vec<Name> {
+    let [Some(ours), Some(theirs)] = [model, older].map(|side| OnDisk.real_path(&side.config.root))
+    else {
+        return Vec::new();
+    };
+    // One checkout can lie inside the other.
+    let is_ours = |target: PathBuf| {
+        target.starts_with(&ours) && !(theirs.starts_with(&ours) && target.starts_with(&theirs))
+    };
+    let links = older.listing.links.iter();
+    links
+        .filter(|link| older.config.tree.real_path(link).is_some_and(is_ours))
+        .map(|link| older.config.path_in_model(link))
+        .collect()
 }

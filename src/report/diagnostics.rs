@@ -111,11 +111,11 @@ fn lists(diagnostic: &Diagnostic, bullet: &str) -> Vec<Row> {
     const MOST_NODES: usize = 5;
     let mut rows = Vec::new();
     if !diagnostic.listed.is_empty() {
-        rows.push(
-            Row::new(Tone::Dim, format!("{bullet}these are: "))
-                .then_nodes(&diagnostic.listed, MOST_NODES)
-                .indent(2),
-        );
+        let start = Row::new(Tone::Dim, format!("{bullet}these are: ")).indent(2);
+        rows.push(match diagnostic.code {
+            Code::NotCompared => start.then_names(&diagnostic.listed, MOST_NODES),
+            _ => start.then_nodes(&diagnostic.listed, MOST_NODES),
+        });
     }
     let places = &diagnostic.more_places;
     if !places.is_empty() {

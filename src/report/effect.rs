@@ -54,6 +54,11 @@ pub fn send_rows(effect: &Effect) -> Vec<Row> {
 /// All below the verdict. Diagnostics get an excerpt if there are `sources`.
 pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
     let mut rows = Vec::new();
+    // The verdict names only two.
+    if effect.readdressed.len() > 2 {
+        let start = Row::new(Tone::Warning, "Another address for: ");
+        rows.extend([start.then_nodes(&effect.readdressed, 5), Row::default()]);
+    }
     // Of many masters, those with nothing to say would bury the others.
     let is_quiet = |outcome: &&Outcome| {
         outcome.event.is_none() && outcome.diagnostics.is_empty() && effect.outcomes.len() > 1

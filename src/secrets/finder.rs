@@ -58,7 +58,7 @@ const SECRET: Position = Position {
 };
 
 struct Finder<'a> {
-    kinds: KeyKinds<'a>,
+    kinds: KeyKinds,
     node: &'a NodeValues<'a>,
     /// What is known of its classes already.
     classes: &'a ClassSecrets,

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Secrets;
@@ -77,12 +78,12 @@ impl Findings {
 /// Shared by a model and by every reload, revision and simulation of it. It only grows.
 #[derive(Default)]
 pub struct SecretStore {
-    rules: KeyRules,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
+    rules: Arc<KeyRules>,
     changes: u64,
     findings: Findings,
     /// Built from `findings` when it is asked for.
@@ -91,13 +92,13 @@ struct State {
 }
 
 /// Remembers the kind of each key, as a fleet repeats the same few thousand.
-pub(super) struct KeyKinds<'a> {
-    rules: &'a KeyRules,
+pub(super) struct KeyKinds {
+    rules: Arc<KeyRules>,
     known: Arc<FxHashMap<Name, KeyKind>>,
     new: FxHashMap<Name, KeyKind>,
 }
 
-impl KeyKinds<'_> {
+impl KeyKinds {
     pub fn of(&mut self, key: Name) -> KeyKind {
         match self.known.get(&key) {
             Some(kind) => *kind,
@@ -108,10 +109,28 @@ impl KeyKinds<'_> {
 
 impl SecretStore {
     pub fn new(rules: KeyRules) -> Arc<Self> {
+        let state = State {
+            rules: Arc::new(rules),
+            ..State::default()
+        };
         Arc::new(Self {
-            rules,
-            ..Self::default()
+            state: Mutex::new(state),
         })
+    }
+
+    /// From now on, keys that match one of `patterns` hold secrets too.
+    pub fn add_secret_keys(&self, patterns: &[Regex]) {
+        let state = &mut *self.lock();
+        for pattern in patterns {
+            let mut known = state.rules.patterns.iter();
+            if !known.any(|known| known.as_str() == pattern.as_str()) {
+                Arc::make_mut(&mut state.rules)
+                    .patterns
+                    .push(pattern.clone());
+                (state.kinds, state.current) = Default::default();
+                state.changes += 1;
+            }
+        }
     }
 
     /// All that has been learnt so far.
@@ -120,7 +139,7 @@ impl SecretStore {
         let build = || {
             Arc::new(Secrets::new(
                 state.changes + 1,
-                self.rules.clone(),
+                KeyRules::clone(&state.rules),
                 state.findings.clone(),
             ))
         };
@@ -128,7 +147,7 @@ impl SecretStore {
     }
 
     pub fn is_secret_key(&self, key: &str) -> bool {
-        self.rules.kind(key).secret
+        self.lock().rules.kind(key).secret
     }
 
     /// Learns a value that was made from a secret, whatever it is called.
@@ -155,10 +174,11 @@ impl SecretStore {
         self.add(found, self.key_kinds());
     }
 
-    pub(super) fn key_kinds(&self) -> KeyKinds<'_> {
+    pub(super) fn key_kinds(&self) -> KeyKinds {
+        let state = self.lock();
         KeyKinds {
-            rules: &self.rules,
-            known: self.lock().kinds.clone(),
+            rules: state.rules.clone(),
+            known: state.kinds.clone(),
             new: FxHashMap::default(),
         }
     }
@@ -167,7 +187,7 @@ impl SecretStore {
         // Copying the shared table pays only for a class list's worth of keys, not for one node's own.
         const WORTH_SHARING: usize = 16;
         let state = &mut *self.lock();
-        if kinds.new.len() >= WORTH_SHARING {
+        if kinds.new.len() >= WORTH_SHARING && Arc::ptr_eq(&kinds.rules, &state.rules) {
             drop(kinds.known);
             Arc::make_mut(&mut state.kinds).extend(kinds.new);
         }

@@ -35,7 +35,8 @@ pub struct Diagnostic {
     /// The class or the reference that was not found, as it is written.
     pub missing: Option<Name>,
     pub quotes: Vec<Quote>,
-    /// The nodes that it is about or offers as choices, where they are too many for the message.
+    /// The nodes that it is about or offers as choices, where they are too many for the message. For
+    /// `not-compared`, the paths.
     pub listed: Vec<Name>,
 }
 
@@ -101,6 +102,15 @@ impl Diagnostic {
 
     pub fn listing(self, listed: Vec<Name>) -> Self {
         Self { listed, ..self }
+    }
+
+    /// Lists `names` if the message, which spells out `most` of them, leaves some out.
+    pub fn listing_beyond(self, most: usize, names: Vec<Name>) -> Self {
+        if names.len() > most {
+            self.listing(names)
+        } else {
+            self
+        }
     }
 
     pub fn missing(self, name: Name) -> Self {

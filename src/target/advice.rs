@@ -22,25 +22,45 @@ impl Target {
             .hint(advice.unwrap_or_else(|| general.into()))
     }
 
-    /// Salt passes over a listed name that is no node, and a check would then cover less than was asked.
-    pub fn unknown_names(&self, model: &Snapshot) -> Option<Diagnostic> {
-        let matchers = self.expression.matchers();
-        let lists = matchers
-            .iter()
-            .filter(|matcher| matches!(matcher.kind, Kind::List(_)));
-        let unknown: Vec<Name> = lists
-            .flat_map(|list| list.pattern.split(','))
-            .filter(|name| !name.is_empty())
-            .map(Name::new)
-            .filter(|name| model.nodes().binary_search(name).is_err())
-            .collect();
-        (!unknown.is_empty()).then(|| Diagnostic {
-            severity: Severity::Warning,
-            ..bad(format!(
-                "the target lists {}, which the model does not have",
-                words::some_of(&unknown, 4)
-            ))
-        })
+    /// A warning for the listed names that are no nodes, and for each pattern that fits no class. Salt passes
+    /// over such a part, and a check would then cover other nodes than were meant.
+    pub fn idle_parts(&self, model: &Snapshot) -> Vec<Diagnostic> {
+        let (mut unknown, mut warnings) = (Vec::new(), Vec::new());
+        for matcher in self.expression.matchers() {
+            match &matcher.kind {
+                Kind::List(_) => unknown.extend(
+                    matcher
+                        .pattern
+                        .split(',')
+                        .filter(|name| !name.is_empty())
+                        .map(Name::new),
+                ),
+                Kind::Class(regex)
+                    if !model.class_names().iter().any(|name| matches(regex, name)) =>
+                {
+                    let near = nearest(&matcher.pattern, model.class_names());
+                    let warning = bad(format!(
+                        "class@{} matches no class of the model",
+                        matcher.pattern
+                    ));
+                    warnings.push(
+                        warning.maybe_hint(near.map(|near| format!("did you mean class@{near}?"))),
+                    );
+                }
+                _ => {}
+            }
+        }
+        unknown.retain(|name| model.nodes().binary_search(name).is_err());
+        if !unknown.is_empty() {
+            let names = words::some_of(&unknown, usize::MAX);
+            warnings.push(bad(format!(
+                "the target lists {names}, which the model does not have"
+            )));
+        }
+        warnings
+            .into_iter()
+            .map(|warning| warning.with_severity(Severity::Warning))
+            .collect()
     }
 }
 

@@ -9,7 +9,7 @@ use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
 use crate::analysis::problems::Cause;
 use crate::analysis::since::{Since, since};
-use crate::model::{Older, Progress, Snapshot, Survey, missing_on_older_side};
+use crate::model::{Older, Progress, Snapshot, Survey, caveats_of_files};
 use crate::pillar::Depth;
 use crate::source::{Code, Diagnostic, Name, words};
 
@@ -50,36 +50,37 @@ impl Workspace {
         (failed > 0).then(|| Diagnostic::new(Code::EventFails, message))
     }
 
-    /// The findings of `check` that are new since a git revision, and those that are gone.
+    /// The findings of `check` that are new since a git revision and those that are gone, with the present
+    /// health of the nodes that were looked at.
     pub fn check_since(
         &self,
         revision: &str,
         with_unused: bool,
         progress: &Progress,
-    ) -> Result<Since> {
+    ) -> Result<(Since, Survey)> {
         let older = self.model().config.at_revision(revision)?;
-        let (other, after) = (
-            self.model().load_older(older.config),
-            self.scoped_survey(progress)?,
-        );
-        let is_wanted = |name: &&Name| self.target().is_none() || after.status(**name).is_some();
-        let nodes: Vec<Name> = other.nodes().iter().filter(is_wanted).copied().collect();
-        let before = Survey::of_nodes(&other, &nodes, Depth::Verdict, None, progress)?;
+        let other = self.model().load_older(older.config);
+        let nodes = self.nodes_here_or_in(&other, progress)?;
+        let survey = |model: &Arc<Snapshot>| {
+            let mut present = nodes.clone();
+            present.retain(|name| model.nodes().binary_search(name).is_ok());
+            Survey::of_nodes(model, &present, Depth::Verdict, None, progress)
+        };
+        let (before, after) = (survey(&other)?, survey(self.model())?);
         let mut found = since(&before, &after, with_unused, progress)?;
         let caveats = older
             .caveats
             .into_iter()
-            .chain(missing_on_older_side(self.model(), &other));
+            .chain(caveats_of_files(self.model(), &other));
         found.new.extend(caveats.map(Cause::of_file));
-        Ok(found)
+        Ok((found, after))
     }
 
     fn diff_with_model(&self, older: Older, progress: &Progress) -> Result<FleetDiff> {
         let other = self.model().load_older(older.config);
         let mut diff = self.diff_since(&other, progress)?;
         diff.caveats.extend(older.caveats);
-        diff.caveats
-            .extend(missing_on_older_side(self.model(), &other));
+        diff.caveats.extend(caveats_of_files(self.model(), &other));
         Ok(diff)
     }
 

@@ -192,3 +192,20 @@ fn python_2_joins_the_definitions_of_a_node_in_hash_order() {
     assert!(generated("--python 2", ["a", "i"]).1);
     assert_eq!(generated("", ["b", "a"]), (false, true));
 }
+
+#[test]
+fn an_error_that_both_engines_have_is_not_blamed_on_every_behaviour() {
+    let scratch = model(&[
+        ("classes/c.yml", "parameters: {a: [1]}"),
+        ("nodes/n.yml", "classes: [c]\nparameters: {a: {k: 1}}"),
+    ]);
+    let run = scratch.run("-b m --engine 1.4.1 diff --to-engine 1.7.0 -o json");
+    let result = run.json();
+    let causes = result["causes"].as_array().unwrap().iter();
+    let mut blamed: Vec<_> = causes
+        .map(|cause| cause["behaviours"].to_string())
+        .collect();
+    blamed.sort();
+    assert_eq!(blamed.len(), 2, "{blamed:?}");
+    assert!(blamed[1].contains("late-merge") && !blamed.concat().contains("libyaml"));
+}

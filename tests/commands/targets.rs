@@ -260,3 +260,21 @@ fn a_listed_name_that_is_no_node_gets_a_warning() {
     );
     assert_eq!(run.status, 1);
 }
+
+#[test]
+fn a_class_pattern_that_fits_no_class_gets_a_warning() {
+    let scratch = Scratch::with_samples();
+    let run = lab(&scratch, "nodes -t 'not class@system.nvoa*'");
+    assert!(run.err.contains("matches no class"), "{}", run.err);
+    assert_eq!(lab(&scratch, "nodes -t 'not class@system.nova*'").err, "");
+}
+
+#[test]
+fn a_search_for_text_points_to_the_flag_that_was_probably_meant() {
+    let scratch = Scratch::with_samples();
+    for (arguments, flag) in [("10.0.0.0/28", "--subnet"), ("'linux:*:name'", "--key")] {
+        let run = lab(&scratch, &format!("search {arguments}"));
+        assert!(run.err.contains(flag), "{}", run.err);
+        assert_eq!(lab(&scratch, &format!("search {flag} {arguments}")).err, "");
+    }
+}

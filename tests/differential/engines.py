@@ -88,6 +88,7 @@ CRASHES = {
     "TypeError in __init__": ["undefined-reference"],
     # Python 2, on text that is not ASCII in a key or beside a reference.
     "UnicodeEncodeError in _assemble": ["not-ascii"],
+    "UnicodeEncodeError in _flatten_contents": ["not-ascii"],
     "UnicodeEncodeError in _merge_dict": ["not-ascii"],
     "UnicodeEncodeError in assembleRefs": ["not-ascii"],
     "UnicodeEncodeError in render": ["not-ascii"],

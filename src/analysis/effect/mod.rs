@@ -30,7 +30,7 @@ pub struct Effect {
     /// The nodes of `fleet` that any classify event would change in just this way, as it regenerates.
     pub drift: Impact,
     /// The nodes that get another address without having sent an event.
-    readdressed: Vec<Name>,
+    pub readdressed: Vec<Name>,
     /// The nodes that share an address or a host name only after the events.
     pub colliding: BTreeSet<Name>,
 }

@@ -30,6 +30,7 @@ pub(super) fn of(model: &Snapshot, answer: &Answer, nodes: &[NodeState]) -> Vec<
         );
         found.push(
             Diagnostic::new(Code::LiveUnknown, message)
+                .listing_beyond(NAMED, failing)
                 .hint("`reclass-explorer check` shows the errors"),
         );
     }
@@ -66,11 +67,9 @@ pub(super) fn of(model: &Snapshot, answer: &Answer, nodes: &[NodeState]) -> Vec<
             words::some_of(&names, NAMED)
         );
         found.push(
-            Diagnostic::new(Code::MasterDiffers, message).hint(likely_cause(
-                model,
-                &answer.master_options,
-                &differing,
-            )),
+            Diagnostic::new(Code::MasterDiffers, message)
+                .listing_beyond(NAMED, names)
+                .hint(likely_cause(model, &answer.master_options, &differing)),
         );
     }
     found

@@ -146,10 +146,17 @@ impl Repository {
         Ok(records(&listed).map(whole).collect())
     }
 
-    /// Those of `paths` that git stores through a filter, such as git-crypt or LFS.
+    /// Those of `paths` that git stores through a filter, such as git-crypt or LFS, or converts on checkout.
     pub fn filtered<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<BTreeSet<PathBuf>> {
         let request: Vec<&[u8]> = paths.map(|path| path.as_os_str().as_bytes()).collect();
-        let arguments = ["check-attr", "-z", "--stdin", "filter"];
+        let arguments = [
+            "check-attr",
+            "-z",
+            "--stdin",
+            "filter",
+            "ident",
+            "working-tree-encoding",
+        ];
         let answer = self.run_with_input(&arguments, &request.join(&0))?;
         let fields: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
         let filtered = fields.as_chunks().0.iter().filter_map(|[path, _, filter]| {

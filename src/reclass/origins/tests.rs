@@ -149,7 +149,8 @@ fn assert_explained(node: &Rendered, path: &KeyPath, value: &Value) {
             value.is_hole() || ["n", "exported"].contains(&value.as_text().unwrap()),
             "at {path}"
         );
-    } else if text.contains("${") {
+    } else if text.contains("${") || value.is_hole() {
+        // A loop can also leave a hole at stacked values that hold no reference themselves.
         assert_eq!(value.span, winner.written.span, "at {path}");
     } else {
         assert_eq!(

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::model::Config;
-use crate::source::{Code, Diagnostic, Name, words};
+use crate::model::older::not_compared;
+use crate::source::Diagnostic;
 
 /// Why a file or folder cannot be read at the revision.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +29,7 @@ impl Gap {
                 "a submodule that is not checked out, so empty on both sides until `git submodule update --init`"
             }
             Self::Filtered => {
-                "stored through a git filter, which is not run, so taken as it is now"
+                "stored through a git filter or conversion, which is not run, so taken as it is now"
             }
             Self::LinkAsFile => {
                 "a link that core.symlinks=false has made a plain file, so followed on neither side"
@@ -53,10 +54,8 @@ impl Gaps {
         let name =
             |path: &PathBuf| config.path_in_model(path.strip_prefix(&real_root).unwrap_or(path));
         let warning = |(gap, paths): (&Gap, &BTreeSet<PathBuf>)| {
-            let names: Vec<Name> = paths.iter().map(name).collect();
-            let message = format!("{}: {}", gap.explanation(), words::some_of(&names, 3));
-            Diagnostic::new(Code::NotCompared, message)
+            not_compared(gap.explanation(), paths.iter().map(name).collect())
         };
-        self.0.iter().map(warning).collect()
+        self.0.iter().filter_map(warning).collect()
     }
 }
