@@ -147,6 +147,9 @@ impl Engine {
             .has_query
             .then(|| Needs::of(&resolver, &own_environment))
             .flatten();
+        if self.settings.has_own_order() && needs.as_ref().is_some_and(Needs::depends_on_order) {
+            return self.in_own_order().render(library, entity, request);
+        }
         let uses = Uses {
             classes: looked_up,
             fleet: needs.is_some() || self.settings.expands_wildcards(),

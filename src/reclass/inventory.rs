@@ -44,6 +44,16 @@ impl Needs {
         }
         (!needs.paths.is_empty()).then_some(needs)
     }
+
+    /// Whether two queries reach one export and only one ignores errors, so that the first decides for both.
+    pub fn depends_on_order(&self) -> bool {
+        let (lenient, strict): (Vec<_>, Vec<_>) =
+            self.paths.iter().partition(|(_, ignores)| *ignores);
+        let overlap = |a: &QueryPath, b: &QueryPath| a.0.starts_with(&b.0) || b.0.starts_with(&a.0);
+        lenient
+            .iter()
+            .any(|(a, _)| strict.iter().any(|(b, _)| overlap(a, b)))
+    }
 }
 
 pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventory {

@@ -140,6 +140,11 @@ fn assert_explained(node: &Rendered, path: &KeyPath, value: &Value) {
                 assert_eq!(node.parameters.descend(target), Some(value), "at {path}");
                 assert_explained(node, target, value);
             }
+            // A displaced reference can be written over the very key that it read.
+            None if node
+                .diagnostics
+                .iter()
+                .any(|warning| warning.code == Code::MergeLeak) => {}
             // An undefined reference counts as null where reclass forgives it.
             None => assert!(value.is_hole() || value.is_null(), "at {path}"),
         }

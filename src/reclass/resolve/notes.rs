@@ -168,10 +168,12 @@ impl<'a> Resolver<'a> {
     fn add_key(&mut self, map: &'a MapCells<'a>, key: Key) -> Option<SlotId> {
         let is_map = |cell: Cell| matches!(cell, Cell::Map(other) if std::ptr::eq(other, map));
         let holds_map = |slot: &Slot| matches!(slot.state, State::Done(cell) if is_map(cell));
-        let (arenas, home) = (
-            self.arenas,
-            self.slots.iter().find(|slot| holds_map(slot))?.trail,
-        );
+        // The place at which the mapping is written, and not one that refers to it.
+        let holders = self.slots.iter().filter(|slot| holds_map(slot));
+        let home = holders
+            .min_by_key(|slot| !matches!(slot.term, Term::Map(_)))?
+            .trail;
+        let arenas = self.arenas;
         let nothing = &*arenas.terms.alloc(Term::Scalar(Data::Null.into()));
         let trail = arenas.cells.alloc(home.child(Step::Key(key)));
         let id = self.push_slot(nothing, trail, State::Done(Cell::NULL));
