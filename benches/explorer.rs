@@ -98,6 +98,19 @@ fn time_trials(pty: &mut Pty) {
     });
 }
 
+/// A search that matches nearly everything, in a process that has done nothing else.
+fn time_wide_search(mut pty: Pty) {
+    wait_until_idle(&pty);
+    for (keys, view) in [("fe\r", "[by key]"), ("\t", "[by node]")] {
+        let before = cpu_ticks(&pty);
+        pty.send(keys);
+        pty.wait_for(view);
+        wait_until_idle(&pty);
+        let (ticks, peak) = (cpu_ticks(&pty) - before, megabytes(&pty, "VmHWM"));
+        println!("search e {view}: {ticks} ticks of CPU, peak memory {peak} MB");
+    }
+}
+
 fn main() {
     let arguments: Vec<String> = std::env::args()
         .skip(1)
@@ -148,6 +161,8 @@ fn main() {
             pty.wait_for(&format!("━ {}/", index + 2));
         })
     });
+
+    time_wide_search(open(master));
 
     pty = open("large");
     wait_until_idle(&pty);

@@ -29,6 +29,8 @@ pub struct File {
     source: Source,
     content: OnceLock<Content>,
     parsed: OnceLock<Parsed>,
+    /// Only of a class, which the secrets of many class lists hold on to.
+    written: OnceLock<Box<yaml::Value>>,
 }
 
 struct Content {
@@ -79,6 +81,7 @@ impl File {
             source,
             content: OnceLock::new(),
             parsed: OnceLock::new(),
+            written: OnceLock::new(),
         }
     }
 
@@ -203,7 +206,11 @@ impl File {
     /// Its own parameters, references unresolved.
     pub fn written(&self, config: &Config) -> yaml::Value {
         match self.parsed(config) {
-            Parsed::Entity(entity) => entity.written_parameters(),
+            Parsed::Entity(entity) if self.kind == Kind::Node => entity.written_parameters(),
+            Parsed::Entity(entity) => yaml::Value::clone(
+                self.written
+                    .get_or_init(|| Box::new(entity.written_parameters())),
+            ),
             Parsed::PillarFile(pillar_file) => pillar_file.root.clone(),
         }
     }

@@ -197,3 +197,31 @@ fn a_reference_in_a_script_is_pointed_at() {
         "nodes/n.yml:5:8"
     );
 }
+
+#[test]
+fn the_hint_on_who_sets_a_key_follows_edits() {
+    let fixture = Fixture::new(
+        "--- classes/a.yml\nparameters: {x: 1}\n--- classes/b.yml\n--- nodes/n.yml\nparameters: {y: '${x}'}",
+    );
+    let hint = |model: &Snapshot| {
+        let node = model.render(Subject::Node("n".into()), Depth::Everything);
+        node.diagnostics[0].hint.clone().unwrap_or_default()
+    };
+    // Whichever of the two is asked first builds the index that both use.
+    for is_edit_first in [false, true] {
+        let disk = fixture.load();
+        let texts = [
+            ("classes/a.yml", ""),
+            ("classes/b.yml", "parameters: {x: 2}"),
+        ];
+        let edited = disk.edited(Edits {
+            files: texts
+                .map(|(path, text)| (path.into(), Some(text.into())))
+                .into(),
+            ..Edits::default()
+        });
+        hint(if is_edit_first { &edited } else { &disk });
+        assert!(hint(&disk).contains("the class a sets it"));
+        assert!(hint(&edited).contains("the class b sets it"));
+    }
+}

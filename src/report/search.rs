@@ -1,7 +1,8 @@
 //! Search results, by key and by node, and tables of keys against nodes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::{Row, Tone, shortened};
 use crate::analysis::fuzzy::Destination;
@@ -41,7 +42,7 @@ pub fn rows_by_node(hits: &[Hit]) -> Vec<Row> {
     const MOST_NODES: usize = 500;
     const MOST_OF_A_NODE: usize = 10;
     // A wide search has millions of pairs of node and hit, so only the first few of each node are kept.
-    let mut by_node = BTreeMap::<Subject, (usize, Vec<usize>)>::new();
+    let mut by_node = FxHashMap::<Subject, (usize, Vec<usize>)>::default();
     for (index, hit) in hits
         .iter()
         .enumerate()
@@ -56,7 +57,8 @@ pub fn rows_by_node(hits: &[Hit]) -> Vec<Row> {
     if by_node.is_empty() {
         return no_match();
     }
-    let (nodes, hits): (Vec<_>, Arc<[Hit]>) = (by_node.into_iter().collect(), hits.into());
+    let (mut nodes, hits): (Vec<_>, Arc<[Hit]>) = (by_node.into_iter().collect(), hits.into());
+    nodes.sort_unstable_by_key(|(node, _)| *node);
     let listed = shortened(&nodes, MOST_NODES, "node", move |(node, (count, first))| {
         let mut rows = vec![
             Row::heading(&*node.name())

@@ -191,3 +191,23 @@ fn a_private_site_is_no_private_key() {
         "{ssh_private: X, api_private: {engine: salt, scheme: https}}",
     );
 }
+
+#[test]
+fn a_second_node_with_the_same_classes_teaches_its_own_secrets() {
+    let fixture = Fixture::new(
+        "--- classes/c.yml
+parameters: {raw: ab, password: '${raw}', token: cd, env: [{name: '${label}', value: ef}], label: host}
+--- nodes/first.yml\nclasses: [c]
+--- nodes/second.yml\nclasses: [c]\nparameters: {raw: gh, url: 'x${token}', label: secret}",
+    );
+    let store = SecretStore::new(KeyRules::default());
+    let model = Snapshot::load_hiding((*fixture.load().config).clone(), Some(store.clone()));
+    let [_, second] =
+        ["first", "second"].map(|name| model.render(Subject::Node(name.into()), Depth::Values));
+    for key in ["raw", "password", "token", "url", "env"] {
+        assert!(
+            store.secrets().hides(second.parameters.get(key).unwrap()),
+            "{key}"
+        );
+    }
+}

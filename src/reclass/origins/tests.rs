@@ -257,4 +257,22 @@ proptest! {
             }
         });
     }
+
+    #[test]
+    fn a_pillar_is_the_same_whichever_sibling_was_rendered_first(
+        files in prop::array::uniform3(any_layer()),
+    ) {
+        let [class, first, second] = files;
+        let fixture = Fixture::new(&format!(
+            "--- classes/base.yml\nparameters: {{k: x, s: 1000, l: [1001, '${{s}}'], m: {{x: '${{s}}'}}}}
+--- classes/c.yml\nparameters: {class}
+--- nodes/first.yml\nclasses: [base, c]\nparameters: {first}
+--- nodes/second.yml\nclasses: [base, c]\nparameters: {second}"
+        ));
+        let model = fixture.load();
+        let [_, shared] = ["first", "second"].map(|name| model.render(Subject::Node(name.into()), Depth::Values));
+        let alone = fixture.node("second").parameters;
+        prop_assert!(shared.parameters.is_identical(&alone));
+        prop_assert_eq!(shared.parameters.digest(), alone.digest());
+    }
 }
