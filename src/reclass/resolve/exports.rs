@@ -4,9 +4,11 @@ use super::cells::{Cell, ListCells, MapCells, Trail};
 use super::report::QueryImpact;
 use super::{Resolver, SlotId, State, python_text};
 use crate::reclass::answers::Exports;
+use crate::reclass::hash_order::hash_path;
 use crate::reclass::query::QueryPath;
 use crate::reclass::term::Term;
 use crate::source::Fallible;
+use crate::yaml::python2::Dict;
 use crate::yaml::{Key, Step, Value};
 
 impl<'a> Resolver<'a> {
@@ -28,16 +30,33 @@ impl<'a> Resolver<'a> {
         let root = self.expand(exports, Trail::root(true));
         for (path, ignores_errors) in wanted {
             let mut next = first;
-            while let Some(slot) = self.slots.get(next) {
-                let on_path = |(step, name): (&Step, &_)| *step == Step::Key(Key::text(*name));
-                if slot.trail.in_exports && slot.trail.path()[1..].iter().zip(&path.0).all(on_path)
-                {
-                    self.resolve_export(SlotId(next), *ignores_errors)?;
+            // Resolving an export can bring new slots, which reclass takes in a later round.
+            while next < self.slots.len() {
+                let round = self.exports_on(path, next);
+                next = self.slots.len();
+                for id in round {
+                    self.resolve_export(SlotId(id), *ignores_errors)?;
                 }
-                next += 1;
             }
         }
         Ok(self.value_of(root))
+    }
+
+    /// The slots from `first` on that lie on the way to `path` or below it, in the order in which reclass takes them.
+    fn exports_on(&self, path: &QueryPath, first: usize) -> Vec<usize> {
+        let steps = |id: usize| self.slots[id].trail.path().0.split_off(1);
+        let is_step = |(step, name): (&Step, &_)| *step == Step::Key(Key::text(*name));
+        let ids = (first..self.slots.len()).filter(|id| {
+            self.slots[*id].trail.in_exports && steps(*id).iter().zip(&path.0).all(is_step)
+        });
+        if !self.settings.follows_hash_order {
+            return ids.collect();
+        }
+        let mut hashed = Dict::default();
+        for id in ids {
+            hashed.insert(hash_path(&steps(id), self.settings), id, ());
+        }
+        hashed.iter().map(|(id, ())| *id).collect()
     }
 
     /// The exports that are left in their raw form.
