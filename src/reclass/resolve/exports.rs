@@ -123,6 +123,8 @@ impl<'a> Resolver<'a> {
                     if ignores_errors && !self.shifts_others(id) =>
                 {
                     self.slots[id.0].state = State::Done(Cell::Deleted);
+                    // reclass stops here, so it never meets what follows from the missing value.
+                    break;
                 }
                 _ => return diagnostic.fail(),
             }
