@@ -256,14 +256,19 @@ impl<'a> Resolver<'a> {
         if !self.settings.has(Behaviour::NumbersAsPaths)
             && let [Part::Reference(inner)] = &reference.parts[..]
             && let Some(Ok(Cell::Value(value))) = inner.fixed.as_ref().map(|path| self.lookup(path))
-            && python::number(&value.data).is_some()
         {
-            let message =
-                "the inner reference gives no text, and this version of reclass crashes on that";
-            out.fail(
-                Diagnostic::new(Code::UndefinedReference, message)
-                    .also(value.span, "put this in quotes"),
-            );
+            if value.is_null() {
+                let miss = Miss::NoKey(0);
+                out.undefined.push(Undefined { path, miss });
+                return None;
+            }
+            if python::number(&value.data).is_some() {
+                let message = "the inner reference gives no text, and this version of reclass crashes on that";
+                out.fail(
+                    Diagnostic::new(Code::UndefinedReference, message)
+                        .also(value.span, "put this in quotes"),
+                );
+            }
         }
         if !self.settings.has(Behaviour::UnicodeText) && !path.iter().all(|name| name.is_ascii()) {
             out.fail(not_ascii::in_path());
