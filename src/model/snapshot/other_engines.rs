@@ -61,7 +61,10 @@ impl Snapshot {
             }
             code => code.stage() == Stage::Loading && own.has(Behaviour::Libyaml),
         };
-        if !node.fails() || node.errors().any(is_beyond_help) {
+        // So is a node with too many errors for a difference between engines to explain.
+        const MOST_ERRORS: usize = 1000;
+        if !(1..=MOST_ERRORS).contains(&node.errors().count()) || node.errors().any(is_beyond_help)
+        {
             return;
         }
         let renders = |model: &&Arc<Self>| !model.render(node.subject, Depth::Verdict).fails();
