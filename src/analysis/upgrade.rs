@@ -60,6 +60,14 @@ impl Upgrade {
         progress: &Progress,
     ) -> Result<Self> {
         let findings = findings(&diff);
+        if findings.is_empty() {
+            return Ok(Self {
+                from,
+                to,
+                diff,
+                reasons: Vec::new(),
+            });
+        }
         let mut by_node = BTreeMap::<Name, Vec<usize>>::new();
         for (index, finding) in findings.iter().enumerate() {
             by_node.entry(finding.nodes()[0]).or_default().push(index);
@@ -92,7 +100,7 @@ impl Upgrade {
         };
         let reworded: Vec<usize> = (0..findings.len()).filter(is_on_both_sides).collect();
         let mut suspects = vec![Suspects::default(); findings.len()];
-        for behaviour in from.differences(to).filter(|_| !findings.is_empty()) {
+        for behaviour in from.differences(to) {
             let switched = showing(from.switching(behaviour), &reworded)?;
             let undone = showing(to.switching(behaviour), &reworded)?;
             for (index, suspects) in suspects.iter_mut().enumerate() {

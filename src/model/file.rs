@@ -162,6 +162,12 @@ impl File {
         self.content(config).text.as_ref().ok().cloned()
     }
 
+    /// False if either cannot be read. `other` belongs to the model of `other_config`.
+    pub(super) fn has_text_of(&self, config: &Config, other: &Self, other_config: &Config) -> bool {
+        self.text(config)
+            .is_some_and(|text| Some(text) == other.text(other_config))
+    }
+
     pub fn entity(&self, config: &Config) -> Option<&Entity> {
         if let Parsed::Entity(entity) = self.parsed(config) {
             Some(entity)

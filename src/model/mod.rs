@@ -34,7 +34,7 @@ pub use config::{BadSetting, Config, Dialect};
 pub use file::{Disk, File, Kind, read_text};
 pub use host::{Host, Wanted};
 pub use kapitan::misnamed_targets;
-pub use older::{Older, caveats_of_files};
+pub use older::Older;
 pub use options::CONFIG_FILE;
 pub use progress::{Cancelled, Progress};
 pub use salt_master::MasterConfig;

@@ -18,9 +18,18 @@ use crate::source::{Code, Diagnostic, Name, words};
 
 /// The older side of a comparison, before its files are listed.
 pub struct Older {
-    pub config: Config,
+    config: Config,
     /// What differs from the present side, or may, without showing in any pillar.
-    pub caveats: Vec<Diagnostic>,
+    caveats: Vec<Diagnostic>,
+}
+
+impl Older {
+    /// Its files beside those of `model`, with all that cannot be compared.
+    pub fn load(mut self, model: &Snapshot) -> (Arc<Snapshot>, Vec<Diagnostic>) {
+        let older = model.load_older(self.config);
+        self.caveats.extend(caveats_of_files(model, &older));
+        (older, self.caveats)
+    }
 }
 
 impl Config {
@@ -142,7 +151,7 @@ impl Config {
 }
 
 /// What the listed files of the older side show to be wrong with a comparison.
-pub fn caveats_of_files(model: &Snapshot, older: &Snapshot) -> Vec<Diagnostic> {
+fn caveats_of_files(model: &Snapshot, older: &Snapshot) -> Vec<Diagnostic> {
     let warnings = [
         not_compared(
             "empty or out of reach on the older side, so nodes may only seem added or repaired",

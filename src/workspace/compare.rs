@@ -9,7 +9,7 @@ use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
 use crate::analysis::problems::Cause;
 use crate::analysis::since::{Since, since};
-use crate::model::{Older, Progress, Snapshot, Survey, caveats_of_files};
+use crate::model::{Older, Progress, Snapshot, Survey};
 use crate::pillar::Depth;
 use crate::source::{Code, Diagnostic, Name, words};
 
@@ -59,7 +59,7 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<(Since, Survey)> {
         let older = self.model().config.at_revision(revision)?;
-        let other = self.model().load_older(older.config);
+        let (other, caveats) = older.load(self.model());
         let nodes = self.nodes_here_or_in(&other, progress)?;
         let survey = |model: &Arc<Snapshot>| {
             let mut present = nodes.clone();
@@ -68,19 +68,14 @@ impl Workspace {
         };
         let (before, after) = (survey(&other)?, survey(self.model())?);
         let mut found = since(&before, &after, with_unused, progress)?;
-        let caveats = older
-            .caveats
-            .into_iter()
-            .chain(caveats_of_files(self.model(), &other));
-        found.new.extend(caveats.map(Cause::of_file));
+        found.new.extend(caveats.into_iter().map(Cause::of_file));
         Ok((found, after))
     }
 
     fn diff_with_model(&self, older: Older, progress: &Progress) -> Result<FleetDiff> {
-        let other = self.model().load_older(older.config);
+        let (other, caveats) = older.load(self.model());
         let mut diff = self.diff_since(&other, progress)?;
-        diff.caveats.extend(older.caveats);
-        diff.caveats.extend(caveats_of_files(self.model(), &other));
+        diff.caveats.extend(caveats);
         Ok(diff)
     }
 

@@ -76,11 +76,9 @@ impl Snapshot {
         let parses_alike = self.config.renders_like(&config);
         let shared = |theirs: File| {
             let is_same = |ours: &&Arc<File>| {
-                let text = || {
-                    ours.text(&self.config)
-                        .is_some_and(|text| Some(text) == theirs.text(&config))
-                };
-                parses_alike && (ours.kind, ours.name) == (theirs.kind, theirs.name) && text()
+                parses_alike
+                    && (ours.kind, ours.name) == (theirs.kind, theirs.name)
+                    && ours.has_text_of(&self.config, &theirs, &config)
             };
             let ours = self
                 .index
@@ -191,11 +189,8 @@ impl Snapshot {
         let comparable =
             self.config.renders_like(&other.config) && self.errors().eq(other.errors());
         let same = |ours: &Arc<File>, theirs: &Arc<File>| {
-            let text = || {
-                ours.text(&self.config)
-                    .is_some_and(|text| Some(text) == theirs.text(&other.config))
-            };
-            Arc::ptr_eq(ours, theirs) || ours.path == theirs.path && text()
+            Arc::ptr_eq(ours, theirs)
+                || ours.path == theirs.path && ours.has_text_of(&self.config, theirs, &other.config)
         };
         comparable.then(|| self.index.changed_since(&other.index, same))
     }

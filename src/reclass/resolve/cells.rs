@@ -1,6 +1,6 @@
 //! One node's working tree: built from terms, looked into by references, and turned into values.
 
-use super::{Resolver, Slot, SlotId, State, python_text};
+use super::{Resolver, SlotId, State, python_text};
 use crate::reclass::term::{Map, Term};
 use crate::source::{Name, Span, limits};
 use crate::yaml::{Data, Key, KeyPath, Mapping, Shape, Step, Value};
@@ -197,12 +197,7 @@ impl<'a> Resolver<'a> {
             slot_term: Some(term),
             ..trail
         });
-        self.slots.push(Slot {
-            term,
-            trail,
-            state: State::Waiting,
-        });
-        let id = SlotId(self.slots.len() - 1);
+        let id = self.push_slot(term, trail, State::Waiting);
         if self.settings.follows_hash_order {
             self.schedule(id, true);
         }

@@ -182,17 +182,25 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    fn push_slot(&mut self, term: &'a Term, trail: &'a Trail<'a>, state: State<'a>) -> SlotId {
+        self.slots.push(Slot { term, trail, state });
+        SlotId(self.slots.len() - 1)
+    }
+
+    /// Makes a slot the active one. `None` if it is not waiting.
+    fn activate(&mut self, id: SlotId) -> Option<Slot<'a>> {
+        let slot = self.slots[id.0];
+        matches!(slot.state, State::Waiting).then(|| {
+            self.slots[id.0].state = State::Active;
+            self.active.push(id);
+            slot
+        })
+    }
+
     fn resolve(&mut self, id: SlotId) {
-        let Slot {
-            term,
-            trail,
-            state: State::Waiting,
-        } = self.slots[id.0]
-        else {
+        let Some(Slot { term, trail, .. }) = self.activate(id) else {
             return;
         };
-        self.slots[id.0].state = State::Active;
-        self.active.push(id);
         let piece = self.evaluate(term, trail);
         let cell = match piece
             .filter(|piece| !self.shares_sources() || self.may_share(*piece, id, term, trail))

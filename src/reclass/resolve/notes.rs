@@ -51,11 +51,6 @@ impl<'a> Resolver<'a> {
         displaced
     }
 
-    fn push_slot(&mut self, term: &'a Term, trail: &'a Trail<'a>, state: State<'a>) -> SlotId {
-        self.slots.push(Slot { term, trail, state });
-        SlotId(self.slots.len() - 1)
-    }
-
     fn writable(&mut self, term: &'a Term, trail: Trail<'a>) -> Cell<'a> {
         let bump = &self.arenas.cells;
         let (term, trail) = (term.outcome(self.settings), &*bump.alloc(trail));
@@ -86,16 +81,9 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve_note(&mut self, id: SlotId, tracked: &Tracked<'a>, displaced: &mut Vec<Note>) {
-        let Slot {
-            term,
-            trail,
-            state: State::Waiting,
-        } = self.slots[id.0]
-        else {
+        let Some(Slot { term, trail, .. }) = self.activate(id) else {
             return;
         };
-        self.slots[id.0].state = State::Active;
-        self.active.push(id);
         let value = self
             .resolve_named_notes(term, trail, tracked, displaced)
             .and_then(|()| self.render_note(term, trail));
