@@ -56,7 +56,9 @@ impl Output {
         let shown = diagnostic.is_error() || !self.allowed.contains(&diagnostic.code);
         self.fail_if(
             diagnostic.is_error()
-                || shown && self.strict && diagnostic.severity == Severity::Warning,
+                || shown
+                    && (diagnostic.is_gap
+                        || self.strict && diagnostic.severity == Severity::Warning),
         );
         shown
     }

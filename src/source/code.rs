@@ -234,6 +234,10 @@ codes! {
         "No rule and no node definition gives the minion a node file, so it gets no pillar.",
     NothingChecked "nothing-checked" Warning Review
         "The model has no nodes, so `check` rendered none.",
+    GrainUnknown "grain-unknown" Warning Review
+        "A template reads a grain that neither the model, the master's cache nor `--grains` gives.",
+    CallRefused "call-refused" Warning Review
+        "A template calls a function that does more than read the pillar, so it was not run.",
     SaltMissing "salt-missing" Error Review
         "`salt-key` or `salt-run` is not on the PATH.",
     SaltDenied "salt-denied" Error Review

@@ -22,6 +22,8 @@ pub struct Quote {
 pub struct Diagnostic {
     pub code: Code,
     pub severity: Severity,
+    /// The answer left something out, and so cannot pass. Only a [`super::Gap`] sets it.
+    pub is_gap: bool,
     pub message: String,
     pub node: Option<Name>,
     pub key: Option<String>,
@@ -45,6 +47,7 @@ impl Diagnostic {
         Self {
             code,
             severity: code.severity(),
+            is_gap: false,
             message: message.into(),
             node: None,
             key: None,

@@ -2,6 +2,7 @@
 
 mod code;
 mod diagnostic;
+mod gap;
 pub mod glob;
 pub mod limits;
 mod name;
@@ -10,5 +11,6 @@ pub mod words;
 
 pub use code::{Code, Severity, Stage};
 pub use diagnostic::{Diagnostic, Fallible, Quote};
+pub use gap::Gap;
 pub use name::Name;
 pub use span::{Sources, Span};
