@@ -75,18 +75,7 @@ fn every_setting_is_explained() {
 #[test]
 fn every_command_has_an_example_and_a_place_in_the_manual() {
     let scratch = Scratch::new();
-    let help = scratch.run("--help").out;
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let commands: Vec<&str> = listed
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !["", "help"].contains(name))
-        .collect();
-    assert!(commands.contains(&"classify"));
-    for command in commands {
+    for command in scratch.commands() {
         assert!(
             scratch
                 .run(&format!("{command} --help"))
@@ -108,6 +97,11 @@ fn every_recipe_for_ci_can_pass_and_can_fail() {
         (
             " check --strict",
             "echo 'paramters: {}' >> classes/system/nova/compute.yml",
+        ),
+        // The working tree is sound, and the commit would lack a class.
+        (
+            " --staged",
+            "git rm -q --cached classes/system/nova/compute.yml",
         ),
         (" check --since", "rm classes/system/nova/compute.yml"),
         (" diff --rev", "rm classes/system/nova/compute.yml"),

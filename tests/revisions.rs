@@ -88,7 +88,7 @@ fn another_checkout_has_its_own_outer_classes_or_shares_them() {
     sees_an_edit(&scratch, "cl/lib/a.yml", "--against old/m -c ../cl");
     says(
         diff(&scratch, "--against old/m -c $PWD/cl"),
-        0,
+        1,
         "both sides",
     );
     says(diff(&scratch, "--against old"), 2, "no reclass model");
@@ -118,7 +118,7 @@ fn a_submodule_is_read_at_its_recorded_commit_wherever_it_went() {
 #[test]
 fn a_submodule_that_is_not_checked_out_is_named() {
     let scratch = model(&format!("{SUBMODULE}; git -C m submodule -q deinit --all"));
-    says(diff(&scratch, "--rev HEAD"), 0, "not checked out");
+    says(diff(&scratch, "--rev HEAD"), 1, "not checked out");
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn no_program_of_the_repository_runs() {
          for hook in post-index-change post-checkout reference-transaction; do cp program m/.git/hooks/$hook; done
          for key in core.fsmonitor filter.f.smudge filter.f.clean; do git -C m config $key $PWD/program; done",
     );
-    says(diff(&scratch, "--rev HEAD"), 0, "git filter");
+    says(diff(&scratch, "--rev HEAD"), 1, "git filter");
     assert!(!scratch.path("ran").exists());
 }
 
@@ -191,7 +191,7 @@ fn links_are_read_as_the_checkout_has_them() {
     );
     sees_an_edit(&scratch, "m/lib/a.yml", "--rev HEAD");
     sh(&scratch, "rm m/classes/lib; git -C m checkout -q .");
-    says(diff(&scratch, "--rev HEAD"), 0, "core.symlinks");
+    says(diff(&scratch, "--rev HEAD"), 1, "core.symlinks");
 }
 
 #[test]
@@ -223,7 +223,7 @@ fn dot_kapitan_has_its_history() {
 fn another_engine_of_the_older_side_is_named() {
     let pin = |more| format!("echo '{{version: 1, engine: {more}}}' > m/.reclass-explorer.yml");
     let scratch = model(&format!("save m; {}; save m; cp -r m old", pin("1.4.1")));
-    says(diff(&scratch, "--rev HEAD~1"), 0, "meant for reclass 1.7.0");
+    says(diff(&scratch, "--rev HEAD~1"), 1, "meant for reclass 1.7.0");
     sh(&scratch, &pin("1.4.1, python: 2"));
     for older in ["--rev HEAD", "--against old"] {
         let run = diff(&scratch, older);
@@ -231,7 +231,7 @@ fn another_engine_of_the_older_side_is_named() {
     }
     sh(&scratch, &pin("1.7.0"));
     for older in ["--rev HEAD", "--against old"] {
-        says(diff(&scratch, older), 0, "meant for reclass 1.4.1");
+        says(diff(&scratch, older), 1, "meant for reclass 1.4.1");
     }
 }
 
@@ -257,7 +257,7 @@ fn a_link_from_the_other_checkout_into_this_one_is_named() {
         model("mv m/classes/lib m/lib; ln -s $PWD/m/lib m/classes/lib; save m; cp -a m old");
     says(
         diff(&scratch, "--against old"),
-        0,
+        1,
         "does not show: classes/lib",
     );
     assert_eq!(diff(&scratch, "--rev HEAD").err, "");
@@ -266,7 +266,7 @@ fn a_link_from_the_other_checkout_into_this_one_is_named() {
 #[test]
 fn a_file_that_git_converts_is_taken_as_it_is() {
     let scratch = model("echo 'a.yml ident' > m/.gitattributes; save m");
-    says(diff(&scratch, "--rev HEAD"), 0, "conversion");
+    says(diff(&scratch, "--rev HEAD"), 1, "conversion");
 }
 
 #[test]

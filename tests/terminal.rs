@@ -26,6 +26,7 @@ fn start(words: &[&str]) -> (Scratch, Pty) {
     let mut command = CommandBuilder::new(words[0]);
     command.args(&words[1..]);
     command.cwd(scratch.path(""));
+    command.env("XDG_STATE_HOME", scratch.path("state"));
     command.env("VISUAL", "sh editor");
     let pty = Pty::start(command, 100, 30);
     pty.wait_for("word: first");

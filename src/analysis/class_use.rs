@@ -2,7 +2,7 @@
 
 use crate::model::{Kind, Snapshot, Survey};
 use crate::pillar::{Fate, Rendered, Subject, winner};
-use crate::source::{Name, Span};
+use crate::source::{Diagnostic, Gap, Hidden, Name, Span};
 use crate::yaml::{KeyPath, Shape, Step, Value};
 
 pub struct ClassUse {
@@ -13,6 +13,8 @@ pub struct ClassUse {
     pub included_by: Vec<Name>,
     /// `None` until the fleet has been surveyed.
     pub nodes: Option<Vec<Name>>,
+    /// Set if there are nodes that may include it through a file that is missing or broken.
+    pub gap: Option<Diagnostic>,
 }
 
 /// A key that the class sets.
@@ -62,7 +64,7 @@ pub fn class_use(
         .filter(|file| file.kind == Kind::Class && file.includes(&model.config).contains(&name));
     let mut included_by: Vec<Name> = includers.map(|file| file.name).collect();
     included_by.sort();
-    let nodes = survey.map(|survey| {
+    let nodes: Option<Vec<Name>> = survey.map(|survey| {
         survey
             .statuses
             .iter()
@@ -70,7 +72,12 @@ pub fn class_use(
             .map(|status| status.name)
             .collect()
     });
+    let statuses = survey.iter().flat_map(|survey| &survey.statuses);
+    let doubtful =
+        statuses.filter(|status| status.lacks_files() && !status.uses.classes.contains(&name));
+    let gap = Gap::of_failing(doubtful.map(|status| status.name), Hidden::Includes);
     ClassUse {
+        gap: gap.map(|gap| gap.of_list(nodes.as_ref().is_none_or(Vec::is_empty))),
         class: name,
         file: file.map(|file| file.path),
         settings,

@@ -1,16 +1,29 @@
 //! Everything that `check` reports: the nodes' own faults, and what reclass accepts silently.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
+use super::addresses;
 use super::problems::{self, Cause};
-use super::{addresses, unused};
+use super::unused::{Readers, Unused};
 use crate::classify;
 use crate::model::{Cancelled, File, Kind, Progress, Survey, misnamed_targets, unmatched_mappings};
 use crate::source::{Code, Diagnostic, Name, Severity};
 
+/// The answer of `check`.
+pub struct Checked {
+    /// Of the nodes that were looked at.
+    pub survey: Arc<Survey>,
+    pub causes: Vec<Cause>,
+    /// The revision since which `causes` are new, and the causes that are gone since then.
+    pub since: Option<(String, Vec<Cause>)>,
+    pub gaps: Vec<Diagnostic>,
+}
+
 pub fn check(
     survey: &Survey,
-    with_unused: bool,
+    unused: Option<&Unused>,
     progress: &Progress,
 ) -> Result<Vec<Cause>, Cancelled> {
     let of_nodes = survey
@@ -18,7 +31,7 @@ pub fn check(
         .iter()
         .map(|status| (status.name, &status.diagnostics));
     let mut causes = problems::causes(&survey.snapshot, of_nodes);
-    causes.extend(beside_rendering(survey, with_unused, progress)?);
+    causes.extend(beside_rendering(survey, unused, progress)?);
     problems::sort(&mut causes);
     Ok(causes)
 }
@@ -26,7 +39,7 @@ pub fn check(
 /// The faults that no node's render meets: those of files, settings, rules and addresses.
 pub(super) fn beside_rendering(
     survey: &Survey,
-    with_unused: bool,
+    unused: Option<&Unused>,
     progress: &Progress,
 ) -> Result<Vec<Cause>, Cancelled> {
     let model = &*survey.snapshot;
@@ -65,31 +78,10 @@ pub(super) fn beside_rendering(
             .chain(unmatched_mappings(model))
             .chain(misnamed_targets(model)),
     );
-    if model.nodes().is_empty() {
-        let warning = Diagnostic::new(
-            Code::NothingChecked,
-            "the model has no nodes, so no pillar was rendered",
-        );
-        found.push(
-            warning.hint("name the nodes folder with -u, or let events create nodes with --after"),
-        );
-    }
-    let readers = unused::Readers::of(model, &files, progress)?;
+    let readers = Readers::of(model, &files, progress)?;
     // With only some of the files, the rest may be what reads a parameter.
     found.extend(readers.misspelt().into_iter().filter(|_| survey.is_whole()));
-    if with_unused {
-        found.extend(
-            unused::classes(survey, progress)?
-                .iter()
-                .map(unused::UnusedClass::warning),
-        );
-        found.extend(
-            readers
-                .unread()
-                .iter()
-                .map(unused::UnusedKey::param_warning),
-        );
-    }
+    found.extend(unused.into_iter().flat_map(Unused::warnings));
     let mut causes: Vec<Cause> = found.into_iter().map(Cause::of_file).collect();
     causes.extend(rule_faults(survey, progress)?);
     causes.extend(

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::lint;
 use super::problems::{self, Cause};
+use super::unused::Unused;
 use crate::model::{Cancelled, Progress, SharedFaults, Survey};
 use crate::source::{Code, Diagnostic, Name, Severity};
 
@@ -17,18 +18,18 @@ pub struct Since {
     pub fixed: Vec<Cause>,
 }
 
+/// `sides` are the older and the newer. A fault that `cannot_date` is new, as nothing shows it to be old.
 pub fn since(
-    before: &Survey,
-    after: &Survey,
-    with_unused: bool,
+    sides: [(&Survey, Option<&Unused>); 2],
+    cannot_date: &dyn Fn(&Diagnostic) -> bool,
     progress: &Progress,
 ) -> Result<Since, Cancelled> {
     let [of_before, of_after] =
-        [before, after].map(|survey| lint::beside_rendering(survey, with_unused, progress));
-    let (of_before, of_after) = (of_before?, of_after?);
+        sides.map(|(survey, unused)| lint::beside_rendering(survey, unused, progress));
+    let ([(before, _), (after, _)], of_before, of_after) = (sides, of_before?, of_after?);
     Ok(Since {
-        new: only_in(after, &of_after, before, &of_before),
-        fixed: only_in(before, &of_before, after, &of_after),
+        new: only_in(after, &of_after, before, &of_before, cannot_date),
+        fixed: only_in(before, &of_before, after, &of_after, &|_| false),
     })
 }
 
@@ -80,6 +81,7 @@ fn only_in(
     beside: &[Cause],
     other: &Survey,
     others_beside: &[Cause],
+    is_void: &dyn Fn(&Diagnostic) -> bool,
 ) -> Vec<Cause> {
     let file = |fault: &Diagnostic| fault.span.map(|span| span.file);
     let (shared, mut known) = (SharedFaults::default(), FxHashMap::default());
@@ -91,8 +93,9 @@ fn only_in(
         // Nodes with the same faults share one list, so each pair of lists is compared once.
         let own = known.entry((status.diagnostics.as_ptr(), others.as_ptr(), others.len()));
         let own = own.or_insert_with(|| {
+            let others: Vec<_> = others.iter().filter(|it| !is_void(it)).cloned().collect();
             shared.share(
-                surplus(&status.diagnostics, others, identity, file)
+                surplus(&status.diagnostics, &others, identity, file)
                     .into_iter()
                     .cloned()
                     .collect(),

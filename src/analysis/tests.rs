@@ -153,7 +153,9 @@ fn search_groups_nodes_by_value() {
     let (fixture, progress) = (Fixture::new(MODEL), Progress::default());
     let model = fixture.load();
     let nodes = search::all_nodes(&model);
-    let hits = search::across(&model, &nodes, "db:host", &progress).unwrap();
+    let hits = search::across(&model, &nodes, "db:host", &progress)
+        .unwrap()
+        .hits;
     assert_eq!(
         hits.iter()
             .map(|hit| (hit.value.clone().unwrap(), hit.nodes.count()))
@@ -168,6 +170,7 @@ fn search_groups_nodes_by_value() {
             &progress,
         )
         .unwrap()
+        .hits
         .len()
     };
     assert_eq!(
@@ -186,7 +189,9 @@ fn check_groups_causes_and_finds_what_is_unused() {
         "{MODEL}\n--- classes/broken.yml\na: [\n--- classes/os/xenial.yml\nparameters: {{_param: {{port_a: 1}}}}\n\
          --- nodes/n4.yml\nclasses: [gone, 'os.${{x}}']\nparameters: {{p: '${{_param:port_${{y}}}}'}}\n--- nodes/n5.yml\nclasses: [gone]\nparamters: 1"
     ));
-    let causes = lint::check(&survey(&fixture.load()), true, &Progress::default()).unwrap();
+    let (survey, progress) = (survey(&fixture.load()), Progress::default());
+    let unused = super::unused::unused(&survey, &Default::default(), &progress).unwrap();
+    let causes = lint::check(&survey, Some(&unused), &progress).unwrap();
     let listed: Vec<_> = causes
         .iter()
         .filter(|cause| !cause.follows)

@@ -230,6 +230,8 @@ impl Definition {
             let spelled = returned.as_ref().map(yaml::inline).unwrap_or_default();
             let outcome = match returned {
                 Some(returned) if returned == *value => continue,
+                // A second pair of quotes is the cure, and is meant to come off.
+                Some(_) if value.as_text().is_some_and(is_in_quotes) => continue,
 
                 Some(_) => format!("{} comes back as {spelled}", yaml::inline(value)),
                 None => "breaks the file".into(),
@@ -281,4 +283,13 @@ impl Definition {
             author(extra.name, &["repeat", "params", &extra.name, "value"])
         }))
     }
+}
+
+fn is_in_quotes(text: &str) -> bool {
+    ['"', '\''].into_iter().any(|quote| {
+        let inside = text
+            .strip_prefix(quote)
+            .and_then(|rest| rest.strip_suffix(quote));
+        inside.is_some_and(|inside| !inside.contains(quote))
+    })
 }

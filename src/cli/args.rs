@@ -1,12 +1,10 @@
 //! The flags. Help, man pages and completions all come from here.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
 
 use crate::reclass::{Python, Version};
-use crate::secrets::{KeyRules, SecretStore};
 use crate::source::Code;
 use crate::system::samples;
 
@@ -18,7 +16,7 @@ macro_rules! example {
 ///
 /// Without a command it opens the explorer. The model is never written to, and no event is ever sent.
 ///
-/// Exit status: 0 fine; 1 the model or the outcome has errors; 2 a wrong call or an unreadable model folder.
+/// Exit status: 0 all was looked at, and no error found; 1 errors, harm, or something left out; 2 a wrong call or bad input.
 #[derive(Parser)]
 #[command(name = "reclass-explorer", version, max_term_width = 110, after_help = example!("demo", "-b /srv/salt/reclass --node ctl01.lab.local"))]
 pub struct Args {
@@ -83,7 +81,10 @@ pub struct Common {
         global = true
     )]
     pub output: Format,
-    /// Hide secrets, as the explorer does
+    /// Show secrets in reports, in messages and in the explorer
+    #[arg(long, global = true)]
+    pub reveal: bool,
+    /// Hide secrets in pillar, nodeinfo, inventory and table too
     #[arg(long, global = true)]
     pub mask: bool,
     /// Also take the keys that match this regular expression for secrets; repeatable
@@ -95,10 +96,10 @@ pub struct Common {
     /// Exit with 1 on warnings too
     #[arg(long, global = true)]
     pub strict: bool,
-    /// Leave out the warnings with these codes
+    /// Accept the warnings and gaps with these codes
     #[arg(long, value_name = "CODE", value_delimiter = ',', global = true)]
     pub allow: Vec<Code>,
-    /// A folder of formulas for states; repeatable [default: the Salt master's file_roots]
+    /// A folder of formulas, for states and unused; repeatable [default: the Salt master's file_roots]
     #[arg(long, value_name = "DIR", global = true)]
     pub file_root: Vec<PathBuf>,
     /// Grains for states, as YAML or JSON [default: this host's]
@@ -107,16 +108,6 @@ pub struct Common {
     /// How long salt-call may take to render states
     #[arg(long, value_name = "SECONDS", default_value_t = 60, global = true)]
     pub state_timeout: u64,
-}
-
-impl Common {
-    pub fn secret_store(&self) -> Arc<SecretStore> {
-        // A model that does not open is reported by the command that opens it.
-        let of_model = super::invocation::find_config(self).map(|config| config.secret_keys);
-        SecretStore::new(KeyRules {
-            patterns: [self.secret_key.clone(), of_model.unwrap_or_default()].concat(),
-        })
-    }
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -151,13 +142,12 @@ pub enum Format {
     Json,
     /// For `check`
     Sarif,
-    /// For `diff` of the fleet; it always masks secrets
+    /// For `diff` of the fleet
     Markdown,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Graph {
-    #[value(alias = "graphviz")]
     Dot,
     Mermaid,
 }
@@ -256,7 +246,7 @@ pub enum Command {
     /// Dry-run a reclass/minion/declassify event
     #[command(after_help = example!("declassify cmp02.lab.local"))]
     Declassify {
-        /// The minion id
+        /// The node, or a unique short name of it
         id: String,
     },
     /// Show what regenerating reclass:storage:node would write, and so which files have drifted
@@ -278,8 +268,8 @@ pub enum Command {
     },
     /// Compare the running master's keys and the minions' pillars with the model
     ///
-    /// This runs salt-key and salt-run, and only reads. It exits with 1 if a minion is stale or has no node, or if
-    /// the master computes another pillar or none; with 2 if Salt cannot be asked.
+    /// This runs salt-key and salt-run, and only reads. It exits with 1 if a minion is stale or unknown or has no
+    /// node, or if the master computes another pillar or none; with 2 if Salt cannot be asked.
     #[command(after_help = example!("live", "live cmp01.lab.local --compute"))]
     Live(super::live::Live),
     /// Dry-run each classify and declassify event as it arrives, and check what the master then writes
@@ -297,6 +287,16 @@ pub enum Command {
         /// An existing folder
         folder: PathBuf,
     },
+}
+
+impl Command {
+    /// A data dump's stdout holds the values that were asked for. All else is a report, and hides secrets.
+    pub fn is_dump(&self) -> bool {
+        matches!(
+            self,
+            Self::Pillar { .. } | Self::Nodeinfo(_) | Self::Inventory | Self::Table(_)
+        )
+    }
 }
 
 #[derive(clap::Args)]
@@ -332,6 +332,12 @@ pub struct Diff {
     /// Exit with 1 if anything differs
     #[arg(long)]
     pub exit_code: bool,
+}
+
+impl Diff {
+    pub fn is_of_fleet(&self) -> bool {
+        self.nodes.is_empty()
+    }
 }
 
 #[derive(clap::Args)]

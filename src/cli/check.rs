@@ -1,49 +1,55 @@
 //! The commands that review a model: `check` and `unused`.
 
-use std::sync::Arc;
-
 use anyhow::{Result, ensure};
 
-use super::args::Format;
-use super::invocation::Invocation;
-use super::output::with_progress;
+use super::args::{Common, Format};
+use super::invocation::{Invocation, find_config};
+use super::output::{Output, with_progress};
+use crate::analysis::problems::Cause;
 use crate::report::documents::{fleet, sarif};
-use crate::report::{self, Row, Tone, problems};
+use crate::report::{self, problems};
 use crate::yaml;
 
 #[derive(clap::Args)]
 pub struct Check {
     /// Also list classes and _params that nothing uses
     #[arg(long)]
-    unused: bool,
+    pub unused: bool,
     /// Report, and fail on, only what is new since this git revision
     #[arg(long, value_name = "REV")]
-    pub since: Option<String>,
+    since: Option<String>,
+    /// Check what `git commit` would record, and not the working tree
+    #[arg(long)]
+    staged: bool,
 }
 
-pub fn check(call: &Invocation, args: &Check) -> Result<()> {
+pub fn check(common: &Common, output: &Output, args: &Check) -> Result<()> {
     const WARNINGS_OF_A_KIND: usize = 5;
-    let (workspace, output) = (&*call.workspace, call.output);
-    ensure!(
-        !args.unused || call.common.target.is_none(),
-        "what is unused depends on every node, so --unused takes no --target"
-    );
-    let (survey, mut causes, fixed) = with_progress(|progress| -> Result<_> {
-        Ok(match &args.since {
-            Some(revision) => {
-                let (found, survey) = workspace.check_since(revision, args.unused, progress)?;
-                (Arc::new(survey), found.new, Some(found.fixed))
-            }
-            None => (
-                workspace.scoped_survey(progress)?,
-                workspace.check(args.unused, progress)?,
-                None,
-            ),
-        })
+    let mut config = find_config(common)?;
+    if args.staged {
+        config = config.as_staged()?;
+    }
+    if args.since.is_none() {
+        // They are among the findings.
+        config.stand_ins.clear();
+    }
+    let call = Invocation::open_on(config, common, output)?;
+    let workspace = &*call.workspace;
+    let mut found = with_progress(|progress| match &args.since {
+        Some(revision) => workspace.check_since(revision, args.unused, progress),
+        None => workspace.check(args.unused, progress),
     })?;
-    causes.retain(|cause| output.admit(&cause.diagnostic));
+    found.causes.retain(|cause| output.admit(&cause.diagnostic));
+    found.gaps.retain(|gap| output.admit(gap));
     if output.format == Format::Sarif {
-        let log = sarif::Log::new(&causes, &workspace.place_in_repository(), &output.secrets());
+        found
+            .causes
+            .extend(found.gaps.into_iter().map(Cause::of_file));
+        let log = sarif::Log::new(
+            &found.causes,
+            &workspace.place_in_repository(),
+            &output.secrets(),
+        );
         return output.data(&yaml::to_value(&log));
     }
     let rows = || {
@@ -52,23 +58,12 @@ pub fn check(call: &Invocation, args: &Check) -> Result<()> {
         } else {
             WARNINGS_OF_A_KIND
         };
-        let mut rows = problems::rows(&causes, Some(&**call.model()), most_warnings);
-        rows.extend(
-            call.workspace
-                .failed_events()
-                .map(|note| Row::new(Tone::Warning, note.message)),
-        );
-        rows.push(match args.since.as_deref().zip(fixed.as_deref()) {
-            Some((revision, fixed)) => {
-                problems::summary_since(revision, &causes, fixed, survey.failing())
-            }
-            None => problems::summary(&survey, &causes),
-        });
+        let mut rows = problems::rows(&found.causes, Some(&**call.model()), most_warnings);
+        rows.extend(problems::gap_rows(&found.gaps));
+        rows.push(problems::summary(&found));
         rows
     };
-    output.report(rows, |secrets| {
-        fleet::Check::new(&survey, &causes, fixed.as_deref(), secrets)
-    })
+    output.report(rows, |secrets| fleet::Check::new(&found, secrets))
 }
 
 pub fn unused(call: &Invocation) -> Result<()> {
@@ -80,9 +75,10 @@ pub fn unused(call: &Invocation) -> Result<()> {
         !call.model().nodes().is_empty(),
         "the model has no nodes, so everything would look unused; let events create some with --after"
     );
-    let found = with_progress(|progress| call.workspace.unused(progress))?;
+    let mut found = with_progress(|progress| call.workspace.unused(progress))?;
+    found.gaps.retain(|gap| call.output.admit(gap));
     call.output.report(
         || report::unused::rows(call.model(), &found),
-        |_| fleet::Unused::new(&found),
+        |secrets| fleet::Unused::new(&found, secrets),
     )
 }

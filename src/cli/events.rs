@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use super::args::Classify;
-use super::invocation::{Invocation, read_events, read_input};
+use super::invocation::{Invocation, some_events};
 use super::output::with_progress;
+use crate::analysis::effect::Grade;
 use crate::classify::{Event, Simulation, Tag, payload};
 use crate::model::Progress;
-use crate::pillar::Depth;
+use crate::pillar::{Depth, Subject};
 use crate::report::documents::events::DryRun;
 use crate::report::{Row, Tone, effect, rack};
 use crate::workspace::Workspace;
@@ -15,14 +16,13 @@ use crate::yaml::Value;
 
 pub fn classify(call: &Invocation, args: &Classify) -> Result<()> {
     if let Some(path) = &args.table {
-        let (file, text) = read_input(path)?;
-        let events = Event::read_table(file, &text)?;
+        let events = some_events(path, Event::read_table, call.output)?;
         return report(call, Layout::Rack, |workspace, progress| {
             Ok(workspace.try_events(&workspace.plan(events, progress)?))
         });
     }
     if let Some(path) = &args.events {
-        return run(call, &read_events(path)?);
+        return run(call, &some_events(path, Event::read_all, call.output)?);
     }
     let given = payload::parse(args.data.as_deref().unwrap_or_default())?;
     let data = payload::pairs(&args.pairs)?
@@ -39,10 +39,17 @@ pub fn classify(call: &Invocation, args: &Classify) -> Result<()> {
 }
 
 pub fn declassify(call: &Invocation, id: &str) -> Result<()> {
-    run(
-        call,
-        &[Event::new(Tag::Declassify, &id.into(), Value::NULL)?],
-    )
+    let event = Event::new(Tag::Declassify, &id.into(), Value::NULL)?;
+    match call.existing(Subject::Node(event.id)) {
+        Some(node) => run(
+            call,
+            &[Event {
+                id: node.name(),
+                ..event
+            }],
+        ),
+        None => Ok(()),
+    }
 }
 
 pub fn generate(call: &Invocation, exit_code: bool) -> Result<()> {
@@ -82,7 +89,7 @@ fn report(
             .diagnostics
             .retain(|diagnostic| output.admit(diagnostic));
     }
-    output.fail_if(found.breaks_something());
+    output.fail_if(found.grade() == Grade::Harmful);
     let rows = || {
         let mut rows = match layout {
             Layout::EachEvent => [

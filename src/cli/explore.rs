@@ -1,18 +1,18 @@
 //! Starts the explorer, on a model or on a sample.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::CommandFactory;
 
 use super::args::{Args, Common, Demo, ExplorerArgs};
-use super::invocation::{open_workspace, read_events};
+use super::invocation::{open_workspace, read_events, refuse_inside_a_model};
 use super::output::Output;
 use crate::classify::Master;
 use crate::pillar::Subject;
 use crate::source::words;
 use crate::system::cluster::RECORDING_FILE;
+use crate::system::drafts::Drafts;
 use crate::system::{samples, scratch_folder};
 use crate::tui::{self, SaltAccess, Start, Theme, Tour};
 
@@ -31,16 +31,17 @@ fn require_terminal() -> Result<()> {
 }
 
 pub fn model(common: &Common, args: ExplorerArgs) -> Result<()> {
-    open(common, args, true, None)
+    open(common, args, None)
 }
 
-/// A tour is offered if there is a `scratch_copy` for it to edit. A sample has no master, unless it is a recorded one.
-fn open(
-    common: &Common,
-    args: ExplorerArgs,
-    has_master: bool,
-    scratch_copy: Option<PathBuf>,
-) -> Result<()> {
+/// A built-in sample in a scratch folder.
+struct Sample {
+    has_tour: bool,
+    /// They go with the sample.
+    drafts: Drafts,
+}
+
+fn open(common: &Common, args: ExplorerArgs, sample: Option<Sample>) -> Result<()> {
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
     let workspace = open_workspace(common)?;
@@ -60,7 +61,8 @@ fn open(
         Master::named(&model, name)?;
     }
     let events = common.after.as_deref().map(read_events).transpose()?;
-    let can_ask = has_master && model.config.involves_salt();
+    // A sample has no master, unless it is a recorded one.
+    let can_ask = (sample.is_none() || args.cluster.recorded) && model.config.involves_salt();
     let salt = SaltAccess {
         cluster: can_ask.then(|| args.cluster.open(&model)).transpose()?,
         is_recording: args.cluster.recorded,
@@ -70,12 +72,14 @@ fn open(
         salt,
         subject: args.node.map(subject).transpose()?,
         events: events.unwrap_or_default(),
+        drafts: (sample.as_ref()).map_or_else(|| Drafts::of(&model), |it| it.drafts.clone()),
+        reveals: common.reveal,
         workspace,
         theme,
     };
-    match scratch_copy {
-        Some(folder) => {
-            let tour = Tour::offered(folder, start.theme.clone());
+    match sample.filter(|sample| sample.has_tour) {
+        Some(_) => {
+            let tour = Tour::offered(model.config.root.clone(), start.theme.clone());
             tui::run_with_tour(start, tour, !args.no_mouse, args.poll)
         }
         None => tui::run(start, !args.no_mouse, args.poll),
@@ -84,6 +88,11 @@ fn open(
 
 pub fn demo(mut common: Common, mut demo: Demo, output: &Output) -> Result<()> {
     if let Some(parent) = &demo.copy {
+        ensure!(
+            demo.explorer == ExplorerArgs::default(),
+            "--copy opens no explorer, so the explorer's options do not apply"
+        );
+        refuse_inside_a_model(&common, parent)?;
         let folder = samples::unpack(&demo.name, parent)?;
         return output.write(&format!(
             "{}\n",
@@ -98,19 +107,18 @@ pub fn demo(mut common: Common, mut demo: Demo, output: &Output) -> Result<()> {
     // The tour is written for the first sample as it comes.
     let has_tour =
         demo.name == samples::NAMES[0] && demo.explorer.node.is_none() && common.after.is_none();
-    let has_recording = folder.join(RECORDING_FILE).is_file();
-    demo.explorer.cluster.recorded = has_recording;
-    let wanted = samples::wanted(folder.clone());
+    demo.explorer.cluster.recorded = folder.join(RECORDING_FILE).is_file();
+    let wanted = samples::wanted(folder);
     open(
         &Common {
             base: wanted.base,
             hierarchy: wanted.hierarchy,
-            nodes_folder: None,
-            classes_folder: None,
             ..common
         },
         demo.explorer,
-        has_recording,
-        has_tour.then_some(folder),
+        Some(Sample {
+            has_tour,
+            drafts: Drafts(scratch.path().join("drafts")),
+        }),
     )
 }

@@ -9,11 +9,15 @@ use crate::model::{Config, Status};
 use crate::pillar::{Depth, Rendered, Subject};
 use crate::report::documents::{fleet, node::Class};
 use crate::report::{Room, Row, Tone, classes};
-use crate::source::{Name, words};
+use crate::source::{Gap, Hidden, Name, words};
 use crate::target::as_salt_target;
 
 pub fn nodes(call: &Invocation, as_target: bool) -> Result<()> {
     if as_target {
+        // A shell's $(...) drops the exit status, and Salt would act on the wrong nodes.
+        if call.output.has_failed() {
+            return Ok(());
+        }
         let target = as_salt_target(&with_progress(|progress| call.workspace.nodes(progress))?);
         return call
             .output
@@ -89,12 +93,21 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
         return Ok(());
     };
     let node = model.render(subject, Depth::Everything);
-    anyhow::ensure!(
-        node.tree.0.iter().any(|include| include.name == name),
-        "{} does not include {name}",
-        subject.name()
-    );
-    let found = class_use::class_use(model, Some(&*call.scoped_survey()?), &node, class);
+    let is_included = node.tree.0.iter().any(|include| include.name == name);
+    if node.fails()
+        && (subject != class || node.errors().any(|error| error.code.loses_parameters()))
+    {
+        // What it sets, and what survives of that, is then known only in part.
+        let gap = Gap::FailingNodes(vec![subject.name()], Hidden::Values);
+        call.output.diagnose([&gap.of_list(!is_included)], &**model);
+        if !is_included {
+            return Ok(());
+        }
+    }
+    anyhow::ensure!(is_included, "{} does not include {name}", subject.name());
+    let mut found = class_use::class_use(model, Some(&*call.scoped_survey()?), &node, class);
+    // It goes to stderr, as JSON has no room for it.
+    call.output.diagnose(&found.gap.take(), &**model);
     call.output.report(
         || classes::use_rows(&found, subject, Room::Page),
         |_| Class::new(&found),
@@ -102,6 +115,10 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
 }
 
 pub fn config(config: &Config, output: &Output) -> Result<()> {
+    output
+        .secret_store
+        .iter()
+        .for_each(|store| config.teach(store));
     output.diagnose(config.faults.iter().chain(&config.warnings), config);
     let rows = || {
         config

@@ -20,7 +20,7 @@ use crate::yaml::{self, Key, Value, json, record};
 pub fn inventory(call: &Invocation) -> Result<()> {
     let (model, output, timestamp) = (call.model(), call.output, node::timestamp());
     let is_json = output.format == Format::Json;
-    if output.secret_store.is_some() {
+    if output.masks_stdout() {
         // One node can hold a copy of another's secret, so all are known before the first is printed.
         call.scoped_survey()?;
     }

@@ -10,11 +10,12 @@ use anyhow::{Context, Result};
 use super::args::Common;
 use super::output::{Output, with_progress};
 use crate::classify::Event;
-use crate::model::{Config, Host, Snapshot, Survey, Wanted, read_text};
+use crate::model::{Config, Disk, Host, Snapshot, Survey, Wanted, read_text};
 use crate::pillar::{Depth, Subject};
-use crate::secrets::SecretStore;
-use crate::source::{Code, Diagnostic, Name};
+use crate::secrets::{KeyRules, SecretStore};
+use crate::source::{Code, Fallible, Gap, Name};
 use crate::system::salt::SaltOptions;
+use crate::system::saving;
 use crate::target::Target;
 use crate::trial::Edit;
 use crate::workspace::{Options, Workspace};
@@ -48,6 +49,14 @@ pub fn find_config(common: &Common) -> Result<Config> {
     Config::find(wanted, Host::this_one()?)
 }
 
+/// For a command that writes into `folder` and opens no model.
+pub fn refuse_inside_a_model(common: &Common, folder: &Path) -> Result<()> {
+    if let Ok(config) = find_config(common) {
+        saving::refuse_inside(folder, &Snapshot::load_hiding(config, None))?;
+    }
+    saving::refuse_inside_any_model(folder)
+}
+
 /// The name and the text of a file that the user gives: a path, a pipe, or `-` for stdin.
 pub fn read_input(path: &Path) -> Result<(Name, Arc<str>)> {
     if path == Path::new("-") {
@@ -71,12 +80,38 @@ pub fn read_events(path: &Path) -> Result<Vec<Event>> {
     Ok(Event::read_all(file, &text)?)
 }
 
-/// The model with `--patch` and without `--after`, for the explorer, which always looks for secrets.
-pub fn open_workspace(common: &Common) -> Result<Workspace> {
-    open_disk(common, Some(common.secret_store()))
+/// The events that `read` finds in a file. It is a gap if there are none.
+pub fn some_events(
+    path: &Path,
+    read: fn(Name, &str) -> Fallible<Vec<Event>>,
+    output: &Output,
+) -> Result<Vec<Event>> {
+    let (file, text) = read_input(path)?;
+    let events = read(file, &text)?;
+    if events.is_empty() {
+        let gap = Gap::NoEvents(file).of_list(!output.is_dump);
+        output.diagnose([&gap], &Disk);
+    }
+    Ok(events)
 }
 
-fn open_disk(common: &Common, secrets: Option<Arc<SecretStore>>) -> Result<Workspace> {
+/// The model with `--patch` and without `--after`, for the explorer, which always looks for secrets.
+pub fn open_workspace(common: &Common) -> Result<Workspace> {
+    let rules = KeyRules {
+        patterns: common.secret_key.clone(),
+    };
+    open_disk(
+        common,
+        find_config(common)?,
+        Some(SecretStore::new(rules, false)),
+    )
+}
+
+fn open_disk(
+    common: &Common,
+    config: Config,
+    secrets: Option<Arc<SecretStore>>,
+) -> Result<Workspace> {
     let options = Options {
         secrets,
         master: common.master.as_deref().map(Name::new),
@@ -87,8 +122,7 @@ fn open_disk(common: &Common, secrets: Option<Arc<SecretStore>>) -> Result<Works
         },
     };
     let target = common.target.as_deref().map(Target::parse).transpose()?;
-    let workspace =
-        Workspace::open(find_config(common)?, options).with_target(target.map(Arc::new));
+    let workspace = Workspace::open(config, options).with_target(target.map(Arc::new));
     Ok(match common.patch.as_deref().map(read_input).transpose()? {
         Some((name, text)) => workspace.with_trial(Edit::Patch { name, text })?,
         None => workspace,
@@ -103,7 +137,11 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn open(common: &'a Common, output: &'a Output) -> Result<Self> {
-        let disk = open_disk(common, output.secret_store.clone())?;
+        Self::open_on(find_config(common)?, common, output)
+    }
+
+    pub fn open_on(config: Config, common: &'a Common, output: &'a Output) -> Result<Self> {
+        let disk = open_disk(common, config, output.secret_store.clone())?;
         // Without these files, even the model may be the wrong one.
         let config = &disk.disk().config;
         output.diagnose(
@@ -113,53 +151,30 @@ impl<'a> Invocation<'a> {
                 .filter(|warning| warning.code == Code::MasterConfig),
             &**config,
         );
-        let events = common
-            .after
-            .as_deref()
-            .map(read_events)
-            .transpose()?
-            .unwrap_or_default();
+        output.mention(&config.stand_ins);
+        let events = match &common.after {
+            Some(path) => some_events(path, Event::read_all, output)?,
+            None => Vec::new(),
+        };
         let events = with_progress(|progress| disk.plan(events, progress))?;
-        let call = Self {
+        Ok(Self {
             common,
             output,
             workspace: ManuallyDrop::new(disk.with_events(events)),
-        };
-        for outcome in call.workspace.outcomes() {
-            let warning = |error: &Diagnostic| {
-                Diagnostic::new(
-                    Code::EventFails,
-                    format!("{} would fail: {}", outcome.title(), error.message),
-                )
-                .at(error.span)
-                .quoting_as(error)
-            };
-            output.diagnose(
-                &outcome
-                    .diagnostics
-                    .iter()
-                    .find(|diagnostic| diagnostic.is_error())
-                    .map(warning),
-                &**call.model(),
-            );
-        }
-        Ok(call)
+        })
     }
 
-    /// Fails if the target selects nothing, as an empty answer would look like a clean one.
-    pub fn with_some_node(self) -> Result<Self> {
-        match with_progress(|progress| self.workspace.idle_target(progress))? {
-            Some(error) => Err(Box::new(error).into()),
-            None => Ok(self.with_target_reviewed()),
-        }
-    }
-
-    /// Warns of the parts of the target that can match nothing.
-    pub fn with_target_reviewed(self) -> Self {
-        let target = self.workspace.target();
-        let idle = target.map_or_else(Vec::new, |target| target.idle_parts(self.model()));
-        self.output.diagnose(&idle, &**self.model());
-        self
+    /// Says what the events and the target leave unseen. Fails if the target selects nothing, as an empty answer
+    /// would look like a clean one.
+    pub fn with_gaps_told(self) -> Result<Self> {
+        let gaps = with_progress(|progress| self.workspace.gaps_of_scope(None, progress))?;
+        let told = gaps.into_iter().map(|gap| match gap {
+            Gap::FailingNodes(..) => gap.of_list(false),
+            Gap::FailedEvent { .. } if self.output.is_dump => gap.warning(),
+            _ => gap.diagnostic(),
+        });
+        self.output.diagnose(&Vec::from_iter(told), &**self.model());
+        Ok(self)
     }
 
     /// The health of the target's nodes.

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::args::Format;
 use super::invocation::Invocation;
 use super::output::{Output, with_progress};
+use crate::analysis::effect::Grade;
 use crate::analysis::live::{Judgement, KeyState, Written};
 use crate::model::{Disk, Snapshot};
 use crate::report::documents::live::{FollowedEvent, Live as LiveDocument};
@@ -33,7 +34,7 @@ pub struct ClusterArgs {
 #[derive(clap::Args)]
 pub struct Live {
     /// Nodes or minion ids [default: every node, and every id that has a key]
-    nodes: Vec<String>,
+    pub nodes: Vec<String>,
     /// Also have the master compute each node's pillar, which takes seconds for each
     #[arg(long)]
     compute: bool,
@@ -49,9 +50,12 @@ pub struct Follow {
     /// How long to wait for the master's writes after each event
     #[arg(long, value_name = "SECONDS", default_value_t = WAIT.as_secs_f64(), value_parser = seconds)]
     wait: f64,
-    /// Keep the events in this events file, which only its owner can read
+    /// Keep the events in this events file; its secrets are masked unless --reveal is given
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Let the first event replace a file of that name
+    #[arg(long, requires = "record")]
+    overwrite: bool,
     #[command(flatten)]
     cluster: ClusterArgs,
 }
@@ -92,10 +96,6 @@ pub fn live(call: &Invocation, args: &Live) -> Result<()> {
         call.output,
         args.cluster.open(call.workspace.disk())?,
     );
-    ensure!(
-        args.nodes.is_empty() || workspace.target().is_none(),
-        "give either nodes or --target"
-    );
     let compute: Vec<Name> = match (args.compute, &args.nodes[..]) {
         (false, _) => Vec::new(),
         (true, []) => with_progress(|progress| workspace.nodes(progress))?.to_vec(),
@@ -134,15 +134,11 @@ pub fn live(call: &Invocation, args: &Live) -> Result<()> {
 }
 
 pub fn follow(call: &Invocation, args: &Follow) -> Result<()> {
-    ensure!(
-        call.common.after.is_none(),
-        "follow works on the model on disk, so it takes no --after"
-    );
     let (output, cluster) = (call.output, args.cluster.open(call.workspace.disk())?);
     let mut log = args
         .record
         .as_ref()
-        .map(|path| EventLog::create(path, call.model()))
+        .map(|path| EventLog::new(path, args.overwrite, call.model()))
         .transpose()?;
     let options = FollowOptions {
         wait: Duration::from_secs_f64(args.wait),
@@ -158,7 +154,7 @@ pub fn follow(call: &Invocation, args: &Follow) -> Result<()> {
             News::Lost(why) => output.diagnose([&*why], &Disk),
             News::Arrived(followed) => {
                 if let (Some(log), Some(event)) = (&mut log, &followed.event) {
-                    log.add(event)?;
+                    log.add(&event.redacted(&output.secrets()))?;
                 }
                 if output.format == Format::Text {
                     print_rows(output, live::follow::arrival_rows(&followed))?;
@@ -181,7 +177,7 @@ fn print_rows(output: &Output, mut rows: Vec<Row>) -> Result<()> {
 fn print_judgement(output: &Output, judgement: &Judgement) -> Result<()> {
     output.fail_if(judgement.written != Some(Written::AsPredicted));
     if let Ok(effect) = &judgement.followed.prediction {
-        output.fail_if(effect.breaks_something());
+        output.fail_if(effect.grade() == Grade::Harmful);
         // `--strict` counts the warnings.
         effect
             .outcomes

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use super::args::Args;
+use super::args::{Args, Common};
+use super::invocation::refuse_inside_a_model;
 use super::output::Output;
 
 pub fn completions(shell: clap_complete::Shell, output: &Output) -> Result<()> {
@@ -14,7 +15,8 @@ pub fn completions(shell: clap_complete::Shell, output: &Output) -> Result<()> {
     output.write(&String::from_utf8(script)?)
 }
 
-pub fn man_pages(folder: &Path) -> Result<()> {
+pub fn man_pages(common: &Common, folder: &Path) -> Result<()> {
+    refuse_inside_a_model(common, folder)?;
     clap_mangen::generate_to(Args::command(), folder)
         .with_context(|| format!("cannot write into {}", folder.display()))
 }

@@ -13,7 +13,7 @@ use crate::source::Name;
 pub struct MapArgs {
     /// Draw the groups for Graphviz or Mermaid
     #[arg(long, value_name = "KIND")]
-    graph: Option<Graph>,
+    pub graph: Option<Graph>,
 }
 
 pub fn map(call: &Invocation, args: &MapArgs) -> Result<()> {

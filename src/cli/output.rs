@@ -1,6 +1,7 @@
 //! Prints reports and diagnostics, and keeps count for the exit status.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
@@ -12,39 +13,82 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use super::args::{Common, Format};
+use super::args::{Args, Command, Format};
 use crate::model::Progress;
 use crate::report::{Row, Tone, diagnostics};
-use crate::secrets::{SecretStore, Secrets};
+use crate::secrets::{KeyRules, MASK, SecretStore, Secrets};
 use crate::source::{Code, Diagnostic, Severity, Sources, words};
 use crate::yaml::{self, Value, json};
 
 pub struct Output {
     pub format: Format,
-    /// `None` without `--mask`.
+    /// `None` with `--reveal`.
     pub secret_store: Option<Arc<SecretStore>>,
+    pub is_dump: bool,
+    /// False for a data dump without `--mask`.
+    masks_stdout: bool,
     strict: bool,
     /// With `--all`, no list is shortened.
     in_full: bool,
     allowed: Vec<Code>,
     failed: Cell<bool>,
+    /// The codes of the gaps that keep the answer from passing.
+    gaps: RefCell<BTreeSet<&'static str>>,
+    has_masked_a_row: Cell<bool>,
 }
 
 impl Output {
-    pub fn new(common: &Common) -> Self {
+    pub fn new(
+        Args {
+            common, command, ..
+        }: &Args,
+    ) -> Self {
+        let is_dump = command.as_ref().is_some_and(Command::is_dump);
+        let masks_stdout = !common.reveal && (common.mask || !is_dump);
+        let rules = KeyRules {
+            patterns: common.secret_key.clone(),
+        };
+        // The message of an event that fails can quote a master that has no fault itself.
+        let is_for_messages = !masks_stdout && common.after.is_none();
         Self {
             format: common.output,
-            secret_store: (common.mask || common.output == Format::Markdown)
-                .then(|| common.secret_store()),
+            secret_store: (!common.reveal).then(|| SecretStore::new(rules, is_for_messages)),
+            is_dump,
+            masks_stdout,
             strict: common.strict,
             in_full: common.all,
             allowed: common.allow.clone(),
             failed: Cell::new(false),
+            gaps: RefCell::default(),
+            has_masked_a_row: Cell::new(false),
         }
     }
 
+    /// Says what the answer does not show by itself, and returns the exit status.
+    pub fn finish(&self) -> ExitCode {
+        if self.has_masked_a_row.get() && self.masks_stdout && !self.is_dump {
+            self.remark("secrets are masked; --reveal shows them");
+        }
+        let gaps = Vec::from_iter(self.gaps.borrow().iter().copied());
+        if !gaps.is_empty() && !self.failed.get() {
+            self.remark(&format!(
+                "not everything could be looked at, so the exit status is 1; --allow {} accepts that",
+                gaps.join(",")
+            ));
+        }
+        self.exit_code()
+    }
+
     pub fn exit_code(&self) -> ExitCode {
-        ExitCode::from(u8::from(self.failed.get()))
+        ExitCode::from(u8::from(self.has_failed()))
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failed.get() || !self.gaps.borrow().is_empty()
+    }
+
+    pub fn masks_stdout(&self) -> bool {
+        self.masks_stdout
     }
 
     pub fn fail_if(&self, failed: bool) {
@@ -53,14 +97,25 @@ impl Output {
 
     /// Counts a diagnostic towards the exit status. False if `--allow` leaves it out.
     pub fn admit(&self, diagnostic: &Diagnostic) -> bool {
-        let shown = diagnostic.is_error() || !self.allowed.contains(&diagnostic.code);
-        self.fail_if(
-            diagnostic.is_error()
-                || shown
-                    && (diagnostic.is_gap
-                        || self.strict && diagnostic.severity == Severity::Warning),
-        );
+        let shown = self.shows(diagnostic);
+        if diagnostic.is_error() {
+            self.fail_if(true);
+        } else if shown && diagnostic.is_gap {
+            self.gaps.borrow_mut().insert(diagnostic.code.as_str());
+        } else {
+            self.fail_if(shown && self.strict && diagnostic.severity == Severity::Warning);
+        }
         shown
+    }
+
+    fn shows(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.is_error() || !self.allowed.contains(&diagnostic.code)
+    }
+
+    /// Prints warnings that hold for every answer about this model, and so decide no status.
+    pub fn mention<'a>(&self, all: impl IntoIterator<Item = &'a Diagnostic>) {
+        let shown = all.into_iter().filter(|warning| self.shows(warning));
+        self.write_to_stderr(shown.flat_map(diagnostics::brief).collect());
     }
 
     pub fn diagnose<'a>(
@@ -82,14 +137,21 @@ impl Output {
             .enumerate()
             .flat_map(|entry| show(entry).into_iter().chain([Row::default()]))
             .collect();
-        let _ = io::stderr().write_all(self.lay_out(rows, io::stderr().is_terminal()).as_bytes());
+        self.write_to_stderr(rows);
+    }
+
+    fn write_to_stderr(&self, rows: Vec<Row>) {
+        if !rows.is_empty() {
+            let text = self.lay_out(rows, &self.known_secrets(), io::stderr().is_terminal());
+            let _ = io::stderr().write_all(text.as_bytes());
+        }
     }
 
     pub fn remark(&self, line: &str) {
         let _ = writeln!(
             io::stderr(),
             "{}",
-            words::printable(&self.secrets().text(line))
+            words::printable(&self.known_secrets().text(line))
         );
     }
 
@@ -104,7 +166,7 @@ impl Output {
         document: impl FnOnce(&Secrets) -> D,
     ) -> Result<()> {
         if self.format == Format::Text {
-            self.write(&self.lay_out(rows(), io::stdout().is_terminal()))
+            self.write(&self.lay_out(rows(), &self.secrets(), io::stdout().is_terminal()))
         } else {
             self.data(&yaml::to_value(&document(&self.secrets())))
         }
@@ -120,21 +182,28 @@ impl Output {
         })
     }
 
-    /// Ask after the work is done, as each node that is rendered adds its own.
+    /// What to keep off stdout. Ask after the work is done, as each node that is rendered adds its own.
     pub fn secrets(&self) -> Arc<Secrets> {
+        if self.masks_stdout {
+            self.known_secrets()
+        } else {
+            Secrets::none()
+        }
+    }
+
+    fn known_secrets(&self) -> Arc<Secrets> {
         self.secret_store
             .as_ref()
             .map_or_else(Secrets::none, |store| store.secrets())
     }
 
-    fn lay_out(&self, rows: Vec<Row>, on_terminal: bool) -> String {
+    fn lay_out(&self, rows: Vec<Row>, secrets: &Secrets, on_terminal: bool) -> String {
         const FURTHEST_ASIDE: usize = 64;
         let rows = &if self.in_full {
             rows.into_iter().flat_map(Row::in_full).collect()
         } else {
             rows
         };
-        let secrets = self.secrets();
         let coloured =
             on_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let paint = |tone, text: &str| {
@@ -144,7 +213,7 @@ impl Output {
                 text.into()
             }
         };
-        let width = |row: &Row| row.indent + row.text(&secrets).width();
+        let width = |row: &Row| row.indent + row.text(secrets).width();
         let column = rows
             .iter()
             .filter(|row| !row.aside.is_empty())
@@ -156,7 +225,7 @@ impl Output {
         for row in rows {
             out += &" ".repeat(row.indent);
             out.extend(
-                row.pieces(&secrets)
+                row.pieces(secrets)
                     .into_iter()
                     .map(|(tone, text)| paint(tone, &text)),
             );
@@ -169,6 +238,8 @@ impl Output {
             }
             out.push('\n');
         }
+        self.has_masked_a_row
+            .update(|has| has || out.contains(MASK));
         out
     }
 }

@@ -8,10 +8,10 @@ use super::invocation::Invocation;
 use super::output::with_progress;
 use crate::analysis::fuzzy;
 use crate::analysis::search::Needle;
-use crate::pillar::{Depth, Subject};
+use crate::pillar::{Depth, Rendered, Subject};
 use crate::report::documents::fleet::{self, FuzzyHit, Hit, HitsByNode};
 use crate::report::{self, search};
-use crate::source::words;
+use crate::source::{Gap, Hidden, words};
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("mode")))]
@@ -19,8 +19,8 @@ pub struct Search {
     /// What to find; letter case counts only if it has a capital
     text: String,
     /// Search this node, not the fleet
-    #[arg(long, conflicts_with = "target")]
-    node: Option<String>,
+    #[arg(long)]
+    pub node: Option<String>,
     /// TEXT is a regular expression
     #[arg(short = 'e', long, group = "mode")]
     regex: bool,
@@ -47,8 +47,8 @@ pub struct Table {
     #[arg(required = true)]
     keys: Vec<String>,
     /// Print CSV for a spreadsheet
-    #[arg(long, conflicts_with = "output")]
-    csv: bool,
+    #[arg(long)]
+    pub csv: bool,
 }
 
 pub fn search(call: &Invocation, args: &Search) -> Result<()> {
@@ -65,7 +65,7 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
         return fuzzy_search(call, &args.text, only);
     }
     let sees_secrets = output.secret_store.is_none();
-    let hits = with_progress(|progress| -> Result<_> {
+    let found = with_progress(|progress| -> Result<_> {
         let needle = match args {
             Search { key: true, .. } => return Ok(workspace.values_of(&args.text, only, progress)?),
             Search { exact: true, .. } => Needle::exact(&args.text, sees_secrets)?,
@@ -75,9 +75,13 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
         Ok(workspace.search(&needle, only, progress)?)
     })?;
     // The process is about to end, and freeing a wide search would take a tenth of its run.
-    let hits = hits.leak();
-    if args.key && hits.iter().all(|hit| hit.value.is_none()) {
+    let found = std::mem::ManuallyDrop::new(found);
+    let hits = &found.hits[..];
+    output.diagnose(&found.gap(), &**call.model());
+    if args.key && found.is_empty() {
         report_unknown_key(call, &args.text, only)?;
+    } else if found.is_empty() && !sees_secrets {
+        output.remark("secrets were not searched; --reveal searches them too");
     }
     if !(args.key || args.regex || args.exact || args.subnet) {
         if args.text.parse::<IpNet>().is_ok() {
@@ -106,6 +110,11 @@ fn fuzzy_search(call: &Invocation, text: &str, only: Option<Subject>) -> Result<
     let mut all = fuzzy::destinations(model, node.as_ref());
     all.retain(|found| !matches!(found, fuzzy::Destination::Subject(Subject::Node(name)) if nodes.binary_search(name).is_err()));
     let found = fuzzy::rank(text, all, fuzzy::Destination::label);
+    if let Some(node) = node.filter(Rendered::fails) {
+        let gap = Gap::FailingNodes(vec![node.subject.name()], Hidden::Values);
+        call.output
+            .diagnose([&gap.of_list(found.is_empty())], &**model);
+    }
     let best = &found[..if call.common.all {
         found.len()
     } else {

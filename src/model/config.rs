@@ -9,6 +9,7 @@ use super::reading::Reading;
 use super::storage::{FileTree, Stores};
 use super::{Host, Wanted, read_text};
 use crate::reclass::Behaviour;
+use crate::secrets::SecretStore;
 use crate::source::{Diagnostic, Name, Sources, Span};
 use crate::yaml::{Key, Value};
 use crate::{hierarchy, reclass};
@@ -48,6 +49,8 @@ pub struct Config {
     pub dialect: Dialect,
     pub settings: Vec<Setting>,
     pub warnings: Vec<Diagnostic>,
+    /// Those of the warnings that say where this program reads something else than Salt does. Every answer repeats them.
+    pub stand_ins: Vec<Diagnostic>,
     /// The settings on which the engine fails for every node.
     pub faults: Vec<Diagnostic>,
     /// The keys that the model declares to hold secrets.
@@ -147,10 +150,24 @@ impl Config {
         self.root.join(&*path)
     }
 
+    /// Where a file of the model lies, with every link followed.
+    pub fn real_path(&self, path: Name) -> PathBuf {
+        let path = self.path_on_disk(path);
+        self.tree.real_path(&path).unwrap_or(path)
+    }
+
     /// What gave a setting its value.
     pub(super) fn origin(&self, name: &str) -> Origin {
         let setting = self.settings.iter().find(|setting| &*setting.name == name);
         setting.map_or(Origin::DEFAULT, |setting| setting.origin.clone())
+    }
+
+    /// Tells `store` which keys the model declares secret, and the passwords among the settings.
+    pub fn teach(&self, store: &SecretStore) {
+        store.add_secret_keys(&self.secret_keys);
+        if let Some(reading) = &self.reading {
+            store.learn_value(&reading.options.values);
+        }
     }
 
     /// Whether a new search found all as it was.

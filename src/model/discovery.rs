@@ -233,6 +233,13 @@ impl<'a> Search<'a> {
         let mut config = config.read_with(reading)?;
         config.warnings.extend(warnings);
         config.warnings.extend(config.warnings_of_reading());
+        let others = self
+            .entries
+            .iter()
+            .filter(|other| entry.is_some_and(|entry| !std::ptr::eq(entry, *other)));
+        config.stand_ins = others.map(setting_warnings::other_entry).collect();
+        config.stand_ins.extend(config.stand_ins_of_reading());
+        config.warnings.splice(..0, config.stand_ins.clone());
         Ok(config)
     }
 
@@ -257,13 +264,12 @@ impl<'a> Search<'a> {
         Ok(evidence.choose()?.profile)
     }
 
-    /// `None` for plain folders. So is a checkout of a model that is kept in git, if the user points at one.
+    /// `None` for plain folders. So is a checkout of a model that is kept in git, if -b points at one.
     fn stores(&self, options: &Options, root: &Path, nodes: &Path) -> Result<Option<Stores>> {
         let Some(storage) = options.other_storage() else {
             return Ok(None);
         };
-        let was_pointed_at = self.wanted.base.is_some() || self.model_is_in_current_folder();
-        let is_checkout = was_pointed_at
+        let is_checkout = self.wanted.base.is_some()
             && root.join("classes").is_dir()
             && !Stores::has_classes_on_disk(options);
         if is_checkout || self.wanted.classes.is_some() {
@@ -288,7 +294,7 @@ impl<'a> Search<'a> {
         let of_host = Options::of_host(self.host).ok().flatten();
         let of_host = of_host.filter(|_| !host_file_is_own);
 
-        let Some(index) = self.entries.iter().position(|entry| entry.are_for(root)) else {
+        let Some(entry) = self.entries.iter().find(|entry| entry.are_for(root)) else {
             let options = own?
                 .or(of_host.filter(|options| options.are_for(root)))
                 .unwrap_or_else(|| Options::empty(self.host));
@@ -297,12 +303,8 @@ impl<'a> Search<'a> {
         };
 
         // Salt reads no `reclass-config.yml`, so not even a broken one changes a pillar.
-        let entry = &self.entries[index];
         options::require_mapping(entry.values.clone())?;
         let mut warnings = setting_warnings::about(entry);
-        let others = self.entries[..index].iter();
-        let others = others.chain(&self.entries[index + 1..]);
-        warnings.extend(others.map(setting_warnings::other_entry));
         let own = own.unwrap_or_else(|error| {
             warnings.push(error.with_severity(Severity::Warning));
             None
@@ -335,6 +337,7 @@ impl<'a> Search<'a> {
             dialect,
             settings,
             warnings: self.master.warnings.clone(),
+            stand_ins: Vec::new(),
             faults: Vec::new(),
             secret_keys: own.secret_keys,
             stores: None,

@@ -33,6 +33,14 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
             ));
         }
     }
+    let files = [folder.with_added_extension("yml"), folder.join("init.yml")];
+    if let Some(file) = files
+        .iter()
+        .find(|file| file.is_file() && !config.tree.exists(file))
+    {
+        let file = config.path_in_model(file);
+        return Some(format!("{file} is in the working tree only; `git add` it"));
+    }
     let inside = classes_below(snapshot.class_names(), &name);
     if !inside.is_empty() && config.reclass().is_some() {
         return Some(format!(

@@ -146,19 +146,21 @@ impl Inventory {
         own
     }
 
+    /// A warning if Kapitan renders with a program that is not followed here.
+    pub fn other_backend(&self) -> Option<Diagnostic> {
+        let backend = self
+            .backend()
+            .filter(|name| name.as_text() == Some("reclass-rs"))?;
+        let message = "the reclass-rs backend is read as Kapitan's reclass would read it, and may differ in rare cases";
+        Some(Diagnostic::new(Code::IgnoredSetting, message).at(backend.span))
+    }
+
     /// About options that do not do what they seem to. `options` are the completed ones.
     pub fn warnings(&self, options: &Options) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         let mut warn = |code, about: &Value, message: &str| {
             warnings.push(Diagnostic::new(code, message).at(about.span));
         };
-        if let Some(backend) = self
-            .backend()
-            .filter(|name| name.as_text() == Some("reclass-rs"))
-        {
-            let message = "the reclass-rs backend is read as Kapitan's reclass would read it, and may differ in rare cases";
-            warn(Code::IgnoredSetting, backend, message);
-        }
         let folder = |path: &Value| path.as_text().map(path_clean::clean);
         if let [used, other] = self.paths()[..]
             && folder(used) != folder(other)

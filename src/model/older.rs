@@ -12,24 +12,78 @@ use super::discovery::Search;
 use super::host::same_place;
 use super::options::BASE;
 use super::own_settings::OwnSettings;
-use super::storage::{FileTree, OnDisk, Revision};
+use super::storage::{FileTree, OnDisk, Point, Revision};
 use super::{Config, Snapshot, folders};
-use crate::source::{Code, Diagnostic, Name, words};
+use crate::source::{Code, Diagnostic, Gap, Name};
 
 /// The older side of a comparison, before its files are listed.
 pub struct Older {
     config: Config,
     /// What differs from the present side, or may, without showing in any pillar.
     caveats: Vec<Diagnostic>,
+    unversioned: Vec<PathBuf>,
+}
+
+/// The same with its files.
+pub struct OlderModel {
+    pub model: Arc<Snapshot>,
+    pub caveats: Vec<Diagnostic>,
+    /// The places, without links, that it has only as they are now.
+    pub unversioned: Vec<PathBuf>,
 }
 
 impl Older {
     /// Its files beside those of `model`, with all that cannot be compared.
-    pub fn load(mut self, model: &Snapshot) -> (Arc<Snapshot>, Vec<Diagnostic>) {
+    pub fn load(mut self, model: &Snapshot) -> OlderModel {
         let older = model.load_older(self.config);
         self.caveats.extend(caveats_of_files(model, &older));
-        (older, self.caveats)
+        if !same_place(&model.config.root, &older.config.root) {
+            self.unversioned.extend(shared_targets(model, &older));
+        }
+        OlderModel {
+            model: older,
+            caveats: self.caveats,
+            unversioned: self.unversioned,
+        }
     }
+}
+
+impl OlderModel {
+    /// Whether `fault` is an error in a file without history, or a class that is missing from such a place.
+    /// Both sides have it, however new it is.
+    pub fn cannot_date(&self, fault: &Diagnostic) -> bool {
+        let config = &self.model.config;
+        let class = fault.missing.filter(|_| fault.code == Code::ClassNotFound);
+        let related = fault.related.iter().map(|(span, _)| span);
+        let files = fault
+            .span
+            .iter()
+            .chain(related)
+            .map(|span| config.path_on_disk(span.file));
+        let places = files.chain(class.map(|class| config.classes.join(class.replace('.', "/"))));
+        fault.is_error()
+            && !self.unversioned.is_empty()
+            && places
+                .filter_map(|path| nearest_real_place(&path))
+                .any(|real| self.unversioned.iter().any(|place| real.starts_with(place)))
+    }
+}
+
+/// The real path of what lies at `path`, or else nearest above it. A dangling link is its own place.
+fn nearest_real_place(path: &Path) -> Option<PathBuf> {
+    let nearest = path
+        .ancestors()
+        .find(|above| above.symlink_metadata().is_ok())?;
+    let of_link = || {
+        Some(
+            nearest
+                .parent()?
+                .canonicalize()
+                .ok()?
+                .join(nearest.file_name()?),
+        )
+    };
+    nearest.canonicalize().ok().or_else(of_link)
 }
 
 impl Config {
@@ -46,7 +100,11 @@ impl Config {
             );
             let mut caveats = self.shared_folders(&config);
             caveats.extend(self.other_engine(&config));
-            Ok(Older { config, caveats })
+            Ok(Older {
+                config,
+                caveats,
+                unversioned: Vec::new(),
+            })
         };
         // As plain text, since an excerpt would show this checkout's file.
         read().map_err(|error| anyhow!("cannot compare with {}: {error:#}", checkout.display()))
@@ -54,29 +112,45 @@ impl Config {
 
     /// The model as it was at a git revision.
     pub fn at_revision(&self, revision: &str) -> Result<Older> {
-        let read = || {
-            self.require_plain_folders()?;
-            let tree = Arc::new(Revision::open(self, revision)?);
-            let config = self.read_from(tree.clone(), &self.root)?;
-            let has_history = tree.read_folder(&config.classes)?;
-            if self.classes.is_dir() {
-                let name = config.path_in_model(&config.classes);
-                ensure!(
-                    tree.is_folder(&config.classes),
-                    "the classes folder '{name}' is not in it"
-                );
-                ensure!(
-                    has_history,
-                    "the classes folder '{name}' is in no git repository"
-                );
-            }
-            tree.read_folder(&config.nodes)?;
-            let mut caveats = tree.caveats(self);
-            caveats.extend(self.other_engine(&config));
-            Ok(Older { config, caveats })
-        };
         // As plain text, since an excerpt would show the file as it is now.
-        read().map_err(|error| anyhow!("cannot read the model at {revision}: {error:#}"))
+        let (config, tree) = self
+            .read_git(Point::Revision(revision.into()))
+            .map_err(|error| anyhow!("cannot read the model at {revision}: {error:#}"))?;
+        let mut caveats = tree.caveats(self);
+        caveats.extend(self.other_engine(&config));
+        Ok(Older {
+            config,
+            caveats,
+            unversioned: tree.unversioned(),
+        })
+    }
+
+    /// The model as git's index holds it, which is what a commit would record.
+    pub fn as_staged(&self) -> Result<Self> {
+        let (config, _) = self
+            .read_git(Point::Index)
+            .map_err(|error| anyhow!("cannot read the staged model: {error:#}"))?;
+        Ok(config)
+    }
+
+    fn read_git(&self, point: Point) -> Result<(Self, Arc<Revision>)> {
+        self.require_plain_folders()?;
+        let tree = Arc::new(Revision::open(self, point)?);
+        let config = self.read_from(tree.clone(), &self.root)?;
+        let has_history = tree.read_folder(&config.classes)?;
+        if self.classes.is_dir() {
+            let name = config.path_in_model(&config.classes);
+            ensure!(
+                tree.is_folder(&config.classes),
+                "the classes folder '{name}' is not in it"
+            );
+            ensure!(
+                has_history,
+                "the classes folder '{name}' is in no git repository"
+            );
+        }
+        tree.read_folder(&config.nodes)?;
+        Ok((config, tree))
     }
 
     fn read_from(&self, tree: Arc<dyn FileTree>, checkout: &Path) -> Result<Self> {
@@ -120,10 +194,14 @@ impl Config {
         let theirs = Search::new(wanted, host)
             .engine_of(&self.root, &*older.tree, &older.root)
             .ok()?;
-        let message =
+        let reason =
             format!("the older side is meant for {theirs}, but both are read under {ours}");
-        let warning = Diagnostic::new(Code::NotCompared, message)
-            .hint("`diff --to-engine` shows what a change of engine does");
+        let warning = Gap::NotCompared {
+            reason,
+            places: Vec::new(),
+        }
+        .diagnostic()
+        .hint("`diff --to-engine` shows what a change of engine does");
         (theirs != ours).then_some(warning)
     }
 
@@ -140,10 +218,16 @@ impl Config {
         for (kind, ours, theirs) in pairs {
             if ours.is_dir() && same_place(ours, theirs) {
                 let name = self.path_in_model(ours);
-                let message = format!(
+                let reason = format!(
                     "both sides read the {kind} folder {name}, so a change there does not show"
                 );
-                warnings.push(Diagnostic::new(Code::NotCompared, message));
+                warnings.push(
+                    Gap::NotCompared {
+                        reason,
+                        places: Vec::new(),
+                    }
+                    .diagnostic(),
+                );
             }
         }
         warnings
@@ -162,17 +246,28 @@ fn caveats_of_files(model: &Snapshot, older: &Snapshot) -> Vec<Diagnostic> {
             links_into(model, older),
         ),
     ];
-    warnings.into_iter().flatten().collect()
+    warnings
+        .into_iter()
+        .flatten()
+        .map(Gap::diagnostic)
+        .collect()
 }
 
 /// `None` without `places`.
-pub(super) fn not_compared(reason: &str, mut places: Vec<Name>) -> Option<Diagnostic> {
-    const MOST_NAMED: usize = 3;
+pub(super) fn not_compared(reason: &str, mut places: Vec<Name>) -> Option<Gap> {
     places.sort();
     places.dedup();
-    let message = format!("{reason}: {}", words::some_of(&places, MOST_NAMED));
-    (!places.is_empty())
-        .then(|| Diagnostic::new(Code::NotCompared, message).listing_beyond(MOST_NAMED, places))
+    let reason = reason.into();
+    (!places.is_empty()).then_some(Gap::NotCompared { reason, places })
+}
+
+/// Where a link of both checkouts ends in one place, as those to the formulas do.
+fn shared_targets(model: &Snapshot, older: &Snapshot) -> Vec<PathBuf> {
+    let shared = older.listing.links.iter().filter_map(|link| {
+        let target = link.canonicalize().ok()?;
+        (model.config.real_path(older.config.path_in_model(link)) == target).then_some(target)
+    });
+    shared.collect()
 }
 
 /// The links that lead nowhere and the folders that give nothing in `older` alone, such as the submodules of

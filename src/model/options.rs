@@ -88,6 +88,12 @@ impl Options {
         self.get(name).is_some_and(python::is_truthy)
     }
 
+    /// A warning at the setting `name`, whose message goes on with `rest`.
+    pub fn ignored(&self, name: &str, rest: &str) -> Diagnostic {
+        let span = self.get(name).and_then(|given| given.span);
+        Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span)
+    }
+
     pub fn are_for(&self, root: &Path) -> bool {
         same_place(&self.base, root)
     }

@@ -97,19 +97,16 @@ impl Config {
     fn faults_of(&self, reading: &Reading) -> Vec<Diagnostic> {
         let (profile, options) = (reading.engine.profile, &reading.options);
         let mut faults = Vec::from_iter(reading.request.fault(options, profile));
-        if let Some(stores) = &self.stores {
-            if profile.has(Behaviour::GitStorage) {
-                faults.extend(
-                    stores
-                        .remarks
-                        .iter()
-                        .filter(|remark| remark.is_error())
-                        .cloned(),
-                );
-            } else {
-                let message = format!("{profile} has no storage_type but yaml_fs");
-                let span = options.get(STORAGE_TYPE).and_then(|given| given.span);
-                faults.push(Diagnostic::new(Code::BadConfig, message).at(span));
+        if let Some(storage) = options.other_storage() {
+            let fault = |message| Diagnostic::new(Code::BadConfig, message).at(storage.span);
+            if !profile.has(Behaviour::GitStorage) {
+                faults.push(fault(format!("{profile} has no storage_type but yaml_fs")));
+            } else if !matches!(storage.as_text(), Some("yaml_git" | "mixed")) {
+                faults.push(fault(
+                    "storage_type must be yaml_fs, yaml_git or mixed".into(),
+                ));
+            } else if let Some(stores) = &self.stores {
+                faults.extend(stores.remarks.iter().filter(|it| it.is_error()).cloned());
             }
         }
         if reading.is_of_master && !profile.has(Behaviour::Settings) {
@@ -125,41 +122,54 @@ impl Config {
         };
         let (profile, options) = (reading.engine.profile, &reading.options);
         let mut warnings = setting_warnings::absent_from(options, profile);
-        warnings.extend(reading.request.warnings(options, profile));
+        warnings.extend(reading.request.override_warning(options, profile));
         warnings.extend(
             reading
                 .kapitan
                 .iter()
                 .flat_map(|inventory| inventory.warnings(options)),
         );
-        let mut warn = |name: &str, rest: &str| {
-            let span = options.get(name).and_then(|given| given.span);
-            warnings.push(Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span));
-        };
-        let storage = options.other_storage();
-        if storage.is_some_and(|named| !matches!(named.as_text(), Some("yaml_git" | "mixed"))) {
-            warn(
-                STORAGE_TYPE,
-                "is none of yaml_fs, yaml_git and mixed, so reclass fails for every node; the folders are read here",
-            );
-        } else if storage.is_some() && self.stores.is_none() {
-            let rest = "is not honoured here: the files of this checkout are read, not the repositories that it names";
-            warn(STORAGE_TYPE, rest);
-        }
         if options.is_on(IGNORE_MISSING) && self.has_classes_in_git() {
-            warn(
-                IGNORE_MISSING,
-                "has no effect in reclass on classes from git: a missing one fails its node",
-            );
+            let rest = "has no effect in reclass on classes from git: a missing one fails its node";
+            warnings.push(options.ignored(IGNORE_MISSING, rest));
+        }
+        warnings.extend(self.remarks_on_stores(Code::UnknownSetting));
+        warnings
+    }
+
+    /// Whether the files of a checkout are read, where Salt reads branches.
+    pub fn is_checkout_of_git_storage(&self) -> bool {
+        let storage = self
+            .reading
+            .as_ref()
+            .and_then(|it| it.options.other_storage());
+        storage.is_some() && self.stores.is_none() && self.faults.is_empty()
+    }
+
+    pub(super) fn stand_ins_of_reading(&self) -> Vec<Diagnostic> {
+        let Some(reading) = &self.reading else {
+            return Vec::new();
+        };
+        let options = &reading.options;
+        let mut found = Vec::from_iter(reading.request.assumption(options, reading.engine.profile));
+        found.extend(reading.kapitan.iter().filter_map(Inventory::other_backend));
+        if self.is_checkout_of_git_storage() {
+            let rest = "is not honoured here: the files of this checkout are read, not the branches that Salt reads";
+            let hint = "without -b and -c, the branches are read";
+            found.push(options.ignored(STORAGE_TYPE, rest).hint(hint));
         }
         let overrides = self.stores.iter().flat_map(|stores| &stores.overrides);
         let mut are_in_git = overrides.map(|(_, store)| matches!(store, Store::Branch(_)));
         if options.is_on(IGNORE_MISSING) && are_in_git.any(|it| it != self.has_classes_in_git()) {
             let rest = "holds in reclass only for classes in a folder, but here env_overrides are treated like the usual classes";
-            warn(IGNORE_MISSING, rest);
+            found.push(options.ignored(IGNORE_MISSING, rest));
         }
+        found.extend(self.remarks_on_stores(Code::IgnoredSetting));
+        found
+    }
+
+    fn remarks_on_stores(&self, code: Code) -> impl Iterator<Item = Diagnostic> {
         let remarks = self.stores.iter().flat_map(|stores| &stores.remarks);
-        warnings.extend(remarks.filter(|remark| !remark.is_error()).cloned());
-        warnings
+        remarks.filter(move |remark| remark.code == code).cloned()
     }
 }

@@ -62,28 +62,21 @@ impl Request {
         (has_pillar && !profile.has(Behaviour::EarlierPillar)).then_some(error)
     }
 
-    /// About the settings whose effect depends on the request.
-    pub fn warnings(&self, options: &Options, profile: Profile) -> Vec<Diagnostic> {
-        let mut warnings = Vec::new();
-        let mut warn = |name: &str, rest: &str| {
-            if let Some(given) = options.get(name).filter(|_| options.is_on(name)) {
-                let message = format!("{name} {rest}");
-                warnings.push(Diagnostic::new(Code::IgnoredSetting, message).at(given.span));
-            }
+    /// A warning if Salt hands reclass earlier pillars, and none is given here.
+    pub fn assumption(&self, options: &Options, profile: Profile) -> Option<Diagnostic> {
+        let effect = match profile.has(Behaviour::EarlierPillar) {
+            true => "hands reclass Salt's earlier pillars, so references to them fail here".into(),
+            false => format!(
+                "crashes {profile} for every minion that has an earlier pillar, and none is assumed here"
+            ),
         };
-        if self.earlier_pillar.is_none() {
-            let effect = match profile.has(Behaviour::EarlierPillar) {
-                true => {
-                    "hands reclass Salt's earlier pillars, so references to them fail here".into()
-                }
-                false => format!(
-                    "crashes {profile} for every minion that has an earlier pillar, and none is assumed here"
-                ),
-            };
-            let cure =
-                "give them with --earlier-pillar FILE, or check with `salt-run pillar.show_pillar`";
-            warn(PROPAGATE, &format!("{effect}; {cure}"));
-        }
+        let cure =
+            "give them with --earlier-pillar FILE, or check with `salt-run pillar.show_pillar`";
+        (self.earlier_pillar.is_none() && options.is_on(PROPAGATE))
+            .then(|| options.ignored(PROPAGATE, &format!("{effect}; {cure}")))
+    }
+
+    pub fn override_warning(&self, options: &Options, profile: Profile) -> Option<Diagnostic> {
         let shown = match self.environment {
             Some(_) => "the pillars shown are that branch's",
             None => "--pillarenv ENV shows what that branch gives",
@@ -91,8 +84,9 @@ impl Request {
         let rest = format!(
             "has no effect in {profile}, only in reclass's unreleased develop branch with its own Salt adapter; {shown}"
         );
-        warn(ALLOW_OVERRIDE, &rest);
-        warnings
+        options
+            .is_on(ALLOW_OVERRIDE)
+            .then(|| options.ignored(ALLOW_OVERRIDE, &rest))
     }
 }
 

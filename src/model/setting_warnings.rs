@@ -75,10 +75,7 @@ fn ignored(options: &Options) -> Vec<Diagnostic> {
     let defaults = all_defaults();
     let is_on = |name: &str| options.is_on(name);
     let mut warnings = Vec::new();
-    let mut warn = |name: &str, rest: &str| {
-        let span = options.get(name).and_then(|value| value.span);
-        warnings.push(Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span));
-    };
+    let mut warn = |name: &str, rest: &str| warnings.push(options.ignored(name, rest));
     if is_on("inventory_ignore_failed_render") {
         let rest = "has no effect in reclass; write +IgnoreErrors in each query instead";
         warn("inventory_ignore_failed_render", rest);
@@ -179,7 +176,12 @@ pub fn other_base(entry: &Options, file: &Options) -> Diagnostic {
 }
 
 fn disagreement(name: &str, of_salt: Option<&Value>, of_file: Option<&Value>) -> Diagnostic {
-    let show = |value: Option<&Value>| value.map_or_else(|| "the default".into(), yaml::inline);
+    // The settings of a repository can hold its password.
+    let show = |value: Option<&Value>| match value {
+        None => "the default".into(),
+        Some(value) if value.as_map().is_some() => "a mapping".into(),
+        Some(value) => yaml::inline(value),
+    };
     let message = format!(
         "{name} is {} for the Salt master, but {} in {CONFIG_FILE}, which Salt does not read",
         show(of_salt),

@@ -120,5 +120,6 @@ pub fn use_rows(class: &ClassUse, subject: Subject, room: Room) -> Vec<Row> {
                 .leads_to(subject(*name))
         }));
     }
+    rows.extend(class.gap.iter().flat_map(super::diagnostics::brief));
     rows
 }

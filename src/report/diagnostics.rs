@@ -113,7 +113,9 @@ fn lists(diagnostic: &Diagnostic, bullet: &str) -> Vec<Row> {
     if !diagnostic.listed.is_empty() {
         let start = Row::new(Tone::Dim, format!("{bullet}these are: ")).indent(2);
         rows.push(match diagnostic.code {
-            Code::NotCompared => start.then_names(&diagnostic.listed, MOST_NODES),
+            Code::NotCompared | Code::FormulaUnread => {
+                start.then_names(&diagnostic.listed, MOST_NODES)
+            }
             _ => start.then_nodes(&diagnostic.listed, MOST_NODES),
         });
     }

@@ -16,7 +16,7 @@ pub fn verdict(effect: &Effect) -> Row {
     Row::new(tone, effect.verdict())
 }
 
-/// The lines that would send the events, under a caution unless the verdict is "Fine".
+/// The lines that would send the events, unless they do harm. A caution precedes them unless the verdict is "Fine".
 pub fn send_rows(effect: &Effect) -> Vec<Row> {
     let events: Vec<&Event> = effect
         .outcomes
@@ -25,13 +25,9 @@ pub fn send_rows(effect: &Effect) -> Vec<Row> {
         .collect();
     let caution = match effect.grade() {
         _ if events.is_empty() => return Vec::new(),
-        Grade::Harmful if effect.breaks_something() => {
+        Grade::Harmful => {
             return vec![Row::new(Tone::Error, "Do not send this as it is.")];
         }
-        Grade::Harmful => Some(Row::new(
-            Tone::Error,
-            "Caution: this does harm. Do not send it unless the warnings above are wrong.",
-        )),
         Grade::LookFirst => Some(Row::new(
             Tone::Warning,
             "Caution: read the findings above before you send it.",

@@ -1,6 +1,7 @@
 //! A fleet's causes, as a list to work through.
 
 use super::{Row, Tone, diagnostics};
+use crate::analysis::lint::Checked;
 use crate::analysis::problems::Cause;
 use crate::model::Survey;
 use crate::source::{Code, Diagnostic, Sources, words};
@@ -13,7 +14,31 @@ pub fn count(causes: &[Cause], errors: bool) -> usize {
         .count()
 }
 
-pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
+/// The verdict of `check`, in one line. It is never green where something was not looked at.
+pub fn summary(found: &Checked) -> Row {
+    let (tone, text) = match &found.since {
+        Some((revision, fixed)) => {
+            summary_since(revision, &found.causes, fixed, found.survey.failing())
+        }
+        None => summary_of_all(&found.survey, &found.causes),
+    };
+    if found.gaps.iter().any(|gap| gap.is_gap) {
+        let tone = if tone == Tone::Good {
+            Tone::Warning
+        } else {
+            tone
+        };
+        return Row::new(tone, format!("INCOMPLETE. {text}"));
+    }
+    Row::new(tone, text)
+}
+
+pub fn gap_rows(gaps: &[Diagnostic]) -> Vec<Row> {
+    let with_room = |gap| diagnostics::brief(gap).into_iter().chain([Row::default()]);
+    gaps.iter().flat_map(with_room).collect()
+}
+
+fn summary_of_all(survey: &Survey, causes: &[Cause]) -> (Tone, String) {
     let (nodes, warnings) = (
         words::count(survey.statuses.len(), "node"),
         words::count(count(causes, false), "warning"),
@@ -29,13 +54,13 @@ pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
     };
     match survey.failing() {
         0 if survey.statuses.is_empty() => {
-            Row::new(Tone::Warning, format!("No node was checked; {warnings}"))
+            (Tone::Warning, format!("No node was checked; {warnings}"))
         }
-        0 => Row::new(
+        0 => (
             Tone::Good,
             format!("{nodes} checked, none fails; {warnings}"),
         ),
-        failing => Row::new(
+        failing => (
             Tone::Error,
             format!(
                 "{failing} of {nodes} failing, from {}; {warnings}",
@@ -45,8 +70,8 @@ pub fn summary(survey: &Survey, causes: &[Cause]) -> Row {
     }
 }
 
-/// The last line of `check --since`. `failing` counts the old failures too.
-pub fn summary_since(revision: &str, new: &[Cause], fixed: &[Cause], failing: usize) -> Row {
+/// `failing` counts the old failures too.
+fn summary_since(revision: &str, new: &[Cause], fixed: &[Cause], failing: usize) -> (Tone, String) {
     let both = |causes: &[Cause]| {
         format!(
             "{} and {}",
@@ -70,7 +95,7 @@ pub fn summary_since(revision: &str, new: &[Cause], fixed: &[Cause], failing: us
     } else {
         String::new()
     };
-    Row::new(tone, format!("{news}; fixed: {}{rest}", both(fixed)))
+    (tone, format!("{news}; fixed: {}{rest}", both(fixed)))
 }
 
 /// Errors get an excerpt if there are `sources`. Of each kind of warning only `most_warnings` are listed.

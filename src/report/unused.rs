@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Row, Tone, shortened};
+use super::{Row, Tone, diagnostics, shortened};
 use crate::analysis::unused::{Unused, UnusedClass, UnusedKey};
 use crate::model::{Kind, Snapshot};
 use crate::pillar::Subject;
@@ -39,17 +39,14 @@ pub fn rows(model: &Snapshot, unused: &Unused) -> Vec<Row> {
     let mut rows = vec![Row::heading(format!(
         "{classes}, {parameters} and {overrides} can go"
     ))];
-    if unused.incomplete_nodes > 0 {
-        let nodes = words::count(unused.incomplete_nodes, "node");
-        rows.push(Row::new(Tone::Warning, format!("Look first: a class or file is missing or broken on {nodes}, and it may use some of these. `check` lists them.")));
-    }
+    rows.extend(unused.gaps.iter().flat_map(diagnostics::brief));
     let sections = [
         (
             "Classes that no node, node definition or rule reaches",
             class_rows(model, &unused.classes),
         ),
         (
-            "Parameters that no reference reads; a formula may still read _param itself",
+            "Parameters that no reference or formula reads",
             key_rows(&unused.parameters),
         ),
         (

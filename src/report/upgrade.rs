@@ -18,6 +18,7 @@ pub fn page(upgrade: &Upgrade) -> Vec<Row> {
         "from {from} to {to}: {}",
         diff.summary()
     ))];
+    rows.extend(diff.caveats.iter().flat_map(super::diagnostics::brief));
     rows.extend(shift_rows(diff));
     for reason in &upgrade.reasons {
         rows.extend((!rows.last().is_some_and(Row::is_blank)).then(Row::default));

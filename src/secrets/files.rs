@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Known, MASK, Secrets, Syntax, masked};
+use super::{Known, MASK, Secrets, Syntax, masked, shapes};
 use crate::source::Name;
-use crate::yaml::{self, Data, WrittenScalar};
+use crate::yaml::{self, Data, Shape, WrittenScalar};
 
 /// A key and what follows it, as in `password: x`, `"password": "x"` or `password=x`.
 static ASSIGNMENT: LazyLock<Regex> =
@@ -27,7 +27,11 @@ impl Secrets {
         let Some(known) = &self.0 else {
             return text.lines().map(String::from).collect();
         };
-        let Some(scalars) = yaml::written_scalars(file, text) else {
+        // A patch or a CSV file can pass for one long scalar, in which no key says what is secret.
+        let is_one_scalar =
+            || yaml::load(file, text).is_ok_and(|it| it.root.shape() == Shape::Scalar);
+        let has_keys = |scalars: &Vec<WrittenScalar>| scalars.len() > 1 || !is_one_scalar();
+        let Some(scalars) = yaml::written_scalars(file, text).filter(has_keys) else {
             return text.lines().map(|line| self.keys_only(line)).collect();
         };
         let mut hidden: Vec<Vec<Range<usize>>> = vec![Vec::new(); text.lines().count()];
@@ -107,9 +111,12 @@ impl Secrets {
     fn hides_written(&self, known: &Known, scalar: &WrittenScalar) -> bool {
         // The key matters in itself, as no node may use this file or this value.
         let is_below_secret_key = || scalar.keys.iter().any(|key| known.rules.kind(key).secret);
+        let text = scalar.value.as_text().unwrap_or_default();
         let is_harmless = matches!(scalar.value.data, Data::Null | Data::Bool(_))
-            || Syntax::USUAL.is_lone_reference(&scalar.value);
-        !is_harmless && (self.hides_scalar(&scalar.value) || is_below_secret_key())
+            || Syntax::USUAL.is_lone_reference(&scalar.value)
+            || shapes::is_public(text);
+        let has_shape = || !shapes::in_value(text).is_empty();
+        !is_harmless && (self.hides_scalar(&scalar.value) || is_below_secret_key() || has_shape())
     }
 
     /// People keep old passwords in comments: beside the new one, or as a line that is commented out.

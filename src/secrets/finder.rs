@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::keys::{embedded_secrets, is_descriptive_value};
 use super::references::Syntax;
+use super::shapes;
 use super::store::{Findings, KeyKinds, SecretStore};
 use crate::source::{Name, Span};
 use crate::yaml::{Data, KeyPath, Value};
@@ -88,7 +88,7 @@ impl SecretStore {
         let mut finder = Finder::new(self, node, &no_classes);
         for file in &files {
             finder.written(file, Position::default());
-            finder.found.note_words_of_keys(file);
+            finder.found.note_keys(file);
         }
         finder.rendered(node.parameters, None, Position::default());
         let followed = finder.follow_leads(&files);
@@ -109,10 +109,22 @@ impl SecretStore {
         })
     }
 
+    /// Whether a node's own file can make a secret of anything that is written, beyond what its classes do.
+    pub fn adds_to(&self, classes: &ClassSecrets, node: &NodeValues) -> bool {
+        let mut finder = Finder::new(self, node, classes);
+        finder.written(node.own_file, Position::default());
+        let is_set_here = |key: &KeyPath| node.own_file.descend(key).is_some();
+        !finder.found.is_empty()
+            || !finder.leads.is_empty()
+            || classes.followed.iter().any(is_set_here)
+            || classes.leads.iter().any(|lead| lead.targets.is_none())
+    }
+
     /// Learns what one node adds to the secrets of its classes.
     pub fn learn_node(&self, classes: &ClassSecrets, node: &NodeValues) {
         let mut finder = Finder::new(self, node, classes);
         finder.written(node.own_file, Position::default());
+        finder.found.note_keys(node.own_file);
         finder.follow_leads(&classes.files);
         finder.rendered(node.parameters, Some(&classes.pillar), Position::default());
         finder.rendered(node.exports, None, Position::default());
@@ -176,6 +188,7 @@ impl<'a> Finder<'a> {
                 .for_each(|item| self.walk(item, None, at, scalar)),
             // These give nothing away.
             Data::Null | Data::Bool(_) => {}
+            Data::Text(text) if shapes::is_public(text) => {}
             _ => scalar(self, value, at),
         }
     }
@@ -187,6 +200,8 @@ impl<'a> Finder<'a> {
             if at.below_secret_key && !at.descriptive && !only_names_it() {
                 finder.found.note_secret(scalar);
             }
+            // References may have brought a password into a URL from under any key.
+            finder.found.note_shapes(scalar);
         });
     }
 
@@ -201,15 +216,12 @@ impl<'a> Finder<'a> {
             if syntax.is_some() && !is_lone {
                 finder.composed.push(scalar.clone());
             }
-            for secret in embedded_secrets(scalar.as_text().unwrap_or_default()) {
-                finder.found.note_secret(&secret.into());
-                finder.found.note_place(scalar);
-            }
+            finder.found.note_shapes(scalar);
             if !at.below_secret_key {
                 return;
             }
             let is_descriptive =
-                at.descriptive || scalar.as_text().is_some_and(is_descriptive_value);
+                at.descriptive || scalar.as_text().is_some_and(shapes::is_descriptive);
             match syntax {
                 None if !is_descriptive => finder.found.note_secret(scalar),
                 _ if !is_lone => finder.found.note_place(scalar),
@@ -299,7 +311,7 @@ impl<'a> Finder<'a> {
         by_key
             || value
                 .and_then(Value::as_text)
-                .is_some_and(is_descriptive_value)
+                .is_some_and(shapes::is_descriptive)
     }
 
     fn is_or_names_secret(&self, written: &Value) -> bool {

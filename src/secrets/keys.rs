@@ -1,7 +1,4 @@
-//! Which keys hold secrets, and which values only describe one.
-
-use std::net::IpAddr;
-use std::sync::LazyLock;
+//! Which keys hold secrets, and which only describe one.
 
 use regex::Regex;
 
@@ -24,6 +21,9 @@ const SECRET_ANYWHERE: &[&str] = &[
     "credential",
     "private_key",
     "privatekey",
+    "privkey",
+    "api_key",
+    "webhook_url",
     "apikey",
     "keyring",
 ];
@@ -45,8 +45,12 @@ const SECRET_LAST_WORDS: &[&str] = &[
     "accesskey",
     "community",
     "private",
+    "webhook",
+    "bearer",
+    "authorization",
 ];
-const PUBLIC_ENDINGS: &[&str] = &["public_key", "pub_key", "gpg_key"];
+/// Before `key` or `keys`, these say that it is no secret.
+const PUBLIC_WORDS: &[&str] = &["public", "pub", "gpg", "authorized"];
 const DESCRIPTIVE_LAST_WORDS: &[&str] = &[
     "address",
     "algorithm",
@@ -95,54 +99,43 @@ impl KeyRules {
                 ..KeyKind::default()
             };
         }
-        let key = key.to_ascii_lowercase().replace(['-', '.', ' '], "_");
-        let last_word = key.rsplit('_').next().unwrap_or_default();
-        let is_public = PUBLIC_ENDINGS.iter().any(|ending| key.ends_with(ending));
-        let is_named = SECRET_ANYWHERE.iter().any(|word| key.contains(word));
+        let key = snake_case(key);
+        let mut words = key.rsplit('_');
+        let (last_word, before) = (words.next().unwrap_or_default(), words.next());
+        let is_public =
+            last_word.starts_with("key") && before.is_some_and(|word| PUBLIC_WORDS.contains(&word));
+        // `fernet_keys` holds secrets, while `keys` lists names and `max_active_keys` counts.
+        let holds_keys = last_word == "keys" && before.is_some() && !key.contains("max_");
+        let ends_secret = SECRET_LAST_WORDS.contains(&last_word) || holds_keys;
+        let is_named = SECRET_ANYWHERE.iter().any(|word| key.contains(word))
+            || key.split('_').any(misspells_password);
+        let may_name_a_service =
+            key.ends_with("_private") || ["webhook", "authorization"].contains(&last_word);
         KeyKind {
-            spares_mappings: !is_named && key.ends_with("_private"),
-            secret: is_named || SECRET_LAST_WORDS.contains(&last_word) && !is_public,
+            spares_mappings: !is_named && may_name_a_service,
+            secret: is_named || ends_secret && !is_public,
             descriptive: DESCRIPTIVE_LAST_WORDS.contains(&last_word),
         }
     }
 }
 
-/// Kapitan's `?{gpg:path}`, which names a secret and is not one, unless the secret is embedded in it.
-pub fn names_a_secret(text: &str) -> bool {
-    let inside = text
-        .strip_prefix("?{")
-        .and_then(|rest| rest.strip_suffix('}'));
-    inside.is_some_and(|inside| {
-        inside.contains(':')
-            && !inside.contains(['{', '}', ' ', '\n'])
-            && !inside.ends_with(":embedded")
-    })
+/// `adminPass` and `admin-pass` are `admin_pass`.
+fn snake_case(key: &str) -> String {
+    let (mut words, mut follows_small_letter) = (String::new(), false);
+    for letter in key.chars() {
+        if letter.is_ascii_uppercase() && follows_small_letter {
+            words.push('_');
+        }
+        follows_small_letter = letter.is_ascii_lowercase() || letter.is_ascii_digit();
+        words.push(match letter {
+            '-' | '.' | ' ' => '_',
+            _ => letter.to_ascii_lowercase(),
+        });
+    }
+    words
 }
 
-/// An address, a file's path, a secret's name or a public key. Hiding every copy of one would hide half of a model.
-pub fn is_descriptive_value(text: &str) -> bool {
-    let is_path = text.starts_with('/')
-        && text.matches('/').count() > 1
-        && !text.contains(|c: char| c.is_uppercase() || "+= ".contains(c));
-    is_path || names_a_secret(text) || text.starts_with("ssh-") || text.parse::<IpAddr>().is_ok()
-}
-
-/// The passwords that are written into a text: in a URL, or after `password=` and its like.
-pub fn embedded_secrets(text: &str) -> impl Iterator<Item = &str> {
-    static EMBEDDED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r#"://[^/:@\s]*:([^/@\s]+)@|(?i:password|passwd|secret|token)=["']?([^\s"'&;,]+)"#,
-        )
-        .expect("a valid pattern")
-    });
-    // Few texts have either sign, and the pattern is slow beside this.
-    let found = text
-        .contains(['@', '='])
-        .then(|| EMBEDDED.captures_iter(text));
-    let secrets = found
-        .into_iter()
-        .flatten()
-        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
-    // A reference or a template only names one.
-    secrets.filter(|secret| !secret.contains(['{', '<']) && !secret.starts_with(['$', '%']))
+/// A slip in a key's name is just when a report shows its line.
+fn misspells_password(word: &str) -> bool {
+    (7..=9).contains(&word.len()) && strsim::osa_distance(word, "password") == 1
 }

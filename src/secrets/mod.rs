@@ -7,6 +7,7 @@ mod files;
 mod finder;
 mod keys;
 mod references;
+mod shapes;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -18,13 +19,14 @@ use std::sync::Arc;
 use aho_corasick::AhoCorasick;
 
 pub use finder::{ClassSecrets, NodeValues};
-pub use keys::{KeyRules, names_a_secret};
+pub use keys::KeyRules;
 pub use references::Syntax;
+pub use shapes::names_a_secret;
 pub use store::SecretStore;
 
 use self::store::Findings;
 use crate::source::Quote;
-use crate::yaml::{Data, Key, Value, json, python};
+use crate::yaml::{Data, Value, json, python};
 
 /// Of fixed length, so that it tells nothing about what it hides.
 pub const MASK: &str = "********";
@@ -41,14 +43,26 @@ struct Known {
     copies: AhoCorasick,
 }
 
-/// Whether a text is unusual enough that any copy of it is the secret, and no coincidence.
-fn is_distinctive(text: &str, findings: &Findings) -> bool {
-    let shortest = if text.bytes().all(|byte| byte.is_ascii_digit()) {
-        6
-    } else {
-        5
-    };
-    text.len() >= shortest && text.contains(char::is_alphanumeric) && !findings.words.contains(text)
+/// Of `texts`, those that are unusual enough that any copy of one is the secret, and no coincidence.
+fn distinctive(mut texts: Vec<String>, findings: &Findings) -> Vec<String> {
+    texts.retain(|text| {
+        let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
+        text.len() >= if is_number { 6 } else { 5 } && text.contains(char::is_alphanumeric)
+    });
+    // A mask inside a name would damage it, and spell the secret out to anyone who knows the name.
+    let (matcher, mut in_a_name) = (matcher_of(&texts), vec![false; texts.len()]);
+    for name in &findings.names {
+        for found in matcher.find_overlapping_iter(name.as_str()) {
+            in_a_name[found.pattern()] = true;
+        }
+    }
+    let kept = texts.into_iter().zip(in_a_name);
+    kept.filter_map(|(text, in_a_name)| (!in_a_name).then_some(text))
+        .collect()
+}
+
+fn matcher_of(texts: &[String]) -> AhoCorasick {
+    AhoCorasick::new(texts).expect("a model's limits keep its secrets far below the matcher's")
 }
 
 /// A secret as it is, line by line, and inside the quotes of JSON, Python, YAML and a shell.
@@ -78,8 +92,7 @@ impl Secrets {
 
     fn new(edition: u64, rules: KeyRules, findings: Findings) -> Self {
         let patterns = findings.texts.iter().flat_map(|text| spellings(text));
-        let copies = AhoCorasick::new(patterns.filter(|text| is_distinctive(text, &findings)))
-            .expect("a model's limits keep its secrets far below the matcher's");
+        let copies = matcher_of(&distinctive(patterns.collect(), &findings));
         Self(Some(Known {
             edition,
             rules,
@@ -109,8 +122,20 @@ impl Secrets {
         match value.data {
             Data::Null | Data::Bool(_) | Data::List(_) | Data::Map(_) => false,
             Data::Text(ref text) if names_a_secret(text) => known.copies.is_match(&**text),
-            _ => known.findings.holds(value) || known.copies.is_match(&*python::str(&value.data)),
+            _ => {
+                known.findings.holds(value) || !self.copies_in(&python::str(&value.data)).is_empty()
+            }
         }
+    }
+
+    /// What a search may match of a scalar: all that is no secret itself, such as the host in a connection string.
+    pub fn searchable<'v>(&self, value: &'v Value) -> Option<Cow<'v, str>> {
+        let (Some(known), Some(text)) = (&self.0, value.as_text()) else {
+            return None;
+        };
+        let parts = [self.copies_in(text), shapes::in_value(text)].concat();
+        // A text that is built from a short secret has it in an unknown place.
+        (!parts.is_empty() && !known.findings.texts.contains(text)).then(|| masked(text, parts))
     }
 
     /// A copy with the mask in place of each secret. A value of the model that holds one is masked whole.
@@ -123,16 +148,8 @@ impl Secrets {
         if self.0.is_none() {
             return value.clone();
         }
-        let entry = |(key, item): (Key, &Value)| {
-            // The keys of a mapping without a place are the program's own field names.
-            let key = match self.text(&key.name) {
-                Cow::Owned(redacted) if value.span.is_some() => redacted.as_str().into(),
-                _ => key,
-            };
-            (key, self.redact_with(item, mask))
-        };
         let redacted = match &value.data {
-            Data::Map(mapping) => mapping.iter().map(entry).collect(),
+            Data::Map(mapping) => mapping.map(|item| self.redact_with(item, mask)).into(),
             Data::List(items) => Value::list(items.iter().map(|item| self.redact_with(item, mask))),
             Data::Text(text) if value.span.is_none() => self.text(text).as_ref().into(),
             _ if self.hides_scalar(value) => mask.into(),
@@ -172,11 +189,17 @@ impl Secrets {
     }
 
     fn copies_in(&self, text: &str) -> Vec<Range<usize>> {
-        let found = self
-            .0
-            .iter()
-            .flat_map(|known| known.copies.find_overlapping_iter(text));
-        found.map(|found| found.range()).collect()
+        let Some(known) = &self.0 else {
+            return Vec::new();
+        };
+        let mut ranges = shapes::in_text(text);
+        ranges.extend(
+            known
+                .copies
+                .find_overlapping_iter(text)
+                .map(|found| found.range()),
+        );
+        ranges
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Secrets;
-use super::keys::{KeyKind, KeyRules, is_descriptive_value};
+use super::keys::{KeyKind, KeyRules};
+use super::{Secrets, shapes};
 use crate::source::{Name, Span};
 use crate::yaml::{Value, python, record};
 
@@ -19,8 +19,8 @@ pub(super) struct Findings {
     pub templates: FxHashMap<Span, u64>,
     /// The secrets themselves, to be found wherever they were copied to.
     pub texts: FxHashSet<String>,
-    /// The words in the model's keys. Hiding a password such as `nova` in them would only give it away.
-    pub words: FxHashSet<&'static str>,
+    /// The model's keys, nodes, classes and files. They are never masked.
+    pub names: FxHashSet<Name>,
 }
 
 impl Findings {
@@ -32,20 +32,28 @@ impl Findings {
     pub fn note_secret(&mut self, scalar: &Value) {
         let text = python::str(&scalar.data);
         self.note_place(scalar);
-        if !is_descriptive_value(&text) && !self.texts.contains(&*text) {
+        if !shapes::is_descriptive(&text) && !self.texts.contains(&*text) {
             self.texts.insert(text.into());
         }
     }
 
-    pub fn note_words_of_keys(&mut self, value: &Value) {
-        for (key, _) in value.entries() {
-            self.words
-                .extend(key.name.as_str().split(|c: char| !c.is_alphanumeric()));
+    pub fn note_shapes(&mut self, scalar: &Value) {
+        let text = scalar.as_text().unwrap_or_default();
+        for part in shapes::in_value(text) {
+            self.note_secret(&text[part].into());
+            self.note_place(scalar);
         }
-        value
-            .members()
-            .iter()
-            .for_each(|member| self.note_words_of_keys(member));
+    }
+
+    pub fn note_keys(&mut self, value: &Value) {
+        self.names.extend(value.entries().map(|(key, _)| key.name));
+        for member in value.members() {
+            self.note_keys(member);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.size() == 0
     }
 
     /// Whether a scalar is secret by its place.
@@ -71,13 +79,15 @@ impl Findings {
     }
 
     fn size(&self) -> usize {
-        self.places.len() + self.templates.len() + self.texts.len() + self.words.len()
+        self.places.len() + self.templates.len() + self.texts.len() + self.names.len()
     }
 }
 
 /// Shared by a model and by every reload, revision and simulation of it. It only grows.
 #[derive(Default)]
 pub struct SecretStore {
+    /// Values are to be shown as they are, so only a node that has diagnostics need teach its secrets.
+    pub is_for_messages: bool,
     state: Mutex<State>,
 }
 
@@ -108,12 +118,13 @@ impl KeyKinds {
 }
 
 impl SecretStore {
-    pub fn new(rules: KeyRules) -> Arc<Self> {
+    pub fn new(rules: KeyRules, is_for_messages: bool) -> Arc<Self> {
         let state = State {
             rules: Arc::new(rules),
             ..State::default()
         };
         Arc::new(Self {
+            is_for_messages,
             state: Mutex::new(state),
         })
     }
@@ -148,6 +159,15 @@ impl SecretStore {
 
     pub fn is_secret_key(&self, key: &str) -> bool {
         self.lock().rules.kind(key).secret
+    }
+
+    /// Learns the names of nodes, classes and files.
+    pub fn learn_names(&self, names: impl Iterator<Item = Name>) {
+        let found = Findings {
+            names: names.collect(),
+            ..Findings::default()
+        };
+        self.add(found, self.key_kinds());
     }
 
     /// Learns a value that was made from a secret, whatever it is called.
@@ -195,7 +215,7 @@ impl SecretStore {
         let before = all.size();
         all.places.extend(found.places);
         all.texts.extend(found.texts);
-        all.words.extend(found.words);
+        all.names.extend(found.names);
         let is_rewritten = found
             .templates
             .iter()

@@ -10,7 +10,7 @@ fn learn(class: &str, node: &str) -> (Rendered, Arc<Secrets>) {
     let fixture = Fixture::new(&format!(
         "--- classes/c.yml\nparameters: {class}\n--- nodes/n.yml\nclasses: [c]\nparameters: {node}"
     ));
-    let store = SecretStore::new(KeyRules::default());
+    let store = SecretStore::new(KeyRules::default(), false);
     let model = Snapshot::load_hiding((*fixture.load().config).clone(), Some(store.clone()));
     let node = model.render(Subject::Node("n".into()), Depth::Everything);
     (node, store.secrets())
@@ -43,10 +43,23 @@ fn keys() {
         "~secret",
         "crypto_kek",
         "=pin",
+        "fernet_keys",
+        "adminPass",
+        "db_pasword",
+        "slack_webhook_url",
     ] {
         assert!(rules.kind(key).secret, "{key}");
     }
-    for key in ["host", "public_key", "keystone", "bypass", "keys", "spin"] {
+    for key in [
+        "host",
+        "public_key",
+        "keystone",
+        "bypass",
+        "keys",
+        "spin",
+        "public_keys",
+        "max_active_keys",
+    ] {
         assert!(!rules.kind(key).secret, "{key}");
     }
 }
@@ -200,7 +213,7 @@ parameters: {raw: ab, password: '${raw}', token: cd, env: [{name: '${label}', va
 --- nodes/first.yml\nclasses: [c]
 --- nodes/second.yml\nclasses: [c]\nparameters: {raw: gh, url: 'x${token}', label: secret}",
     );
-    let store = SecretStore::new(KeyRules::default());
+    let store = SecretStore::new(KeyRules::default(), false);
     let model = Snapshot::load_hiding((*fixture.load().config).clone(), Some(store.clone()));
     let [_, second] =
         ["first", "second"].map(|name| model.render(Subject::Node(name.into()), Depth::Values));
@@ -209,5 +222,58 @@ parameters: {raw: ab, password: '${raw}', token: cd, env: [{name: '${label}', va
             store.secrets().hides(second.parameters.get(key).unwrap()),
             "{key}"
         );
+    }
+}
+
+#[test]
+fn public_keys_and_the_names_of_keys_stay_whole() {
+    check(
+        "{public_keys: {ann: {key: ssh-rsa AAAAB3Nza ann@h}}, user: {key: '${public_keys:ann:key}'}}",
+        "{}",
+        "{public_keys: {ann: {key: ssh-rsa AAAAB3Nza ann@h}}, user: {key: ssh-rsa AAAAB3Nza ann@h}}",
+    );
+    let (_, secrets) = learn(
+        "{password: secret_key, horizon_secret_key: ab}",
+        "{token: own_name, my_own_name: 1}",
+    );
+    assert_eq!(
+        secrets.text("horizon_secret_key my_own_name"),
+        "horizon_secret_key my_own_name"
+    );
+    check(
+        "{password: secret_key, horizon_secret_key: ab}",
+        "{}",
+        "{password: X, horizon_secret_key: X}",
+    );
+}
+
+#[test]
+fn a_shape_is_masked_in_any_text_and_its_likenesses_are_not() {
+    let (_, secrets) = learn("{}", "{}");
+    for (text, shown) in [
+        (
+            "at https://u:p@ss/w@git.example.org/x",
+            "at https://u:X@git.example.org/x",
+        ),
+        ("Authorization: Bearer abc.def-1", "Authorization: Bearer X"),
+        ("root:$6$salt$hash.hash:1", "root:X:1"),
+        (
+            "https://chat.example.org/hooks/abcdefgh12345678",
+            "https://chat.example.org/hooks/X",
+        ),
+        ("run password='a b' now", "run password='X' now"),
+    ] {
+        assert_eq!(secrets.text(text), shown.replace('X', MASK));
+    }
+    for text in [
+        "http://h:80/a@b",
+        "db://u:${_param:pw}@h",
+        "a bearer token",
+        "awk '{print $1$2}'",
+        "/usr/share/git/hooks/pre-commit",
+        "http://h/v1/hooks/deploy",
+        "use_token=true",
+    ] {
+        assert_eq!(secrets.text(text), text);
     }
 }

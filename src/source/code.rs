@@ -133,7 +133,7 @@ codes! {
     KeyNotFound "key-not-found" Error Review
         "The key that was asked for does not exist.",
     BadTarget "bad-target" Error Review
-        "A target is malformed, needs grains, or matches no node.",
+        "A target is malformed, needs grains, or matches no node. A warning for a part that matches none.",
     BadPatch "bad-patch" Error Review
         "A patch or a tried edit does not apply, or names a path outside the model.",
     StateError "state-error" Error Review
@@ -184,8 +184,8 @@ codes! {
         "Under Python 2, reclass crashes on text that is not ASCII in a key, or in a string with a reference.",
     ReferenceLeak "reference-leak" Warning References
         "reclass reads a value before it is resolved; see [quirks](compatibility.md#quirks-that-are-kept).",
-    EventFails "event-fails" Warning Events
-        "An event given with `--after` would fail.",
+    EventFails "event-fails" Error Events
+        "An event given with `--after` would fail. A warning for a data dump.",
     UnfilledPlaceholder "unfilled-placeholder" Warning Events
         "A rule reads a key that the payload lacks, and writes `${key}`.",
     NearMiss "near-miss" Warning Events
@@ -233,7 +233,11 @@ codes! {
     NoNode "no-node" Warning Events
         "No rule and no node definition gives the minion a node file, so it gets no pillar.",
     NothingChecked "nothing-checked" Warning Review
-        "The model has no nodes, so `check` rendered none.",
+        "The model has no nodes, or the events file no event.",
+    FailingNodes "failing-nodes" Warning Review
+        "Nodes fail, and may hide a part of the answer.",
+    FormulaUnread "formula-unread" Warning Review
+        "A formula that the nodes run is not at hand, and may read a `_param` that `unused` lists.",
     GrainUnknown "grain-unknown" Warning Review
         "A template reads a grain that neither the model, the master's cache nor `--grains` gives.",
     CallRefused "call-refused" Warning Review
@@ -259,14 +263,14 @@ codes! {
     UnusedClass "unused-class" Warning Review
         "No node, rule or definition can reach the class. Only with `check --unused`.",
     UnusedParam "unused-param" Warning Review
-        "No reference can name the `_param`. Formulas may still read it. Only with `check --unused`.",
+        "No reference or formula reads the `_param`. Only with `check --unused`.",
     AddressCollision "address-collision" Warning Review
         "A node has another node's address or host name, or a shared virtual address, as its own.",
     NoClasses "no-classes" Note Events
         "No rule gives a class, so the rules write no node file.",
     NodeReturns "node-returns" Note Events
         "A definition brings the declassified node back.",
-    UnknownNode "unknown-node" Note Events
+    UnknownNode "unknown-node" Warning Events
         "The node to declassify has no file.",
 }
 

@@ -11,6 +11,6 @@ pub mod words;
 
 pub use code::{Code, Severity, Stage};
 pub use diagnostic::{Diagnostic, Fallible, Quote};
-pub use gap::Gap;
+pub use gap::{Gap, Hidden};
 pub use name::Name;
 pub use span::{Sources, Span};

@@ -3,8 +3,9 @@
 
 mod child;
 pub mod cluster;
+pub mod drafts;
 pub mod editor;
-pub mod private_copy;
+pub mod formulas;
 pub mod salt;
 pub mod samples;
 pub mod saving;

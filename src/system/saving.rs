@@ -1,116 +1,116 @@
-//! Saves events files and patches, the only files that the explorer and `follow` leave behind.
+//! Writes the files that the user asks for. None goes into a model, and none replaces another unasked.
 
 use std::fs::File;
-use std::io::{Seek, Write};
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::classify::Event;
-use crate::model::{Disk, Snapshot};
-use crate::source::{Name, Sources};
+use crate::model::Snapshot;
 
-/// An events file that grows as events arrive, and is whole after each.
+/// An events file that appears with its first event, and is whole after each.
 pub struct EventLog {
-    file: File,
-    is_empty: bool,
+    path: PathBuf,
+    may_replace: bool,
+    file: Option<File>,
 }
 
 impl EventLog {
-    /// Starts the file anew. It refuses what [`save_events`] refuses.
-    pub fn create(path: &Path, model: &Snapshot) -> Result<Self> {
-        Ok(Self {
-            file: write_events(path, &[], model)?,
-            is_empty: true,
-        })
+    pub fn new(path: &Path, may_replace: bool, model: &Snapshot) -> Result<Self> {
+        let log = Self {
+            path: place_for(path, model)?,
+            may_replace,
+            file: None,
+        };
+        log.refuse_to_replace()?;
+        Ok(log)
     }
 
     pub fn add(&mut self, event: &Event) -> Result<()> {
-        // The first event is written over the `[]` of an empty list, which is shorter.
-        if std::mem::take(&mut self.is_empty) {
-            self.file.rewind()?;
-        }
         let text = Event::write_all(std::slice::from_ref(event));
-        self.file
-            .write_all(text.as_bytes())
-            .context("cannot record the event")
+        if let Some(file) = &mut self.file {
+            return file
+                .write_all(text.as_bytes())
+                .context("cannot record the event");
+        }
+        self.refuse_to_replace()?;
+        self.file = Some(write_privately(&self.path, &text)?);
+        Ok(())
+    }
+
+    fn refuse_to_replace(&self) -> Result<()> {
+        ensure!(
+            self.may_replace || !self.path.exists(),
+            "{} exists already; --overwrite replaces it",
+            self.path.display()
+        );
+        Ok(())
     }
 }
 
-/// Refuses a place inside the model, and a file that holds anything but events.
-pub fn save_events(path: &Path, events: &[Event], model: &Snapshot) -> Result<()> {
-    write_events(path, events, model).map(drop)
-}
-
-fn write_events(path: &Path, events: &[Event], model: &Snapshot) -> Result<File> {
-    let is_events = |name, text: &str| Event::read_all(name, text).is_ok();
-    write(
-        path,
-        &Event::write_all(events),
-        "events file",
-        is_events,
-        model,
-    )
-}
-
-/// Refuses a place inside the model, and a file that holds anything but a patch.
-pub fn save_patch(path: &Path, patch: &str, model: &Snapshot) -> Result<()> {
-    let is_patch = |_, text: &str| text.starts_with("diff --git ");
-    write(path, patch, "patch", is_patch, model).map(drop)
-}
-
-/// Fails if `folder` is the model's or lies in it.
-pub fn refuse_inside(folder: &Path, model: &Snapshot) -> Result<()> {
-    let cannot = || format!("cannot write in {}", folder.display());
-    let real = folder.canonicalize().with_context(cannot)?;
-    ensure!(
-        !is_inside(&real, model),
-        "{} is inside the model, which is never written to",
-        folder.display()
-    );
-    Ok(())
-}
-
-/// `folder` has its links followed.
-fn is_inside(folder: &Path, model: &Snapshot) -> bool {
-    let model_folders = model.listing.folders.iter().chain([&model.config.root]);
-    model_folders
-        .filter_map(|inside| inside.canonicalize().ok())
-        .any(|inside| folder.starts_with(inside))
-}
-
-/// Writes over a file only if that `is_same_kind`.
-fn write(
-    path: &Path,
-    text: &str,
-    kind: &str,
-    is_same_kind: impl Fn(Name, &str) -> bool,
-    model: &Snapshot,
-) -> Result<File> {
+/// The real place of a file that is to be written at `path`. Fails if no file may or can be written there.
+pub fn place_for(path: &Path, model: &Snapshot) -> Result<PathBuf> {
     let cannot = || format!("cannot write {}", path.display());
-    let path = path
+    let real = path
         .canonicalize()
         .or_else(|_| std::path::absolute(path))
         .with_context(cannot)?;
-    let folder = path
-        .parent()
-        .with_context(cannot)?
-        .canonicalize()
-        .with_context(cannot)?;
+    refuse_inside(&real, model)?;
     ensure!(
-        !is_inside(&folder, model),
+        real.is_file() || !real.exists(),
+        "{} is no regular file",
+        path.display()
+    );
+    // Finding out now spares the user a question, or a wait for the first event.
+    tempfile::tempfile_in(real.parent().with_context(cannot)?).with_context(cannot)?;
+    Ok(real)
+}
+
+/// Owner-only, as a payload or a patch may hold secrets; and whole or not at all.
+pub fn write_privately(path: &Path, text: &str) -> Result<File> {
+    let write = || -> Result<File> {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.write_all(text.as_bytes())?;
+        Ok(file.persist(path)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails if `path`, which need not exist, lies in the model or behind one of its links.
+pub fn refuse_inside(path: &Path, model: &Snapshot) -> Result<()> {
+    let folders = model.listing.folders.iter().chain(&model.listing.links);
+    let folders = folders
+        .chain([&model.config.root])
+        .filter_map(|it| it.canonicalize().ok());
+    let folders = Vec::from_iter(folders);
+    refuse_below(path, |above| folders.iter().any(|folder| folder == above))
+}
+
+/// The same for any folder that has the look of a model, where none is open.
+pub fn refuse_inside_any_model(path: &Path) -> Result<()> {
+    let signs = [
+        ["classes", "nodes"],
+        ["classes", "reclass-config.yml"],
+        ["classes", "classes/cluster"],
+        ["classes", "targets"],
+    ];
+    refuse_below(path, |above| {
+        signs
+            .iter()
+            .any(|names| names.iter().all(|name| above.join(name).exists()))
+    })
+}
+
+fn refuse_below(path: &Path, is_model: impl Fn(&Path) -> bool) -> Result<()> {
+    let whole = std::path::absolute(path)?;
+    let real = whole
+        .ancestors()
+        .find_map(|above| above.canonicalize().ok());
+    ensure!(
+        !real.is_some_and(|real| real.ancestors().any(is_model)),
         "{} is inside the model, which is never written to",
         path.display()
     );
-    let name = Name::new(&path.to_string_lossy());
-    let is_replaceable = || Disk.text(name).is_some_and(|old| is_same_kind(name, &old));
-    ensure!(
-        !path.exists() || is_replaceable(),
-        "{} exists and is no {kind}",
-        path.display()
-    );
-    // Owner-only, as a payload or a patch may hold secrets; and whole or not at all.
-    let mut file = tempfile::NamedTempFile::new_in(&folder).with_context(cannot)?;
-    file.write_all(text.as_bytes()).with_context(cannot)?;
-    file.persist(&path).with_context(cannot)
+    Ok(())
 }

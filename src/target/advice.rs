@@ -1,12 +1,15 @@
 //! Says why a target matches no node, and what was probably meant.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::parse::bad;
-use super::{Kind, Matcher, Target, matches};
-use crate::model::{Snapshot, Survey};
+use super::{Expression, Facts, Kind, Matcher, Target, matches};
+use crate::model::{Cancelled, Progress, Snapshot, Survey};
 use crate::pillar::{Depth, Subject};
-use crate::source::{Diagnostic, Name, Severity, words};
+use crate::source::{Diagnostic, Gap, Name, words};
 use crate::yaml::{self, KeyPath};
 
 impl Target {
@@ -22,49 +25,87 @@ impl Target {
             .hint(advice.unwrap_or_else(|| general.into()))
     }
 
-    /// A warning for the listed names that are no nodes, and for each pattern that fits no class. Salt passes
-    /// over such a part, and a check would then cover other nodes than were meant.
-    pub fn idle_parts(&self, model: &Snapshot) -> Vec<Diagnostic> {
-        let (mut unknown, mut warnings) = (Vec::new(), Vec::new());
+    /// The parts that match nothing in any of `sides`. Salt passes over such a part, so `not app@nvoa` is every node.
+    pub fn idle_parts(
+        &self,
+        sides: &[&Arc<Snapshot>],
+        progress: &Progress,
+    ) -> Result<Vec<Gap>, Cancelled> {
+        let mut gaps = Vec::new();
         for matcher in self.expression.matchers() {
-            match &matcher.kind {
-                Kind::List(_) => unknown.extend(
-                    matcher
-                        .pattern
-                        .split(',')
-                        .filter(|name| !name.is_empty())
-                        .map(Name::new),
-                ),
-                Kind::Class(regex)
-                    if !model.class_names().iter().any(|name| matches(regex, name)) =>
-                {
-                    let near = nearest(&matcher.pattern, model.class_names());
-                    let warning = bad(format!(
-                        "class@{} matches no class of the model",
-                        matcher.pattern
-                    ));
-                    warnings.push(
-                        warning.maybe_hint(near.map(|near| format!("did you mean class@{near}?"))),
-                    );
+            let is_lone = matches!(self.expression, Expression::Matcher(_));
+            let written = match &matcher.kind {
+                Kind::List(names) => {
+                    let is_node = |name: &Name| {
+                        sides
+                            .iter()
+                            .any(|side| side.nodes().binary_search(name).is_ok())
+                    };
+                    let unknown = names
+                        .iter()
+                        .filter(|name| !name.is_empty() && !is_node(name));
+                    let mut unknown: Vec<&str> = unknown.map(|name| name.as_str()).collect();
+                    unknown.sort_unstable();
+                    (!unknown.is_empty()).then(|| format!("L@{}", unknown.join(",")))
                 }
-                _ => {}
+                // A state that no node is in is no slip of the pen. A lone matcher has selected some node.
+                Kind::State(_) => None,
+                _ if is_lone
+                    || sides
+                        .iter()
+                        .any(|side| matcher.matches_some(side, progress)) =>
+                {
+                    None
+                }
+                _ => Some(matcher.word.clone()),
+            };
+            if let Some(written) = written {
+                let survey = Survey::take(sides[0], Depth::Verdict, None, progress)?;
+                gaps.push(Gap::IdleMatcher {
+                    matcher: written,
+                    hint: matcher.advice(&survey),
+                });
             }
         }
-        unknown.retain(|name| model.nodes().binary_search(name).is_err());
-        if !unknown.is_empty() {
-            let names = words::some_of(&unknown, usize::MAX);
-            warnings.push(bad(format!(
-                "the target lists {names}, which the model does not have"
-            )));
-        }
-        warnings
-            .into_iter()
-            .map(|warning| warning.with_severity(Severity::Warning))
-            .collect()
+        Ok(gaps)
     }
 }
 
 impl Matcher {
+    /// It renders nodes only until one matches.
+    fn matches_some(&self, model: &Arc<Snapshot>, progress: &Progress) -> bool {
+        if let Kind::Class(regex) = &self.kind {
+            return model.class_names().iter().any(|name| matches(regex, name));
+        }
+        let holds = |name: &Name| {
+            let by_status = || {
+                let survey =
+                    Survey::of_nodes(model, &[*name], Depth::Verdict, None, &Progress::default());
+                self.holds(Facts::of(*name, survey.as_ref().ok()))
+            };
+            let by_pillar = || {
+                let pillar =
+                    Some(&model.pillar(&model.render(Subject::Node(*name), Depth::Values)));
+                self.holds(Facts {
+                    pillar,
+                    ..Facts::of(*name, None)
+                })
+            };
+            let by_name = self.holds(Facts::of(*name, None));
+            by_name.or_else(|| {
+                if self.needs_status() {
+                    by_status()
+                } else {
+                    by_pillar()
+                }
+            }) == Some(true)
+        };
+        model
+            .nodes()
+            .par_iter()
+            .any(|name| progress.check().is_err() || holds(name))
+    }
+
     /// `None` if it matches some node, or nothing is close.
     fn advice(&self, survey: &Survey) -> Option<String> {
         let (model, pattern) = (&*survey.snapshot, self.pattern.as_str());

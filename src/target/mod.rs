@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use self::pillar_match::PillarMatch;
 use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
 use crate::pillar::{Depth, Subject};
-use crate::source::{Fallible, Name};
+use crate::source::{Fallible, Gap, Hidden, Name};
 use crate::yaml::Value;
 
 pub struct Target {
@@ -31,6 +31,8 @@ enum Expression {
 
 /// One word of a target.
 struct Matcher {
+    /// As it is written.
+    word: String,
     /// What follows the `@`, or the whole of a glob.
     pattern: String,
     kind: Kind,
@@ -53,6 +55,42 @@ struct Facts<'a> {
     name: Name,
     status: Option<&'a Status>,
     pillar: Option<&'a Value>,
+    /// Whether to leave open what the node may yet match, once it is mended.
+    doubts_misses: bool,
+}
+
+/// The nodes that a target selects.
+pub struct Selection {
+    /// Sorted.
+    pub nodes: Arc<[Name]>,
+    /// The failing nodes, selected or not, that it might judge otherwise if they rendered.
+    pub undecided: Vec<Name>,
+}
+
+impl Selection {
+    pub fn of_all(model: &Snapshot) -> Self {
+        Self {
+            nodes: model.nodes().into(),
+            undecided: Vec::new(),
+        }
+    }
+
+    pub fn gap(&self) -> Option<Gap> {
+        Gap::of_failing(self.undecided.iter().copied(), Hidden::Membership)
+    }
+}
+
+impl<'a> Facts<'a> {
+    fn of(name: Name, survey: Option<&'a Survey>) -> Self {
+        Self {
+            name,
+            status: survey
+                .and_then(|survey| survey.status(name))
+                .map(Arc::as_ref),
+            pillar: None,
+            doubts_misses: false,
+        }
+    }
 }
 
 impl Target {
@@ -75,77 +113,68 @@ impl Target {
         &self.text
     }
 
-    /// The nodes that match, sorted. `known` is a survey of `model`, or of an earlier state of it.
+    /// `known` is a survey of `model`, or of an earlier state of it.
     pub fn select(
         &self,
         model: &Arc<Snapshot>,
         known: Option<&Survey>,
         progress: &Progress,
-    ) -> Result<Vec<Name>, Cancelled> {
-        let by_name = |name| Facts {
-            name,
-            status: None,
-            pillar: None,
+    ) -> Result<Selection, Cancelled> {
+        // Whether a node is selected, and whether that is certain. `None` if it takes more facts.
+        let judge = |facts: Facts, is_partial: bool| {
+            let doubting = Facts {
+                doubts_misses: true,
+                ..facts
+            };
+            let is_certain = !is_partial || self.expression.holds(doubting).is_some();
+            Some((self.expression.holds(facts)?, is_certain))
         };
-        let (mut chosen, mut open) = (Vec::new(), model.nodes().to_vec());
-        let mut settle = |names: &[Name], verdicts: Vec<Option<bool>>| -> Vec<Name> {
-            let judged = || names.iter().copied().zip(&verdicts);
-            chosen.extend(
-                judged()
-                    .filter(|(_, verdict)| **verdict == Some(true))
-                    .map(|(name, _)| name),
-            );
-            judged()
-                .filter(|(_, verdict)| verdict.is_none())
-                .map(|(name, _)| name)
-                .collect()
+        let (mut chosen, mut undecided) = (Vec::new(), Vec::new());
+        // Returns the nodes that are still open.
+        let mut settle = |names: &[Name], verdicts: Vec<Option<(bool, bool)>>| {
+            let mut open = Vec::new();
+            for (&name, verdict) in names.iter().zip(verdicts) {
+                let Some((holds, is_certain)) = verdict else {
+                    open.push(name);
+                    continue;
+                };
+                chosen.extend(holds.then_some(name));
+                undecided.extend((!is_certain).then_some(name));
+            }
+            open
         };
-        open = settle(
-            &open,
-            open.iter()
-                .map(|name| self.expression.holds(by_name(*name)))
-                .collect(),
-        );
-        let needs_status = self
-            .expression
-            .matchers()
-            .iter()
-            .any(|matcher| matcher.needs_status());
-        let depth = if known.is_some() {
-            Depth::Values
-        } else {
-            Depth::Verdict
+        let by_name = |name: &Name| judge(Facts::of(*name, None), false);
+        let open = settle(model.nodes(), model.nodes().iter().map(by_name).collect());
+
+        let matchers = self.expression.matchers();
+        let needs_status = matchers.iter().any(|matcher| matcher.needs_status());
+        let depth = known.map_or(Depth::Verdict, |_| Depth::Values);
+        let surveyed = if needs_status { &open[..] } else { &[] };
+        let survey = Survey::of_nodes(model, surveyed, depth, known, progress)?;
+        let by_status = |name: &Name| {
+            let facts = Facts::of(*name, Some(&survey));
+            judge(facts, facts.status.is_some_and(Status::lacks_files))
         };
-        let survey = Survey::of_nodes(
-            model,
-            if needs_status { &open } else { &[] },
-            depth,
-            known,
-            progress,
-        )?;
-        let by_status = |name| Facts {
-            status: survey.status(name).map(Arc::as_ref),
-            ..by_name(name)
-        };
-        open = settle(
-            &open,
-            open.iter()
-                .map(|name| self.expression.holds(by_status(*name)))
-                .collect(),
-        );
+        let open = settle(&open, open.iter().map(by_status).collect());
+
         let open = model.in_render_order(&open, progress)?;
-        settle(
-            &open,
-            progress.map(&open, |&name| {
-                let pillar = model.pillar(&model.render(Subject::Node(name), Depth::Values));
-                self.expression.holds(Facts {
-                    pillar: Some(&pillar),
-                    ..by_status(name)
-                })
-            })?,
-        );
+        let by_pillar = |name: &Name| {
+            let node = model.render(Subject::Node(*name), Depth::Values);
+            let pillar = Some(&model.pillar(&node));
+            judge(
+                Facts {
+                    pillar,
+                    ..Facts::of(*name, Some(&survey))
+                },
+                node.fails(),
+            )
+        };
+        settle(&open, progress.map(&open, by_pillar)?);
         chosen.sort_unstable();
-        Ok(chosen)
+        Ok(Selection {
+            nodes: chosen.into(),
+            undecided,
+        })
     }
 }
 
@@ -187,7 +216,7 @@ fn matches(pattern: &Regex, text: &str) -> bool {
 
 impl Matcher {
     fn holds(&self, facts: Facts) -> Option<bool> {
-        Some(match &self.kind {
+        let holds = match &self.kind {
             Kind::Glob(pattern) | Kind::Regex(pattern) => matches(pattern, &facts.name),
             Kind::List(names) => names.contains(&facts.name),
             Kind::Pillar(pattern) => pattern.holds(facts.pillar?),
@@ -208,7 +237,20 @@ impl Matcher {
                 .cluster
                 .is_some_and(|name| matches(pattern, &name)),
             Kind::State(is_so) => is_so(facts.status?),
-        })
+        };
+        (holds || !facts.doubts_misses || !self.may_yet_match(facts)).then_some(holds)
+    }
+
+    /// Whether a missing or broken file could make a failing node match.
+    fn may_yet_match(&self, facts: Facts) -> bool {
+        match &self.kind {
+            Kind::Glob(_) | Kind::Regex(_) | Kind::List(_) => false,
+            Kind::Pillar(_) | Kind::Class(_) | Kind::Application(_) => true,
+            Kind::Cluster(_) => facts
+                .status
+                .is_some_and(|status| status.identity.cluster.is_none()),
+            Kind::State(_) => ["master", "syndic"].contains(&self.pattern.as_str()),
+        }
     }
 
     fn needs_status(&self) -> bool {

@@ -117,6 +117,7 @@ fn matcher(word: &str) -> Fallible<Matcher> {
                 .fail();
         }
         return Ok(Matcher {
+            word: word.into(),
             pattern: word.into(),
             kind: Kind::Glob(glob(word)?),
         });
@@ -164,6 +165,7 @@ fn matcher(word: &str) -> Fallible<Matcher> {
         }
     };
     Ok(Matcher {
+        word: word.into(),
         pattern: pattern.into(),
         kind,
     })

@@ -14,6 +14,7 @@ fn select(text: &str) -> String {
         .select(&Fixture::new(MODEL).load(), None, &Progress::default())
         .unwrap();
     chosen
+        .nodes
         .iter()
         .map(|name| name.split('.').next().unwrap())
         .collect::<Vec<_>>()

@@ -5,6 +5,7 @@ mod hunks;
 mod layers;
 mod patch;
 mod reach;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -283,3 +283,41 @@ fn no_change_of_a_patch_is_passed_over() {
         Some("a: 1\nb: 1\n")
     );
 }
+
+#[test]
+fn every_edit_comes_back_from_its_stored_form() {
+    use crate::yaml::{Key, Step};
+    let (file, class) = ("a.yml".into(), "c".into());
+    let steps = [
+        Step::Key("a:b".into()),
+        Step::Index(1),
+        Step::Key(Key::new("80".into(), false)),
+    ];
+    let text = || "x: 1\r\n\t é \n\n".into();
+    for edit in [
+        Edit::Set {
+            file,
+            key: steps[..].into(),
+            value: crate::model::fixture::value("{a: ['1', yes, null]}"),
+        },
+        Edit::AddClass { file, class },
+        Edit::DropClass { file, class },
+        Edit::RemoveClassFile { class },
+        Edit::RenameClassFile {
+            class,
+            new_name: "d".into(),
+        },
+        Edit::Rewrite {
+            file,
+            before: "".into(),
+            after: text(),
+        },
+        Edit::Patch {
+            name: file,
+            text: text(),
+        },
+    ] {
+        let stored = crate::model::fixture::value(&crate::yaml::dump(&edit.to_stored()));
+        assert_eq!(Edit::from_stored(&stored), Some(edit));
+    }
+}

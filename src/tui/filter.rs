@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::fuzzy;
 use crate::model::{Cancelled, Progress};
-use crate::source::{Diagnostic, Fallible, Name};
+use crate::source::{Diagnostic, Fallible, Gap, Name};
 use crate::target::Target;
 use crate::workspace::Workspace;
 
@@ -26,7 +26,7 @@ pub struct Selection {
     /// The best match first.
     pub ranked: Vec<Name>,
     members: FxHashSet<Name>,
-    /// Why it keeps none.
+    /// Why it keeps none, or may keep the wrong ones.
     pub complaint: Option<Diagnostic>,
     /// The target cannot be read, so questions are about all nodes.
     pub is_malformed: bool,
@@ -98,7 +98,15 @@ impl Filter {
         };
         let nodes = narrowed.nodes(progress)?;
         let (ranked, complaint) = if self.is_target {
-            (nodes.to_vec(), narrowed.idle_target(progress)?)
+            let complaint = match narrowed.idle_target(progress)? {
+                None => {
+                    let gaps = narrowed.gaps_of_scope(None, progress).into_iter().flatten();
+                    let mut of_target = gaps.filter(|gap| !matches!(gap, Gap::FailedEvent { .. }));
+                    of_target.next().map(Gap::warning)
+                }
+                idle => idle,
+            };
+            (nodes.to_vec(), complaint)
         } else {
             let ranked = fuzzy::rank(&self.text, nodes.iter().copied(), Name::to_string);
             (ranked, None)

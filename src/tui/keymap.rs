@@ -38,6 +38,7 @@ pub enum Scope {
     Form,
     Prompt,
     Quitting,
+    Confirming,
 }
 
 /// What a key asks for. The part in front hears it first, and passes on what is not its own.
@@ -294,6 +295,11 @@ pub const KEYMAP: &[Section] = &[
         "y" "q" => Quit, "quit without them";
         "W" => SaveEvents, "write them to a file";
         "n" "Esc" => Escape, "stay";
+    },
+    section! {"When asked to replace a file, or to restore unsaved work", Confirming:
+        "y" => Enter, "do it";
+        "n" "Esc" => Escape, "leave it as it is";
+        "D" => TakeBack, "discard the unsaved work";
     },
     section! {"Anywhere", Anywhere:
         "F1" => Help, "this help";

@@ -123,13 +123,18 @@ pub enum Action {
     OpenForm(Event),
     /// Asks for a file, and writes these events from the bus to it.
     Record(Vec<Event>),
-    /// Quits without asking.
+    /// Takes up what earlier runs have left unsaved.
+    RestoreDrafts,
+    DiscardDrafts,
+    /// Quits without asking, and gives up what is unsaved.
     Quit,
 }
 
 /// What happens to the edits that are tried in memory.
 pub enum TrialAction {
     Try(Edit),
+    /// The same, and it stays among the trials even if it does not apply.
+    Keep(Edit),
     /// Takes back the trial at this index.
     TakeBack(usize),
     /// They have been written to a file, as a patch.

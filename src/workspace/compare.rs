@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::Workspace;
 use crate::analysis::fleet_diff::FleetDiff;
-use crate::analysis::problems::Cause;
-use crate::analysis::since::{Since, since};
+use crate::analysis::lint::Checked;
+use crate::analysis::since::since;
 use crate::model::{Older, Progress, Snapshot, Survey};
 use crate::pillar::Depth;
-use crate::source::{Code, Diagnostic, Name, words};
+use crate::source::{Diagnostic, Gap, Hidden, Name};
 
 /// The older side of a comparison.
 #[derive(Clone, Debug)]
@@ -36,72 +36,93 @@ impl Workspace {
         }
     }
 
-    /// Says that events fail, as an answer about the model then lacks their nodes.
-    pub fn failed_events(&self) -> Option<Diagnostic> {
-        let failed = self
-            .outcomes()
-            .iter()
-            .filter(|outcome| !outcome.ok())
-            .count();
-        let message = format!(
-            "{} would fail, so not all that the events were to write was looked at",
-            words::count(failed, "event")
-        );
-        (failed > 0).then(|| Diagnostic::new(Code::EventFails, message))
-    }
-
-    /// The findings of `check` that are new since a git revision and those that are gone, with the present
-    /// health of the nodes that were looked at.
+    /// The findings of `check` that are new since a git revision, and those that are gone.
     pub fn check_since(
         &self,
         revision: &str,
         with_unused: bool,
         progress: &Progress,
-    ) -> Result<(Since, Survey)> {
+    ) -> Result<Checked> {
         let older = self.model().config.at_revision(revision)?;
-        let (other, caveats) = older.load(self.model());
-        let nodes = self.nodes_here_or_in(&other, progress)?;
-        let survey = |model: &Arc<Snapshot>| {
-            let mut present = nodes.clone();
-            present.retain(|name| model.nodes().binary_search(name).is_ok());
-            Survey::of_nodes(model, &present, Depth::Verdict, None, progress)
+        let older = older.load(self.model());
+        let (nodes, mut gaps) = self.nodes_here_or_in(&older.model, progress)?;
+        let look_at = |model: &Arc<Snapshot>| -> Result<_> {
+            let survey = survey_of(model, &nodes, progress)?;
+            let unused = with_unused.then(|| self.unused_in(&survey, progress));
+            Ok((survey, unused.transpose()?))
         };
-        let (before, after) = (survey(&other)?, survey(self.model())?);
-        let mut found = since(&before, &after, with_unused, progress)?;
-        found.new.extend(caveats.into_iter().map(Cause::of_file));
-        Ok((found, after))
+        let (before, after) = (look_at(&older.model)?, look_at(self.model())?);
+        let sides = [&before, &after].map(|(survey, unused)| (survey, unused.as_ref()));
+        let found = since(sides, &|fault| older.cannot_date(fault), progress)?;
+        gaps.extend(older.caveats);
+        Ok(Checked {
+            survey: Arc::new(after.0),
+            causes: found.new,
+            since: Some((revision.into(), found.fixed)),
+            gaps,
+        })
     }
 
     fn diff_with_model(&self, older: Older, progress: &Progress) -> Result<FleetDiff> {
-        let (other, caveats) = older.load(self.model());
-        let mut diff = self.diff_since(&other, progress)?;
-        diff.caveats.extend(caveats);
+        let older = older.load(self.model());
+        let mut diff = self.diff_since(&older.model, progress)?;
+        if diff.impact.partial > 0 && !older.unversioned.is_empty() {
+            let survey = self.scoped_survey(progress)?;
+            let undated = survey.statuses.iter().filter(|status| {
+                let mut faults = status.diagnostics.iter();
+                diff.impact.of(status.name).is_none() && faults.any(|it| older.cannot_date(it))
+            });
+            let gap = Gap::of_failing(undated.map(|status| status.name), Hidden::Age);
+            diff.caveats.extend(gap.map(Gap::diagnostic));
+        }
+        diff.caveats.extend(older.caveats);
+        Ok(diff)
+    }
+
+    pub(super) fn diff_between(
+        &self,
+        [before, after]: [&Arc<Snapshot>; 2],
+        other: &Arc<Snapshot>,
+        progress: &Progress,
+    ) -> Result<FleetDiff> {
+        let (nodes, gaps) = self.nodes_here_or_in(other, progress)?;
+        let mut diff = FleetDiff::of_nodes(before, after, &nodes, progress)?;
+        diff.caveats.splice(..0, gaps);
         Ok(diff)
     }
 
     fn diff_since(&self, before: &Arc<Snapshot>, progress: &Progress) -> Result<FleetDiff> {
-        let nodes = self.nodes_here_or_in(before, progress)?;
-        Ok(FleetDiff::of_nodes(before, self.model(), &nodes, progress)?)
+        self.diff_between([before, self.model()], before, progress)
     }
 
     /// A node counts if the target selects it on either side, as the change may be what moves it in or out.
-    pub(super) fn nodes_here_or_in(
+    /// With the nodes come the gaps of a verdict on them.
+    fn nodes_here_or_in(
         &self,
         other: &Arc<Snapshot>,
         progress: &Progress,
-    ) -> Result<Vec<Name>> {
+    ) -> Result<(Vec<Name>, Vec<Diagnostic>)> {
         let mut nodes = match self.target() {
-            Some(target) => target.select(other, None, progress)?,
+            Some(target) => target.select(other, None, progress)?.nodes.to_vec(),
             None => other.nodes().to_vec(),
         };
+        let gaps = self.gaps_of_verdict(Some((other, &nodes)), progress)?;
         nodes.extend_from_slice(&self.nodes(progress)?);
         nodes.sort();
         nodes.dedup();
-        if nodes.is_empty()
-            && let Some(error) = self.idle_target(progress)?
-        {
-            return Err(Box::new(error).into());
-        }
-        Ok(nodes)
+        Ok((nodes, gaps))
     }
+}
+
+/// Of those `nodes` that `model` has.
+fn survey_of(model: &Arc<Snapshot>, nodes: &[Name], progress: &Progress) -> Result<Survey> {
+    let mut present = nodes.to_vec();
+    present.retain(|name| model.nodes().binary_search(name).is_ok());
+    Ok(Survey::of_nodes(
+        model,
+        &present,
+        Depth::Verdict,
+        None,
+        progress,
+    )?)
 }

@@ -9,7 +9,7 @@ use crate::analysis::effect::Effect;
 use crate::classify::{Event, Master, Outcome, Simulation, choose_master};
 use crate::model::{Cancelled, Progress};
 use crate::pillar::Depth;
-use crate::source::Name;
+use crate::source::{Gap, Hidden, Name};
 
 /// An event with the master that handles it.
 #[derive(Clone)]
@@ -139,6 +139,15 @@ impl Workspace {
         };
         let mut simulation = self.simulation.continued();
         simulation.regenerate(&masters);
+        let survey = self.base_surveys.take(Depth::Verdict, progress)?;
+        let unknown = survey.statuses.iter().filter(|status| {
+            let is_known = status.role.master || status.role.generated || !status.lacks_files();
+            !is_known && self.options.master.is_none()
+        });
+        let gap = Gap::of_failing(unknown.map(|status| status.name), Hidden::Mastership);
+        if let Some(first) = simulation.outcomes.first_mut() {
+            first.diagnostics.extend(gap.map(Gap::diagnostic));
+        }
         Ok(simulation)
     }
 

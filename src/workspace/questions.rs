@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
+
 use super::Workspace;
 use crate::analysis::diff::{self, Change};
-use crate::analysis::lint;
-use crate::analysis::problems::Cause;
+use crate::analysis::lint::{self, Checked};
 use crate::analysis::search::table::{Table, table};
-use crate::analysis::search::{self, Hit, Needle};
+use crate::analysis::search::{self, Found, Needle};
 use crate::analysis::unused::{Unused, unused};
-use crate::model::{Cancelled, Progress};
+use crate::model::{Cancelled, Progress, Survey};
 use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
-use crate::source::Diagnostic;
+use crate::source::{Code, Diagnostic};
+use crate::system::formulas;
 
 impl Workspace {
     /// A node or class in full, or as it stands after the first `steps` files of its merge.
@@ -24,13 +26,37 @@ impl Workspace {
     }
 
     /// Every error and warning, grouped by cause.
-    pub fn check(&self, with_unused: bool, progress: &Progress) -> Result<Vec<Cause>, Cancelled> {
-        lint::check(&*self.scoped_survey(progress)?, with_unused, progress)
+    pub fn check(&self, with_unused: bool, progress: &Progress) -> Result<Checked> {
+        let mut gaps = self.gaps_of_verdict(None, progress)?;
+        let survey = self.scoped_survey(progress)?;
+        let unused = with_unused.then(|| self.unused(progress)).transpose()?;
+        // Failing nodes are among the findings already.
+        let of_unused = unused.iter().flat_map(|unused| &unused.gaps);
+        gaps.extend(
+            of_unused
+                .filter(|gap| gap.code != Code::FailingNodes)
+                .cloned(),
+        );
+        Ok(Checked {
+            causes: lint::check(&survey, unused.as_ref(), progress)?,
+            survey,
+            since: None,
+            gaps,
+        })
     }
 
     /// What can be deleted. That depends on every node, so the target plays no part.
     pub fn unused(&self, progress: &Progress) -> Result<Unused, Cancelled> {
-        unused(&*self.survey(Depth::Verdict, progress)?, progress)
+        self.unused_in(&*self.survey(Depth::Verdict, progress)?, progress)
+    }
+
+    pub(super) fn unused_in(
+        &self,
+        survey: &Survey,
+        progress: &Progress,
+    ) -> Result<Unused, Cancelled> {
+        let formulas = formulas::read(self.disk(), &self.options.salt.file_roots, progress)?;
+        unused(survey, &formulas, progress)
     }
 
     /// From the top of the git repository down to the model.
@@ -44,13 +70,14 @@ impl Workspace {
         needle: &Needle,
         only: Option<Subject>,
         progress: &Progress,
-    ) -> Result<Vec<Hit>, Cancelled> {
-        search::find(
+    ) -> Result<Found, Cancelled> {
+        let found = search::find(
             self.model(),
             &self.subjects(only, progress)?,
             needle,
             progress,
-        )
+        )?;
+        self.with_undecided(found, progress)
     }
 
     /// The values that one key has, in one node or else in those of the target.
@@ -59,8 +86,17 @@ impl Workspace {
         key: &str,
         only: Option<Subject>,
         progress: &Progress,
-    ) -> Result<Vec<Hit>, Cancelled> {
-        search::across(self.model(), &self.subjects(only, progress)?, key, progress)
+    ) -> Result<Found, Cancelled> {
+        let found = search::across(self.model(), &self.subjects(only, progress)?, key, progress)?;
+        self.with_undecided(found, progress)
+    }
+
+    /// A failing node that the target may have meant was not searched either.
+    fn with_undecided(&self, mut found: Found, progress: &Progress) -> Result<Found, Cancelled> {
+        found.failing.extend(&self.selection(progress)?.undecided);
+        found.failing.sort_unstable();
+        found.failing.dedup();
+        Ok(found)
     }
 
     /// The error for a key that no node has, with a suggestion.

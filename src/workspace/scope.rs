@@ -2,17 +2,20 @@
 
 use std::sync::{Arc, OnceLock};
 
+use anyhow::Result;
+
 use super::Workspace;
-use crate::model::{Cancelled, Progress, Survey};
+use crate::classify::Outcome;
+use crate::model::{Cancelled, Progress, Snapshot, Survey};
 use crate::pillar::Depth;
-use crate::source::{Diagnostic, Fallible, Name};
-use crate::target::Target;
+use crate::source::{Diagnostic, Fallible, Gap, Name, Severity};
+use crate::target::{Selection, Target};
 
 #[derive(Clone, Default)]
 pub struct Scope {
     target: Option<Arc<Target>>,
     /// What the target selects in one state of the model.
-    nodes: Arc<OnceLock<Arc<[Name]>>>,
+    selection: Arc<OnceLock<Selection>>,
     survey: Arc<OnceLock<Arc<Survey>>>,
 }
 
@@ -35,16 +38,60 @@ impl Workspace {
 
     /// The nodes that the target selects, or all. Sorted.
     pub fn nodes(&self, progress: &Progress) -> Result<Arc<[Name]>, Cancelled> {
-        if let Some(nodes) = self.scope.nodes.get() {
-            return Ok(nodes.clone());
+        Ok(self.selection(progress)?.nodes.clone())
+    }
+
+    pub(super) fn selection(&self, progress: &Progress) -> Result<&Selection, Cancelled> {
+        if let Some(selection) = self.scope.selection.get() {
+            return Ok(selection);
         }
-        let nodes = match self.target() {
-            Some(target) => target
-                .select(self.model(), self.surveys.latest().as_deref(), progress)?
-                .into(),
-            None => self.model().nodes().into(),
+        let selection = match self.target() {
+            Some(target) => {
+                target.select(self.model(), self.surveys.latest().as_deref(), progress)?
+            }
+            None => Selection::of_all(self.model()),
         };
-        Ok(self.scope.nodes.get_or_init(|| nodes).clone())
+        Ok(self.scope.selection.get_or_init(|| selection))
+    }
+
+    /// What the events and the target keep from every answer. `other` is the second side of a comparison, with
+    /// the nodes that the target selects there. It is an error if the target selects no node on either side.
+    pub fn gaps_of_scope(
+        &self,
+        other: Option<(&Arc<Snapshot>, &[Name])>,
+        progress: &Progress,
+    ) -> Result<Vec<Gap>> {
+        let failure = |outcome: &Outcome| {
+            let error = outcome.diagnostics.iter().find(|it| it.is_error())?;
+            Some(Gap::FailedEvent {
+                title: outcome.title(),
+                error: Box::new(error.clone()),
+            })
+        };
+        let mut gaps: Vec<Gap> = self.outcomes().iter().filter_map(failure).collect();
+        let Some(target) = self.target() else {
+            return Ok(gaps);
+        };
+        if other.is_none_or(|(_, nodes)| nodes.is_empty())
+            && let Some(error) = self.idle_target(progress)?
+        {
+            return Err(Box::new(error).into());
+        }
+        let sides = [Some(self.model()), other.map(|(model, _)| model)];
+        gaps.extend(target.idle_parts(&Vec::from_iter(sides.into_iter().flatten()), progress)?);
+        gaps.extend(self.selection(progress)?.gap());
+        Ok(gaps)
+    }
+
+    /// The same for a verdict, which also cannot pass without a node.
+    pub(super) fn gaps_of_verdict(
+        &self,
+        other: Option<(&Arc<Snapshot>, &[Name])>,
+        progress: &Progress,
+    ) -> Result<Vec<Diagnostic>> {
+        let mut gaps = self.gaps_of_scope(other, progress)?;
+        gaps.extend(self.model().nodes().is_empty().then_some(Gap::NoNodes));
+        Ok(gaps.into_iter().map(Gap::diagnostic).collect())
     }
 
     /// The health of those nodes. It renders no others.
@@ -67,12 +114,22 @@ impl Workspace {
 
     /// The error for a target that selects nothing, with a suggestion.
     pub fn idle_target(&self, progress: &Progress) -> Result<Option<Diagnostic>, Cancelled> {
-        match self.target() {
-            Some(target) if self.nodes(progress)?.is_empty() => Ok(Some(
-                target.matches_nothing(&*self.survey(Depth::Verdict, progress)?),
-            )),
-            _ => Ok(None),
-        }
+        let selection = self.selection(progress)?;
+        let Some(target) = self.target().filter(|_| selection.nodes.is_empty()) else {
+            return Ok(None);
+        };
+        let survey = self.survey(Depth::Verdict, progress)?;
+        let error = target.matches_nothing(&survey);
+        Ok(Some(match selection.gap() {
+            Some(gap) => {
+                let gap = gap.diagnostic().with_severity(Severity::Error);
+                Diagnostic {
+                    message: format!("{} that renders, and {}", error.message, gap.message),
+                    ..gap.maybe_hint(error.hint)
+                }
+            }
+            None => error,
+        }))
     }
 
     /// The node of this name, or the only one whose name starts with these dotted parts.

@@ -86,6 +86,18 @@ impl Workspace {
         Ok(self.rebuilt(self.disk_surveys.clone(), trials, tried, self.events()))
     }
 
+    /// The same for an edit that must not be lost. If it does not apply, it stays among the trials until it does.
+    pub fn with_kept_trial(&self, edit: Edit) -> Self {
+        let trial = Trial {
+            edit,
+            refusal: None,
+            paths: Vec::new(),
+            events_before: self.outcomes().len(),
+        };
+        let trials = Vec::from_iter(self.trials.iter().cloned().chain([trial]));
+        self.retried(self.disk_surveys.clone(), &trials)
+    }
+
     /// Takes back the trial or the event that came last.
     pub fn without_last_step(&self) -> Self {
         match self.trials.split_last() {

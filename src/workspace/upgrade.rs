@@ -3,7 +3,6 @@
 use anyhow::{Result, bail};
 
 use super::Workspace;
-use crate::analysis::fleet_diff::FleetDiff;
 use crate::analysis::upgrade::Upgrade;
 use crate::model::Progress;
 use crate::reclass::Profile;
@@ -16,8 +15,7 @@ impl Workspace {
             bail!("a hierarchy_pillar tree is not read by reclass, so it has no other engine");
         };
         let after = before.with_profile(to)?;
-        let nodes = self.nodes_here_or_in(&after, progress)?;
-        let diff = FleetDiff::of_nodes(before, &after, &nodes, progress)?;
+        let diff = self.diff_between([before, &after], &after, progress)?;
         Upgrade::explain(before, [from, to], diff, progress)
     }
 }

@@ -139,7 +139,12 @@ fn node_files() -> Vec<Row> {
             .file("nodes/cmp1.lab.yml", "classes: [compute]"),
         event("node-list-fails", "nodes/other.yml:2:7")
             .file("nodes/other.yml", "parameters:\n  a: b: c"),
-        event("unknown-node", NOWHERE).run(DECLASSIFY),
+        event("unknown-node", NOWHERE)
+            .file(
+                "gone.yml",
+                "- {tag: reclass/minion/declassify, id: cmp1.lab}",
+            )
+            .run("classify --events gone.yml"),
     ]
 }
 

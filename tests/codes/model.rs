@@ -116,6 +116,12 @@ fn parameters() -> Vec<Row> {
         row("key-not-found", NOWHERE)
             .node("{}")
             .run("pillar n gone"),
+        row("failing-nodes", NOWHERE)
+            .node("classes: [gone]")
+            .run("search x"),
+        row("formula-unread", NOWHERE)
+            .node("applications: [app]\nparameters: {_param: {spare: 1}}")
+            .run("unused"),
         row("unused-param", "nodes/n.yml:3:12")
             .node("parameters:\n  _param:\n    spare: 1")
             .run("check --unused"),

@@ -218,15 +218,3 @@ fn a_rack_gets_a_line_for_each_machine_and_its_collisions() {
         wrong.out
     );
 }
-
-#[test]
-fn a_gate_says_that_its_events_failed() {
-    let scratch = Scratch::with_samples();
-    for command in ["check", "diff -o markdown"] {
-        let line = format!(
-            "cd openstack-lab; rm -rf nodes/_generated; reclass-explorer {command} --after events/add-compute.yml"
-        );
-        let printed = scratch.shell(&line).out;
-        assert!(printed.contains("1 event would fail"), "{printed}");
-    }
-}

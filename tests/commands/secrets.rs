@@ -1,4 +1,4 @@
-//! The promise of `--mask`: a unique word is planted in every secret of a model, and no command prints one.
+//! A unique word is planted in every secret of a model, and no report of any command prints one.
 
 use crate::support::Scratch;
 
@@ -18,6 +18,18 @@ const FORMS: &[&str] = &[
     "crypto#_kek: @ #! was @",
     "selector#_password: @\n  by_name#: {}",
     "own#_pin: @",
+    "pem#: |\n    -----BEGIN RSA PRIVATE KEY-----\n    @\n    -----END RSA PRIVATE KEY-----",
+    "fernet#_keys: [@, @]",
+    "admin#Pass: @",
+    "slip#_pasword: @",
+    "header#: 'Authorization: Bearer @'",
+    "hash#: $6$salt$@",
+    "notify#: https://hooks.slack.com/services/T0/B0/@",
+    "ci#: ghp_0123456789@",
+    "plain#: @\n  dsn#: postgres://u:${plain#}@@10.0.0.50/db",
+    "transport#: rabbit://u:@@@h1:5672,u:@@@h2:5672",
+    "ini#: |\n    [db]\n    password = @\n    host = h",
+    "colon#: db_password:@",
 ];
 
 /// Each fails the node, with a message that is made from a secret.
@@ -45,7 +57,12 @@ struct Planter(usize);
 impl Planter {
     fn plant(&mut self, text: &str) -> String {
         let mut planted = String::new();
-        for (index, piece) in text.replace("@@", "\0").split('@').enumerate() {
+        for (index, piece) in text
+            .replace("@@@", "@\0")
+            .replace("@@", "\0")
+            .split('@')
+            .enumerate()
+        {
             if index > 0 {
                 self.0 += 1;
                 planted += &format!("planted{}z", self.0);
@@ -90,6 +107,27 @@ impl Planter {
             "classes/unused.yml",
             Some("parameters: {x_password: @, x_password: @}"),
         );
+        // A password that YAML takes for something else, and a slip on a password's line.
+        for (name, line) in [
+            ("alias", "*@"),
+            ("tag", "!@"),
+            ("quote", "'@"),
+            ("colon", "@: x"),
+            ("flow", "{@"),
+        ] {
+            write(
+                &format!("classes/{name}.yml"),
+                Some(&format!("parameters:\n  password: {line}\n")),
+            );
+        }
+        write(
+            "reclass-config.yml",
+            Some("mirror: https://u:@@@git.example.org/model.git\nunknown_password: @"),
+        );
+        write(
+            "recorded-cluster.yml",
+            Some("behind: {n.lab: {db_password: @}}\nevents: [../events.yml]"),
+        );
         write("classes/cluster/overrides.yml", Some(""));
         write("nodes/_generated/README", Some(""));
         write("nodes/m.lab.yml", Some(MASTER));
@@ -97,92 +135,204 @@ impl Planter {
             "nodes/n.lab.yml",
             Some("classes: [low, high, cluster.overrides]\nexports: {e_password: @}"),
         );
-        write("nodes/f.lab.yml", Some("classes: [low, faults, broken]"));
-    }
-}
-
-#[test]
-fn no_command_prints_a_planted_secret() {
-    let (scratch, mut planter) = (Scratch::new(), Planter(0));
-    planter.model(&scratch, "new");
-    planter.model(&scratch, "old");
-    let events = "- {tag: reclass/minion/classify, id: x.lab, data: {node_token: @-X, plain: @}}";
-    scratch.write("events.yml", &planter.plant(events));
-    let mut commands: Vec<String> = [
-        "inventory",
-        "check --all --unused",
-        "generate",
-        "classify --events events.yml",
-        "declassify n.lab",
-        "diff m.lab f.lab",
-        "diff --against old",
-        "diff --after events.yml",
-        "inventory --after events.yml",
-        "search e",
-        "search 1",
-        "search --key raw1",
-        "search --key pool2",
-        "class low --node n.lab",
-        "class high",
-        "nodeinfo f.lab",
-        "nodeinfo n.lab --step 1",
-        "pillar n.lab",
-        "pillar --class low",
-        "pillar n.lab raw1",
-        "pillar n.lab url3",
-        "explain f.lab lookup",
-        "explain n.lab raw1 --used-by",
-        "explain x.lab _param --after events.yml",
-        "explain d.lab _param:innocent --after events.yml",
-    ]
-    .map(String::from)
-    .into();
-    for key in [
-        "raw1",
-        "via1_password",
-        "pool2",
-        "url3",
-        "joined4_secret",
-        "tls5_private_key",
-        "credentials9:deep",
-        "anchored10",
-    ] {
-        commands.push(format!("explain n.lab {key}"));
-    }
-    for command in commands {
-        let printed = |options: &str| {
-            let run = scratch.run(&format!("-b new {command} --secret-key '_pin$' {options}"));
-            assert!(run.status < 2, "{command}: {}", run.err);
-            run.out + &run.err
-        };
-        for format in ["text", "json"] {
-            let masked = printed(&format!("--mask -o {format}"));
-            let leak = masked.lines().find(|line| line.contains("planted"));
-            assert_eq!(leak, None, "`{command} -o {format}` leaks");
-        }
-        let shows_no_value = command.starts_with("declassify") || command.ends_with("--used-by");
-        assert!(
-            shows_no_value || printed("").contains("planted"),
-            "`{command}` would show nothing anyway"
+        write(
+            "nodes/f.lab.yml",
+            Some("classes: [low, faults, broken, alias, tag, quote, colon, flow]"),
         );
     }
 }
 
+/// Ways to call each command. A `!` marks one that shows no value even with `--reveal`.
+const CALLS: &[&str] = &[
+    "!nodes",
+    "!map",
+    "!map --graph dot",
+    "inventory",
+    "nodeinfo f.lab",
+    "nodeinfo n.lab --step 1",
+    "pillar n.lab",
+    "pillar f.lab",
+    "pillar --class low",
+    "pillar n.lab raw1",
+    "pillar n.lab url3",
+    "pillar n.lab --after events.yml",
+    "table *",
+    "table pem14 dsn22 --csv",
+    "tree f.lab",
+    "explain f.lab lookup",
+    "explain n.lab raw1",
+    "explain n.lab via1_password",
+    "explain n.lab pool2",
+    "explain n.lab url3",
+    "explain n.lab joined4_secret",
+    "explain n.lab tls5_private_key",
+    "explain n.lab credentials9:deep",
+    "explain n.lab anchored10",
+    "explain n.lab dsn22",
+    "!explain n.lab raw1 --used-by",
+    "explain x.lab _param --after events.yml",
+    "explain d.lab _param:innocent --after events.yml",
+    "class low --node n.lab",
+    "class high",
+    "search e",
+    "search 1",
+    "search 10.0.0.50",
+    "search --key raw1",
+    "search --key pool2",
+    "diff m.lab f.lab",
+    "diff m.lab f.lab n.lab",
+    "diff --against old",
+    "diff --after events.yml",
+    "diff --to-engine 1.4.1",
+    "!diff --patch bad.patch",
+    "check --all --unused",
+    "!unused",
+    "config",
+    "classify --events events.yml",
+    "classify --table bad.csv",
+    "!declassify n.lab",
+    "generate",
+    "states f.lab",
+    "live --recorded --compute",
+    "follow --recorded --count 1 --wait 0",
+];
+
 #[test]
-fn a_search_does_not_match_what_is_masked() {
+fn no_report_of_any_command_prints_a_planted_secret() {
+    let (scratch, mut planter) = (Scratch::new(), Planter(0));
+    planter.model(&scratch, "new");
+    planter.model(&scratch, "old");
+    for (file, text) in [
+        (
+            "events.yml",
+            "- {tag: reclass/minion/classify, id: x.lab, data: {node_token: @-X, plain: @}}",
+        ),
+        ("bad.csv", "id,node_password\nx.lab,@,more\n"),
+        (
+            "bad.patch",
+            "--- a/classes/low.yml\n+++ b/classes/low.yml\n@@@@ -1 +1 @@@@\n-x @\n+y\n",
+        ),
+    ] {
+        scratch.write(
+            file,
+            &planter
+                .plant(&text.replace("@@@@", "HUNK"))
+                .replace("HUNK", "@@"),
+        );
+    }
+    let opens_no_model = ["demo", "completions", "man"];
+    for command in scratch
+        .commands()
+        .iter()
+        .filter(|it| !opens_no_model.contains(&it.as_str()))
+    {
+        let is_call =
+            |call: &&&str| call.trim_start_matches('!').split(' ').next() == Some(command);
+        let calls: Vec<&&str> = CALLS.iter().filter(is_call).collect();
+        assert!(!calls.is_empty(), "add a call of `{command}`");
+        let is_dump = ["pillar", "nodeinfo", "inventory", "table"].contains(&command.as_str());
+        for call in calls {
+            let run = |options: &str| {
+                let call = call.trim_start_matches('!');
+                scratch.shell(&format!(
+                    "set -f; reclass-explorer -b new {call} --secret-key '_pin$' {options}"
+                ))
+            };
+            let leak = |text: &str| {
+                text.lines()
+                    .find(|line| line.contains("planted"))
+                    .map(String::from)
+            };
+            for format in ["text", "yaml", "json", "sarif", "markdown"] {
+                let mut shown = run(&format!("-o {format}"));
+                if is_dump {
+                    shown.out = run(&format!("-o {format} --mask")).out;
+                }
+                assert_eq!(
+                    leak(&(shown.out + &shown.err)),
+                    None,
+                    "`{call} -o {format}` leaks"
+                );
+            }
+            let whole = run(if is_dump { "" } else { "--reveal" });
+            let said = whole.out + &whole.err;
+            assert!(
+                call.starts_with('!') || said.contains("planted"),
+                "`{call}` would show nothing anyway:\n{said}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_recording_is_masked_unless_revealed() {
+    let (scratch, mut planter) = (Scratch::new(), Planter(0));
+    planter.model(&scratch, "new");
+    scratch.write(
+        "events.yml",
+        "- {tag: reclass/minion/classify, id: x.lab, data: {node_token: hunter2}}",
+    );
+    let recorded = |options: &str| {
+        let follow =
+            format!("-b new follow --recorded --count 1 --wait 0 --record kept.yml {options}");
+        scratch
+            .shell(&format!(
+                "reclass-explorer {follow} > /dev/null; cat kept.yml"
+            ))
+            .out
+    };
+    assert!(recorded("").contains("node_token: '********'"));
+    assert!(recorded("--overwrite --reveal").contains("node_token: hunter2"));
+}
+
+#[test]
+fn a_line_to_send_that_holds_a_mask_cannot_run() {
+    let scratch = Scratch::with_samples();
+    let line = |options: &str| {
+        let event = "classify ctl01.lab.local node_hostname=ctl01 node_password=hunter2";
+        let run = scratch.run(&format!("-b openstack-lab {event} -o json {options}"));
+        run.json()["events"][0]["command"]
+            .as_str()
+            .unwrap()
+            .to_string()
+    };
+    assert!(line("").starts_with("# masked; --reveal"));
+    assert!(line("--reveal").starts_with("salt-call") && line("--reveal").contains("hunter2"));
+}
+
+#[test]
+fn a_search_matches_no_secret_but_all_around_one() {
     let scratch = Scratch::new();
     scratch.write("classes/c.yml", "");
     scratch.write(
         "nodes/n.yml",
-        "parameters: {raw: hunter2, password: '${raw}'}",
+        "parameters: {raw: hunter2, password: '${raw}', url: 'db://u:${raw}@10.0.0.50'}",
     );
-    let hits = |options: &str| {
-        scratch
-            .run(&format!("search hunt -o json {options}"))
-            .json()
-            .as_array()
-            .unwrap()
-            .len()
+    let hits = |arguments: &str| {
+        let run = scratch.run(&format!("search -o json {arguments}"));
+        (
+            run.json().as_array().unwrap().len(),
+            run.err.contains("--reveal"),
+        )
     };
-    assert_eq!((hits(""), hits("--mask")), (2, 0));
+    assert_eq!(hits("hunt --reveal"), (3, false));
+    assert_eq!(hits("hunt"), (0, true));
+    assert_eq!(hits("10.0.0.50"), (1, false));
+}
+
+#[test]
+fn the_verdict_of_a_second_node_knows_its_own_secrets() {
+    let scratch = Scratch::new();
+    scratch.write("classes/c.yml", "parameters: {pin: 01234, password: x}");
+    scratch.write("nodes/a.yml", "classes: [c]");
+    scratch.write(
+        "nodes/b.yml",
+        "classes: [c]\nparameters: {token: '${pin}', code: 07654, password: '${code}'}",
+    );
+    let run = scratch.shell("RAYON_NUM_THREADS=1 reclass-explorer check");
+    assert!(
+        run.out.contains("2 places") && !run.out.contains("1234") && !run.out.contains("7654"),
+        "{}",
+        run.out
+    );
 }

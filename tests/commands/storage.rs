@@ -225,3 +225,27 @@ fn a_model_names_its_own_secret_keys() {
     );
     assert_eq!(value(&scratch, "n licence --mask"), "********");
 }
+
+#[test]
+fn only_a_checkout_that_is_pointed_at_is_read_and_every_answer_says_so() {
+    let scratch = repository();
+    let settings = format!("storage_type: yaml_git\n{NODES}\n{CLASSES}");
+    let top = scratch.path("").display().to_string();
+    scratch.write("repo/reclass-config.yml", &settings.replace("@/", &top));
+    let inside = scratch.shell("cd repo && reclass-explorer pillar m from");
+    assert_eq!((&*inside.out, &*inside.err), ("master\n", ""));
+    assert_eq!(scratch.run("-b repo pillar m from").out, "not committed\n");
+    for command in [
+        "pillar m from",
+        "search from",
+        "check --since HEAD",
+        "check",
+    ] {
+        says(
+            &scratch,
+            &format!("-b repo {command}"),
+            0,
+            "the files of this checkout are read",
+        );
+    }
+}

@@ -252,7 +252,7 @@ fn a_listed_name_that_is_no_node_gets_a_warning() {
         &Scratch::with_samples(),
         "check --strict -t L@cmp01.lab.local,nope",
     );
-    assert!(run.err.contains("the target lists nope"), "{}", run.err);
+    assert!(run.out.contains("L@nope matches nothing"), "{}", run.out);
     assert!(
         run.out.contains("addresses were not compared"),
         "{}",
@@ -265,7 +265,11 @@ fn a_listed_name_that_is_no_node_gets_a_warning() {
 fn a_class_pattern_that_fits_no_class_gets_a_warning() {
     let scratch = Scratch::with_samples();
     let run = lab(&scratch, "nodes -t 'not class@system.nvoa*'");
-    assert!(run.err.contains("matches no class"), "{}", run.err);
+    assert!(
+        run.err.contains("did you mean class@system.nova*?"),
+        "{}",
+        run.err
+    );
     assert_eq!(lab(&scratch, "nodes -t 'not class@system.nova*'").err, "");
 }
 

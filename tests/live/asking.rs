@@ -50,7 +50,7 @@ fn a_fleet_takes_two_commands_and_compute_one_more_for_each_node() {
 }
 
 #[test]
-fn mask_hides_a_password_that_only_the_minion_still_has() {
+fn a_report_hides_a_password_that_only_the_minion_still_has() {
     let salt = current();
     salt.0.write(
         "held.json",
@@ -65,7 +65,7 @@ fn mask_hides_a_password_that_only_the_minion_still_has() {
     );
     for format in ["text", "json", "yaml"] {
         let [open, masked] =
-            ["", "--mask"].map(|mask| salt.run(&format!("live -o {format} {mask}")));
+            ["--reveal", ""].map(|mask| salt.run(&format!("live -o {format} {mask}")));
         assert!(
             open.out.contains("zq1") && open.out.contains("zq2"),
             "{}",
@@ -77,6 +77,44 @@ fn mask_hides_a_password_that_only_the_minion_still_has() {
             masked.out
         );
     }
+}
+
+#[test]
+fn an_answer_without_a_minion_to_compare_does_not_pass() {
+    let no_keys = r#"echo '{"minions": []}'"#;
+    for (keys, says) in [
+        (KEYS, "no pillar cached for 1 minion"),
+        (no_keys, "accepted no key"),
+    ] {
+        let salt = FakeSalt::new(keys, "echo {}");
+        let run = salt.run("live");
+        assert!(run.status == 1 && run.out.contains(says), "{}", run.out);
+        assert_eq!(salt.run("live --allow live-unknown").status, 0);
+    }
+}
+
+#[test]
+fn the_master_tells_a_deleted_key_from_one_of_another_source() {
+    let answers = r#"case $1 in cache.pillar) echo '{"cmp01.lab.local":'; cat held.json; echo '}';; *) cat computed.json;; esac"#;
+    let salt = FakeSalt::new(KEYS, answers);
+    let of_model = salt.run("pillar cmp01 -o json").out;
+    let with_extra = of_model.replacen('{', r#"{"extra": 1,"#, 1);
+    salt.0.write("held.json", &with_extra);
+    let state = |computed: &str| {
+        salt.0.write("computed.json", computed);
+        let run = salt.run("live -o json");
+        let node = &run.json()["nodes"]["cmp01.lab.local"];
+        json!([run.status, node["minion"], node["from_elsewhere"]])
+    };
+    assert_eq!(state(&with_extra), json!([0, "current", ["extra"]]));
+    assert_eq!(state(&of_model), json!([1, "stale", []]));
+    assert_eq!(state(r#"{"_errors": ["down"]}"#), json!([1, "unknown", []]));
+    // A master that reads another checkout knows nothing of a deletion in this one.
+    salt.0.write(
+        "salt/master",
+        "ext_pillar: [reclass: {inventory_base_uri: /srv/other}]",
+    );
+    assert_eq!(state(&with_extra), json!([1, "unknown", []]));
 }
 
 #[test]
@@ -185,13 +223,13 @@ fn no_child_outlives_a_sigkill() {
 #[test]
 fn a_command_that_fails_gives_no_secret_away_and_one_node_spoils_no_other() {
     let failing = "echo 'KeyError: fake-nova-password' >&2; exit 1";
-    let run = FakeSalt::new(KEYS, failing).run("live --mask");
+    let run = FakeSalt::new(KEYS, failing).run("live");
     assert!(run.err.contains("KeyError: ********"), "{}", run.err);
 
     let only_compute = format!(
         "case $1 in cache.pillar) echo '{{\"cmp01.lab.local\": {{\"a\": 1}}}}';; *) {failing};; esac"
     );
-    let run = FakeSalt::new(KEYS, &only_compute).run("live cmp01 --compute --mask");
+    let run = FakeSalt::new(KEYS, &only_compute).run("live cmp01 --compute");
     assert!(
         run.out.contains("1 stale") && run.out.contains("for cmp01.lab.local, salt-run"),
         "{}",

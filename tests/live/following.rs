@@ -90,7 +90,7 @@ fn an_unanswered_event_says_what_to_look_at_and_can_be_replayed() {
             .len(),
         2
     );
-    let [open, masked] = ["", "--mask"].map(|mask| {
+    let [open, masked] = ["--reveal", ""].map(|mask| {
         salt.run(&format!("follow --count 1 --wait 0 -o json {mask}"))
             .out
     });

@@ -45,6 +45,21 @@ impl Scratch {
         std::fs::write(self.path(path), text).unwrap();
     }
 
+    /// Every command, from the program's own help.
+    pub fn commands(&self) -> Vec<String> {
+        let help = self.run("--help").out;
+        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let names = listed
+            .take_while(|line| !line.is_empty())
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        let names: Vec<String> = names
+            .filter(|name| !["", "help"].contains(name))
+            .map(String::from)
+            .collect();
+        assert!(names.contains(&"classify".into()));
+        names
+    }
+
     pub fn run(&self, arguments: &str) -> Run {
         self.shell(&format!("reclass-explorer {arguments}"))
     }
@@ -62,6 +77,7 @@ impl Scratch {
             .current_dir(self.0.path())
             .env("PATH", path)
             .env("HOME", self.0.path())
+            .env_remove("XDG_STATE_HOME")
             .env("SALT_CONFIG_DIR", self.path("salt"));
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();

@@ -7,6 +7,7 @@ mod tests;
 mod verdict;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -15,9 +16,9 @@ pub use verdict::Grade;
 use self::siblings::Clusters;
 use super::fleet_diff::{FleetDiff, Impact};
 use crate::classify::{self, FileChange, Master, Outcome, Simulation, Tag};
-use crate::model::{Cancelled, Progress, Survey};
+use crate::model::{Cancelled, Progress, Status, Survey};
 use crate::pillar::{Depth, Subject};
-use crate::source::{Diagnostic, Name};
+use crate::source::{Diagnostic, Gap, Hidden, Name};
 use crate::yaml::Value;
 
 pub struct Effect {
@@ -88,6 +89,7 @@ impl Effect {
                     &new_collisions,
                 ));
                 warnings.extend(cluster.oddities(event, outcome));
+                warnings.extend(unknown_addresses(event.id, after));
             }
             warnings.extend(classify::overrides_without_effect(
                 &simulation.model,
@@ -136,13 +138,26 @@ impl Effect {
     }
 
     /// Whether a step fails in Salt, or a node that is new or rendered before does not render.
-    pub fn breaks_something(&self) -> bool {
+    fn breaks_something(&self) -> bool {
         self.outcomes.iter().any(|outcome| !outcome.ok())
             || self
                 .fleet
                 .as_ref()
                 .is_some_and(|fleet| fleet.impact.is_harmful())
     }
+}
+
+/// A warning if the minion could have the address of a neighbour whose own cannot be read.
+fn unknown_addresses(minion: Name, survey: &Survey) -> Option<Diagnostic> {
+    let domain = survey.status(minion)?.identity.domain;
+    let hides_address = |status: &&Arc<Status>| {
+        let addresses = &status.identity.addresses;
+        let is_unknown = addresses.is_empty() && status.lacks_files()
+            || addresses.iter().any(|(_, address)| address.is_hole());
+        status.name != minion && status.identity.domain == domain && is_unknown
+    };
+    let neighbours = survey.statuses.iter().filter(hides_address);
+    Gap::of_failing(neighbours.map(|status| status.name), Hidden::Addresses).map(Gap::warning)
 }
 
 fn is_readdressed(node: Name, before: &Survey, after: &Survey) -> bool {

@@ -14,7 +14,7 @@ use super::diff::{self, Change};
 use super::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, SharedFaults, Snapshot, Survey, errors_digest};
 use crate::pillar::{Depth, Rendered, Subject};
-use crate::source::{Code, Diagnostic, Name, Sources, Span, Stage};
+use crate::source::{Code, Diagnostic, Gap, Name, Sources, Span, Stage};
 
 pub struct FleetDiff {
     pub impact: Impact,
@@ -221,14 +221,12 @@ fn unreadable_edits(
             && before.text(span.file) != after.text(span.file)
     });
     let caveat = |span: Span| {
-        Diagnostic::new(
-            Code::NotCompared,
-            format!(
-                "{} was edited, and loads on neither side, so its values could not be compared",
-                span.file
-            ),
-        )
-        .at(span)
+        let reason = format!(
+            "{} was edited, and loads on neither side, so its values could not be compared",
+            span.file
+        );
+        let places = Vec::new();
+        Gap::NotCompared { reason, places }.diagnostic().at(span)
     };
     edited.map(caveat).collect()
 }

@@ -1,6 +1,7 @@
 //! What Salt said at one moment. It never changes, so it can be held against each reload of the model.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::Pillars;
@@ -78,6 +79,9 @@ pub struct Answer {
     /// For those nodes, the digest of our own pillar at that time. After an edit the master's result is
     /// no longer about the same files.
     pub computed_beside: BTreeMap<Name, u64>,
+    /// For each minion that holds top-level keys which the model lacks: those that the master still gives, and so
+    /// has from another source. `None` if it could not tell. Any other such key was deleted from the model.
+    pub foreign_keys: BTreeMap<Name, Option<Arc<[Name]>>>,
     /// The master's configuration, in which to look for the cause of a difference.
     pub master_options: Value,
     /// What limits the answer, such as a master that is down.

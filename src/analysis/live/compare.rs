@@ -15,7 +15,7 @@ use crate::yaml::{Key, KeyPath, Step, Value, python};
 pub enum MinionState {
     Current,
     Stale,
-    /// Salt has no pillar cached, or the model has none to compare it with.
+    /// Salt has no pillar cached, the model has none to compare it with, or a key of it is unexplained.
     Unknown,
 }
 
@@ -44,6 +44,8 @@ pub struct NodeState {
     pub differences: Vec<Change>,
     /// Top-level keys that only Salt has. They are no difference.
     pub from_elsewhere: Vec<Name>,
+    /// Top-level keys that only the minion has, which may as well have been deleted from the model.
+    pub unexplained: Vec<Name>,
     /// Why the master cannot compute the pillar, in its words.
     pub master_errors: Vec<String>,
 }
@@ -138,6 +140,7 @@ impl NodeState {
             changes: Vec::new(),
             differences: Vec::new(),
             from_elsewhere: Vec::new(),
+            unexplained: Vec::new(),
             master_errors: Vec::new(),
         };
         if !state.in_model {
@@ -168,8 +171,7 @@ impl NodeState {
             .beside(name, &ours.pillar)
             .filter(|_| state.renders)
         {
-            let computed = computed.filter(|_| state.master != MasterState::Fails);
-            state.compare_minion(&cached, computed.as_ref(), &ours);
+            state.compare_minion(&cached, answer.foreign_keys.get(&name), &ours);
         }
         state.from_elsewhere.sort();
         state.from_elsewhere.dedup();
@@ -197,17 +199,26 @@ impl NodeState {
         };
     }
 
-    fn compare_minion(&mut self, cached: &Value, computed: Option<&Value>, ours: &Ours) {
-        // A key that the master no longer gives either was taken out of the model, and has no other source.
-        let is_foreign = |key: Key| {
-            &*key.name != ERRORS
-                && computed.is_none_or(|computed| computed.child(Step::Key(key)).is_some())
+    fn compare_minion(
+        &mut self,
+        cached: &Value,
+        foreign: Option<&Option<Arc<[Name]>>>,
+        ours: &Ours,
+    ) {
+        let may_be_foreign = |key: Key| match foreign {
+            Some(Some(keys)) => keys.contains(&key.name),
+            Some(None) => &*key.name != ERRORS,
+            None => false,
         };
-        self.changes = self.changes_from(cached, ours, is_foreign);
-        self.minion = if self.changes.is_empty() {
-            MinionState::Current
-        } else {
-            MinionState::Stale
+        let known = self.from_elsewhere.len();
+        self.changes = self.changes_from(cached, ours, may_be_foreign);
+        if foreign.is_some_and(Option::is_none) {
+            self.unexplained = self.from_elsewhere.split_off(known);
+        }
+        self.minion = match (self.changes.is_empty(), self.unexplained.is_empty()) {
+            (false, _) => MinionState::Stale,
+            (true, false) => MinionState::Unknown,
+            (true, true) => MinionState::Current,
         };
     }
 
@@ -256,6 +267,6 @@ impl NodeState {
 }
 
 /// Where Salt lists why a pillar failed.
-const ERRORS: &str = "_errors";
+pub const ERRORS: &str = "_errors";
 /// Where reclass describes the node.
 const ABOUT: &str = "__reclass__";

@@ -1,8 +1,10 @@
 //! What a comparison has to say besides each node's state, and the lines that would set things right.
 
+use std::collections::BTreeSet;
+
 use super::{Answer, KeyState, MasterState, NodeState};
 use crate::model::Snapshot;
-use crate::source::{Code, Diagnostic, Name, words};
+use crate::source::{Code, Diagnostic, Gap, Hidden, Name, words};
 use crate::target::as_salt_target;
 use crate::yaml::{Value, python};
 
@@ -18,22 +20,7 @@ pub(super) fn names(nodes: &[NodeState], test: impl Fn(&NodeState) -> bool) -> V
 
 pub(super) fn of(model: &Snapshot, answer: &Answer, nodes: &[NodeState]) -> Vec<Diagnostic> {
     let mut found = answer.caveats.clone();
-    let accepted = answer.keys.with(KeyState::Accepted);
-    if !accepted.is_empty() && !accepted.iter().any(|id| answer.cached.has(*id)) {
-        found.push(empty_cache(&answer.master_options));
-    }
-    let failing = names(nodes, |node| node.in_model && !node.renders);
-    if !failing.is_empty() {
-        let message = format!(
-            "the model gives no pillar to compare for {}",
-            words::some_of(&failing, NAMED)
-        );
-        found.push(
-            Diagnostic::new(Code::LiveUnknown, message)
-                .listing_beyond(NAMED, failing)
-                .hint("`reclass-explorer check` shows the errors"),
-        );
-    }
+    found.extend(gaps(answer, nodes));
     for node in nodes
         .iter()
         .filter(|node| node.master == MasterState::Fails)
@@ -75,14 +62,47 @@ pub(super) fn of(model: &Snapshot, answer: &Answer, nodes: &[NodeState]) -> Vec<
     found
 }
 
-fn empty_cache(options: &Value) -> Diagnostic {
-    match options.get("minion_data_cache").filter(|setting| !python::is_truthy(setting)) {
-        Some(setting) => Diagnostic::new(Code::LiveUnknown, "minion_data_cache is off, so the master does not know what minions hold")
-            .at(setting.span)
-            .hint("turn it on and restart the master; `live --compute` works without it"),
-        None => Diagnostic::new(Code::LiveUnknown, "the master has no pillar cached for any minion")
-            .hint("it needs minion_data_cache, and fills as minions refresh: salt '*' saltutil.refresh_pillar"),
+/// The minions of which nothing can be said.
+fn gaps(answer: &Answer, nodes: &[NodeState]) -> Vec<Diagnostic> {
+    let is_minion = |node: &NodeState| node.key == KeyState::Accepted && node.in_model;
+    let mut gaps = Vec::new();
+    if answer.keys.with(KeyState::Accepted).is_empty() {
+        gaps.push(Gap::NoAcceptedKeys);
     }
+    let uncached = names(nodes, |node| {
+        is_minion(node) && !answer.cached.has(node.name)
+    });
+    if !uncached.is_empty() {
+        gaps.push(match answer.master_options.get("minion_data_cache") {
+            Some(setting) if !python::is_truthy(setting) => Gap::CacheOff(setting.span),
+            _ => Gap::Uncached(uncached),
+        });
+    }
+    let minions = names(nodes, |node| {
+        is_minion(node) && !node.unexplained.is_empty()
+    });
+    if !minions.is_empty() {
+        let keys = BTreeSet::from_iter(nodes.iter().flat_map(|node| &node.unexplained).copied());
+        let keys = Vec::from_iter(keys);
+        gaps.push(Gap::UnexplainedKeys { minions, keys });
+    }
+    let failing = names(nodes, |node| node.in_model && !node.renders);
+    let has_failing_minion = nodes.iter().any(|node| is_minion(node) && !node.renders);
+    let of_failing = Gap::of_failing(failing, Hidden::Pillar).map(|gap| match has_failing_minion {
+        true => gap.diagnostic(),
+        false => gap.warning(),
+    });
+    gaps.into_iter()
+        .map(Gap::diagnostic)
+        .chain(of_failing)
+        .collect()
+}
+
+/// Whether the master's configuration names another folder than the model's.
+pub fn reads_another_model(model: &Snapshot, options: &Value) -> bool {
+    let ext_pillars = options.get("ext_pillar").map_or(&[][..], Value::items);
+    let reclass = ext_pillars.iter().find_map(|entry| entry.get("reclass"));
+    reclass.is_some_and(|given| other_folder(model, given).is_some())
 }
 
 /// The first that fits of: another folder, another setting, another pillar source, another reclass.

@@ -12,8 +12,8 @@ mod tests;
 mod writes;
 
 pub use answer::{Answer, KeyState, Keys};
-pub use compare::{Comparison, MasterState, MinionState, NodeState};
-pub use findings::refresh_line;
+pub use compare::{Comparison, ERRORS, MasterState, MinionState, NodeState};
+pub use findings::{reads_another_model, refresh_line};
 pub use grains::event_from_grains;
 pub use pillars::Pillars;
 pub use writes::{Followed, Judgement, Ledger, Written};

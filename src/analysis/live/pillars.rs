@@ -41,6 +41,17 @@ impl Pillars {
         self.root(minion).is_some()
     }
 
+    /// The top-level keys of its pillar that `model` lacks. Sorted.
+    pub fn keys_beyond(&self, minion: Name, model: &Value) -> Vec<Name> {
+        let Some(Item::Map(keys, _)) = self.root(minion).map(|id| self.store.item(id)) else {
+            return Vec::new();
+        };
+        let mut keys = self.store.key_lists[*keys as usize].to_vec();
+        keys.retain(|name| entry_named(model, *name).is_none());
+        keys.sort_unstable();
+        keys
+    }
+
     fn root(&self, minion: Name) -> Option<Id> {
         let id = *self.roots.get(&minion)?;
         matches!(self.store.item(id), Item::Map(_, values) if !values.is_empty()).then_some(id)

@@ -53,6 +53,7 @@ fn answer(
             .map(|_| ("n".into(), pillar(model).digest()))
             .into_iter()
             .collect(),
+        foreign_keys: Default::default(),
         master_options: Value::NULL,
         caveats: Vec::new(),
     }
@@ -64,10 +65,6 @@ fn compare(model: &Snapshot, answer: impl Into<Arc<Answer>>) -> Comparison {
 
 fn same(text: String) -> String {
     text
-}
-
-fn with_extra(text: String) -> String {
-    text.replacen('{', r#"{"extra":1,"#, 1)
 }
 
 #[test]
@@ -114,30 +111,6 @@ fn what_json_cannot_say_is_no_difference() {
         answer(&model, |text| text.replace("1.0", "1"), None),
     );
     assert_eq!(retyped.stale(), [Name::new("n")]);
-}
-
-#[test]
-fn a_key_that_only_salt_has_is_stale_only_if_the_master_dropped_it() {
-    let fixture = Fixture::new(MODEL);
-    let model = fixture.load();
-    let state = |computed| {
-        let node = compare(&model, answer(&model, with_extra, computed))
-            .nodes
-            .remove(0);
-        (node.minion, node.master, node.from_elsewhere.len())
-    };
-    assert_eq!(
-        state(None),
-        (MinionState::Current, MasterState::NotAsked, 1)
-    );
-    assert_eq!(
-        state(Some(&with_extra)),
-        (MinionState::Current, MasterState::Same, 1)
-    );
-    assert_eq!(
-        state(Some(&same)),
-        (MinionState::Stale, MasterState::Same, 0)
-    );
 }
 
 #[test]

@@ -20,7 +20,7 @@ use self::node_set::Order;
 use self::sweep::{Run, Sweep};
 use crate::model::{Cancelled, Progress, Snapshot};
 use crate::pillar::{Depth, Subject};
-use crate::source::{Code, Diagnostic, Name};
+use crate::source::{Code, Diagnostic, Gap, Hidden, Name};
 use crate::yaml::{KeyPath, Value};
 
 /// One value at one key, and the nodes that have it.
@@ -34,14 +34,34 @@ pub struct Hit {
     pub several_places: bool,
 }
 
+/// What a search has found.
+pub struct Found {
+    pub hits: Vec<Hit>,
+    /// The nodes whose pillars could be searched only in part.
+    pub failing: Vec<Name>,
+    has_nodes: bool,
+}
+
+impl Found {
+    pub fn is_empty(&self) -> bool {
+        self.hits.iter().all(|hit| hit.value.is_none())
+    }
+
+    pub fn gap(&self) -> Option<Diagnostic> {
+        let gap = Gap::of_failing(self.failing.iter().copied(), Hidden::Values);
+        let gap = gap.or((!self.has_nodes).then_some(Gap::NoNodes))?;
+        Some(gap.of_list(self.is_empty()))
+    }
+}
+
 /// Whole values come first, then whole words, and then the rest, each by key.
 pub fn find(
     model: &Snapshot,
     nodes: &[Subject],
     needle: &Needle,
     progress: &Progress,
-) -> Result<Vec<Hit>, Cancelled> {
-    let mut hits = gather(model, nodes, progress, |start, pillars| {
+) -> Result<Found, Cancelled> {
+    let mut found = gather(model, nodes, progress, |start, pillars| {
         let mut sweep = Sweep::new(needle, start);
         pillars.for_each(|parameters| sweep.visit(parameters));
         sweep.finish()
@@ -51,14 +71,25 @@ pub fn find(
         .filter(|_| !needle.sees_secrets)
         .map(|store| store.secrets());
     let is_hidden = |value: &Value| secrets.as_ref().is_some_and(|secrets| secrets.hides(value));
-    hits.retain(|hit| !hit.value.as_ref().is_some_and(is_hidden) || needle.matches_key(&hit.path));
-    hits.sort_by_cached_key(|hit| {
+    let matches_beside_secret = |value: &Value| {
+        let rest = secrets
+            .as_ref()
+            .and_then(|secrets| secrets.searchable(value));
+        rest.is_some_and(|rest| needle.matches(&rest))
+    };
+    found.hits.retain(|hit| match &hit.value {
+        Some(value) if is_hidden(value) => {
+            needle.matches_key(&hit.path) || matches_beside_secret(value)
+        }
+        _ => true,
+    });
+    found.hits.sort_by_cached_key(|hit| {
         hit.value
             .as_ref()
             .filter(|value| !is_hidden(value))
             .map_or(Exactness::Partly, |value| needle.exactness(value))
     });
-    Ok(hits)
+    Ok(found)
 }
 
 /// The values of `key`, which may hold `*`. The commonest comes first, so that the odd nodes stand at the end.
@@ -67,7 +98,7 @@ pub fn across(
     nodes: &[Subject],
     key: &str,
     progress: &Progress,
-) -> Result<Vec<Hit>, Cancelled> {
+) -> Result<Found, Cancelled> {
     let written = Arc::new(KeyPath::split(key));
     gather(model, nodes, progress, |start, pillars| {
         let mut runs = Vec::new();
@@ -156,24 +187,28 @@ fn gather(
     nodes: &[Subject],
     progress: &Progress,
     pick: impl Fn(u32, &mut dyn Iterator<Item = Value>) -> Vec<Run> + Sync,
-) -> Result<Vec<Hit>, Cancelled> {
+) -> Result<Found, Cancelled> {
     /// Enough that starting a batch costs little, and few enough to keep all cores busy.
     const BATCH: usize = 64;
     let order = Order::new(in_render_order(model, nodes, progress)?);
     let by_key: Mutex<FxHashMap<Arc<KeyPath>, IndexByDigest>> = Mutex::default();
     let hits: Mutex<Vec<Hit>> = Mutex::default();
+    let failing = Mutex::new(Vec::new());
     let batches: Vec<(&[Subject], u32)> = order
         .subjects
         .chunks(BATCH)
         .zip((0..).step_by(BATCH))
         .collect();
     progress.map(&batches, |(subjects, start)| {
-        let runs = pick(
-            *start,
-            &mut subjects
-                .iter()
-                .map(|subject| model.render(*subject, Depth::Values).parameters),
-        );
+        let parameters_of = |subject: &Subject| {
+            let node = model.render(*subject, Depth::Values);
+            if node.fails() {
+                let mut failing = failing.lock().unwrap_or_else(PoisonError::into_inner);
+                failing.push(subject.name());
+            }
+            node.parameters
+        };
+        let runs = pick(*start, &mut subjects.iter().map(parameters_of));
         let mut by_key = by_key.lock().unwrap_or_else(PoisonError::into_inner);
         let mut hits = hits.lock().unwrap_or_else(PoisonError::into_inner);
         for Run { path, value, nodes } in runs {
@@ -194,6 +229,7 @@ fn gather(
             }
         }
     })?;
+    let failing = failing.into_inner().unwrap_or_else(PoisonError::into_inner);
     let mut keys: Vec<Arc<KeyPath>> = by_key
         .into_inner()
         .unwrap_or_else(PoisonError::into_inner)
@@ -210,7 +246,11 @@ fn gather(
             hit.nodes.first(),
         )
     });
-    Ok(hits)
+    Ok(Found {
+        hits,
+        failing,
+        has_nodes: !nodes.is_empty(),
+    })
 }
 
 impl Hit {

@@ -1,30 +1,39 @@
-//! What can be deleted without changing a pillar. Where there is doubt, a thing counts as used.
+//! What can be deleted without changing a pillar.
+//!
+//! `classes`, `parameters` and `overrides` each propose what looks dead, and `proof` renders the fleet without it.
+//! Where there is doubt, a thing counts as used.
 
+mod classes;
+mod formulas;
 mod overrides;
 mod parameters;
+mod proof;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashSet;
+use std::path::PathBuf;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use formulas::Formulas;
 pub use parameters::Readers;
 
-use crate::classify;
-use crate::model::{Cancelled, File, Kind, Progress, Snapshot, Survey};
-use crate::pillar::{Depth, Subject};
-use crate::reclass::{Pattern, Settings};
-use crate::source::{Code, Diagnostic, Name, Sources, Span};
+use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
+use crate::pillar::Subject;
+use crate::source::{Code, Diagnostic, Gap, Hidden, Name, Sources, Span};
 use crate::yaml::KeyPath;
 
 /// Each list is sorted by file. The keys of an unused class are not listed again.
+#[derive(Default)]
 pub struct Unused {
     pub classes: Vec<UnusedClass>,
-    /// The `_param`s that no reference reads.
+    /// The `_param`s that nothing reads.
     pub parameters: Vec<UnusedKey>,
     /// The values that only repeat the one beneath them, on every node that has them.
     pub overrides: Vec<UnusedKey>,
-    /// How many nodes lack a class or a file. What those would have used cannot be known.
+    /// How many nodes lack a class or a file.
     pub incomplete_nodes: usize,
+    pub gaps: Vec<Diagnostic>,
 }
 
 #[derive(Clone)]
@@ -41,139 +50,115 @@ pub struct UnusedKey {
     pub repeats: Option<Span>,
 }
 
-impl UnusedClass {
-    pub fn warning(&self) -> Diagnostic {
-        Diagnostic::new(
-            Code::UnusedClass,
-            format!("no node uses the class {}", self.name),
-        )
-        .at(Span::start_of(self.file))
+impl Unused {
+    fn len(&self) -> usize {
+        self.classes.len() + self.parameters.len() + self.overrides.len()
     }
-}
 
-impl UnusedKey {
-    pub fn param_warning(&self) -> Diagnostic {
-        Diagnostic::new(
-            Code::UnusedParam,
-            format!("nothing in the model refers to {}", self.key),
-        )
-        .at(self.span)
+    /// The classes and parameters, as findings of `check`.
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        let of_class = |class: &UnusedClass| {
+            let message = format!("no node uses the class {}", class.name);
+            Diagnostic::new(Code::UnusedClass, message).at(Span::start_of(class.file))
+        };
+        let of_param = |param: &UnusedKey| {
+            let message = format!("nothing in the model refers to {}", param.key);
+            Diagnostic::new(Code::UnusedParam, message).at(param.span)
+        };
+        let classes = self.classes.iter().map(of_class);
+        classes.chain(self.parameters.iter().map(of_param))
     }
 }
 
 /// `survey` is of every node.
-pub fn unused(survey: &Survey, progress: &Progress) -> Result<Unused, Cancelled> {
+pub fn unused(
+    survey: &Survey,
+    formulas: &Formulas,
+    progress: &Progress,
+) -> Result<Unused, Cancelled> {
     let model = &*survey.snapshot;
-    let classes = classes(survey, progress)?;
-    let unused_files: FxHashSet<Name> = classes.iter().map(|class| class.file).collect();
-    let mut parameters = Readers::of(model, &model.files().collect::<Vec<_>>(), progress)?.unread();
-    parameters.retain(|param| {
-        !unused_files.contains(&param.span.file) && !has_anchor(model, param.span.file)
-    });
-    let unread: FxHashSet<&[_]> = parameters.iter().map(|param| &param.key[..]).collect();
-    let mut overrides = overrides::repeating(survey, progress)?;
-    let undecided = files_of_future_nodes(survey, &unused_files);
-    overrides.retain(|found| !undecided.contains(&found.span.file));
-    overrides.retain(|found| !unread.contains(&found.key[..found.key.len().min(2)]));
-    Ok(Unused {
-        classes,
-        parameters,
-        overrides,
-        incomplete_nodes: survey
-            .statuses
-            .iter()
-            .filter(|status| status.lacks_files())
-            .count(),
-    })
-}
-
-/// Classes that no node reaches, nor could through a name with a reference, a master's rule or a node definition.
-pub fn classes(survey: &Survey, progress: &Progress) -> Result<Vec<UnusedClass>, Cancelled> {
-    let model = &*survey.snapshot;
-    let Some(settings) = model.config.reclass() else {
-        return Ok(Vec::new());
+    let (aliases, files) = (Aliases::of(model), Vec::from_iter(model.files()));
+    let classes = classes::unreached(survey, &aliases, progress)?;
+    let mut readers = Readers::of(model, &files, progress)?;
+    readers.add_mentions(model, &files, formulas, progress)?;
+    let mut found = Unused {
+        parameters: readers.unread(),
+        overrides: overrides::repeating(survey, progress)?,
+        ..Unused::default()
     };
-    let on_offer = |name: &Name| {
-        classify::classes_on_offer(&model.render(Subject::Node(*name), Depth::Values))
-    };
-    let patterns: FxHashSet<Pattern> = progress
-        .map(&survey.masters(), on_offer)?
-        .into_iter()
-        .flatten()
-        .collect();
-    let mut used = survey.classes_in_use();
-    // Classify events write to it, whether or not a node includes it yet.
-    used.extend((!survey.masters().is_empty()).then(|| Name::new("cluster.overrides")));
-    let waiting: Vec<&File> = model
-        .files()
-        .filter(|file| file.kind == Kind::Node || used.contains(&file.name))
-        .collect();
-    reach(model, settings, waiting, patterns, &mut used);
-    let files = model
-        .files()
-        .filter(|file| file.kind == Kind::Class && !used.contains(&file.name));
-    let mut unused: Vec<_> = files
-        .map(|file| UnusedClass {
-            name: file.name,
-            file: file.path,
-        })
-        .collect();
-    unused.sort_by_key(|class| class.file);
-    Ok(unused)
-}
 
-/// Adds to `used` the classes that `patterns` name, and all that they and the `waiting` files include.
-fn reach<'m>(
-    model: &'m Snapshot,
-    settings: &Settings,
-    mut waiting: Vec<&'m File>,
-    mut patterns: FxHashSet<Pattern>,
-    used: &mut FxHashSet<Name>,
-) {
-    let (mut tried, mut names_seen) = (FxHashSet::default(), FxHashSet::default());
-    while !waiting.is_empty() || !patterns.is_empty() {
-        let included = waiting
-            .drain(..)
-            .flat_map(|file| file.includes(&model.config));
-        patterns.extend(
-            included
-                .filter(|name| names_seen.insert(*name))
-                .map(|name| Pattern::of_name(name, settings)),
-        );
-        for pattern in patterns
-            .drain()
-            .filter(|pattern| tried.insert(pattern.clone()))
-        {
-            let reached = model
-                .class_names()
-                .iter()
-                .filter(|name| pattern.matches(name) && used.insert(**name));
-            waiting.extend(reached.filter_map(|name| model.file_of(Subject::Class(*name))));
-        }
+    // Only a node that renders can show that a key is dead.
+    let failing = || survey.statuses.iter().filter(|status| status.fails());
+    let mut unproven = classes::files_of_future_nodes(survey, &classes);
+    unproven.extend(files_of(model, failing().map(|status| &**status)));
+    let merged = files_of(model, survey.statuses.iter().map(|status| &**status));
+    let is_provable = |key: &UnusedKey| {
+        let names = aliases.of_file(key.span.file);
+        merged.contains(&key.span.file) && !names.iter().any(|name| unproven.contains(name))
+    };
+    found
+        .parameters
+        .retain(|param| is_provable(param) && !has_anchor(model, param.span.file));
+    let unread: FxHashSet<&[_]> = found
+        .parameters
+        .iter()
+        .map(|param| &param.key[..])
+        .collect();
+    found
+        .overrides
+        .retain(|it| is_provable(it) && !unread.contains(&it.key[..it.key.len().min(2)]));
+    found.classes = classes;
+    proof::keep_proven(&mut found, survey, &aliases, progress)?;
+
+    let gap = Gap::of_failing(failing().map(|status| status.name), Hidden::Uses);
+    found
+        .gaps
+        .extend(gap.map(|gap| gap.of_list(found.len() == 0)));
+    let missing = formulas.missing(survey);
+    if !found.parameters.is_empty() && !missing.is_empty() {
+        found.gaps.push(Gap::UnreadFormulas(missing).warning());
     }
+    found.incomplete_nodes = failing().filter(|status| status.lacks_files()).count();
+    Ok(found)
 }
 
-/// The files below the classes that only a rule or a definition gives. No node shows yet how they merge there.
-fn files_of_future_nodes(survey: &Survey, unused_files: &FxHashSet<Name>) -> FxHashSet<Name> {
-    let model = &*survey.snapshot;
-    let Some(settings) = model.config.reclass() else {
-        return FxHashSet::default();
-    };
-    let in_use = survey.classes_in_use();
-    let is_offered = |file: &&File| {
-        file.kind == Kind::Class
-            && !in_use.contains(&file.name)
-            && !unused_files.contains(&file.path)
-    };
-    let (offered, mut below) = (
-        model.files().filter(is_offered).collect(),
-        FxHashSet::default(),
-    );
-    reach(model, settings, offered, FxHashSet::default(), &mut below);
-    let files = below
+/// The files that `nodes` merge.
+fn files_of<'a>(model: &Snapshot, nodes: impl Iterator<Item = &'a Status>) -> FxHashSet<Name> {
+    let (mut files, mut classes) = (FxHashSet::default(), FxHashSet::default());
+    for node in nodes {
+        files.extend(
+            model
+                .file_of(Subject::Node(node.name))
+                .map(|file| file.path),
+        );
+        classes.extend(node.uses.classes.iter().copied());
+    }
+    let of_classes = classes
         .into_iter()
-        .filter_map(|name| model.file_of(Subject::Class(name)));
-    files.map(|file| file.path).collect()
+        .flat_map(|name| model.files_of_class(name));
+    files.extend(of_classes.map(|file| file.path));
+    files
+}
+
+/// The paths under which links show one file. To delete or edit it under one is to do so under all.
+struct Aliases(FxHashMap<Name, Vec<Name>>);
+
+impl Aliases {
+    fn of(model: &Snapshot) -> Self {
+        let mut by_place = FxHashMap::<PathBuf, Vec<Name>>::default();
+        for file in model.files().filter(|_| !model.listing.links.is_empty()) {
+            let place = model.config.real_path(file.path);
+            by_place.entry(place).or_default().push(file.path);
+        }
+        let shared = by_place.values().filter(|names| names.len() > 1);
+        let each = shared.flat_map(|names| names.iter().map(|name| (*name, names.clone())));
+        Self(each.collect())
+    }
+
+    /// `file` is among them.
+    fn of_file(&self, file: Name) -> Vec<Name> {
+        self.0.get(&file).cloned().unwrap_or_else(|| vec![file])
+    }
 }
 
 /// An alias may repeat any of its values elsewhere.

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::UnusedKey;
+use super::formulas::mentions;
+use super::{Formulas, UnusedKey};
 use crate::model::{Cancelled, File, Progress, Snapshot};
 use crate::reclass::{Pattern, Settings};
 use crate::source::{Code, Diagnostic, Name, Span};
@@ -53,14 +54,43 @@ impl Readers {
         for (set, names) in of_files {
             set.into_iter()
                 .for_each(|(name, span)| readers.set.entry(name).or_default().push(span));
-            for mut name in names {
-                match name.0.len() {
-                    1 => _ = readers.read.insert(name.0.remove(0)),
-                    _ => _ = readers.open.insert(name),
-                }
-            }
+            readers.add(names);
         }
         Ok(readers)
+    }
+
+    fn add(&mut self, names: impl IntoIterator<Item = Pattern>) {
+        for mut name in names {
+            match name.0.len() {
+                1 => _ = self.read.insert(name.0.remove(0)),
+                _ => _ = self.open.insert(name),
+            }
+        }
+    }
+
+    /// Adds what is read without a reference, and the references of the files that do not load.
+    pub fn add_mentions(
+        &mut self,
+        model: &Snapshot,
+        files: &[&File],
+        formulas: &Formulas,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        let of_files = progress.map(files, |file| {
+            let (errors, _) = file.faults(&model.config);
+            mentions(
+                &file.text(&model.config).unwrap_or_default(),
+                !errors.is_empty(),
+            )
+        })?;
+        self.add(
+            of_files
+                .into_iter()
+                .flatten()
+                .chain(formulas.patterns.iter().cloned()),
+        );
+        self.read.extend(formulas.words.iter().cloned());
+        Ok(())
     }
 
     fn unread_names(&self) -> impl Iterator<Item = (&Name, &Vec<Span>)> {

@@ -1,13 +1,16 @@
 use proptest::prelude::*;
 
+use super::proof::without;
 use super::{Readers, Unused, unused};
 use crate::model::Progress;
 use crate::model::fixture::{Fixture, seeded, survey};
 use crate::pillar::{Depth, Subject};
-use crate::yaml::{self, Step, Value};
+use crate::yaml::{self, Step};
 
 fn unused_in(fixture: &Fixture) -> Unused {
-    unused(&survey(&fixture.load()), &Progress::default()).unwrap()
+    let (model, progress) = (fixture.load(), Progress::default());
+    let formulas = crate::system::formulas::read(&model, &[], &progress).unwrap();
+    unused(&survey(&model), &formulas, &progress).unwrap()
 }
 
 #[test]
@@ -61,24 +64,6 @@ fn only_a_slip_in_the_letters_is_a_misspelling() {
             .collect::<Vec<_>>(),
         ["nothing reads _param:db_hots; did you mean db_host, which is read?"]
     );
-}
-
-fn without(value: &Value, path: &[Step]) -> Value {
-    let [Step::Key(first), rest @ ..] = path else {
-        return value.clone();
-    };
-    let kept = value.entries().filter_map(|(key, item)| {
-        match key.name.trim_start_matches(['~', '=']) == &*first.name {
-            true if rest.is_empty() => None,
-            true => Some((key, without(item, rest))),
-            false => Some((key, item.clone())),
-        }
-    });
-    if value.as_map().is_some() {
-        kept.collect()
-    } else {
-        value.clone()
-    }
 }
 
 fn any_file() -> impl Strategy<Value = String> {
@@ -160,4 +145,73 @@ fn what_an_alias_or_a_future_node_needs_is_not_listed() {
          --- nodes/m.yml\nparameters:\n  salt: {master: {}}\n  reclass: {storage: {class_mapping: {r: {node_class: {value_template: [new]}}}}}",
     ));
     assert_eq!((found.parameters.len(), found.overrides.len()), (0, 0));
+}
+
+/// Each class by its name, and each key with its file.
+fn listed(fixture: &Fixture) -> Vec<String> {
+    let found = unused_in(fixture);
+    let keys = found.parameters.iter().chain(&found.overrides);
+    let classes = found.classes.iter().map(|class| class.name.to_string());
+    classes
+        .chain(keys.map(|it| format!("{} {}", it.key, it.span.file)))
+        .collect()
+}
+
+#[test]
+fn a_file_that_is_used_under_another_name_is_not_listed() {
+    let fixture = Fixture::new(
+        "--- classes/real/base.yml\nparameters: {size: 1}\n--- classes/real/spare.yml\n--- classes/target.yml\n\
+         --- classes/one.yml\nparameters: {size: 1}\n--- classes/two.yml\nparameters: {size: 2}\n\
+         --- classes/both.yml\nparameters: {size: 1}\n\
+         --- nodes/a.yml\nclasses: [linked.base, alias]\n--- nodes/b.yml\nclasses: [one, both]\n\
+         --- nodes/c.yml\nclasses: [two, again]",
+    );
+    for (link, target) in [
+        ("linked", "real"),
+        ("alias.yml", "target.yml"),
+        ("again.yml", "both.yml"),
+    ] {
+        std::os::unix::fs::symlink(target, fixture.root.join("classes").join(link)).unwrap();
+    }
+    assert_eq!(listed(&fixture), ["linked.spare", "real.spare"]);
+}
+
+#[test]
+fn what_a_failing_node_may_use_is_not_listed() {
+    let model = |broken: &str| {
+        listed(&Fixture::new(&format!(
+            "--- classes/site.yml\nparameters: {{_param: {{host: h}}}}\n--- classes/system/database.yml\n\
+             --- classes/spare.yml\n--- classes/role.yml\n{broken}\n--- nodes/n.yml\nclasses: [site, role]"
+        )))
+    };
+    assert_eq!(
+        model("classes: [system.database]"),
+        ["spare", "_param:host classes/site.yml"]
+    );
+    assert_eq!(
+        model("classes: [system.database]\nparameters: {a: '${_param:host}'"),
+        ["spare"]
+    );
+    assert_eq!(model("classes: [system.databse]"), ["spare"]);
+    assert_eq!(model("classes: [submodule.base]"), [""; 0]);
+}
+
+#[test]
+fn what_a_formula_or_a_template_reads_is_not_listed() {
+    let fixture = Fixture::new(
+        "--- nodes/n.yml\napplications: [app]\nparameters:\n  motd: {contents_pillar: '_param:banner'}\n  \
+         _param: {banner: a, direct: b, aliased: c, port_http: d, linked: e, idle: f}",
+    );
+    assert_eq!(
+        unused_in(&fixture).gaps[0].code,
+        crate::source::Code::FormulaUnread
+    );
+    fixture.add(
+        "--- formulas/app/init.sls\n{{ pillar._param.direct }} {{ p.aliased }} {{ salt['pillar.get']('_param:port_' ~ kind) }}\n\
+         --- formulas/app/README.md\nidle\n--- ../db/metadata/service/README\n--- ../db/db/files/my.cnf\n{{ pillar['_param']['linked'] }}",
+    );
+    std::os::unix::fs::symlink("../../db/metadata/service", fixture.root.join("classes/db"))
+        .unwrap();
+    assert_eq!(listed(&fixture), ["_param:idle nodes/n.yml"]);
+    assert_eq!(unused_in(&fixture).gaps, []);
 }

@@ -3,7 +3,7 @@
 mod table;
 
 use super::payload;
-use crate::secrets::Secrets;
+use crate::secrets::{MASK, Secrets};
 use crate::source::{Code, Diagnostic, Fallible, Name, Span, words};
 use crate::yaml::{self, Shape, Value, json, record};
 
@@ -157,6 +157,13 @@ impl Event {
         yaml::dump(&Value::list(events.iter().map(entry)))
     }
 
+    pub fn redacted(&self, secrets: &Secrets) -> Self {
+        Self {
+            data: secrets.redact(&self.data),
+            ..self.clone()
+        }
+    }
+
     /// The line to run on the minion. The payload is one quoted word of JSON, so any value stays data.
     pub fn command_line(&self, secrets: &Secrets) -> String {
         let data = json::compact(&secrets.redact(&self.data));
@@ -166,7 +173,16 @@ impl Event {
         } else {
             String::new()
         };
-        format!("salt-call event.send '{}'{payload}", self.tag.as_str())
+        // With a mask in it the line is a comment, so that pasting it sends no stars for a password.
+        let caution = if data.contains(MASK) {
+            "# masked; --reveal, or copying it in the explorer, gives it whole: "
+        } else {
+            ""
+        };
+        format!(
+            "{caution}salt-call event.send '{}'{payload}",
+            self.tag.as_str()
+        )
     }
 }
 

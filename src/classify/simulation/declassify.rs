@@ -20,10 +20,15 @@ impl Simulation {
                     ..Edits::default()
                 });
             }
-            None => outcome.diagnostics.push(Diagnostic::new(
-                Code::UnknownNode,
-                format!("{id} has no node file, so nothing is deleted"),
-            )),
+            None => {
+                let hint = match self.model.find_node(&id) {
+                    Ok(whole) => Some(format!("the id is not shortened: did you mean {whole}?")),
+                    Err(error) => error.hint,
+                };
+                let message = format!("{id} has no node file, so nothing is deleted");
+                let warning = Diagnostic::new(Code::UnknownNode, message).maybe_hint(hint);
+                outcome.diagnostics.push(warning);
+            }
         }
         let plan = self.plan_of(&master).unwrap_or_default();
         if let Some(defined) = plan.files.get(&node_file::path_of(&self.model, &id)) {

@@ -69,9 +69,6 @@ impl Snapshot {
 
     /// Another state of this model, such as an older revision. A file with the same text is parsed once for both.
     pub fn load_older(&self, config: Config) -> Arc<Self> {
-        if let Some(store) = self.secret_store() {
-            store.add_secret_keys(&config.secret_keys);
-        }
         let (files, listing) = storage::scan(&config);
         let parses_alike = self.config.renders_like(&config);
         let shared = |theirs: File| {

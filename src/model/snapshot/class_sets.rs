@@ -55,7 +55,7 @@ impl Snapshot {
     }
 
     /// The class of this name in every environment that has one.
-    pub(super) fn files_of_class(&self, name: Name) -> impl Iterator<Item = &File> {
+    pub fn files_of_class(&self, name: Name) -> impl Iterator<Item = &File> {
         let sets = self.index.class_sets.keys().copied().map(Some);
         let only_set = self.index.class_sets.is_empty().then_some(None);
         sets.chain(only_set)

@@ -73,6 +73,7 @@ impl Snapshot {
         listing: Listing,
         secrets: Option<Arc<SecretStore>>,
     ) -> Arc<Self> {
+        secrets.iter().for_each(|store| config.teach(store));
         let index = Index::new(&config, files.into_iter());
         let engine = if let Dialect::Reclass(settings) = &config.dialect {
             Some(Engine::new(settings.clone()))

@@ -86,15 +86,34 @@ impl Snapshot {
         self.answer(RenderRequest::new(subject, depth))
     }
 
-    pub fn answer(&self, mut request: RenderRequest) -> Rendered {
-        if self.secrets.is_some() {
-            // A verdict's messages can quote any value.
-            request.depth = request.depth.max(Depth::Values);
+    pub fn answer(&self, request: RenderRequest) -> Rendered {
+        let mut rendered = self.compute(request);
+        self.teach_secrets(&rendered, request);
+        if request.depth < Depth::Everything {
+            return rendered;
         }
-        if self.secrets.is_some() && request.steps.is_some() {
-            // A value can be written early, and be made a secret only by a later class.
-            self.render(request.subject, Depth::Values);
+        rendered
+            .diagnostics
+            .sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code.sort_key()));
+        for (index, diagnostic) in rendered.diagnostics.iter_mut().enumerate() {
+            diagnostic.node = Some(request.subject.name());
+            let exact = (index < limits::HINTS)
+                .then(|| hints::line_of_reference(self, diagnostic))
+                .flatten();
+            diagnostic
+                .related
+                .extend(exact.map(|span| (span, "the reference".into())));
+            diagnostic.chain = diagnostic
+                .span
+                .map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
         }
+        if request.steps.is_none() {
+            self.hint_at_other_engine(&mut rendered);
+        }
+        rendered
+    }
+
+    fn compute(&self, request: RenderRequest) -> Rendered {
         let file = self.file_of(request.subject);
         let rendered = match (&self.config.dialect, &self.engine) {
             (Dialect::Hierarchy(settings), _) => file.and_then(|file| {
@@ -118,31 +137,23 @@ impl Snapshot {
             ..Rendered::empty(request.subject)
         });
         rendered.diagnostics.splice(..0, self.errors().cloned());
-        if let Some(secrets) = &self.secrets {
-            secrets.learn(self, &rendered);
-        }
-        if request.depth < Depth::Everything {
-            return rendered;
-        }
         rendered
-            .diagnostics
-            .sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.code.sort_key()));
-        for (index, diagnostic) in rendered.diagnostics.iter_mut().enumerate() {
-            diagnostic.node = Some(request.subject.name());
-            let exact = (index < limits::HINTS)
-                .then(|| hints::line_of_reference(self, diagnostic))
-                .flatten();
-            diagnostic
-                .related
-                .extend(exact.map(|span| (span, "the reference".into())));
-            diagnostic.chain = diagnostic
-                .span
-                .map_or_else(Vec::new, |span| rendered.tree.chain_to(span.file));
+    }
+
+    fn teach_secrets(&self, node: &Rendered, request: RenderRequest) {
+        let Some(watch) = &self.secrets else { return };
+        if watch.store.is_for_messages && node.diagnostics.is_empty() {
+            return;
         }
-        if request.steps.is_none() {
-            self.hint_at_other_engine(&mut rendered);
+        // A verdict's messages can quote any value. And a value of an early step can be made a secret by a later class.
+        let is_verdict = request.depth == Depth::Verdict;
+        if request.steps.is_some() || is_verdict && !watch.covers(self, node) {
+            let whole = RenderRequest::new(node.subject, Depth::Values);
+            watch.learn(self, &self.compute(whole));
         }
-        rendered
+        if !is_verdict {
+            watch.learn(self, node);
+        }
     }
 
     /// The pillar as Salt gets it.

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 pub use branch::{Blob, Branch};
 pub use repository::Repository;
-pub use revision::Revision;
+pub use revision::{Point, Revision};
 pub use stores::{STORAGE_TYPE, Stores};
 pub use tree::{EntryKind, FileTree, OnDisk};
 

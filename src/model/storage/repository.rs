@@ -9,6 +9,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
+/// Stands for a tree's id, and means the index. git too reads `:path` as a file in the index.
+pub const INDEX: &str = "";
+
 /// A git repository, by the top of its work tree or, if it has none, by its git folder.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repository {
@@ -29,6 +32,20 @@ pub enum Mode {
     File,
     Link,
     Submodule,
+}
+
+impl TreeEntry {
+    fn new(mode: &str, object: &str, path: &[u8]) -> Self {
+        Self {
+            path: path_of(path).into(),
+            mode: match mode {
+                "120000" => Mode::Link,
+                "160000" => Mode::Submodule,
+                _ => Mode::File,
+            },
+            object: object.into(),
+        }
+    }
 }
 
 impl Repository {
@@ -87,22 +104,43 @@ impl Repository {
     }
 
     pub fn entries(&self, tree: &str) -> Result<Vec<TreeEntry>> {
+        if tree == INDEX {
+            return self.staged();
+        }
         let listed = self.run(&["ls-tree", "-r", "-z", "--full-tree", tree])?;
         let entry = |record: &[u8]| {
             let (about, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
-            let about = std::str::from_utf8(about).ok()?;
-            let mode = match about.split(' ').next()? {
-                "120000" => Mode::Link,
-                "160000" => Mode::Submodule,
-                _ => Mode::File,
-            };
-            Some(TreeEntry {
-                path: path_of(&path[1..]).into(),
-                mode,
-                object: about.rsplit(' ').next()?.into(),
-            })
+            let (mode, rest) = std::str::from_utf8(about).ok()?.split_once(' ')?;
+            Some(TreeEntry::new(mode, rest.rsplit(' ').next()?, &path[1..]))
         };
         Ok(records(&listed).filter_map(entry).collect())
+    }
+
+    /// What a commit would record. `git ls-files` would also list what is only marked with `git add -N`.
+    fn staged(&self) -> Result<Vec<TreeEntry>> {
+        let nothing = self.text(&["hash-object", "-t", "tree", "/dev/null"])?;
+        let mut git = self.git();
+        // `git commit -a` tells its hook which index it is about to commit.
+        if let Some(index) = std::env::var_os("GIT_INDEX_FILE") {
+            git.env("GIT_INDEX_FILE", self.folder.join(index));
+        }
+        let options = [
+            "--cached",
+            "-z",
+            "--ita-invisible-in-index",
+            "--ignore-submodules=none",
+        ];
+        git.arg("diff-index").args(options).arg(nothing);
+        let listed = output_of(git, &[])?;
+        let fields: Vec<&[u8]> = records(&listed).collect();
+        let entry = |[about, path]: &[&[u8]; 2]| match String::from_utf8_lossy(about)
+            .split(' ')
+            .collect::<Vec<_>>()[..]
+        {
+            [_, mode, _, object, "A"] => Ok(TreeEntry::new(mode, object, path)),
+            _ => bail!("{} has a conflict", path_of(path).display()),
+        };
+        fields.as_chunks().0.iter().map(entry).collect()
     }
 
     /// The contents of `blobs`, in their order.
@@ -209,21 +247,9 @@ impl Repository {
     }
 
     fn run_with_input(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut child = self
-            .git()
-            .args(arguments)
-            .spawn()
-            .context("cannot run git")?;
-        let stdin = child.stdin.take();
-        let output = std::thread::scope(|scope| {
-            // git answers while it reads. If it stops early, its status tells.
-            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
-            child.wait_with_output()
-        })?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        let complaint: Vec<&str> = complaint.split_whitespace().collect();
-        ensure!(output.status.success(), "git: {}", complaint.join(" "));
-        Ok(output.stdout)
+        let mut git = self.git();
+        git.args(arguments);
+        output_of(git, input)
     }
 
     fn git(&self) -> Command {
@@ -245,6 +271,20 @@ impl Repository {
             .stderr(Stdio::piped());
         git
     }
+}
+
+fn output_of(mut git: Command, input: &[u8]) -> Result<Vec<u8>> {
+    let mut child = git.spawn().context("cannot run git")?;
+    let stdin = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        // git answers while it reads. If it stops early, its status tells.
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        child.wait_with_output()
+    })?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let complaint: Vec<&str> = complaint.split_whitespace().collect();
+    ensure!(output.status.success(), "git: {}", complaint.join(" "));
+    Ok(output.stdout)
 }
 
 fn records(listed: &[u8]) -> impl Iterator<Item = &[u8]> {

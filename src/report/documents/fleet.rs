@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::{Diagnostic, Place, place};
 use crate::analysis::fuzzy::Destination;
+use crate::analysis::lint::Checked;
 use crate::analysis::problems::Cause;
 use crate::analysis::{search, unused};
-use crate::model::{self, Snapshot, Status, Survey};
+use crate::model::{self, Snapshot, Status};
 use crate::pillar::Subject;
 use crate::report::problems;
 use crate::secrets::Secrets;
@@ -80,19 +81,18 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn new(
-        survey: &Survey,
-        causes: &[Cause],
-        fixed: Option<&[Cause]>,
-        secrets: &Secrets,
-    ) -> Self {
+    pub fn new(found: &Checked, secrets: &Secrets) -> Self {
+        let (causes, fixed) = (&found.causes, found.since.as_ref().map(|(_, fixed)| fixed));
+        let gaps = found.gaps.iter().cloned().map(Cause::of_file);
+        let mut diagnostics = Diagnostic::of_causes(causes, secrets);
+        diagnostics.extend(Diagnostic::of_causes(&Vec::from_iter(gaps), secrets));
         Self {
-            nodes: survey.statuses.len(),
-            failing: survey.failing(),
+            nodes: found.survey.statuses.len(),
+            failing: found.survey.failing(),
             errors: problems::count(causes, true),
             warnings: problems::count(causes, false),
             fixed: fixed.map(|fixed| problems::count(fixed, true) + problems::count(fixed, false)),
-            diagnostics: Diagnostic::of_causes(causes, secrets),
+            diagnostics,
         }
     }
 }
@@ -239,8 +239,9 @@ pub struct Unused {
     classes: Vec<Name>,
     parameters: Vec<UnusedKey>,
     overrides: Vec<UnusedKey>,
-    /// How many nodes lack a class or a file, which may use some of the above.
+    /// How many nodes lack a class or a file, so that what they may use is left out.
     incomplete_nodes: usize,
+    diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Serialize)]
@@ -254,7 +255,7 @@ struct UnusedKey {
 }
 
 impl Unused {
-    pub fn new(found: &unused::Unused) -> Self {
+    pub fn new(found: &unused::Unused, secrets: &Secrets) -> Self {
         let keys = |keys: &[unused::UnusedKey]| {
             keys.iter()
                 .map(|found| UnusedKey {
@@ -269,6 +270,7 @@ impl Unused {
             parameters: keys(&found.parameters),
             overrides: keys(&found.overrides),
             incomplete_nodes: found.incomplete_nodes,
+            diagnostics: Diagnostic::list(&found.gaps, secrets),
         }
     }
 }

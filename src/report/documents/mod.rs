@@ -43,6 +43,9 @@ pub struct Remark {
 pub struct Diagnostic {
     severity: &'static str,
     code: &'static str,
+    /// The answer had to leave something out, and so does not pass.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    gap: bool,
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     node: Option<Name>,
@@ -86,6 +89,7 @@ impl Diagnostic {
         Self {
             severity: diagnostic.severity.as_str(),
             code: diagnostic.code.as_str(),
+            gap: diagnostic.is_gap,
             message: redacted(&diagnostic.message),
             node: diagnostic.node,
             key: diagnostic.key.clone(),

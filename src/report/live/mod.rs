@@ -260,17 +260,9 @@ fn elsewhere_rows(comparison: &Comparison) -> Vec<Row> {
     if keys.is_empty() {
         return Vec::new();
     }
-    let mut rows = vec![
+    vec![
         Row::default(),
-        Row::new(Tone::Dim, "Top-level keys that only Salt has: ")
+        Row::new(Tone::Dim, "Top-level keys from another pillar source: ")
             .then(Tone::Key, words::some_of(&Vec::from_iter(keys), 12)),
-    ];
-    if comparison
-        .nodes
-        .iter()
-        .any(|node| !node.from_elsewhere.is_empty() && node.master == MasterState::NotAsked)
-    {
-        rows.push(Row::new(Tone::Dim, "They come from another pillar source, or were deleted from the model; --compute tells which."));
-    }
-    rows
+    ]
 }

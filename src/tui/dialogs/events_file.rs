@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::confirm::write_file;
 use crate::classify::Event;
 use crate::model::read_text;
-use crate::report::Tone;
+use crate::report::{Row, Tone};
 use crate::source::words;
-use crate::system::saving;
 use crate::tui::context::Context;
+use crate::tui::keymap::Command;
 use crate::tui::part::{Action, NewEvents};
 use crate::workspace::PlannedEvent;
 
@@ -35,14 +36,36 @@ pub fn save(typed: &str, context: &Context) -> Result<Vec<Action>> {
         .into_iter()
         .map(to_write)
         .collect();
-    Ok(vec![Action::EventsSaved, write(typed, &events, context)?])
+    let then = vec![Action::EventsSaved, Action::Say(wrote(typed, &events))];
+    write_file(typed, Event::write_all(&events), then, context)
 }
 
-/// Returns what to tell the user.
-pub fn write(typed: &str, events: &[Event], context: &Context) -> Result<Action> {
-    saving::save_events(&path_of(typed), events, context.workspace.model())?;
-    let text = format!("Wrote {} to {typed}.", words::count(events.len(), "event"));
-    Ok(Action::say(Tone::Good, text))
+/// Writes events from the bus, as masked as they are on screen.
+pub fn record(typed: &str, events: &[Event], context: &Context) -> Result<Vec<Action>> {
+    let shown = Vec::from_iter(
+        events
+            .iter()
+            .map(|event| event.redacted(&context.secrets())),
+    );
+    let mut said = wrote(typed, events);
+    if shown != events {
+        let key = Command::Reveal.key();
+        said = said.then(
+            Tone::Warning,
+            format!(" Its secrets are masked; {key} first records them."),
+        );
+    }
+    write_file(
+        typed,
+        Event::write_all(&shown),
+        vec![Action::Say(said)],
+        context,
+    )
+}
+
+fn wrote(typed: &str, events: &[Event]) -> Row {
+    let count = words::count(events.len(), "event");
+    Row::new(Tone::Good, format!("Wrote {count} to {typed}."))
 }
 
 /// A file that is not in the current folder is looked for in the model's.

@@ -1,5 +1,6 @@
 //! Questions in the footer. While one is open, it takes every key.
 
+mod confirm;
 mod events_file;
 mod patch_file;
 mod prompt;
@@ -8,7 +9,8 @@ mod quit;
 mod record;
 mod trial;
 
-pub use quit::QuitDialog;
+pub use confirm::Confirm;
+pub use quit::{QuitDialog, count};
 pub use record::RecordDialog;
 
 use self::prompt::Prompt;

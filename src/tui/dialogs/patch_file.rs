@@ -2,10 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use super::events_file::path_of;
+use super::confirm::write_file;
 use crate::report::{Row, Tone};
 use crate::source::words;
-use crate::system::saving;
 use crate::tui::context::Context;
 use crate::tui::part::{Action, TrialAction};
 
@@ -13,15 +12,12 @@ pub fn save(typed: &str, context: &Context) -> Result<Vec<Action>> {
     let workspace = &context.workspace;
     let patch = workspace.patch();
     ensure!(!patch.is_empty(), "No trial changes a file.");
-    saving::save_patch(&path_of(typed), &patch, workspace.disk())?;
     let files = words::count(workspace.tried_files().len(), "file");
     let text = format!("Wrote a patch of {files} to {typed}, for `git apply` or --patch.");
     let mut message = Row::new(Tone::Good, text);
     if workspace.lapsed_trials() > 0 {
         message = message.then(Tone::Warning, " It lacks what no longer applies.");
     }
-    Ok(vec![
-        Action::Trial(TrialAction::Saved),
-        Action::Say(message),
-    ])
+    let then = vec![Action::Trial(TrialAction::Saved), Action::Say(message)];
+    write_file(typed, patch, then, context)
 }

@@ -6,15 +6,31 @@ use ratatui::widgets::Widget;
 
 use crate::report::Tone;
 use crate::source::words;
+use crate::system::drafts::Unsaved;
 use crate::tui::context::Context;
 use crate::tui::keymap::{Command, Scope};
 use crate::tui::part::{Action, Hints, Part};
 use crate::tui::widgets::Painter;
 
-/// Counts what no file holds.
-pub struct QuitDialog {
-    pub events: usize,
-    pub trials: usize,
+pub struct QuitDialog(pub Unsaved);
+
+/// "2 events and 1 trial"
+pub fn count(unsaved: &Unsaved) -> String {
+    let kinds = [
+        (unsaved.events.len(), "event"),
+        (unsaved.trials.len(), "trial"),
+    ];
+    let present = kinds.into_iter().filter(|(number, _)| *number > 0);
+    Vec::from_iter(present.map(|(number, noun)| words::count(number, noun))).join(" and ")
+}
+
+/// A footer with the keys of `dialog` after its question.
+pub fn draw_with_question(dialog: &dyn Part, question: &str, painter: &mut Painter, area: Rect) {
+    let question = format!(" {} ", words::printable(question));
+    let mut line = painter.hint_line(dialog.scope(), dialog.hints());
+    line.spans
+        .insert(0, Span::styled(question, painter.style(Tone::Badge)));
+    line.render(area, painter.buffer);
 }
 
 impl Part for QuitDialog {
@@ -26,7 +42,7 @@ impl Part for QuitDialog {
         match command {
             Command::Quit => vec![Action::Quit],
             Command::Escape => vec![Action::Close],
-            Command::SaveEvents if self.events == 0 => {
+            Command::SaveEvents if self.0.events.is_empty() => {
                 vec![Action::Close, Action::Pass(Command::SavePatch)]
             }
             _ => vec![Action::Close, Action::Pass(command)],
@@ -38,18 +54,8 @@ impl Part for QuitDialog {
     fn draw(&self, _: &mut Painter, _: Rect, _: &Context) {}
 
     fn draw_footer(&self, painter: &mut Painter, area: Rect) {
-        let lost = match (self.events, self.trials) {
-            (events, 0) => words::count(events, "unsaved event"),
-            (0, trials) => words::count(trials, "unsaved trial"),
-            (events, trials) => {
-                [words::count(events, "event"), words::count(trials, "trial")].join(" and ")
-            }
-        };
-        let question = format!(" Quit and lose {lost}? ");
-        let mut line = painter.hint_line(self.scope(), self.hints());
-        line.spans
-            .insert(0, Span::styled(question, painter.style(Tone::Badge)));
-        line.render(area, painter.buffer);
+        let question = format!("Quit and lose {}?", count(&self.0));
+        draw_with_question(self, &question, painter, area);
     }
 
     fn scope(&self) -> Scope {

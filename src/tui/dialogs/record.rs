@@ -37,9 +37,10 @@ impl Part for RecordDialog {
         match command {
             Command::Move(_) => Vec::new(),
             Command::Enter if !self.path.value().is_empty() => {
-                let said = events_file::write(self.path.value(), &self.events, context)
-                    .unwrap_or_else(|error| Action::say(Tone::Error, format!("{error:#}")));
-                vec![Action::Close, said]
+                let mut actions = events_file::record(self.path.value(), &self.events, context)
+                    .unwrap_or_else(|error| vec![Action::say(Tone::Error, format!("{error:#}"))]);
+                actions.insert(0, Action::Close);
+                actions
             }
             Command::Enter | Command::Escape => vec![Action::Close],
             _ => vec![Action::Close, Action::Pass(command)],

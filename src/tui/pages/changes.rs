@@ -83,8 +83,9 @@ fn open_diff(title: &str, surveys: Option<[Arc<Survey>; 2]>, context: &Context) 
         // The change may be what moves a node into the target, or out of it.
         let was = target.select(&before.snapshot, Some(&before), progress)?;
         let is = target.select(&after.snapshot, Some(&after), progress)?;
-        let is_kept =
-            |node: &Name| was.binary_search(node).is_ok() || is.binary_search(node).is_ok();
+        let is_kept = |node: &Name| {
+            was.nodes.binary_search(node).is_ok() || is.nodes.binary_search(node).is_ok()
+        };
         let changed = Impact::between(&before, &after).nodes.into_iter();
         let (kept, outside): (Vec<Name>, Vec<Name>) =
             changed.map(|(node, _)| node).partition(is_kept);

@@ -15,13 +15,13 @@ pub fn open() -> Action {
 
 fn rows(workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
     const MOST_CAUSES: usize = 1000;
-    let survey = match workspace.target() {
-        Some(_) => workspace.scoped_survey(progress)?,
+    if workspace.target().is_none() {
         // The explorer needs a survey of values anyway, and `check` then uses it too.
-        None => workspace.survey(Depth::Values, progress)?,
-    };
-    let causes = workspace.check(false, progress)?;
-    let mut rows = vec![problems::summary(&survey, &causes), Row::default()];
-    rows.extend(problems::rows(&causes, None, MOST_CAUSES));
+        workspace.survey(Depth::Values, progress)?;
+    }
+    let found = workspace.check(false, progress)?;
+    let mut rows = vec![problems::summary(&found), Row::default()];
+    rows.extend(problems::gap_rows(&found.gaps));
+    rows.extend(problems::rows(&found.causes, None, MOST_CAUSES));
     Ok(rows)
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 use super::row_page::RowPage;
-use crate::analysis::search::{Hit, Needle};
+use crate::analysis::search::{Found, Needle};
 use crate::model::Progress;
 use crate::report::{Row, diagnostics, search};
 use crate::tui::context::Context;
@@ -22,22 +22,22 @@ pub enum Query {
 }
 
 /// The hits, and the key that they are the values of.
-struct Found {
-    hits: Vec<Hit>,
+struct Answer {
+    found: Found,
     key: Option<String>,
 }
 
 impl Query {
-    fn run(&self, workspace: &Workspace, progress: &Progress) -> Result<Found> {
+    fn run(&self, workspace: &Workspace, progress: &Progress) -> Result<Answer> {
         let of_text = |needle| {
-            anyhow::Ok(Found {
-                hits: workspace.search(needle, None, progress)?,
+            anyhow::Ok(Answer {
+                found: workspace.search(needle, None, progress)?,
                 key: None,
             })
         };
         let of_key = |key: &String| {
-            anyhow::Ok(Found {
-                hits: workspace.values_of(key, None, progress)?,
+            anyhow::Ok(Answer {
+                found: workspace.values_of(key, None, progress)?,
                 key: Some(key.clone()),
             })
         };
@@ -46,30 +46,33 @@ impl Query {
             Self::Key(key) => of_key(key),
             Self::KeyOrText(key, needle) => {
                 let as_key = of_key(key)?;
-                if !as_key.is_empty() {
+                if !as_key.found.is_empty() {
                     return Ok(as_key);
                 }
                 let as_text = of_text(needle)?;
-                Ok(if as_text.is_empty() { as_key } else { as_text })
+                Ok(if as_text.found.is_empty() {
+                    as_key
+                } else {
+                    as_text
+                })
             }
         }
     }
 }
 
-impl Found {
-    fn is_empty(&self) -> bool {
-        self.hits.iter().all(|hit| hit.value.is_none())
-    }
-
+impl Answer {
     fn rows(&self, by_node: bool, workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
-        Ok(match &self.key {
-            Some(key) if self.is_empty() => {
+        let hits = &self.found.hits;
+        let mut rows = Vec::from_iter(self.found.gap().iter().flat_map(diagnostics::brief));
+        rows.extend(match &self.key {
+            Some(key) if self.found.is_empty() => {
                 diagnostics::brief(&workspace.no_such_key(key, None, progress)?)
             }
-            _ if by_node => search::rows_by_node(&self.hits),
-            Some(key) => search::across_rows(key, &self.hits),
-            None => search::rows(&self.hits),
-        })
+            _ if by_node => search::rows_by_node(hits),
+            Some(key) => search::across_rows(key, hits),
+            None => search::rows(hits),
+        });
+        Ok(rows)
     }
 }
 

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
 
+use super::keeper::Keeper;
 use crate::model::Snapshot;
 use crate::report::{Row, Tone};
 use crate::source::Sources;
-use crate::system::private_copy::PrivateCopy;
-use crate::trial::Edit;
+use crate::system::drafts::PrivateCopy;
 use crate::tui::context::Context;
 use crate::tui::keymap::Command;
-use crate::tui::part::{Action, TrialAction};
 
 pub enum Errand {
     Quit,
@@ -76,7 +75,7 @@ pub fn edit(context: &Context) -> Result<Errand, Box<Row>> {
 }
 
 /// Copies the file of the context's place, as the trials have left it, for an editor.
-pub fn edit_copy(context: &Context) -> Result<Errand> {
+pub fn edit_copy(keeper: &mut Keeper, context: &Context) -> Result<Errand> {
     let place = context.place.context("No file is behind this row.")?;
     let (workspace, file) = (&context.workspace, place.file);
     let tried = workspace.tried();
@@ -86,21 +85,6 @@ pub fn edit_copy(context: &Context) -> Result<Errand> {
     );
     let text = tried.file(file).and_then(|_| tried.text(file));
     let text = text.with_context(|| format!("{file} is no node or class that can be read."))?;
-    let copy = PrivateCopy::new(file, text, workspace.disk())?;
+    let copy = keeper.copy_of(file, text, workspace.disk())?;
     Ok(Errand::EditCopy(copy, place.line))
-}
-
-/// What comes of a private copy. As in git, an editor that ends with an error calls the edit off.
-pub fn trial_of(copy: &PrivateCopy, ended: Result<()>) -> Action {
-    match ended.and_then(|()| copy.read()) {
-        Err(error) => Action::say(Tone::Error, format!("Not tried: {error:#}")),
-        Ok(text) if text == copy.original => {
-            Action::say(Tone::Plain, "Nothing to try: the copy was not changed.")
-        }
-        Ok(after) => Action::Trial(TrialAction::Try(Edit::Rewrite {
-            file: copy.file,
-            before: copy.original.clone(),
-            after,
-        })),
-    }
 }

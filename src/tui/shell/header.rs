@@ -97,6 +97,9 @@ fn scope(width: u16, context: &Context) -> Option<(Tone, String)> {
         Some(selection) if !context.awaits_selection => match selection.ranked.len() {
             _ if selection.is_malformed => (Tone::Error, format!("bad target {text}")),
             0 => (Tone::Error, format!("{text}: no node")),
+            kept if selection.complaint.is_some() => {
+                (Tone::Warning, format!("{text}: {kept}? of {all}"))
+            }
             kept => (Tone::Badge, format!(" {text}: {kept} of {all} ")),
         },
         _ => (Tone::Badge, format!(" {text} ")),
@@ -108,6 +111,14 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
     let events = context.simulated_events();
     let mut parts = Vec::new();
     parts.extend(scope(width, context));
+    if context
+        .workspace
+        .model()
+        .config
+        .is_checkout_of_git_storage()
+    {
+        parts.push((Tone::Badge, " CHECKOUT ".into()));
+    }
     let trials = context.workspace.trials().len();
     if trials > 0 {
         parts.push((

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::steps::{self, Request, Step};
+use crate::classify::Event;
 use crate::model::{Progress, Snapshot};
 use crate::report::{Row, Tone};
+use crate::system::drafts::Unsaved;
 use crate::system::watcher::Notice;
 use crate::trial::Edit;
 use crate::tui::context::Context;
-use crate::tui::dialogs::QuitDialog;
 use crate::tui::jobs::Task;
 use crate::tui::keymap::Command;
 use crate::tui::part::{NewEvents, TrialAction};
@@ -115,6 +116,10 @@ impl Live {
                 self.never_saved.push(Step::Trial(edit.clone()));
                 self.request(Request::Try(edit), context);
             }
+            TrialAction::Keep(edit) => {
+                self.never_saved.push(Step::Trial(edit.clone()));
+                self.request(Request::Keep(edit), context);
+            }
             TrialAction::TakeBack(index) => self.request(Request::TakeBack(index), context),
             TrialAction::Saved => {
                 let trials = context.workspace.trials().iter();
@@ -139,16 +144,35 @@ impl Live {
         self.start(context);
     }
 
-    /// The question to ask if quitting would lose trials or simulated events.
-    pub fn before_quitting(&self, context: &Context) -> Option<QuitDialog> {
-        let mut unsaved = steps::wanted(&context.workspace, &self.requests);
-        unsaved.retain(|step| self.never_saved.contains(step));
-        let trials = unsaved
-            .iter()
-            .filter(|step| matches!(step, Step::Trial(_)))
-            .count();
-        let events = unsaved.len() - trials;
-        (!unsaved.is_empty()).then_some(QuitDialog { events, trials })
+    /// The trials and the simulated events that no file holds.
+    pub fn unsaved(&self, context: &Context) -> Unsaved {
+        let mut unsaved = Unsaved::default();
+        if self.never_saved.is_empty() {
+            return unsaved;
+        }
+        let planned = context.workspace.events();
+        for step in steps::wanted(&context.workspace, &self.requests) {
+            match step {
+                _ if !self.never_saved.contains(&step) => {}
+                Step::Trial(edit) => unsaved.trials.push(edit),
+                Step::Event(event) => {
+                    let known = planned.iter().find(|planned| planned.event == event);
+                    let master = known.map(|planned| planned.master.name).or(event.master);
+                    unsaved.events.push(Event { master, ..event });
+                }
+            }
+        }
+        unsaved
+    }
+
+    /// Takes up the work of an earlier run, which no file holds either.
+    pub fn restore(&mut self, Unsaved { trials, events }: Unsaved, context: &mut Context) {
+        for edit in trials {
+            self.change_trials(TrialAction::Keep(edit), context);
+        }
+        self.never_saved
+            .extend(events.iter().cloned().map(Step::Event));
+        self.add(NewEvents::FromFile(events), context);
     }
 
     pub fn mark_events_saved(&mut self) {

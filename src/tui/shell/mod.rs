@@ -4,6 +4,7 @@ mod bus;
 mod chrome;
 mod errands;
 mod header;
+mod keeper;
 mod live;
 mod mapper;
 mod mouse;
@@ -24,6 +25,7 @@ pub use errands::Errand;
 
 use self::bus::Listener;
 use self::chrome::Chrome;
+use self::keeper::Keeper;
 use self::live::Live;
 use self::mapper::Mapper;
 use self::renderer::Renderer;
@@ -34,7 +36,7 @@ use self::steps::Step;
 use self::surveyor::Surveyor;
 use self::trail::Trail;
 use super::context::{Context, PaneId};
-use super::dialogs::{self, RecordDialog};
+use super::dialogs::{self, QuitDialog, RecordDialog};
 use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
 use super::keymap::Command;
@@ -46,7 +48,7 @@ use super::widgets::Direction;
 use crate::classify;
 use crate::pillar::Subject;
 use crate::report::{Row, Tone};
-use crate::system::private_copy::PrivateCopy;
+use crate::system::drafts::{Drafts, PrivateCopy};
 use crate::system::watcher::Notice;
 use crate::workspace::Workspace;
 
@@ -58,6 +60,9 @@ pub struct Start {
     pub events: Vec<classify::Event>,
     pub theme: Theme,
     pub salt: SaltAccess,
+    pub drafts: Drafts,
+    /// Whether secrets are shown from the start.
+    pub reveals: bool,
 }
 
 pub struct Shell {
@@ -65,6 +70,7 @@ pub struct Shell {
     stage: Stage,
     chrome: Chrome,
     asker: Asker,
+    keeper: Keeper,
     listener: Listener,
     live: Live,
     mapper: Mapper,
@@ -85,6 +91,7 @@ impl Shell {
             context,
             chrome: Chrome::default(),
             asker: Asker::new(),
+            keeper: Keeper::new(start.drafts),
             listener: Listener::new(),
             live: Live::new(),
             mapper: Mapper::new(),
@@ -102,6 +109,7 @@ impl Shell {
         } else if shell.context.subject.is_none() {
             shell.obey(Command::Overview);
         }
+        shell.context.masked = !start.reveals;
         shell.context.salt.access = start.salt;
         if shell.context.salt.access.asks_at_start {
             shell.obey(Command::AskSalt);
@@ -109,6 +117,8 @@ impl Shell {
         if !start.events.is_empty() {
             shell.perform(Action::Simulate(NewEvents::FromFile(start.events)));
         }
+        let offer = shell.keeper.offer();
+        shell.perform_all(offer);
         shell.update();
         shell
     }
@@ -149,7 +159,8 @@ impl Shell {
 
     /// Tries what the user has made of a private copy, once the editor has `ended`.
     pub fn try_copy(&mut self, copy: PrivateCopy, ended: anyhow::Result<()>) {
-        self.perform(errands::trial_of(&copy, ended));
+        let outcome = self.keeper.take_back(copy, ended);
+        self.perform(outcome);
         self.update();
     }
 
@@ -191,13 +202,16 @@ impl Shell {
             self.asker.update(&mut self.context, &mut self.message);
             self.listener.update(&mut self.context, &mut self.message);
             self.mapper.update(&mut self.context);
-            self.selector.update(&mut self.context);
+            self.selector.update(&mut self.context, &mut self.message);
             let actions = self.stage.update(&mut self.context);
             if actions.is_empty() {
-                return;
+                break;
             }
             self.perform_all(actions);
         }
+        let unsaved = self.live.unsaved(&self.context);
+        let trouble = self.keeper.keep(unsaved, self.context.workspace.disk());
+        self.message = trouble.or(self.message.take());
     }
 
     fn give_to_front(&mut self, command: Command) {
@@ -245,7 +259,14 @@ impl Shell {
             Action::Trial(action) => self.live.change_trials(action, &mut self.context),
             Action::OpenForm(event) => self.stage.open_form_on(event),
             Action::Record(events) => self.stage.open_dialog(Box::new(RecordDialog::new(events))),
-            Action::Quit => self.errands.push(Errand::Quit),
+            Action::RestoreDrafts => self
+                .live
+                .restore(self.keeper.take_offered(), &mut self.context),
+            Action::DiscardDrafts => self.keeper.discard_offered(),
+            Action::Quit => {
+                self.keeper.give_up();
+                self.errands.push(Errand::Quit);
+            }
         }
     }
 
@@ -305,7 +326,7 @@ impl Shell {
                 Ok(errand) => self.errands.push(errand),
                 Err(refusal) => self.message = Some(*refusal),
             },
-            Command::EditCopy => match errands::edit_copy(context) {
+            Command::EditCopy => match errands::edit_copy(&mut self.keeper, context) {
                 Ok(errand) => self.errands.push(errand),
                 Err(refusal) => self.say(Tone::Warning, format!("{refusal:#}")),
             },
@@ -333,9 +354,9 @@ impl Shell {
                 self.perform_all(actions);
             }
             Command::Suspend => self.errands.push(Errand::Suspend),
-            Command::Quit => match self.live.before_quitting(context) {
-                None => self.errands.push(Errand::Quit),
-                Some(question) => self.stage.open_dialog(Box::new(question)),
+            Command::Quit => match self.live.unsaved(context) {
+                unsaved if unsaved.is_empty() => self.errands.push(Errand::Quit),
+                unsaved => self.stage.open_dialog(Box::new(QuitDialog(unsaved))),
             },
             _ => {
                 let opening = pages::open(command, context);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::report::{Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::filter::Selection;
 use crate::tui::jobs::{Inputs, Task};
@@ -19,7 +20,7 @@ impl Selector {
         }
     }
 
-    pub fn update(&mut self, context: &mut Context) {
+    pub fn update(&mut self, context: &mut Context, message: &mut Option<Row>) {
         if self.inputs.change_to(context.versions.workspace) {
             let filter = context.filter.clone();
             if filter.is_empty() {
@@ -34,6 +35,14 @@ impl Selector {
             }
         }
         if let Some(selection) = self.task.take() {
+            // Without a node, the list itself says why.
+            if let Some(gap) = selection
+                .complaint
+                .as_ref()
+                .filter(|_| !selection.ranked.is_empty())
+            {
+                message.get_or_insert_with(|| Row::new(Tone::Warning, gap.to_string()));
+            }
             context.set_selection(Some(Arc::new(selection)));
         }
         context.awaits_selection = self.task.is_running();

@@ -13,6 +13,8 @@ use crate::workspace::{PlannedEvent, Workspace};
 pub enum Request {
     Simulate(NewEvents),
     Try(Edit),
+    /// Adds a trial, whether or not it applies.
+    Keep(Edit),
     /// Takes back the trial at this index.
     TakeBack(usize),
     Undo,
@@ -41,7 +43,7 @@ pub fn wanted(workspace: &Workspace, requests: &[Request]) -> Vec<Step> {
             Request::Simulate(NewEvents::FromForm(event, _)) => {
                 steps.push(Step::Event(event.clone()))
             }
-            Request::Try(edit) => steps.push(Step::Trial(edit.clone())),
+            Request::Try(edit) | Request::Keep(edit) => steps.push(Step::Trial(edit.clone())),
             Request::TakeBack(index) => {
                 let mut trials = (0..steps.len()).filter(|at| matches!(steps[*at], Step::Trial(_)));
                 if let Some(position) = trials.nth(*index) {
@@ -60,6 +62,7 @@ impl Request {
         match self {
             Self::Undo => (workspace.without_last_step(), None),
             Self::TakeBack(index) => (workspace.without_trial(index), None),
+            Self::Keep(edit) => (workspace.with_kept_trial(edit), None),
             Self::Try(edit) => match workspace.with_trial(edit) {
                 Ok(tried) if tried.tried().edited_since(workspace.tried()).is_empty() => {
                     let text = "Nothing to try: the file says that already.";

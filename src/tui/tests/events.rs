@@ -92,10 +92,7 @@ fn the_history_tells_events_from_edits() {
 #[test]
 fn quitting_asks_while_an_event_is_in_no_file() {
     let mut explorer = with_form();
-    shows(
-        &explorer.keys("Enter q"),
-        &["Quit and lose 1 unsaved event?"],
-    );
+    shows(&explorer.keys("Enter q"), &["Quit and lose 1 event?"]);
     assert!(!explorer.has_quit());
     assert!(!explorer.keys("Esc").contains("unsaved"));
     explorer.keys("Ctrl-c");
@@ -124,10 +121,7 @@ fn keys_that_outrun_the_jobs_lose_no_event() {
         explorer.shell.handle(&event);
     }
     explorer.settle();
-    shows(
-        &explorer.screen(),
-        &["SIMULATED: 1 event", "lose 1 unsaved event"],
-    );
+    shows(&explorer.screen(), &["SIMULATED: 1 event", "lose 1 event"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Drives the shell without a terminal, with every job run at once.
 
+mod drafts;
 mod events;
 mod filter;
 mod form;
@@ -26,6 +27,7 @@ use super::shell::{Errand, Shell, Start};
 use super::theme::Theme;
 use crate::model::fixture::{Fixture, seeded};
 use crate::secrets::{KeyRules, SecretStore};
+use crate::system::drafts::Drafts;
 use crate::system::watcher::Notice;
 use crate::workspace::{Options, Workspace};
 
@@ -37,7 +39,7 @@ struct Explorer {
 
 fn start(fixture: &Fixture, node: Option<&str>) -> Start {
     let options = Options {
-        secrets: Some(SecretStore::new(KeyRules::default())),
+        secrets: Some(SecretStore::new(KeyRules::default(), false)),
         ..Options::default()
     };
     let workspace = Workspace::open((*fixture.load().config).clone(), options);
@@ -46,6 +48,8 @@ fn start(fixture: &Fixture, node: Option<&str>) -> Start {
         workspace,
         events: Vec::new(),
         salt: Default::default(),
+        drafts: Drafts(fixture.outside().join("state")),
+        reveals: false,
         theme: Theme::load(Some("terminal"), false).unwrap(),
     }
 }

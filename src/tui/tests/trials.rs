@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::{Explorer, key_events, shows, start};
 use crate::model::fixture::Fixture;
-use crate::system::private_copy::PrivateCopy;
+use crate::system::drafts::PrivateCopy;
 use crate::trial::Edit;
 use crate::tui::shell::Errand;
 
@@ -28,7 +28,7 @@ classes: [web]
 --- nodes/c.yml
 classes: [base]";
 
-fn explorer() -> Explorer {
+pub(super) fn explorer() -> Explorer {
     let mut explorer = Explorer::open(Fixture::new(MODEL), Some("a"));
     explorer.size = (160, 45);
     explorer
@@ -39,7 +39,7 @@ impl Explorer {
         std::fs::read_to_string(self.fixture.root.join(file)).unwrap()
     }
 
-    fn private_copy(&mut self) -> PrivateCopy {
+    pub(super) fn private_copy(&mut self) -> PrivateCopy {
         self.keys("Ctrl-e");
         let copy = |errand| match errand {
             Errand::EditCopy(copy, _) => Some(copy),
@@ -122,7 +122,7 @@ fn the_page_says_who_breaks_and_the_patch_applies() {
     explorer.size = (80, 24);
     let screen = explorer.keys("@ port Enter - ${gone} Enter R");
     insta::assert_snapshot!("trials_80x24", screen);
-    shows(&explorer.keys("q"), &["Quit and lose 1 unsaved trial?"]);
+    shows(&explorer.keys("q"), &["Quit and lose 1 trial?"]);
     let [inside, outside] = [&explorer.fixture.root, explorer.fixture.outside()]
         .map(|folder| folder.join("t.patch").display().to_string());
     shows(
@@ -286,10 +286,7 @@ fn trials_and_events_are_undone_in_the_order_they_came() {
         &explorer.keys("Esc U"),
         &["TRIAL: 1 edit", "SIMULATED: 1 event"],
     );
-    shows(
-        &explorer.keys("U q"),
-        &["TRIAL: 1 edit", "lose 1 unsaved trial?"],
-    );
+    shows(&explorer.keys("U q"), &["TRIAL: 1 edit", "lose 1 trial?"]);
     explorer.keys("Esc U q");
     assert!(explorer.has_quit());
 }

@@ -14,7 +14,9 @@ use rustc_hash::FxHashSet;
 pub use follower::{FollowOptions, Follower, News, WAIT};
 
 use super::Workspace;
-use crate::analysis::live::{Answer, Comparison, KeyState, Pillars, event_from_grains, json};
+use crate::analysis::live::{
+    Answer, Comparison, ERRORS, KeyState, Pillars, event_from_grains, json, reads_another_model,
+};
 use crate::classify::Event;
 use crate::model::{Cancelled, Progress};
 use crate::pillar::{Depth, Subject};
@@ -48,6 +50,8 @@ impl Workspace {
         let mut failures = Vec::new();
         let (computed, computed_beside) =
             self.compute(cluster, compute, &mut failures, progress)?;
+        let options = cluster.options();
+        let foreign_keys = self.foreign_keys(cluster, [&cached, &computed], &options, progress)?;
         let failed: FxHashSet<Name> = failures.iter().filter_map(|failure| failure.node).collect();
         let unasked = compute.iter().filter(|name| !computed_beside.contains_key(name) && !failed.contains(name)).map(|name| {
             let message = format!("the id {name} cannot be passed to Salt, so the master was not asked for its pillar");
@@ -65,9 +69,60 @@ impl Workspace {
             cached,
             computed,
             computed_beside,
-            master_options: cluster.options(),
+            foreign_keys,
+            master_options: options,
             caveats,
         }))
+    }
+
+    /// Tells a key that another source gives from one that was deleted from the model: the master still computes
+    /// the first. One minion is asked about for all that hold the same such keys.
+    fn foreign_keys(
+        &self,
+        cluster: &Cluster,
+        [cached, computed]: [&Pillars; 2],
+        options: &Value,
+        progress: &Progress,
+    ) -> Result<BTreeMap<Name, Option<Arc<[Name]>>>> {
+        const MOST_ASKED: usize = 8;
+        let disk = self.disk();
+        let pillar = |name| disk.pillar(&disk.render(Subject::Node(name), Depth::Values));
+        let mut minions = self.nodes(progress)?.to_vec();
+        minions.retain(|name| cached.has(*name));
+        let minions = disk.in_render_order(&minions, progress)?;
+        let extra = progress.map(&minions, |&name| {
+            let node = disk.render(Subject::Node(name), Depth::Values);
+            let keys = || cached.keys_beyond(name, &disk.pillar(&node));
+            if node.fails() { Vec::new() } else { keys() }
+        })?;
+        let mut alike = BTreeMap::<Vec<Name>, Vec<Name>>::new();
+        for (name, mut keys) in minions.into_iter().zip(extra) {
+            keys.retain(|key| &**key != ERRORS);
+            if !keys.is_empty() {
+                alike.entry(keys).or_default().push(name);
+            }
+        }
+        // A master that reads another checkout still gives what was deleted from this one.
+        let can_tell = !reads_another_model(disk, options);
+        let lacks_witness =
+            |group: &&Vec<Name>| can_tell && !group.iter().all(|it| computed.has(*it));
+        let witnesses = alike.values().filter(lacks_witness).map(|group| group[0]);
+        let witnesses = Vec::from_iter(witnesses.take(MOST_ASKED));
+        let (asked, _) = self.compute(cluster, &witnesses, &mut Vec::new(), progress)?;
+
+        let given_to = |pillars: &Pillars, name| {
+            let keys =
+                (can_tell && pillars.has(name)).then(|| pillars.keys_beyond(name, &pillar(name)));
+            keys.filter(|keys| !keys.contains(&ERRORS.into()))
+                .map(Arc::from)
+        };
+        let mut foreign = BTreeMap::new();
+        for group in alike.values() {
+            let of_witness = given_to(&asked, group[0]);
+            let own = |name: &Name| (*name, given_to(computed, *name).or(of_witness.clone()));
+            foreign.extend(group.iter().map(own));
+        }
+        Ok(foreign)
     }
 
     /// A command that fails for one node goes to `failures`. Any other trouble would repeat, and ends the asking.

@@ -9,7 +9,7 @@ use crate::source::Diagnostic;
 
 /// Why a file or folder cannot be read at the revision.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Gap {
+pub enum Obstacle {
     /// It is ignored, untracked, or outside every repository.
     Unversioned,
     SeparateRepository,
@@ -18,7 +18,7 @@ pub enum Gap {
     LinkAsFile,
 }
 
-impl Gap {
+impl Obstacle {
     fn explanation(self) -> &'static str {
         match self {
             Self::Unversioned => "without history in git, so taken as it is now",
@@ -40,10 +40,10 @@ impl Gap {
 
 /// The places of each kind of gap.
 #[derive(Default)]
-pub struct Gaps(BTreeMap<Gap, BTreeSet<PathBuf>>);
+pub struct Gaps(BTreeMap<Obstacle, BTreeSet<PathBuf>>);
 
 impl Gaps {
-    pub fn note(&mut self, gap: Gap, path: &Path) {
+    pub fn note(&mut self, gap: Obstacle, path: &Path) {
         self.0.entry(gap).or_default().insert(path.into());
     }
 
@@ -53,9 +53,20 @@ impl Gaps {
         let real_root = config.root.canonicalize().unwrap_or_default();
         let name =
             |path: &PathBuf| config.path_in_model(path.strip_prefix(&real_root).unwrap_or(path));
-        let warning = |(gap, paths): (&Gap, &BTreeSet<PathBuf>)| {
-            not_compared(gap.explanation(), paths.iter().map(name).collect())
+        let warning = |(gap, paths): (&Obstacle, &BTreeSet<PathBuf>)| {
+            let unseen = not_compared(gap.explanation(), paths.iter().map(name).collect())?;
+            // The repository holds these, so a commit may well change them. It holds nothing of the others.
+            Some(match gap {
+                Obstacle::Filtered | Obstacle::LinkAsFile => unseen.diagnostic(),
+                _ => unseen
+                    .warning()
+                    .hint("an error there cannot be shown to be old, and so counts as new"),
+            })
         };
         self.0.iter().filter_map(warning).collect()
+    }
+
+    pub fn places(&self) -> Vec<PathBuf> {
+        self.0.values().flatten().cloned().collect()
     }
 }

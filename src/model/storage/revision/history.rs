@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
-use super::gaps::{Gap, Gaps};
-use crate::model::storage::repository::{Mode, Repository, path_of};
+use super::Point;
+use super::gaps::{Gaps, Obstacle};
+use crate::model::storage::repository::{INDEX, Mode, Repository, path_of};
 use crate::model::{CONFIG_FILE, kapitan, own_settings};
 
 /// As many as Linux follows in one path.
@@ -21,7 +22,7 @@ pub enum Entry {
     File(Arc<Repository>, String),
     Link(PathBuf),
     /// A file or folder that git cannot give, so the one on disk stands in.
-    OnDisk(Gap),
+    OnDisk(Obstacle),
     /// The same for a link, with its target.
     LinkOnDisk(PathBuf),
     /// A submodule that has not been opened yet.
@@ -42,7 +43,7 @@ pub struct Submodule {
 pub struct History {
     /// The model's folder, for messages.
     root: PathBuf,
-    revision: String,
+    point: Point,
     /// The top folder of each repository that has been opened.
     tops: Vec<PathBuf>,
     entries: BTreeMap<PathBuf, Entry>,
@@ -50,13 +51,16 @@ pub struct History {
 }
 
 impl History {
-    pub fn open(root: &Path, repository: Repository, revision: &str) -> Result<Self> {
-        let Some(tree) = repository.tree_of(revision) else {
-            bail!("git knows no revision {revision} of this model");
+    pub fn open(root: &Path, repository: Repository, point: Point) -> Result<Self> {
+        let tree = match &point {
+            Point::Index => INDEX.into(),
+            Point::Revision(revision) => repository
+                .tree_of(revision)
+                .with_context(|| format!("git knows no revision {revision} of this model"))?,
         };
         let mut history = Self {
             root: root.into(),
-            revision: revision.into(),
+            point,
             tops: Vec::new(),
             entries: BTreeMap::new(),
             gaps: Gaps::default(),
@@ -72,12 +76,16 @@ impl History {
     /// Adds a repository of which the revision records nothing. Its last commit is all there is to go by.
     pub fn add_separate(&mut self, repository: Repository) -> Result<()> {
         let top = repository.folder.clone();
-        let Some(tree) = repository.tree_of("HEAD") else {
-            self.insert(top, Entry::OnDisk(Gap::Unversioned));
+        // No commit of the model records it, so it goes with the index as it is.
+        let Some(tree) = repository
+            .tree_of("HEAD")
+            .filter(|_| self.point != Point::Index)
+        else {
+            self.insert(top, Entry::OnDisk(Obstacle::Unversioned));
             return Ok(());
         };
-        if self.revision != "HEAD" {
-            self.gaps.note(Gap::SeparateRepository, &top);
+        if self.point != Point::Revision("HEAD".into()) {
+            self.gaps.note(Obstacle::SeparateRepository, &top);
         }
         self.add_tree(&top, repository, &tree)
     }
@@ -109,7 +117,7 @@ impl History {
         match self.entries.get(path) {
             Some(Entry::Link(target)) => Some(target.clone()),
             Some(Entry::LinkOnDisk(target)) => {
-                self.gaps.note(Gap::Unversioned, path);
+                self.gaps.note(Obstacle::Unversioned, path);
                 Some(target.clone())
             }
             _ if self.covers(path) => None,
@@ -174,8 +182,8 @@ impl History {
             .read_dir()
             .is_ok_and(|mut inside| inside.next().is_none());
         if is_empty && parent.tracked().contains(&top.to_path_buf()) {
-            self.gaps.note(Gap::EmptySubmodule, top);
-            self.insert(top.into(), Entry::OnDisk(Gap::EmptySubmodule));
+            self.gaps.note(Obstacle::EmptySubmodule, top);
+            self.insert(top.into(), Entry::OnDisk(Obstacle::EmptySubmodule));
             return Ok(());
         }
         if top.join(".git").exists() {
@@ -209,12 +217,12 @@ impl History {
         for entry in entries {
             let path = top.join(&entry.path);
             let found = match entry.mode {
-                Mode::File if filtered.contains(&entry.path) => Entry::OnDisk(Gap::Filtered),
+                Mode::File if filtered.contains(&entry.path) => Entry::OnDisk(Obstacle::Filtered),
                 Mode::File => Entry::File(repository.clone(), entry.object),
                 Mode::Link => {
                     let target = targets.next().unwrap_or_default();
                     if !makes_links && !path.is_symlink() && path.is_file() {
-                        Entry::OnDisk(Gap::LinkAsFile)
+                        Entry::OnDisk(Obstacle::LinkAsFile)
                     } else {
                         Entry::Link(path_of(&target).into())
                     }
@@ -246,7 +254,7 @@ impl History {
             } else if path.join(".git").exists() {
                 self.insert(path, Entry::Clone);
             } else if is_ignored || SETTINGS_FILES.iter().any(|name| path.ends_with(name)) {
-                self.insert(path, Entry::OnDisk(Gap::Unversioned));
+                self.insert(path, Entry::OnDisk(Obstacle::Unversioned));
             }
         }
         Ok(())

@@ -15,12 +15,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 
-use self::gaps::Gap;
+use self::gaps::Obstacle;
 use self::history::{Entry, History};
 use super::{EntryKind, FileTree, OnDisk, Repository};
 use crate::model::Config;
 use crate::model::file::text_of;
 use crate::source::{Code, Diagnostic, Fallible, Name, Span};
+
+/// A state of a repository.
+#[derive(Clone, PartialEq)]
+pub enum Point {
+    Revision(String),
+    Index,
+}
 
 /// Where git has no history, the disk stands in.
 pub struct Revision(Mutex<Reader>);
@@ -41,13 +48,13 @@ enum Place {
 }
 
 impl Revision {
-    /// `revision` belongs to the repository of the model's folder, or else of its classes or nodes.
-    pub fn open(config: &Config, revision: &str) -> Result<Self> {
+    /// `point` belongs to the repository of the model's folder, or else of its classes or nodes.
+    pub fn open(config: &Config, point: Point) -> Result<Self> {
         let folders = [&config.root, &config.classes, &config.nodes];
         for folder in folders.into_iter().flat_map(|folder| folder.canonicalize()) {
             if let Some(repository) = Repository::around(&folder)? {
                 return Ok(Self(Mutex::new(Reader {
-                    history: History::open(&config.root, repository, revision)?,
+                    history: History::open(&config.root, repository, point)?,
                     reached: BTreeSet::new(),
                     contents: FxHashMap::default(),
                 })));
@@ -73,6 +80,11 @@ impl Revision {
     /// What was reached so far, and could not be read as it was.
     pub fn caveats(&self, config: &Config) -> Vec<Diagnostic> {
         self.reader().history.gaps.warnings(config)
+    }
+
+    /// The real paths of those places.
+    pub fn unversioned(&self) -> Vec<PathBuf> {
+        self.reader().history.gaps.places()
     }
 
     fn reader(&self) -> MutexGuard<'_, Reader> {
@@ -105,7 +117,7 @@ impl Reader {
         let real = self.history.resolve(path)?;
         if !self.history.covers(&real) {
             if real.exists() {
-                self.history.gaps.note(Gap::Unversioned, &real);
+                self.history.gaps.note(Obstacle::Unversioned, &real);
             }
             return Ok(());
         }
@@ -116,7 +128,7 @@ impl Reader {
             match entry {
                 Entry::Link(_) | Entry::LinkOnDisk(_) => self.reach(path)?,
                 Entry::OnDisk(gap)
-                    if *gap == Gap::LinkAsFile
+                    if *gap == Obstacle::LinkAsFile
                         || *path == real
                         || path.is_dir()
                         || is_yaml(path) =>

@@ -1,0 +1,111 @@
+//! Which commands take which of the common options. One that would do nothing is refused, as its
+//! absence from the answer could pass for its effect.
+
+use anyhow::{Result, bail};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, CommandFactory};
+
+use super::args::{Args, Command, Demo, Format};
+
+pub fn refuse_idle_options(args: &Args, matches: &ArgMatches) -> Result<()> {
+    let name = matches.subcommand_name().unwrap_or("the explorer");
+    for option in Args::command().get_arguments() {
+        let id = option.get_id().as_str();
+        if option.is_global_set()
+            && matches.value_source(id) == Some(ValueSource::CommandLine)
+            && let Some(reason) = refusal(args, id)
+        {
+            let long = option.get_long().unwrap_or(id);
+            bail!("--{long} does not apply to this use of {name}: {reason}");
+        }
+    }
+    Ok(())
+}
+
+/// Why the option of this id would do nothing. `None` if it applies.
+fn refusal(args: &Args, id: &str) -> Option<&'static str> {
+    let command = args.command.as_ref();
+    let unless = |applies: bool, reason| (!applies).then_some(reason);
+    let names_a_model = ["base", "nodes_folder", "classes_folder", "hierarchy"].contains(&id);
+    let is_explorer = match command {
+        Some(Command::Completions { .. }) => return Some("it opens no model"),
+        // These are told the model, so that they write nothing into it.
+        Some(Command::Man { .. } | Command::Demo(Demo { copy: Some(_), .. })) => {
+            return unless(names_a_model, "it only writes files");
+        }
+        Some(Command::Demo(_)) if names_a_model => return Some("it opens a sample"),
+        None | Some(Command::Demo(_)) => true,
+        Some(_) => false,
+    };
+    let is = |test: fn(&Command) -> bool| is_explorer || command.is_some_and(test);
+    match id {
+        "all" | "strict" | "allow" => unless(!is_explorer, "it prints no report"),
+        "output" => command.map_or(Some("it prints no report"), |command| {
+            format_refusal(command, args.common.output)
+        }),
+        "after" | "patch" => unless(
+            !matches!(command, Some(Command::Config | Command::Follow(_))),
+            "it works on the files as they are saved",
+        ),
+        "target" => unless(
+            is(takes_a_target),
+            "it is about the nodes that it names, or must look at all of them",
+        ),
+        "master" => unless(
+            args.common.after.is_some() || is(handles_events),
+            "no event is simulated",
+        ),
+        "file_root" => unless(
+            is(|command| match command {
+                Command::Check(check) => check.unused,
+                other => matches!(other, Command::States { .. } | Command::Unused),
+            }),
+            "it reads no formula",
+        ),
+        "grains" | "state_timeout" => unless(
+            is(|command| matches!(command, Command::States { .. })),
+            "it renders no states",
+        ),
+        _ => None,
+    }
+}
+
+fn format_refusal(command: &Command, format: Format) -> Option<&'static str> {
+    match (command, format) {
+        (Command::Demo(_), _) => Some("it prints no report"),
+        (_, Format::Text) | (Command::Check(_), Format::Sarif) => None,
+        (Command::Diff(diff), Format::Markdown)
+            if diff.is_of_fleet() && diff.to_engine.is_none() =>
+        {
+            None
+        }
+        (_, Format::Sarif) => Some("only `check` prints SARIF"),
+        (_, Format::Markdown) => Some("only a `diff` of the fleet prints Markdown"),
+        (Command::Tree { graph: Some(_), .. }, _) => Some("--graph sets the format"),
+        (Command::Map(map), _) if map.graph.is_some() => Some("--graph sets the format"),
+        (Command::Table(table), _) if table.csv => Some("--csv sets the format"),
+        _ => None,
+    }
+}
+
+fn takes_a_target(command: &Command) -> bool {
+    match command {
+        Command::Check(check) => !check.unused,
+        Command::Class { name, .. } => name.is_some(),
+        Command::Diff(diff) => diff.is_of_fleet(),
+        Command::Live(live) => live.nodes.is_empty(),
+        Command::Search(search) => search.node.is_none(),
+        Command::Nodes { .. } | Command::Map(_) | Command::Inventory | Command::Table(_) => true,
+        _ => false,
+    }
+}
+
+fn handles_events(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::Classify(_)
+            | Command::Declassify { .. }
+            | Command::Generate { .. }
+            | Command::Follow(_)
+    )
+}

@@ -1,0 +1,189 @@
+//! Secrets that their form gives away, under any key; and values that only look secret.
+
+use std::net::IpAddr;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::AhoCorasick;
+use regex::Regex;
+
+use super::MASK;
+
+/// One way in which a secret stands in a text.
+struct Shape {
+    /// The pattern is slow, so it is tried only on a text that holds one of these, in any letter case.
+    signs: &'static [&'static str],
+    /// Its groups are the secret.
+    pattern: &'static str,
+}
+
+/// These leave no doubt in any text, a message included.
+const CERTAIN: &[Shape] = &[
+    Shape {
+        signs: &["private key", "static key"],
+        pattern: r"(?s)-----BEGIN [\w ]*(?:PRIVATE KEY|Static key)[\w ]*-----(.*?)(?:-----END|\z)",
+    },
+    // A login in a URL, also before its second host. Digits and a slash are a port and a path.
+    Shape {
+        signs: &["@"],
+        pattern: r"://[^/:@\s]*:(?:[0-9]+[/?]|([^\s,]+)@)|[0-9a-z],[\w.-]+:([^\s,/@]+)@|://([\w-]{20,})@",
+    },
+    Shape {
+        signs: &["password=", "passwd=", "pwd=", "secret=", "token=", "key="],
+        pattern: r#"(?i)(?:password|passwd|\bpwd|secret|token|(?:api|access|secret)[_-]?key)=(?:"([^"]+)"|'([^']+)'|["']?([^\s"'&;,]+))"#,
+    },
+    Shape {
+        signs: &["bearer ", "basic "],
+        pattern: r"(?i:\bbearer +(?:tokens?\b|auth\w*\b|([\w.~+/=-]{6,})))|(?:^|: *)Basic +([A-Za-z0-9+/]{12,}=*)(?:$|\W)",
+    },
+    // Hashes of passwords: crypt's, LDAP's and GRUB's.
+    Shape {
+        signs: &[
+            "$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "sha}",
+            "pbkdf2",
+        ],
+        pattern: r#"((?:\$(?:[156y]|2[aby]|apr1|argon2\w+|pbkdf2[\w-]*)\$|\{S?SHA\}|grub\.pbkdf2\.)[^\s:"']{6,})"#,
+    },
+    // Whoever knows a webhook's path can post to it.
+    Shape {
+        signs: &["hook", "/bot"],
+        pattern: r#"://(?:[\w.-]+\.)?(?:web)?hooks?\.[\w.:-]+/([^\s"']{8,})|://\S+/(?:web)?hooks?/([^\s"']*[A-Za-z0-9]{12,}[^\s"']*)|/bot([0-9]+:[\w-]{20,})"#,
+    },
+    // The tokens of GitHub, GitLab, Slack, AWS, Stripe, Vault and age; a JWT; a Ceph key.
+    Shape {
+        signs: &[
+            "ghp_",
+            "gho_",
+            "ghs_",
+            "github_pat_",
+            "glpat-",
+            "xox",
+            "akia",
+            "sk_live_",
+            "hvs.",
+            "age-secret-key-",
+            "eyj",
+            "==",
+        ],
+        pattern: r"\b((?:gh[pos]_|github_pat_|glpat-|xox[abp]-|sk_live_|hvs\.|AGE-SECRET-KEY-)[\w-]{12,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|AQ[A-D][A-Za-z0-9+/]{35}==)",
+    },
+];
+
+/// These count only inside a value, such as the text of a configuration file. A report has such lines of its own.
+const IN_A_VALUE: &[Shape] = &[Shape {
+    signs: &["passw", "secret", "token", "api_key", "apikey"],
+    pattern: concat!(
+        r#"(?im)(?:password|passwd|secret|token|api_?key)["']?(?: *= +| += *|: +|":)["']?([^\s"',;]+)["']?[,;}]? *$"#,
+        r#"|--password +["']?([^\s"'-][^\s"']*)"#,
+        // A line that has lost its colon, or the blank after it, becomes such a text.
+        r"|\A[\w-]*(?:password|secret|token)[: ](\S+)\z",
+    ),
+}];
+
+/// A table of shapes, ready to search with.
+struct Matcher {
+    signs: AhoCorasick,
+    /// For each sign, the index of its shape.
+    owners: Vec<usize>,
+    /// Most runs need few of the patterns, so each is compiled when its sign first shows.
+    shapes: Vec<(&'static str, OnceLock<Regex>)>,
+}
+
+impl Matcher {
+    fn new(shapes: &[Shape]) -> Self {
+        let (signs, owners): (Vec<&str>, Vec<usize>) = (shapes.iter().zip(0..))
+            .flat_map(|(shape, index)| shape.signs.iter().map(move |sign| (*sign, index)))
+            .unzip();
+        let signs = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(signs);
+        Self {
+            signs: signs.expect("a few short signs"),
+            owners,
+            shapes: Vec::from_iter(shapes.iter().map(|shape| (shape.pattern, OnceLock::new()))),
+        }
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let signs = self.signs.find_overlapping_iter(text);
+        let mut likely: Vec<usize> = signs.map(|sign| self.owners[sign.pattern()]).collect();
+        likely.sort_unstable();
+        likely.dedup();
+        let mut parts = Vec::new();
+        for (pattern, compiled) in likely.into_iter().map(|index| &self.shapes[index]) {
+            let regex = compiled.get_or_init(|| Regex::new(pattern).expect("a valid pattern"));
+            for found in regex.captures_iter(text) {
+                let groups = found.iter().skip(1).flatten();
+                let secrets = groups.filter(|group| !stands_for_a_secret(group.as_str()));
+                parts.extend(secrets.map(|group| group.range()));
+            }
+        }
+        parts
+    }
+}
+
+/// Where any text holds a secret.
+pub fn in_text(text: &str) -> Vec<Range<usize>> {
+    static MATCHER: LazyLock<Matcher> = LazyLock::new(|| Matcher::new(CERTAIN));
+    MATCHER.find(text)
+}
+
+/// Where a value of the model holds one.
+pub fn in_value(text: &str) -> Vec<Range<usize>> {
+    static MATCHER: LazyLock<Matcher> = LazyLock::new(|| Matcher::new(IN_A_VALUE));
+    [in_text(text), MATCHER.find(text)].concat()
+}
+
+/// A reference, a template's or a shell's variable, the mask, or a switch.
+fn stands_for_a_secret(text: &str) -> bool {
+    let is_variable = text.strip_prefix(['$', '%']).is_some_and(|name| {
+        name.starts_with('(') || name.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
+    });
+    let is_switch = ["true", "false", "yes", "no", "none", "null"]
+        .iter()
+        .any(|word| text.eq_ignore_ascii_case(word));
+    let marks = ["${", "{{", "<<", "?{", MASK];
+    is_variable
+        || is_switch
+        || marks.iter().any(|mark| text.contains(mark))
+        || !text.contains(char::is_alphanumeric)
+}
+
+/// Kapitan's `?{gpg:path}`, which names a secret and is not one, unless the secret is embedded in it.
+pub fn names_a_secret(text: &str) -> bool {
+    let inside = text
+        .strip_prefix("?{")
+        .and_then(|rest| rest.strip_suffix('}'));
+    inside.is_some_and(|inside| {
+        inside.contains(':')
+            && !inside.contains(['{', '}', ' ', '\n'])
+            && !inside.ends_with(":embedded")
+    })
+}
+
+/// A public key or a certificate, which is no secret under any key.
+pub fn is_public(text: &str) -> bool {
+    const STARTS: [&str; 10] = [
+        "ssh-rsa ",
+        "ssh-dss ",
+        "ssh-ed25519 ",
+        "ecdsa-sha2-nistp",
+        "sk-ssh-ed25519@",
+        // How every SSH public key starts in base64.
+        "AAAAB3NzaC1",
+        "AAAAC3NzaC1",
+        "-----BEGIN CERTIFICATE-----",
+        "-----BEGIN PUBLIC KEY-----",
+        "-----BEGIN PGP PUBLIC KEY BLOCK-----",
+    ];
+    let text = text.trim_start();
+    STARTS.iter().any(|start| text.starts_with(start)) && !text.contains("PRIVATE KEY")
+}
+
+/// An address, a file's path or a secret's name. Hiding every copy of one would hide half of a model.
+pub fn is_descriptive(text: &str) -> bool {
+    let is_path = text.starts_with('/')
+        && text.matches('/').count() > 1
+        && !text.contains(|c: char| c.is_uppercase() || "+= ".contains(c));
+    is_path || names_a_secret(text) || text.parse::<IpAddr>().is_ok()
+}
