@@ -129,6 +129,14 @@ fn rows_that_need_salt() -> Vec<Row> {
             .file("nodes/n.yml", "applications: [bad]")
             .file("formulas/bad.sls", "a: test.nop\nb: {{ pillar.gone }}")
             .run("--file-root formulas states n"),
+        row("grain-unknown", NOWHERE)
+            .file("nodes/n.yml", "applications: [f]")
+            .file("formulas/f.sls", "a{{ grains.get('os') }}: test.nop")
+            .run("--file-root formulas states n"),
+        row("call-refused", NOWHERE)
+            .file("nodes/n.yml", "applications: [f]")
+            .file("formulas/f.sls", "{{ salt['cmd.run']('true') }}: test.nop")
+            .run("--file-root formulas states n"),
     ]
 }
 

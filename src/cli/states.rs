@@ -8,8 +8,9 @@ use super::invocation::Invocation;
 use super::node;
 use crate::model::Progress;
 use crate::pillar::Subject;
+use crate::report::documents::Diagnostic;
 use crate::report::documents::states::States;
-use crate::report::{Row, Tone, states};
+use crate::report::{Row, states};
 
 pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
     let Some(node) =
@@ -30,28 +31,27 @@ pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
         .workspace
         .is_hypothetical()
         .then(|| &**call.workspace.disk());
-    let preview = match call
+    let preview = call
         .workspace
-        .states(node.subject, sls, earlier, &progress)?
-    {
-        Ok(preview) => preview,
-        Err(errors) => {
-            output.diagnose(&errors, &**call.model());
-            return Ok(());
-        }
-    };
+        .states(node.subject, sls, earlier, &progress)?;
+    let mut diagnostics = preview.diagnostics();
+    diagnostics.retain(|diagnostic| output.admit(diagnostic));
     let rows = || {
-        let listed = preview
-            .changes
-            .as_deref()
-            .map_or_else(|| states::rows(&preview.states), states::change_rows);
-        [
-            listed,
-            vec![Row::default(), Row::new(Tone::Dim, options.footnote())],
-        ]
-        .concat()
+        let mut rows = states::rows(&preview);
+        rows.extend((!rows.is_empty()).then(Row::default));
+        rows.push(states::footnote(&preview.grains));
+        rows
     };
-    output.report(rows, |_| {
-        States::new(node.subject.name(), options.grains.as_deref(), &preview)
-    })
+    let reported = output.report(rows, |secrets| {
+        let diagnostics = Diagnostic::list(&diagnostics, secrets);
+        States::new(
+            node.subject.name(),
+            options.grains.as_deref(),
+            &preview,
+            diagnostics,
+        )
+    });
+    // They come last, where a long list does not push them off the screen.
+    output.diagnose(&diagnostics, &**call.model());
+    reported
 }

@@ -166,4 +166,13 @@ impl Config {
             .as_ref()
             .is_none_or(|reading| reading.kapitan.is_none())
     }
+
+    /// Whether the Salt master on this machine takes its pillar from this model.
+    pub fn is_of_master(&self) -> bool {
+        match &self.reading {
+            Some(reading) => reading.is_of_master,
+            // Without the flag, only the master's configuration leads to a hierarchy.
+            None => self.search.0.hierarchy.is_none(),
+        }
+    }
 }

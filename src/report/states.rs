@@ -3,6 +3,7 @@
 use super::{Row, Tone, changes};
 use crate::analysis::states::{State, StateChange};
 use crate::source::words;
+use crate::system::salt::{GrainSource, Grains, Preview};
 
 fn title(start: Row, state: &State) -> Row {
     let tone = if state.removes() {
@@ -29,7 +30,37 @@ fn details(state: &State) -> impl Iterator<Item = Row> {
     })
 }
 
-pub fn rows(states: &[State]) -> Vec<Row> {
+/// The changes if there is an earlier model, and nothing if Salt failed.
+pub fn rows(preview: &Preview) -> Vec<Row> {
+    match &preview.changes {
+        _ if !preview.errors.is_empty() => Vec::new(),
+        Some(changes) => change_rows(changes),
+        None => state_rows(&preview.states),
+    }
+}
+
+/// Says where the grains came from.
+pub fn footnote(grains: &Grains) -> Row {
+    let describe = |source: &GrainSource| match source {
+        GrainSource::Name => "the node's name".into(),
+        GrainSource::Pillar => "its pillar".into(),
+        GrainSource::MasterCache => "the master's cache".into(),
+        GrainSource::File(file) => file.display().to_string(),
+    };
+    let sources: Vec<String> = grains.sources.iter().map(describe).collect();
+    let sources = sources.join(" and ");
+    let cache = if grains.cache_gave_none {
+        "; the master's cache gave none"
+    } else {
+        ""
+    };
+    Row::new(
+        Tone::Dim,
+        format!("Rendered by salt-call with grains from {sources}{cache}. Nothing was applied."),
+    )
+}
+
+fn state_rows(states: &[State]) -> Vec<Row> {
     let listed = states
         .iter()
         .flat_map(|state| std::iter::once(title(Row::default(), state)).chain(details(state)));
@@ -38,7 +69,7 @@ pub fn rows(states: &[State]) -> Vec<Row> {
         .collect()
 }
 
-pub fn change_rows(found: &[StateChange]) -> Vec<Row> {
+fn change_rows(found: &[StateChange]) -> Vec<Row> {
     let mut rows = vec![Row::heading(format!(
         "{} added, removed or changed",
         words::count(found.len(), "state")

@@ -1,12 +1,14 @@
 //! The document of `states`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
 
+use super::Diagnostic;
 use crate::analysis::states;
 use crate::source::Name;
-use crate::system::salt::Preview;
+use crate::system::salt::{GrainSource, Preview};
 use crate::yaml::Value;
 
 #[derive(Serialize)]
@@ -14,9 +16,17 @@ pub struct States<'a> {
     node: Name,
     /// The file given with `--grains`.
     grains: Option<String>,
-    states: Vec<State<'a>>,
-    /// Null if there is no earlier model to compare with.
+    /// Weakest first: `name`, `pillar`, `master-cache` or `file`.
+    grain_sources: Vec<&'static str>,
+    /// Whether they are a minion's full set.
+    grains_complete: bool,
+    unknown_grains: &'a BTreeSet<String>,
+    refused_calls: &'a BTreeSet<String>,
+    /// Null if Salt failed.
+    states: Option<Vec<State<'a>>>,
+    /// Null too if there is no earlier model to compare with.
     changes: Option<Vec<StateChange<'a>>>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Serialize)]
@@ -39,15 +49,31 @@ struct StateChange<'a> {
 }
 
 impl<'a> States<'a> {
-    pub fn new(node: Name, grains: Option<&Path>, preview: &'a Preview) -> Self {
+    pub fn new(
+        node: Name,
+        grains: Option<&Path>,
+        preview: &'a Preview,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Self {
+        let source = |source: &GrainSource| match source {
+            GrainSource::Name => "name",
+            GrainSource::Pillar => "pillar",
+            GrainSource::MasterCache => "master-cache",
+            GrainSource::File(_) => "file",
+        };
+        let rendered = preview.errors.is_empty().then_some(preview);
         Self {
             node,
             grains: grains.map(|file| file.display().to_string()),
-            states: preview.states.iter().map(State::new).collect(),
-            changes: preview
-                .changes
-                .as_ref()
+            grain_sources: preview.grains.sources.iter().map(source).collect(),
+            grains_complete: preview.grains.are_all,
+            unknown_grains: &preview.unknown_grains,
+            refused_calls: &preview.refused_calls,
+            states: rendered.map(|preview| preview.states.iter().map(State::new).collect()),
+            changes: rendered
+                .and_then(|preview| preview.changes.as_ref())
                 .map(|changes| changes.iter().map(StateChange::new).collect()),
+            diagnostics,
         }
     }
 }

@@ -1,24 +1,28 @@
-//! Has a real, local `salt-call` render the states for a pillar. It contacts no master and applies nothing.
+//! Has a real, local `salt-call` render the states for a pillar. It applies nothing, and its templates
+//! can only read the node and the formulas.
 
+mod call;
+mod errors;
 mod file_roots;
+mod grains;
 
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use regex::Regex;
+use anyhow::{Result, bail, ensure};
 
+pub use self::grains::{GrainSource, Grains};
+
+use self::call::{Reply, Request};
+use self::errors::state_error;
 use self::file_roots::FileRoots;
-use super::child::Child;
+use self::grains::Given;
 use crate::analysis::states::{self, State, StateChange};
-use crate::model::{Progress, Snapshot, read_text};
+use crate::model::{Progress, Snapshot};
 use crate::pillar::{Depth, Rendered};
-use crate::source::{Code, Diagnostic, Name, Span, words};
-use crate::yaml::{self, Value, json, python, record};
+use crate::source::{Diagnostic, Gap, Name};
+use crate::yaml::{self, python};
 
 #[derive(Clone, Debug, Default)]
 pub struct SaltOptions {
@@ -27,25 +31,49 @@ pub struct SaltOptions {
     pub time_limit: Duration,
 }
 
-/// Salt's own complaints about a formula are an answer, not a failure to ask.
-pub type Answer<T> = Result<T, Vec<Diagnostic>>;
-
+#[derive(Default)]
 pub struct Preview {
     pub states: Vec<State>,
     /// Against an earlier model, if there is one.
     pub changes: Option<Vec<StateChange>>,
+    /// Salt's own complaints about a formula are an answer, not a failure to ask. With any, the states mean nothing.
+    pub errors: Vec<Diagnostic>,
+    pub grains: Grains,
+    /// `*` if a template went through all grains.
+    pub unknown_grains: BTreeSet<String>,
+    pub refused_calls: BTreeSet<String>,
+}
+
+impl Preview {
+    /// Salt's errors, and then the gaps, which may be their cause.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let names = |set: &BTreeSet<String>| {
+            (!set.is_empty()).then(|| set.iter().map(|name| Name::new(name)).collect())
+        };
+        let gaps = [
+            names(&self.unknown_grains).map(Gap::UnknownGrains),
+            names(&self.refused_calls).map(Gap::RefusedCalls),
+        ];
+        let gaps = gaps.into_iter().flatten().map(Gap::diagnostic);
+        self.errors.iter().cloned().chain(gaps).collect()
+    }
+
+    /// Takes in the errors and the gaps of one rendering, and gives its states.
+    fn take_in(&mut self, request: &Request, reply: Reply) -> Vec<State> {
+        self.unknown_grains.extend(reply.unknown_grains);
+        self.refused_calls.extend(reply.refused_calls);
+        let answer = yaml::to_value(&reply.states);
+        if answer.as_map().is_none() {
+            let messages = answer.as_list().unwrap_or(std::slice::from_ref(&answer));
+            self.errors.extend(messages.iter().map(|message| {
+                state_error(&python::str(&message.data), &request.roots.folders).node(request.id)
+            }));
+        }
+        states::read(&answer)
+    }
 }
 
 impl SaltOptions {
-    /// Says which grains are used.
-    pub fn footnote(&self) -> String {
-        let grains = self.grains.as_ref().map_or_else(
-            || "this host's grains".into(),
-            |file| format!("the grains in {}, over this host's", file.display()),
-        );
-        format!("Rendered by salt-call with {grains}. Nothing was applied.")
-    }
-
     /// Renders `sls`, or else the node's applications. A node that had no pillar earlier had no states.
     pub fn preview(
         &self,
@@ -54,36 +82,32 @@ impl SaltOptions {
         node: &Rendered,
         sls: &[String],
         progress: &Progress,
-    ) -> Result<Answer<Preview>> {
-        let states = self.render(model, node, sls, progress)?;
-        let before = match earlier
-            .map(|earlier| (earlier, earlier.render(node.subject, Depth::Everything)))
-        {
-            Some((_, node)) if node.fails() || sls.is_empty() && node.applications.is_empty() => {
-                Some(Ok(Vec::new()))
-            }
-            Some((earlier, node)) if states.is_ok() => {
-                Some(self.render(earlier, &node, sls, progress)?)
-            }
-            _ => None,
+    ) -> Result<Preview> {
+        let request = self.request(model, node, sls)?;
+        let given = Given::gather(self, &model.config, request.id, progress)?;
+        let mut preview = Preview {
+            grains: given.over_those_of(request.id, &request.pillar),
+            ..Preview::default()
         };
-        Ok(states.and_then(|states| {
-            Ok(Preview {
-                changes: before
-                    .transpose()?
-                    .map(|before| states::compare(before, states.clone())),
-                states,
-            })
-        }))
+        let reply = request.send(&preview.grains, self.time_limit, progress)?;
+        preview.states = preview.take_in(&request, reply);
+
+        let Some(earlier) = earlier.filter(|_| preview.errors.is_empty()) else {
+            return Ok(preview);
+        };
+        let node = earlier.render(node.subject, Depth::Everything);
+        let before = if node.fails() || sls.is_empty() && node.applications.is_empty() {
+            Vec::new()
+        } else {
+            let request = self.request(earlier, &node, sls)?;
+            let grains = given.over_those_of(request.id, &request.pillar);
+            preview.take_in(&request, request.send(&grains, self.time_limit, progress)?)
+        };
+        preview.changes = Some(states::compare(before, preview.states.clone()));
+        Ok(preview)
     }
 
-    fn render(
-        &self,
-        model: &Snapshot,
-        node: &Rendered,
-        sls: &[String],
-        progress: &Progress,
-    ) -> Result<Answer<Vec<State>>> {
+    fn request(&self, model: &Snapshot, node: &Rendered, sls: &[String]) -> Result<Request> {
         let name = node.subject.name();
         ensure!(
             !node.fails(),
@@ -108,163 +132,11 @@ impl SaltOptions {
         }
         let environment = python::str(&node.environment.data);
         let roots = FileRoots::choose(&self.file_roots, &model.config.file_roots, &environment)?;
-        let pillar = model.pillar(node);
-        let scratch = super::scratch_folder()?;
-        let folder = scratch.path();
-        std::fs::create_dir(folder.join("pillar"))?;
-        create(&folder.join("pillar/top.sls"))?.write_all(b"base:\n  '*': [node]\n")?;
-        write!(
-            create(&folder.join("pillar/node.sls"))?,
-            "#!json\n{}",
-            json::compact(&pillar)
-        )?;
-        create(&folder.join("minion"))?
-            .write_all(yaml::dump(&self.minion_config(name, folder, &roots)?).as_bytes())?;
-        self.run(folder, &sls, &roots.saltenv, progress)?;
-
-        let read = |file: &str| std::fs::read_to_string(folder.join(file));
-        let Ok(answer) = serde_json::from_str::<serde_json::Value>(&read("out")?) else {
-            bail!(
-                "salt-call gave no result: {}",
-                read("err")?
-                    .trim()
-                    .lines()
-                    .last()
-                    .unwrap_or("it printed nothing")
-            );
-        };
-        let answer = yaml::to_value(&answer["local"]);
-        if answer.as_map().is_some() {
-            return Ok(Ok(states::read(&answer)));
-        }
-        let messages = answer.as_list().unwrap_or(std::slice::from_ref(&answer));
-        Ok(Err(messages
-            .iter()
-            .map(|message| state_error(&python::str(&message.data), &roots.folders).node(name))
-            .collect()))
-    }
-
-    fn minion_config(&self, id: Name, folder: &Path, roots: &FileRoots) -> Result<Value> {
-        let text = |path: PathBuf| Value::from(path.to_string_lossy().as_ref());
-        let below_roots = |name: &str| {
-            Value::list(
-                roots
-                    .folders
-                    .iter()
-                    .map(|root| root.join(name))
-                    .filter(|path| path.is_dir())
-                    .map(text),
-            )
-        };
-        let grains = match &self.grains {
-            Some(path) => {
-                let file = Name::new(&path.to_string_lossy());
-                let grains = yaml::load(file, &read_text(path, file)?)
-                    .map_err(Box::<Diagnostic>::from)?
-                    .root;
-                ensure!(
-                    grains.as_map().is_some(),
-                    "{file} holds no mapping of grains"
-                );
-                // `salt-call grains.items` wraps them in `local`.
-                grains
-                    .get("local")
-                    .filter(|inner| inner.as_map().is_some() && grains.members().len() == 1)
-                    .unwrap_or(&grains)
-                    .clone()
-            }
-            None => Value::empty_map(),
-        };
-        Ok(record! {
-            "id" => id,
-            "file_client" => "local",
-            // It looks up every address in DNS, which can take most of a minute.
-            "enable_fqdns_grains" => false,
-            "root_dir" => text(folder.into()),
-            "file_roots" => &roots.by_environment,
-            "pillar_roots" => record! {"base" => Value::list([text(folder.join("pillar"))])},
-            "module_dirs" => below_roots("_modules"),
-            "states_dirs" => below_roots("_states"),
-            "utils_dirs" => below_roots("_utils"),
-            "render_dirs" => below_roots("_renderers"),
-            "grains_dirs" => below_roots("_grains"),
-            "grains" => grains,
+        Ok(Request {
+            id: name,
+            sls,
+            roots,
+            pillar: model.pillar(node),
         })
     }
-
-    fn run(&self, folder: &Path, sls: &[String], saltenv: &str, progress: &Progress) -> Result<()> {
-        // Salt reads each argument as YAML, in which a bare `yes` or `1.10` is no text.
-        let sls = serde_json::to_string(sls)?;
-        let saltenv = format!("saltenv={}", serde_json::to_string(saltenv)?);
-        let mut command = Command::new("salt-call");
-        command
-            .args(["--local", "--out=json", "--log-level=quiet", "--config-dir"])
-            .arg(folder)
-            .args(["state.show_sls", &sls, &saltenv]);
-        // Python would otherwise write caches beside the formulas' modules, which may lie in the model.
-        command
-            .env("PYTHONDONTWRITEBYTECODE", "1")
-            .env("TMPDIR", folder)
-            .current_dir(folder)
-            .stdout(create(&folder.join("out"))?)
-            .stderr(create(&folder.join("err"))?);
-        let mut child = match Child::spawn(&mut command) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                bail!(
-                    "states need salt-call on the PATH: install Salt's salt-common package, or `pip install salt`"
-                )
-            }
-            started => started.context("cannot start salt-call")?,
-        };
-        let started = Instant::now();
-        while child.process.try_wait()?.is_none() {
-            progress.check()?;
-            ensure!(
-                started.elapsed() <= self.time_limit,
-                "salt-call took longer than {}; --state-timeout allows more",
-                words::count(self.time_limit.as_secs() as usize, "second")
-            );
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        Ok(())
-    }
-}
-
-fn create(path: &Path) -> std::io::Result<std::fs::File> {
-    std::fs::OpenOptions::new()
-        .write(true)
-        .create_new(true)
-        .mode(0o600)
-        .open(path)
-}
-
-/// Only the first line is kept: the rest quotes the rendered template, secrets included.
-fn state_error(message: &str, roots: &[PathBuf]) -> Diagnostic {
-    static SLS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"SLS '?[\w.-]+:([\w./-]+)").expect("a valid pattern"));
-    static LINE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"; line (\d+)|"<template>", line (\d+)"#).expect("a valid pattern")
-    });
-    let stem = SLS
-        .captures(message)
-        .map(|found| found[1].replace('.', "/"));
-    let candidates = stem.iter().flat_map(|stem| {
-        roots.iter().flat_map(move |root| {
-            [
-                root.join(format!("{stem}.sls")),
-                root.join(stem).join("init.sls"),
-            ]
-        })
-    });
-    let line = LINE
-        .captures_iter(message)
-        .last()
-        .and_then(|found| found.extract::<1>().1[0].parse().ok())
-        .unwrap_or(1)
-        .max(1);
-    let span = candidates
-        .into_iter()
-        .find(|path| path.is_file())
-        .map(|path| Span::new(Name::new(&path.to_string_lossy()), line, 1, 0));
-    Diagnostic::new(Code::StateError, message.lines().next().unwrap_or_default()).at(span)
 }

@@ -1,4 +1,4 @@
-//! The Salt states of the node on screen. Templates can run commands, so only a key renders them.
+//! The Salt states of the node on screen. That starts Salt and may ask the master, so only a key does it.
 
 use std::sync::Arc;
 
@@ -35,18 +35,13 @@ fn open_against(earlier: Option<Arc<Snapshot>>, since: &str, context: &Context) 
     let subject = context.subject?;
     let title = format!("States of {}{since}", subject.name());
     let page = RowPage::once(title, context, move |workspace, progress| {
-        let mut rows = vec![Row::new(Tone::Dim, workspace.options().salt.footnote())];
-        match workspace.states(subject, &[], earlier.as_deref(), progress)? {
-            Ok(preview) => rows.extend(match &preview.changes {
-                Some(changes) => states::change_rows(changes),
-                None => states::rows(&preview.states),
-            }),
-            Err(errors) => {
-                for error in errors.iter() {
-                    rows.extend(diagnostics::rows(error, &**workspace.model()));
-                }
-            }
+        let preview = workspace.states(subject, &[], earlier.as_deref(), progress)?;
+        let mut rows = vec![states::footnote(&preview.grains)];
+        for diagnostic in preview.diagnostics() {
+            rows.extend(diagnostics::rows(&diagnostic, &**workspace.model()));
+            rows.push(Row::default());
         }
+        rows.extend(states::rows(&preview));
         Ok(rows)
     });
     Some(page.open())
