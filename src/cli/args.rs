@@ -102,7 +102,7 @@ pub struct Common {
     /// A folder of formulas, for states and unused; repeatable [default: the Salt master's file_roots]
     #[arg(long, value_name = "DIR", global = true)]
     pub file_root: Vec<PathBuf>,
-    /// Grains for states, as YAML or JSON [default: this host's]
+    /// Grains for states, as YAML or JSON, over those of the node and of the master's cache
     #[arg(long, value_name = "FILE", global = true)]
     pub grains: Option<PathBuf>,
     /// How long salt-call may take to render states
@@ -258,7 +258,7 @@ pub enum Command {
     },
     /// List the Salt states that a node's pillar produces; with --after, how they change
     ///
-    /// This runs salt-call --local, and the formulas' templates can run commands on this host.
+    /// This runs salt-call --local, whose templates may only read. Unknown grains and refused calls are named.
     #[command(after_help = example!("states ctl01.lab.local keystone --file-root formulas"))]
     States {
         /// The node's name

@@ -146,7 +146,7 @@ impl Gap {
             Self::RefusedCalls(functions) => Diagnostic::new(
                 Code::CallRefused,
                 format!(
-                    "the templates call what may change or ask a machine, and it was not run: {}",
+                    "the templates use what may change or ask a machine, and it was not run: {}",
                     words::some_of(&functions, usize::MAX)
                 ),
             )
