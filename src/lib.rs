@@ -3,24 +3,24 @@
 //! The library exists for the `reclass-explorer` binary, and [`run`] is all that it offers. Programs
 //! should use the commands and their JSON output. `docs/architecture.md` maps the modules.
 
-mod analysis;
+mod check;
 mod classify;
 mod cli;
-mod hierarchy;
+mod compare;
+mod edit;
+mod engine;
+mod files;
 #[cfg(test)]
 mod manual;
 mod model;
-mod pillar;
-mod reclass;
+mod query;
 mod report;
-mod secrets;
-mod source;
+mod salt;
+mod settings;
 mod system;
-mod target;
-mod trial;
+mod targeting;
 mod tui;
 mod workspace;
-mod yaml;
 
 use std::process::ExitCode;
 
@@ -28,10 +28,10 @@ use std::process::ExitCode;
 pub fn run() -> ExitCode {
     // Deep includes and references recurse, and the default stacks are too small for the stated limits.
     let _ = rayon::ThreadPoolBuilder::new()
-        .stack_size(source::limits::STACK_BYTES)
+        .stack_size(engine::source::limits::STACK_BYTES)
         .build_global();
     let main = std::thread::Builder::new()
-        .stack_size(source::limits::STACK_BYTES)
+        .stack_size(engine::source::limits::STACK_BYTES)
         .spawn(cli::run);
     main.ok()
         .and_then(|thread| thread.join().ok())

@@ -3,8 +3,8 @@
 use super::condition::Verdict;
 use super::readings::{self, Reading};
 use super::rules::{Assignment, RuleTrace};
-use crate::source::{Code, Diagnostic, Severity};
-use crate::yaml::Value;
+use crate::engine::source::{Code, Diagnostic, Severity};
+use crate::engine::yaml::Value;
 
 /// What the matching rules give together.
 #[derive(Default)]

@@ -1,8 +1,8 @@
 //! One `left__operator__right` expression of a rule.
 
 use super::fill::{Filled, fill};
-use crate::source::{Code, Diagnostic, Name, words};
-use crate::yaml::Value;
+use crate::engine::source::{Code, Diagnostic, Name, words};
+use crate::engine::yaml::Value;
 
 const OPERATORS: [&str; 2] = ["equals", "startswith"];
 

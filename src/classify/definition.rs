@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 
 use super::repeat::{self, Extra, fails};
 use super::storage;
+use crate::engine::pillar::Rendered;
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::engine::yaml::{self, Key, KeyPath, Shape, Value, python};
 use crate::model::Author;
-use crate::pillar::Rendered;
-use crate::source::{Code, Diagnostic, Fallible, Name, Span};
-use crate::yaml::{self, Key, KeyPath, Shape, Value, python};
 
 /// One node to write: all the entries of one name, merged.
 pub struct Definition {

@@ -1,7 +1,7 @@
 //! Fills `<<name>>` from the payload, as Python's `string.Template.safe_substitute` does.
 
-use crate::source::Name;
-use crate::yaml::{Value, python};
+use crate::engine::source::Name;
+use crate::engine::yaml::{Value, python};
 
 #[derive(Clone, Debug, Default)]
 pub struct Filled {

@@ -2,10 +2,10 @@
 
 use super::rules::{self, Assignment};
 use super::{Condition, Verdict};
+use crate::engine::reclass::Pattern;
+use crate::engine::source::{Code, Diagnostic, Name};
+use crate::engine::yaml::{Value, record};
 use crate::model::Snapshot;
-use crate::reclass::Pattern;
-use crate::source::{Code, Diagnostic, Name};
-use crate::yaml::{Value, record};
 
 /// `rules` is a master's `class_mapping`, and `cluster` its own `cluster_name`.
 pub fn lint_rules(model: &Snapshot, rules: &Value, cluster: Option<Name>) -> Vec<Diagnostic> {

@@ -29,9 +29,9 @@ pub use overrides::without_effect as overrides_without_effect;
 pub use rules::{Assignment, RuleTrace};
 pub use simulation::{FileChange, Outcome, Simulation};
 
-use crate::pillar::Rendered;
-use crate::source::{Fallible, Name, Span};
-use crate::yaml::Value;
+use crate::engine::pillar::Rendered;
+use crate::engine::source::{Fallible, Name, Span};
+use crate::engine::yaml::Value;
 
 /// A node that a master defines, without the text of its file.
 pub struct DefinedId {

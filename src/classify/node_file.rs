@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::collect::Collected;
-use crate::model::{Author, Edits, Kind, Snapshot};
-use crate::source::{Code, Diagnostic, Fallible, Name, Span, Stage};
-use crate::yaml::{self, Key, Value, record};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span, Stage};
+use crate::engine::yaml::{self, Key, Value, record};
+use crate::model::{Author, Edits, Snapshot};
+use crate::settings::Kind;
 
 pub fn path_of(model: &Snapshot, id: &str) -> Name {
     Name::new(&format!("{}/{id}.yml", model.generated_folder()))

@@ -1,10 +1,10 @@
 //! The cluster parameters in `classes/cluster/overrides.yml`.
 
 use super::{Assignment, node_file};
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Severity, Sources, Span};
+use crate::engine::yaml::{self, Key, KeyPath, Shape, Value, python, record};
 use crate::model::{Edits, Snapshot};
-use crate::pillar::{Depth, Subject};
-use crate::source::{Code, Diagnostic, Fallible, Name, Severity, Sources, Span};
-use crate::yaml::{self, Key, KeyPath, Shape, Value, python, record};
 
 pub fn path(model: &Snapshot) -> Name {
     model
@@ -135,7 +135,7 @@ pub fn without_effect(
             winners
                 .entry(param.name)
                 .or_insert(contributions.last().and_then(|last| last.written.span));
-            ours.fate == crate::pillar::Fate::Lost
+            ours.fate == crate::engine::pillar::Fate::Lost
         });
     }
     let warning = |param: &Assignment| {

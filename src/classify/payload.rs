@@ -6,8 +6,8 @@ use regex::Regex;
 
 use super::Tag;
 use super::event::bad;
-use crate::source::{Code, Diagnostic, Fallible, Name, Span};
-use crate::yaml::{self, Key, Shape, Value};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::engine::yaml::{self, Key, Shape, Value};
 
 /// The name under which places in a typed payload are reported.
 const FILE: &str = "payload";

@@ -2,8 +2,8 @@
 
 use super::condition::{Condition, Verdict};
 use super::fill::{Filled, fill};
-use crate::source::{Code, Diagnostic, Name, Span, words};
-use crate::yaml::{Shape, Value, python};
+use crate::engine::source::{Code, Diagnostic, Name, Span, words};
+use crate::engine::yaml::{Shape, Value, python};
 
 /// A class or parameter that a rule gives.
 #[derive(Clone, Debug)]

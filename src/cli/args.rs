@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
 
-use crate::reclass::{Python, Version};
-use crate::source::Code;
+use crate::engine::reclass::{Python, Version};
+use crate::engine::source::Code;
 use crate::system::samples;
 
 macro_rules! example {

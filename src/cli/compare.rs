@@ -6,7 +6,7 @@ use super::args::{Diff, Format};
 use super::invocation::Invocation;
 use super::node;
 use super::output::with_progress;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
 use crate::report::documents::changes::{Change, FleetDiff, NodeDiff};
 use crate::report::{changes, markdown};
 use crate::workspace::Baseline;

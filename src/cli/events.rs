@@ -5,14 +5,14 @@ use anyhow::Result;
 use super::args::Classify;
 use super::invocation::{Invocation, some_events};
 use super::output::with_progress;
-use crate::analysis::effect::Grade;
+use crate::check::effect::Grade;
 use crate::classify::{Event, Simulation, Tag, payload};
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::yaml::Value;
 use crate::model::Progress;
-use crate::pillar::{Depth, Subject};
 use crate::report::documents::events::DryRun;
 use crate::report::{Row, Tone, effect, rack};
 use crate::workspace::Workspace;
-use crate::yaml::Value;
 
 pub fn classify(call: &Invocation, args: &Classify) -> Result<()> {
     if let Some(path) = &args.table {

@@ -9,11 +9,12 @@ use super::args::{Args, Common, Demo, ExplorerArgs};
 use super::invocation::{open_workspace, read_events, refuse_inside_a_model};
 use super::output::Output;
 use crate::classify::Master;
-use crate::pillar::Subject;
-use crate::source::words;
-use crate::system::cluster::RECORDING_FILE;
+use crate::engine::pillar::Subject;
+use crate::engine::source::words;
+use crate::files::scratch_folder;
+use crate::salt::cluster::RECORDING_FILE;
 use crate::system::drafts::Drafts;
-use crate::system::{samples, scratch_folder};
+use crate::system::samples;
 use crate::tui::{self, SaltAccess, Start, Theme, Tour};
 
 fn require_terminal() -> Result<()> {

@@ -4,13 +4,14 @@ use anyhow::Result;
 
 use super::invocation::Invocation;
 use super::output::{Output, with_progress};
-use crate::analysis::class_use;
-use crate::model::{Config, Status};
-use crate::pillar::{Depth, Rendered, Subject};
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Gap, Hidden, Name, words};
+use crate::model::Status;
+use crate::model::class_use;
 use crate::report::documents::{fleet, node::Class};
 use crate::report::{Room, Row, Tone, classes};
-use crate::source::{Gap, Hidden, Name, words};
-use crate::target::as_salt_target;
+use crate::settings::Config;
+use crate::targeting::as_salt_target;
 
 pub fn nodes(call: &Invocation, as_target: bool) -> Result<()> {
     if as_target {

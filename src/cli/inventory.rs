@@ -10,12 +10,12 @@ use super::args::Format;
 use super::invocation::Invocation;
 use super::node;
 use super::output::with_progress;
-use crate::pillar::{Depth, Rendered, Subject};
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Name, words};
+use crate::engine::yaml::{self, Key, Value, json, record};
 use crate::report::documents::Diagnostic;
 use crate::report::documents::fleet::{InventoryEnd, InventoryStart, Timestamp};
 use crate::report::documents::node::NodeInfo;
-use crate::source::{Name, words};
-use crate::yaml::{self, Key, Value, json, record};
 
 pub fn inventory(call: &Invocation) -> Result<()> {
     let (model, output, timestamp) = (call.model(), call.output, node::timestamp());

@@ -10,14 +10,16 @@ use anyhow::{Context, Result};
 use super::args::Common;
 use super::output::{Output, with_progress};
 use crate::classify::Event;
-use crate::model::{Config, Disk, Host, Snapshot, Survey, Wanted, read_text};
-use crate::pillar::{Depth, Subject};
-use crate::secrets::{KeyRules, SecretStore};
-use crate::source::{Code, Fallible, Gap, Name};
-use crate::system::salt::SaltOptions;
+use crate::edit::Edit;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::secrets::{KeyRules, SecretStore};
+use crate::engine::source::{Code, Fallible, Gap, Name};
+use crate::files::{Disk, read_text};
+use crate::model::{Snapshot, Survey};
+use crate::salt::preview::SaltOptions;
+use crate::settings::{Config, Host, Wanted};
 use crate::system::saving;
-use crate::target::Target;
-use crate::trial::Edit;
+use crate::targeting::Target;
 use crate::workspace::{Options, Workspace};
 
 /// One run of a command: its options, the model that they describe, and where it prints.

@@ -9,16 +9,17 @@ use anyhow::Result;
 use super::args::Format;
 use super::invocation::Invocation;
 use super::output::{Output, with_progress};
-use crate::analysis::effect::Grade;
-use crate::analysis::live::{Judgement, KeyState, Written};
-use crate::model::{Disk, Snapshot};
+use crate::check::effect::Grade;
+use crate::engine::source::{Fallible, Name};
+use crate::engine::yaml::{self, json};
+use crate::files::Disk;
+use crate::model::Snapshot;
 use crate::report::documents::live::{FollowedEvent, Live as LiveDocument};
 use crate::report::{Row, live};
-use crate::source::{Fallible, Name};
-use crate::system::cluster::{Cluster, RECORDING_FILE, RecordedCluster, SaltMaster, TIME_LIMIT};
+use crate::salt::cluster::{Cluster, RECORDING_FILE, RecordedCluster, SaltMaster, TIME_LIMIT};
+use crate::salt::live::{Judgement, KeyState, Written};
 use crate::system::saving::EventLog;
 use crate::workspace::{FollowOptions, News, WAIT};
-use crate::yaml::{self, json};
 
 /// Which cluster to ask, and how patiently.
 #[derive(clap::Args, PartialEq)]

@@ -5,9 +5,9 @@ use anyhow::{Result, ensure};
 use super::args::Graph;
 use super::invocation::Invocation;
 use super::output::with_progress;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
+use crate::engine::source::Name;
 use crate::report::{documents, map, odd_one_out};
-use crate::source::Name;
 
 #[derive(clap::Args)]
 pub struct MapArgs {

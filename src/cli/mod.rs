@@ -26,8 +26,9 @@ use clap::{CommandFactory, FromArgMatches};
 use self::args::{Args, Command, Demo, ExplorerArgs};
 use self::invocation::Invocation;
 use self::output::Output;
-use crate::model::{BadSetting, Disk};
-use crate::source::Diagnostic;
+use crate::engine::source::Diagnostic;
+use crate::files::Disk;
+use crate::settings::BadSetting;
 
 /// Runs the program on the process's arguments.
 pub fn run() -> ExitCode {

@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::args::{Format, Graph, Which};
 use super::invocation::Invocation;
-use crate::analysis::{explain, uses};
-use crate::pillar::{Rendered, Subject};
+use crate::engine::pillar::{Rendered, Subject};
+use crate::engine::source::{Code, Diagnostic, Name, words};
+use crate::engine::yaml::{self, KeyPath, Value};
+use crate::query::explain;
+use crate::query::uses;
 use crate::report::documents::node::{Explanation, NodeInfo, Tree, User};
 use crate::report::{self, Room, classes};
-use crate::source::{Code, Diagnostic, Name, words};
-use crate::yaml::{self, KeyPath, Value};
 
 /// Prints the node's diagnostics. `None` if there is no such node.
 pub fn render(call: &Invocation, subject: Subject, steps: Option<usize>) -> Option<Rendered> {

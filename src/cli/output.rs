@@ -14,11 +14,11 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::args::{Args, Command, Format};
+use crate::engine::secrets::{KeyRules, MASK, SecretStore, Secrets};
+use crate::engine::source::{Code, Diagnostic, Severity, Sources, words};
+use crate::engine::yaml::{self, Value, json};
 use crate::model::Progress;
 use crate::report::{Row, Tone, diagnostics};
-use crate::secrets::{KeyRules, MASK, SecretStore, Secrets};
-use crate::source::{Code, Diagnostic, Severity, Sources, words};
-use crate::yaml::{self, Value, json};
 
 pub struct Output {
     pub format: Format,

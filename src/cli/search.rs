@@ -6,12 +6,12 @@ use ipnet::IpNet;
 
 use super::invocation::Invocation;
 use super::output::with_progress;
-use crate::analysis::fuzzy;
-use crate::analysis::search::Needle;
-use crate::pillar::{Depth, Rendered, Subject};
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Gap, Hidden, words};
+use crate::query::fuzzy;
+use crate::query::search::Needle;
 use crate::report::documents::fleet::{self, FuzzyHit, Hit, HitsByNode};
 use crate::report::{self, search};
-use crate::source::{Gap, Hidden, words};
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("mode")))]

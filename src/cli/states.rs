@@ -6,8 +6,8 @@ use signal_hook::iterator::Signals;
 
 use super::invocation::Invocation;
 use super::node;
+use crate::engine::pillar::Subject;
 use crate::model::Progress;
-use crate::pillar::Subject;
 use crate::report::documents::Diagnostic;
 use crate::report::documents::states::States;
 use crate::report::{Row, states};

@@ -5,7 +5,7 @@ use anyhow::{Error, Result};
 use super::args::Diff;
 use super::invocation::Invocation;
 use super::output::with_progress;
-use crate::reclass::{Profile, Version};
+use crate::engine::reclass::{Profile, Version};
 use crate::report::documents::upgrade::Upgrade;
 use crate::report::upgrade;
 

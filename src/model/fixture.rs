@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::{Config, Host, Progress, Snapshot, Survey, Wanted};
-use crate::pillar::{Depth, Rendered, Subject};
+use super::{Progress, Snapshot, Survey};
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::yaml::{self, Value};
+use crate::settings::{Config, Host, Wanted};
 use crate::system::samples;
-use crate::yaml::{self, Value};
 
 pub struct Fixture {
     scratch: TempDir,
@@ -96,9 +97,9 @@ pub fn value(text: &str) -> Value {
 
 /// `code file:line` for each diagnostic.
 pub fn codes<'a>(
-    diagnostics: impl IntoIterator<Item = &'a crate::source::Diagnostic>,
+    diagnostics: impl IntoIterator<Item = &'a crate::engine::source::Diagnostic>,
 ) -> Vec<String> {
-    let place = |span: crate::source::Span| format!(" {}:{}", span.file, span.line);
+    let place = |span: crate::engine::source::Span| format!(" {}:{}", span.file, span.line);
     diagnostics
         .into_iter()
         .map(|diagnostic| {
@@ -142,7 +143,7 @@ pub fn soup(
 /// Runs `test` with the stack that the program's own threads have.
 pub fn on_full_stack(test: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new()
-        .stack_size(crate::source::limits::STACK_BYTES)
+        .stack_size(crate::engine::source::limits::STACK_BYTES)
         .spawn(test)
         .unwrap()
         .join()

@@ -1,8 +1,8 @@
 //! Hints that need the files themselves: why a class is missing, and where in a long text a reference stands.
 
 use super::Snapshot;
-use crate::reclass::Catalog;
-use crate::source::{Code, Diagnostic, Name, Sources, Span, words};
+use crate::engine::reclass::Catalog;
+use crate::engine::source::{Code, Diagnostic, Name, Sources, Span, words};
 
 impl Catalog for Snapshot {
     fn all_classes(&self) -> &[Name] {

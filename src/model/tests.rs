@@ -5,7 +5,8 @@ use proptest::prelude::*;
 
 use super::fixture::{Fixture, codes, seeded, survey, value};
 use super::*;
-use crate::pillar::{Depth, Subject};
+use crate::engine::pillar::{Depth, Subject};
+use crate::settings::{Config, Wanted};
 
 const SMALL: &str = "--- classes/a.yml\nparameters: {x: 1}\n--- nodes/n.yml\nclasses: [a]";
 

@@ -7,13 +7,13 @@ use indexmap::IndexMap;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Passage, Row, Tone, problems, shortened};
-use crate::analysis::diff::Change;
-use crate::analysis::fleet_diff::{FleetDiff, Shift};
-use crate::analysis::problems::Cause;
 use crate::classify::FileChange;
-use crate::pillar::Subject;
-use crate::source::{Name, Span, words};
-use crate::yaml::{self, Value};
+use crate::compare::diff::Change;
+use crate::compare::fleet_diff::{FleetDiff, Shift};
+use crate::engine::pillar::Subject;
+use crate::engine::source::{Name, Span, words};
+use crate::engine::yaml::{self, Value};
+use crate::model::problems::Cause;
 
 const NAMED_IN_A_LINE: usize = 6;
 

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Stroke};
 use super::{Room, Row, Tone, explain};
-use crate::analysis::class_use::ClassUse;
-use crate::pillar::{Include, IncludeState, IncludeTree, Subject};
-use crate::source::{Name, Span, words};
+use crate::engine::pillar::{Include, IncludeState, IncludeTree, Subject};
+use crate::engine::source::{Name, Span, words};
+use crate::model::class_use::ClassUse;
 
 /// The class's name, with its place in the merge order or what is special about it.
 pub fn include_row(include: &Include) -> Row {

@@ -3,11 +3,11 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::{Passage, Row, Tone};
-use crate::analysis::fuzzy::Destination;
-use crate::pillar::Subject;
-use crate::secrets::Secrets;
-use crate::source::{Code, Diagnostic, Severity, Sources, Span, words};
-use crate::yaml::KeyPath;
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{Code, Diagnostic, Severity, Sources, Span, words};
+use crate::engine::yaml::KeyPath;
+use crate::query::fuzzy::Destination;
 
 /// Where Enter leads from a diagnostic.
 pub fn destination(diagnostic: &Diagnostic) -> Option<Destination> {

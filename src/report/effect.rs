@@ -1,10 +1,10 @@
 //! A dry run: verdict, warnings, rule trace, files and pillar changes.
 
 use super::{Passage, Row, Tone, changes, diagnostics};
-use crate::analysis::effect::{Effect, Grade};
+use crate::check::effect::{Effect, Grade};
 use crate::classify::{Condition, Event, Outcome, RuleTrace, Verdict};
-use crate::source::Sources;
-use crate::yaml::python;
+use crate::engine::source::Sources;
+use crate::engine::yaml::python;
 
 pub fn verdict(effect: &Effect) -> Row {
     let tone = match effect.grade() {

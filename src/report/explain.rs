@@ -1,11 +1,11 @@
 //! Shows why a value is what it is.
 
 use super::{Room, Row, Tone, diagnostics};
-use crate::analysis::explain::{Explanation, Hop, Source};
-use crate::analysis::uses::User;
-use crate::pillar::{Fate, Mode, Subject};
-use crate::source::{Name, words};
-use crate::yaml::KeyPath;
+use crate::engine::pillar::{Fate, Mode, Subject};
+use crate::engine::source::{Name, words};
+use crate::engine::yaml::KeyPath;
+use crate::query::explain::{Explanation, Hop, Source};
+use crate::query::uses::User;
 
 pub fn chain(names: &[Name]) -> String {
     names

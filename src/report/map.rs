@@ -4,8 +4,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::graph::{Graph, Stroke};
 use super::{Row, Tone};
-use crate::analysis::map::{Cluster, Health, Map, Member, Origin, Role, Tally};
-use crate::source::{Name, words};
+use crate::engine::source::{Name, words};
+use crate::query::map::{Cluster, Health, Map, Member, Origin, Role, Tally};
 
 /// "ok", "3 fail". It never says ok of a node that has not been rendered.
 pub fn health(tally: Tally) -> (Tone, String) {

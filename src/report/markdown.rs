@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::changes;
-use crate::analysis::diff::Change;
-use crate::analysis::fleet_diff::FleetDiff;
-use crate::analysis::problems::Cause;
-use crate::secrets::Secrets;
-use crate::source::{Diagnostic, Name, words};
+use crate::compare::diff::Change;
+use crate::compare::fleet_diff::FleetDiff;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{Diagnostic, Name, words};
+use crate::model::problems::Cause;
 
 /// Well below what GitHub and GitLab take in one comment.
 const MOST_BYTES: usize = 30_000;

@@ -28,7 +28,7 @@ pub use row::{Row, Tone};
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::secrets::Secrets;
+use crate::engine::secrets::Secrets;
 
 /// How much room a report has.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! A node's health, with every diagnostic.
 
 use super::{Room, Row, Tone, diagnostics};
+use crate::engine::pillar::{Rendered, Subject};
+use crate::engine::source::{Diagnostic, Span, words};
+use crate::engine::yaml::python;
 use crate::model::{SaltRole, Snapshot};
-use crate::pillar::{Rendered, Subject};
-use crate::source::{Diagnostic, Span, words};
-use crate::yaml::python;
 
 /// For a narrow pane: the message starts on a line of its own, and a blank row sets each fault apart.
 pub fn fault_rows(fault: &Diagnostic) -> Vec<Row> {

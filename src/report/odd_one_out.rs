@@ -4,10 +4,10 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::map::padded;
 use super::{Row, Tone, shortened};
-use crate::analysis::odd_one_out::{Comparison, Difference};
-use crate::pillar::Subject;
-use crate::secrets::Secrets;
-use crate::source::{Name, words};
+use crate::compare::odd_one_out::{Comparison, Difference};
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{Name, words};
 
 const GAP: usize = 2;
 const NARROWEST_COLUMN: usize = 10;

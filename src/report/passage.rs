@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::secrets::Secrets;
-use crate::source::Name;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
 
 type Writer = Box<dyn Fn(&Secrets) -> Vec<String> + Send + Sync>;
 

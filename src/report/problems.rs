@@ -1,10 +1,10 @@
 //! A fleet's causes, as a list to work through.
 
 use super::{Row, Tone, diagnostics};
-use crate::analysis::lint::Checked;
-use crate::analysis::problems::Cause;
+use crate::check::lint::Checked;
+use crate::engine::source::{Code, Diagnostic, Sources, words};
 use crate::model::Survey;
-use crate::source::{Code, Diagnostic, Sources, words};
+use crate::model::problems::Cause;
 
 /// The errors, or else the warnings, that do not merely follow from others.
 pub fn count(causes: &[Cause], errors: bool) -> usize {

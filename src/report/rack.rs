@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::{Row, Tone, changes, diagnostics, effect};
-use crate::analysis::effect::Effect;
-use crate::analysis::fleet_diff::Shift;
+use crate::check::effect::Effect;
 use crate::classify::Outcome;
-use crate::source::{Code, Diagnostic, Name, Severity, Span};
+use crate::compare::fleet_diff::Shift;
+use crate::engine::source::{Code, Diagnostic, Name, Severity, Span};
 
 pub fn rows(found: &Effect) -> Vec<Row> {
     let mut rows = vec![effect::verdict(found), Row::default()];

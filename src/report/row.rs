@@ -6,12 +6,12 @@ use std::sync::{Arc, OnceLock};
 use unicode_width::UnicodeWidthStr;
 
 use super::Passage;
-use crate::analysis::fuzzy::Destination;
-use crate::analysis::search::NodeSet;
-use crate::pillar::Subject;
-use crate::secrets::{MASK, Secrets, names_a_secret};
-use crate::source::{Diagnostic, Name, Quote, Severity, Span, words};
-use crate::yaml::{self, Data, KeyPath, Value};
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::{MASK, Secrets, names_a_secret};
+use crate::engine::source::{Diagnostic, Name, Quote, Severity, Span, words};
+use crate::engine::yaml::{self, Data, KeyPath, Value};
+use crate::query::fuzzy::Destination;
+use crate::query::search::NodeSet;
 
 /// What a piece of text or a part of the screen means. A theme or the command line gives each its look,
 /// and theme files use these names.

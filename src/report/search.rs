@@ -5,13 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Row, Tone, shortened};
-use crate::analysis::fuzzy::Destination;
-use crate::analysis::search::Hit;
-use crate::analysis::search::table::Table;
-use crate::pillar::Subject;
-use crate::secrets::Secrets;
-use crate::source::words;
-use crate::yaml::{self, Value};
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::words;
+use crate::engine::yaml::{self, Value};
+use crate::query::fuzzy::Destination;
+use crate::query::search::Hit;
+use crate::query::search::table::Table;
 
 const MOST_HITS: usize = 2000;
 

@@ -1,9 +1,9 @@
 //! Salt states, and the changes to them.
 
 use super::{Row, Tone, changes};
-use crate::analysis::states::{State, StateChange};
-use crate::source::words;
-use crate::system::salt::{GrainSource, Grains, Preview};
+use crate::engine::source::words;
+use crate::salt::preview::{GrainSource, Grains, Preview};
+use crate::salt::states::{State, StateChange};
 
 fn title(start: Row, state: &State) -> Row {
     let tone = if state.removes() {

@@ -3,10 +3,10 @@
 use similar::{ChangeTag, TextDiff};
 
 use super::{Row, Tone, changes, diagnostics};
-use crate::analysis::fleet_diff::FleetDiff;
 use crate::classify::FileChange;
+use crate::compare::fleet_diff::FleetDiff;
+use crate::engine::source::Diagnostic;
 use crate::model::Snapshot;
-use crate::source::Diagnostic;
 
 /// One line on the fleet. It is green only if everything could be compared and no node fails in a new way.
 pub fn verdict(diff: &FleetDiff) -> Row {

@@ -13,10 +13,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::saving;
 use crate::classify::Event;
-use crate::model::{Snapshot, read_text};
-use crate::source::Name;
-use crate::trial::Edit;
-use crate::yaml::{self, Value, record};
+use crate::edit::Edit;
+use crate::engine::source::Name;
+use crate::engine::yaml::{self, Value, record};
+use crate::files::read_text;
+use crate::model::Snapshot;
 
 const CONTENTS: &str = "draft.yml";
 /// The version of that file's format.
@@ -158,7 +159,7 @@ impl Draft {
         let path = self.folder.join(CONTENTS);
         let name = Name::new(&path.to_string_lossy());
         let contents = yaml::load(name, &std::fs::read_to_string(&path)?)
-            .map_err(Box::<crate::source::Diagnostic>::from)?
+            .map_err(Box::<crate::engine::source::Diagnostic>::from)?
             .root;
         ensure!(
             contents.get("version") == Some(&FORMAT.into()),

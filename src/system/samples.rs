@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 
-use crate::model::Wanted;
+use crate::settings::Wanted;
 
 static SAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-models");
 

@@ -11,15 +11,15 @@ use super::salt::Salt;
 use super::theme::Theme;
 use super::topic::Topic;
 use super::widgets::Typesetter;
-use crate::analysis::map::Map;
-use crate::analysis::search::Needle;
+use crate::engine::pillar::{Rendered, Subject};
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Span;
+use crate::engine::yaml::KeyPath;
 use crate::model::{Cancelled, Progress, Survey};
-use crate::pillar::{Rendered, Subject};
+use crate::query::map::Map;
+use crate::query::search::Needle;
 use crate::report::{Row, Tone};
-use crate::secrets::Secrets;
-use crate::source::Span;
 use crate::workspace::Workspace;
-use crate::yaml::KeyPath;
 
 /// A pane, by the name on its tab. The constants are the panes that other parts send the focus to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

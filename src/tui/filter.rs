@@ -4,10 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::fuzzy;
+use crate::engine::source::{Diagnostic, Fallible, Gap, Name};
 use crate::model::{Cancelled, Progress};
-use crate::source::{Diagnostic, Fallible, Gap, Name};
-use crate::target::Target;
+use crate::query::fuzzy;
+use crate::targeting::Target;
 use crate::workspace::Workspace;
 
 /// What was typed into the filter, or given as `--target`. It is worked out off the drawing thread.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::analysis::fleet_diff::Impact;
+use crate::compare::fleet_diff::Impact;
 use crate::model::{Snapshot, Survey};
 use crate::report::Row;
 

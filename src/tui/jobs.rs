@@ -7,9 +7,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 
+use crate::engine::secrets::Secrets;
+use crate::engine::source::limits;
 use crate::model::{Cancelled, Progress};
-use crate::secrets::Secrets;
-use crate::source::limits;
 use crate::workspace::Workspace;
 
 /// The name of a thread. Jobs in one lane run one after another.

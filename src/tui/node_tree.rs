@@ -9,14 +9,14 @@ use unicode_width::UnicodeWidthStr;
 use super::context::Context;
 use super::part::Action;
 use super::widgets::{Direction, Items, Outline, Painter, Typesetter, inside};
-use crate::analysis::fleet_diff::{Impact, Shift};
-use crate::analysis::fuzzy::Destination;
-use crate::analysis::live::Comparison;
-use crate::analysis::map::{Cluster, Definition, Health, Map, Member, Origin, Role, Tally};
-use crate::pillar::Subject;
+use crate::compare::fleet_diff::{Impact, Shift};
+use crate::engine::pillar::Subject;
+use crate::engine::source::Name;
+use crate::engine::yaml::KeyPath;
+use crate::query::fuzzy::Destination;
+use crate::query::map::{Cluster, Definition, Health, Map, Member, Origin, Role, Tally};
 use crate::report::{Row, Tone, changes, live, map};
-use crate::source::Name;
-use crate::yaml::KeyPath;
+use crate::salt::live::Comparison;
 
 #[derive(Default)]
 pub struct NodeTree {

@@ -6,17 +6,17 @@ use tui_input::InputRequest;
 use super::context::{Context, PaneId};
 use super::keymap::{Command, Motion, Scope};
 use super::widgets::{Direction, Painter, RowList};
-use crate::analysis::fuzzy::Destination;
-use crate::analysis::search::Needle;
 use crate::classify::Event;
-use crate::pillar::Subject;
+use crate::edit::Edit;
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{Name, Span, words};
+use crate::engine::yaml::KeyPath;
+use crate::query::fuzzy::Destination;
+use crate::query::search::Needle;
 use crate::report::{Row, Tone};
-use crate::secrets::Secrets;
-use crate::source::{Name, Span, words};
-use crate::target::as_salt_target;
-use crate::trial::Edit;
+use crate::targeting::as_salt_target;
 use crate::workspace::form::MasterClues;
-use crate::yaml::KeyPath;
 
 /// Commands for the footer, with their labels. The most useful come first, and the last two always show.
 pub type Hints = &'static [(Command, &'static str)];

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::topic::Topic;
-use crate::analysis::live::{Comparison, Followed, Judgement};
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
+use crate::engine::source::{Code, Diagnostic};
 use crate::report::{Row, Tone, live};
-use crate::source::{Code, Diagnostic};
-use crate::system::cluster::Cluster;
+use crate::salt::cluster::Cluster;
+use crate::salt::live::{Comparison, Followed, Judgement};
 
 /// The cluster that the explorer may ask.
 #[derive(Clone, Default)]

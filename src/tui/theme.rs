@@ -7,9 +7,9 @@ use include_dir::{Dir, include_dir};
 use ratatui::style::{Color, Modifier, Style};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::model::read_text;
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::files::read_text;
 use crate::report::Tone;
-use crate::source::{Code, Diagnostic, Fallible, Name, Span};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/themes");
 

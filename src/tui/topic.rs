@@ -1,11 +1,12 @@
 //! What a cursor is on, and the rows that tell about it.
 
-use crate::analysis::{class_use, explain};
+use crate::engine::pillar::{Include, Rendered, Subject};
+use crate::engine::source::Span;
+use crate::engine::yaml::KeyPath;
+use crate::model::class_use;
 use crate::model::{Snapshot, Survey};
-use crate::pillar::{Include, Rendered, Subject};
+use crate::query::explain;
 use crate::report::{self, Room, Row, diagnostics};
-use crate::source::Span;
-use crate::yaml::KeyPath;
 
 #[derive(Clone, PartialEq)]
 pub enum Topic {

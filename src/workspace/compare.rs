@@ -6,12 +6,13 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Workspace;
-use crate::analysis::fleet_diff::FleetDiff;
-use crate::analysis::lint::Checked;
-use crate::analysis::since::since;
-use crate::model::{Older, Progress, Snapshot, Survey};
-use crate::pillar::Depth;
-use crate::source::{Diagnostic, Gap, Hidden, Name};
+use crate::check::lint::Checked;
+use crate::check::since::since;
+use crate::compare::fleet_diff::FleetDiff;
+use crate::engine::pillar::Depth;
+use crate::engine::source::{Diagnostic, Gap, Hidden, Name};
+use crate::model::{OlderModel, Progress, Snapshot, Survey};
+use crate::settings::Older;
 
 /// The older side of a comparison.
 #[derive(Clone, Debug)]
@@ -44,7 +45,7 @@ impl Workspace {
         progress: &Progress,
     ) -> Result<Checked> {
         let older = self.model().config.at_revision(revision)?;
-        let older = older.load(self.model());
+        let older = OlderModel::load(older, self.model());
         let (nodes, mut gaps) = self.nodes_here_or_in(&older.model, progress)?;
         let look_at = |model: &Arc<Snapshot>| -> Result<_> {
             let survey = survey_of(model, &nodes, progress)?;
@@ -64,7 +65,7 @@ impl Workspace {
     }
 
     fn diff_with_model(&self, older: Older, progress: &Progress) -> Result<FleetDiff> {
-        let older = older.load(self.model());
+        let older = OlderModel::load(older, self.model());
         let mut diff = self.diff_since(&older.model, progress)?;
         if diff.impact.partial > 0 && !older.unversioned.is_empty() {
             let survey = self.scoped_survey(progress)?;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::{Surveys, Workspace};
-use crate::analysis::effect::Effect;
+use crate::check::effect::Effect;
 use crate::classify::{Event, Master, Outcome, Simulation, choose_master};
+use crate::engine::pillar::Depth;
+use crate::engine::source::{Gap, Hidden, Name};
 use crate::model::{Cancelled, Progress};
-use crate::pillar::Depth;
-use crate::source::{Gap, Hidden, Name};
 
 /// An event with the master that handles it.
 #[derive(Clone)]

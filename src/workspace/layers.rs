@@ -5,10 +5,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Workspace;
-use crate::analysis::layers::{Build, Layers};
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::Name;
 use crate::model::{Cancelled, Progress};
-use crate::pillar::{Depth, Subject};
-use crate::source::Name;
+use crate::query::layers::{Build, Layers};
 
 impl Workspace {
     /// The layers of these nodes, or of a class as if it were one. Of nodes that are alike, one is rendered.

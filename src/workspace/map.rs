@@ -1,10 +1,10 @@
 //! The fleet in groups, and how the nodes of one group differ.
 
 use super::Workspace;
-use crate::analysis::map::Map;
-use crate::analysis::odd_one_out::Comparison;
+use crate::compare::odd_one_out::Comparison;
+use crate::engine::source::Name;
 use crate::model::{Cancelled, Progress};
-use crate::source::Name;
+use crate::query::map::Map;
 
 impl Workspace {
     /// The target's nodes. They are grouped among all nodes, so that a target does not rename a group.

@@ -14,6 +14,8 @@ mod questions;
 mod scope;
 mod states;
 mod surveys;
+#[cfg(test)]
+mod tests;
 mod trials;
 mod upgrade;
 
@@ -29,14 +31,15 @@ pub use trials::Trial;
 
 use self::scope::Scope;
 use self::surveys::Surveys;
-use crate::analysis::states::StateChange;
 use crate::classify::Simulation;
-use crate::model::{Cancelled, Config, Progress, Snapshot, Survey};
-use crate::pillar::Depth;
-use crate::secrets::{SecretStore, Secrets};
-use crate::source::Name;
-use crate::system::salt::{Preview, SaltOptions};
-use crate::yaml::Value;
+use crate::engine::pillar::Depth;
+use crate::engine::secrets::{SecretStore, Secrets};
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
+use crate::model::{Cancelled, Progress, Snapshot, Survey};
+use crate::salt::preview::{Preview, SaltOptions};
+use crate::salt::states::StateChange;
+use crate::settings::Config;
 
 /// What the user chose when the model was opened.
 #[derive(Clone, Default)]

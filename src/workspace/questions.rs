@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Workspace;
-use crate::analysis::diff::{self, Change};
-use crate::analysis::lint::{self, Checked};
-use crate::analysis::search::table::{Table, table};
-use crate::analysis::search::{self, Found, Needle};
-use crate::analysis::unused::{Unused, unused};
+use crate::check::lint::{self, Checked};
+use crate::check::unused::{Unused, unused};
+use crate::compare::diff::{self, Change};
+use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::engine::source::{Code, Diagnostic};
 use crate::model::{Cancelled, Progress, Survey};
-use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
-use crate::source::{Code, Diagnostic};
-use crate::system::formulas;
+use crate::query::search::table::{Table, table};
+use crate::query::search::{self, Found, Needle};
+use crate::salt::formulas;
 
 impl Workspace {
     /// A node or class in full, or as it stands after the first `steps` files of its merge.

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::Workspace;
 use crate::classify::Outcome;
+use crate::engine::pillar::Depth;
+use crate::engine::source::{Diagnostic, Fallible, Gap, Name, Severity};
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
-use crate::pillar::Depth;
-use crate::source::{Diagnostic, Fallible, Gap, Name, Severity};
-use crate::target::{Selection, Target};
+use crate::targeting::{Selection, Target};
 
 #[derive(Clone, Default)]
 pub struct Scope {

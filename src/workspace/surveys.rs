@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use crate::engine::pillar::Depth;
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
-use crate::pillar::Depth;
 
 pub struct Surveys {
     model: Arc<Snapshot>,

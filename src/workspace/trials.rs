@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{PlannedEvent, Surveys, Workspace};
-use crate::analysis::fleet_diff::FleetDiff;
 use crate::classify::{FileChange, Simulation};
+use crate::compare::fleet_diff::FleetDiff;
+use crate::edit::{self, Checkout, Edit};
+use crate::engine::pillar::Depth;
+use crate::engine::source::{Diagnostic, Fallible, Name};
 use crate::model::{Cancelled, Edits, Progress, Snapshot};
-use crate::pillar::Depth;
-use crate::source::{Diagnostic, Fallible, Name};
-use crate::trial::{self, Checkout, Edit};
 
 /// An edit, and what became of it on the files as they are now.
 #[derive(Clone)]
@@ -131,7 +131,7 @@ impl Workspace {
         for trial in trials {
             let (files, refusal) = match trial.edit.apply(&model, &checkout) {
                 Ok(files) => (files, None),
-                Err(error) => (trial::Files::new(), Some(Arc::new(*error))),
+                Err(error) => (edit::Files::new(), Some(Arc::new(*error))),
             };
             again.push(Trial {
                 paths: files.keys().copied().collect(),
@@ -191,7 +191,7 @@ impl Workspace {
 
     /// The trials as a patch for `git apply`, at the top of the repository. It holds real secrets.
     pub fn patch(&self) -> String {
-        trial::write_patch(
+        edit::write_patch(
             self.disk(),
             self.tried(),
             self.tried_paths().into_iter(),

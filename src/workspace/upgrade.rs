@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::Workspace;
-use crate::analysis::upgrade::Upgrade;
+use crate::compare::upgrade::Upgrade;
+use crate::engine::reclass::Profile;
 use crate::model::Progress;
-use crate::reclass::Profile;
 
 impl Workspace {
     /// A node counts if the target selects it under either engine.

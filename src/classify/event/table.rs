@@ -4,8 +4,8 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use rustc_hash::FxHashMap;
 
 use super::{Event, Tag, bad};
-use crate::source::{Fallible, Name, Span};
-use crate::yaml::Value;
+use crate::engine::source::{Fallible, Name, Span};
+use crate::engine::yaml::Value;
 
 /// Spreadsheets choose among these by their language.
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];

@@ -9,12 +9,12 @@ pub use proposal::{Neighbourhood, Proposal};
 use super::condition::sides;
 use super::fill::placeholders;
 use super::rules;
+use crate::engine::pillar::Rendered;
+use crate::engine::reclass::Pattern;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
+use crate::engine::yaml::{Value, python};
 use crate::model::Snapshot;
-use crate::pillar::Rendered;
-use crate::reclass::Pattern;
-use crate::secrets::Secrets;
-use crate::source::Name;
-use crate::yaml::{Value, python};
 
 /// A payload key that some rule reads.
 #[derive(Clone, Debug, PartialEq)]

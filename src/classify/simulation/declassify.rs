@@ -4,10 +4,10 @@ use super::{Outcome, Simulation};
 use crate::classify::{
     Assignment, Event, Tag, host_and_domain, node_file, overrides, payload, rules, storage,
 };
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::engine::yaml::{Value, python};
 use crate::model::{Edits, SaltRole};
-use crate::pillar::{Depth, Rendered, Subject};
-use crate::source::{Code, Diagnostic, Fallible, Name, Span};
-use crate::yaml::{Value, python};
 
 impl Simulation {
     pub(super) fn declassify(&mut self, event: &Event, outcome: &mut Outcome) -> Fallible<()> {

@@ -16,9 +16,9 @@ pub use outcome::Outcome;
 use self::regeneration::KnownPlan;
 use super::node_file::NodeFiles;
 use super::{Event, Master, Tag};
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources, words};
 use crate::model::{Edits, Snapshot};
-use crate::pillar::{Depth, Rendered, Subject};
-use crate::source::{Code, Diagnostic, Fallible, Name, Sources, words};
 
 /// One file before and after. `None` where it does not exist.
 pub struct FileChange {
@@ -187,7 +187,8 @@ impl Simulation {
             master.parameters.dig(&["salt", "master", "reactor"]),
         );
         let listens = |pattern: &str| {
-            crate::reclass::Pattern(pattern.split('*').map(String::from).collect()).matches(tag)
+            crate::engine::reclass::Pattern(pattern.split('*').map(String::from).collect())
+                .matches(tag)
         };
         if !reactor
             .is_some_and(|reactor| reactor.entries().any(|(pattern, _)| listens(&pattern.name)))

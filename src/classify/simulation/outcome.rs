@@ -2,9 +2,9 @@
 
 use crate::classify::fill::Filled;
 use crate::classify::{Assignment, Event, Master, RuleTrace};
-use crate::secrets::SecretStore;
-use crate::source::Diagnostic;
-use crate::yaml::Value;
+use crate::engine::secrets::SecretStore;
+use crate::engine::source::Diagnostic;
+use crate::engine::yaml::Value;
 
 /// What one event did. Without an event, what regeneration alone did.
 #[derive(Clone)]

@@ -10,9 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use layered::LayeredMap;
 
-use super::{Config, File, Kind};
-use crate::pillar::Uses;
-use crate::source::{Code, Diagnostic, Name, Span};
+use super::File;
+use crate::engine::pillar::Uses;
+use crate::engine::source::{Code, Diagnostic, Name, Span};
+use crate::settings::{Config, Kind};
 
 type ByName = LayeredMap<Arc<File>>;
 

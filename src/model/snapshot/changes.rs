@@ -8,11 +8,12 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{SecretWatch, Snapshot, sorted};
+use crate::engine::reclass::{Engine, Profile};
+use crate::engine::source::{Fallible, Name, Span};
+use crate::engine::yaml::KeyPath;
 use crate::model::index::{Changed, Index};
-use crate::model::{Config, File, Kind, Listing, storage};
-use crate::reclass::{Engine, Profile};
-use crate::source::{Fallible, Name, Span};
-use crate::yaml::KeyPath;
+use crate::model::{File, Listing, listing};
+use crate::settings::{Config, Kind};
 
 /// Who put a parameter into a simulated file.
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ impl Snapshot {
         if !config.is_same_as(&self.config) {
             return Ok(self.load_beside(config));
         }
-        let (found, listing) = storage::scan(&config);
+        let (found, listing) = listing::scan(&config);
         let mut changed =
             found.len() != self.index.by_path.keys().count() || listing != *self.listing;
         let mut files = Vec::with_capacity(found.len());
@@ -69,7 +70,7 @@ impl Snapshot {
 
     /// Another state of this model, such as an older revision. A file with the same text is parsed once for both.
     pub fn load_older(&self, config: Config) -> Arc<Self> {
-        let (files, listing) = storage::scan(&config);
+        let (files, listing) = listing::scan(&config);
         let parses_alike = self.config.renders_like(&config);
         let shared = |theirs: File| {
             let is_same = |ours: &&Arc<File>| {
@@ -109,7 +110,7 @@ impl Snapshot {
             let nodes = files.par_iter().filter_map(|(_, file)| file.as_deref());
             let nodes = nodes.filter(|file| file.kind == Kind::Node);
             let (classes, more) =
-                storage::class_sets(&self.config, nodes, |set| self.has_listed(set));
+                listing::class_sets(&self.config, nodes, |set| self.has_listed(set));
             files.splice(
                 ..0,
                 classes

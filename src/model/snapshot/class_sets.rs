@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::Snapshot;
-use crate::model::storage::{Branch, Store};
+use crate::engine::reclass::{Catalog, Entity, Library};
+use crate::engine::source::Name;
+use crate::engine::yaml::{Value, python};
 use crate::model::{File, hints};
-use crate::reclass::{Catalog, Entity, Library};
-use crate::source::Name;
-use crate::yaml::{Value, python};
+use crate::settings::{Branch, Store};
 
 pub(super) struct EnvironmentView<'a> {
     model: &'a Snapshot,

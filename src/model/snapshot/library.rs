@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::Snapshot;
-use crate::hierarchy::{PillarFile, PillarTree};
+use crate::engine::hierarchy::{PillarFile, PillarTree};
+use crate::engine::reclass::{Entity, Library};
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
 use crate::model::hints;
-use crate::reclass::{Entity, Library};
-use crate::source::Name;
-use crate::yaml::Value;
 
 impl Library for Snapshot {
     fn class(&self, name: Name) -> Option<&Entity> {

@@ -16,12 +16,13 @@ pub use changes::{Author, Edits};
 use self::other_engines::OtherEngines;
 use self::secret_watch::SecretWatch;
 use super::index::{Index, LayeredMap};
-use super::{Config, Dialect, File, Listing, storage};
-use crate::hierarchy;
-use crate::pillar::Subject;
-use crate::reclass::Engine;
-use crate::secrets::SecretStore;
-use crate::source::{Code, Diagnostic, Fallible, Name, Sources};
+use super::{File, Listing, listing};
+use crate::engine::hierarchy;
+use crate::engine::pillar::Subject;
+use crate::engine::reclass::Engine;
+use crate::engine::secrets::SecretStore;
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources};
+use crate::settings::{Config, Dialect};
 
 pub struct Snapshot {
     pub config: Arc<Config>,
@@ -58,7 +59,7 @@ impl Snapshot {
 
     /// Every node that is rendered teaches `secrets` its own.
     pub fn load_hiding(config: Config, secrets: Option<Arc<SecretStore>>) -> Arc<Self> {
-        let (files, listing) = storage::scan(&config);
+        let (files, listing) = listing::scan(&config);
         Self::of_files(
             config,
             files.into_iter().map(Arc::new).collect(),

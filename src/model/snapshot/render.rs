@@ -6,11 +6,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Snapshot;
-use crate::hierarchy;
-use crate::model::{Cancelled, Dialect, Progress, hints};
-use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
-use crate::source::{Code, Diagnostic, Name, limits, words};
-use crate::yaml::{Value, record};
+use crate::engine::hierarchy;
+use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::engine::source::{Code, Diagnostic, Name, limits, words};
+use crate::engine::yaml::{Value, record};
+use crate::model::{Cancelled, Progress, hints};
+use crate::settings::Dialect;
 
 impl Snapshot {
     pub(super) fn not_found(&self, subject: Subject) -> Diagnostic {

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Snapshot;
-use crate::pillar::Rendered;
-use crate::secrets::{ClassSecrets, NodeValues, SecretStore, Syntax};
-use crate::source::{Diagnostic, Name};
-use crate::yaml::Value;
+use crate::engine::pillar::Rendered;
+use crate::engine::secrets::{ClassSecrets, NodeValues, SecretStore, Syntax};
+use crate::engine::source::{Diagnostic, Name};
+use crate::engine::yaml::Value;
 
 pub struct SecretWatch {
     pub store: Arc<SecretStore>,

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 pub use status::{SaltRole, SharedFaults, Status, errors_digest, is_own_address};
 
 use super::{Cancelled, Progress, Snapshot};
-use crate::pillar::{Depth, Subject};
-use crate::source::Name;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::Name;
 
 /// The status of the nodes of one snapshot.
 pub struct Survey {

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::engine::pillar::{Rendered, Uses};
+use crate::engine::source::{Diagnostic, Name, Sources, Stage};
+use crate::engine::yaml::{KeyPath, Value, python};
 use crate::model::Snapshot;
-use crate::pillar::{Rendered, Uses};
-use crate::source::{Diagnostic, Name, Sources, Stage};
-use crate::yaml::{KeyPath, Value, python};
 
 /// One node's health, and enough of its pillar to say what it is.
 pub struct Status {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Diagnostic, Place, place};
-use crate::analysis::{diff, fleet_diff};
-use crate::secrets::Secrets;
-use crate::source::Name;
-use crate::yaml::Value;
+use crate::compare::diff;
+use crate::compare::fleet_diff;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
 
 #[derive(Serialize)]
 pub struct Change<'a> {

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::changes::{self, NodeChanges};
 use super::{Diagnostic, Place, place};
-use crate::analysis::effect::Effect;
+use crate::check::effect::Effect;
 use crate::classify::{self, Assignment, FileChange, Outcome, RuleTrace};
-use crate::secrets::Secrets;
-use crate::source::Name;
-use crate::yaml::Value;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
 
 #[derive(Serialize)]
 pub struct DryRun<'a> {

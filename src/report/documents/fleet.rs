@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Diagnostic, Place, place};
-use crate::analysis::fuzzy::Destination;
-use crate::analysis::lint::Checked;
-use crate::analysis::problems::Cause;
-use crate::analysis::{search, unused};
-use crate::model::{self, Snapshot, Status};
-use crate::pillar::Subject;
+use crate::check::lint::Checked;
+use crate::check::unused;
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
+use crate::model::problems::Cause;
+use crate::model::{Snapshot, Status};
+use crate::query::fuzzy::Destination;
+use crate::query::search;
 use crate::report::problems;
-use crate::secrets::Secrets;
-use crate::source::Name;
-use crate::yaml::Value;
 
 /// An entry of `nodes`.
 #[derive(Serialize)]
@@ -217,7 +218,7 @@ struct Setting<'a> {
 }
 
 impl<'a> Config<'a> {
-    pub fn new(config: &'a model::Config, secrets: &Secrets) -> Self {
+    pub fn new(config: &'a crate::settings::Config, secrets: &Secrets) -> Self {
         let settings = config.settings.iter().map(|setting| {
             (
                 setting.name,

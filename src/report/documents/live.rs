@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::Diagnostic;
 use super::changes::Change;
 use super::events::DryRun;
-use crate::analysis::live::{Comparison, Judgement, NodeState, Written, refresh_line};
 use crate::classify::FileChange;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
+use crate::engine::yaml::{Key, Value, to_value};
 use crate::report::live::follow::advice;
-use crate::secrets::Secrets;
-use crate::source::Name;
-use crate::yaml::{Key, Value, to_value};
+use crate::salt::live::{Comparison, Judgement, NodeState, Written, refresh_line};
 
 #[derive(Serialize)]
 pub struct Live {

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::{Place, place};
-use crate::analysis::map::{self, Health, Member, Origin};
-use crate::analysis::odd_one_out;
-use crate::secrets::Secrets;
-use crate::source::Name;
-use crate::yaml::Value;
+use crate::compare::odd_one_out;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
+use crate::query::map::{self, Health, Member, Origin};
 
 #[derive(Serialize)]
 pub struct Map {

@@ -13,8 +13,8 @@ pub mod upgrade;
 
 use serde::Serialize;
 
-use crate::secrets::Secrets;
-use crate::source::{self, Name, Span};
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{self, Name, Span};
 
 /// A place in a file. Most objects take its three fields in among their own.
 #[derive(Serialize)]
@@ -116,7 +116,7 @@ impl Diagnostic {
             .collect()
     }
 
-    pub fn of_causes(causes: &[crate::analysis::problems::Cause], secrets: &Secrets) -> Vec<Self> {
+    pub fn of_causes(causes: &[crate::model::problems::Cause], secrets: &Secrets) -> Vec<Self> {
         let grouped = causes.iter().map(|cause| Self {
             reach: Some(Reach {
                 nodes: cause.nodes.clone(),

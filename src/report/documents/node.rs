@@ -3,11 +3,13 @@
 use serde::Serialize;
 
 use super::{Place, Remark, place};
-use crate::analysis::{class_use, explain, uses};
+use crate::engine::pillar::{self, IncludeTree, Mode, Rendered};
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
 use crate::model::Snapshot;
-use crate::pillar::{self, IncludeTree, Mode, Rendered};
-use crate::source::Name;
-use crate::yaml::Value;
+use crate::model::class_use;
+use crate::query::explain;
+use crate::query::uses;
 
 /// reclass's `--nodeinfo` document.
 #[derive(Serialize)]

@@ -5,9 +5,9 @@ use std::path::Path;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::analysis::problems::Cause;
-use crate::secrets::Secrets;
-use crate::source::{Code, Span, words};
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{Code, Span, words};
+use crate::model::problems::Cause;
 
 #[derive(Serialize)]
 pub struct Log {

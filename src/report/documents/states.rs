@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Diagnostic;
-use crate::analysis::states;
-use crate::source::Name;
-use crate::system::salt::{GrainSource, Preview};
-use crate::yaml::Value;
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
+use crate::salt::preview::{GrainSource, Preview};
+use crate::salt::states;
 
 #[derive(Serialize)]
 pub struct States<'a> {

@@ -2,10 +2,10 @@
 
 use chrono::{DateTime, Local};
 
-use crate::analysis::live::{Followed, Judgement, Written};
 use crate::classify::{FileChange, Outcome};
+use crate::engine::source::Code;
 use crate::report::{Row, Tone, changes, diagnostics, effect};
-use crate::source::Code;
+use crate::salt::live::{Followed, Judgement, Written};
 
 /// "#3 classify cmp03.lab.local"
 fn name(followed: &Followed) -> String {

@@ -10,12 +10,10 @@ use std::time::Duration;
 pub use node::{key_rows, node_row};
 
 use super::{Row, Tone, changes, diagnostics};
-use crate::analysis::diff::Change;
-use crate::analysis::live::{
-    Comparison, KeyState, MasterState, MinionState, NodeState, refresh_line,
-};
-use crate::pillar::Subject;
-use crate::source::{Name, words};
+use crate::compare::diff::Change;
+use crate::engine::pillar::Subject;
+use crate::engine::source::{Name, words};
+use crate::salt::live::{Comparison, KeyState, MasterState, MinionState, NodeState, refresh_line};
 
 const NAMED_IN_A_LINE: usize = 6;
 const MOST_CHANGES: usize = 200;

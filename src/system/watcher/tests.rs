@@ -4,9 +4,9 @@ use notify::event::Flag;
 use notify::{Error, ErrorKind, Event, EventHandler, EventKind, WatcherKind};
 
 use super::*;
+use crate::engine::pillar::{Depth, Subject};
 use crate::model::fixture::Fixture;
-use crate::model::{Config, Wanted};
-use crate::pillar::{Depth, Subject};
+use crate::settings::{Config, Wanted};
 
 const NO_INSTANCES: u8 = 0;
 const NO_WATCHES: u8 = 1;

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::confirm::write_file;
 use crate::classify::Event;
-use crate::model::read_text;
+use crate::engine::source::words;
+use crate::files::read_text;
 use crate::report::{Row, Tone};
-use crate::source::words;
 use crate::tui::context::Context;
 use crate::tui::keymap::Command;
 use crate::tui::part::{Action, NewEvents};

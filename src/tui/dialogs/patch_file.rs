@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 
 use super::confirm::write_file;
+use crate::engine::source::words;
 use crate::report::{Row, Tone};
-use crate::source::words;
 use crate::tui::context::Context;
 use crate::tui::part::{Action, TrialAction};
 

@@ -3,17 +3,17 @@
 use anyhow::Result;
 
 use super::{events_file, patch_file};
-use crate::analysis::fuzzy::{self, Destination};
-use crate::analysis::search::{self, Needle};
+use crate::engine::pillar::Rendered;
+use crate::engine::yaml::KeyPath;
 use crate::model::Snapshot;
-use crate::pillar::Rendered;
+use crate::query::fuzzy::{self, Destination};
+use crate::query::search::{self, Needle};
 use crate::report::{self, Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::pages;
 use crate::tui::pages::search::Query;
 use crate::tui::part::{Action, News};
 use crate::tui::widgets::Direction;
-use crate::yaml::KeyPath;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Question {

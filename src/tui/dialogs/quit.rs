@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
 
+use crate::engine::source::words;
 use crate::report::Tone;
-use crate::source::words;
 use crate::system::drafts::Unsaved;
 use crate::tui::context::Context;
 use crate::tui::keymap::{Command, Scope};

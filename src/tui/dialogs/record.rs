@@ -7,8 +7,8 @@ use tui_input::{Input, InputRequest};
 
 use super::events_file;
 use crate::classify::Event;
+use crate::engine::source::words;
 use crate::report::Tone;
-use crate::source::words;
 use crate::tui::context::Context;
 use crate::tui::keymap::{Command, Scope};
 use crate::tui::part::{Action, Part};

@@ -8,9 +8,9 @@ use tui_input::Input;
 
 use crate::classify::fields::Proposal;
 use crate::classify::{Event, Field, Master, Tag, host_and_domain, payload};
-use crate::source::{Fallible, Name};
+use crate::engine::source::{Fallible, Name};
+use crate::engine::yaml::{self, Value};
 use crate::workspace::form::Questions;
-use crate::yaml::{self, Value};
 
 /// One line of the form.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 
 use super::fields::{Fields, Slot};
 use crate::classify::host_and_domain;
+use crate::engine::source::words;
 use crate::report::{Row, Tone};
-use crate::source::words;
 use crate::tui::keymap::{Command, Scope};
 use crate::tui::widgets::{Painter, RowList, Typesetter, inside};
 

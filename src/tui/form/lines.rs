@@ -7,8 +7,8 @@ use tui_input::Input;
 use super::fields::{Fields, Slot};
 use crate::classify::Field;
 use crate::classify::fields::Proposal;
+use crate::engine::secrets::{MASK, Secrets};
 use crate::report::{Row, Tone};
-use crate::secrets::{MASK, Secrets};
 use crate::tui::keymap::Motion;
 use crate::tui::widgets::{Cursor, Painter, inside};
 

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::fields::Fields;
-use crate::analysis::live::KeyState;
 use crate::classify::Event;
+use crate::engine::source::{Name, words};
 use crate::report::Tone;
-use crate::source::{Name, words};
+use crate::salt::live::KeyState;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Scope};

@@ -24,12 +24,12 @@ use super::pages::row_page::RowPage;
 use super::panes::TWO_COLUMNS;
 use super::part::{Action, Hints, NewEvents, Part, as_typed};
 use super::widgets::Painter;
-use crate::analysis::fuzzy::Destination;
 use crate::classify::{Event, Tag};
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{Diagnostic, Name, words};
+use crate::query::fuzzy::Destination;
 use crate::report::{Row, Tone};
-use crate::secrets::Secrets;
-use crate::source::{Diagnostic, Name, words};
 use crate::workspace::form::MasterClues;
 
 pub struct Form {

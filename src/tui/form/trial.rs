@@ -1,11 +1,11 @@
 //! Runs the form's event on a copy of the workspace. All of this happens in the background.
 
-use crate::analysis::effect::Effect;
+use crate::check::effect::Effect;
 use crate::classify::{Event, Master, Simulation};
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Diagnostic, Name, Severity};
 use crate::model::{Cancelled, Progress};
-use crate::pillar::{Depth, Subject};
 use crate::report::{Row, Tone, changes, classes, diagnostics, effect};
-use crate::source::{Diagnostic, Name, Severity};
 use crate::workspace::form::{MasterClues, Questions};
 use crate::workspace::{PlannedEvent, Workspace};
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::row_page::RowPage;
-use crate::analysis::fleet_diff::{FleetDiff, Impact};
+use crate::compare::fleet_diff::{FleetDiff, Impact};
+use crate::engine::source::Name;
 use crate::model::Survey;
 use crate::report::{Row, Tone, changes};
-use crate::source::Name;
 use crate::tui::context::Context;
 use crate::tui::history::Revision;
 use crate::tui::part::Action;

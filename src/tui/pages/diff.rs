@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::row_page::RowPage;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
 use crate::report::changes;
 use crate::tui::context::Context;
 use crate::tui::part::Action;

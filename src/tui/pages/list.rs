@@ -1,8 +1,8 @@
 //! The whole of a list that a row shortens.
 
 use super::row_page::RowPage;
+use crate::engine::source::words;
 use crate::report::Row;
-use crate::source::words;
 use crate::tui::context::Context;
 use crate::tui::part::Action;
 

@@ -2,9 +2,9 @@
 
 use ratatui::layout::{Position, Rect};
 
-use crate::analysis::live::refresh_line;
+use crate::engine::source::{Span, words};
 use crate::report::{Row, Tone, live};
-use crate::source::{Span, words};
+use crate::salt::live::refresh_line;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Scope};

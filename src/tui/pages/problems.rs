@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::row_page::RowPage;
+use crate::engine::pillar::Depth;
 use crate::model::Progress;
-use crate::pillar::Depth;
 use crate::report::{Row, problems};
 use crate::tui::part::Action;
 use crate::workspace::Workspace;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use ratatui::layout::{Position, Rect};
 
+use crate::engine::source::Span;
 use crate::model::Progress;
 use crate::report::{Row, Tone};
-use crate::source::Span;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, PAGE_LANE, Task};
 use crate::tui::keymap::{Command, Scope};

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 use super::row_page::RowPage;
-use crate::analysis::search::{Found, Needle};
 use crate::model::Progress;
+use crate::query::search::{Found, Needle};
 use crate::report::{Row, diagnostics, search};
 use crate::tui::context::Context;
 use crate::tui::part::Action;

@@ -2,8 +2,8 @@
 
 use ratatui::layout::{Position, Rect};
 
+use crate::engine::source::Span;
 use crate::report::{Row, Tone, trials};
-use crate::source::Span;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, PAGE_LANE, Task};
 use crate::tui::keymap::{Command, Scope};

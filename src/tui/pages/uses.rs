@@ -1,7 +1,7 @@
 //! The keys that refer to the key under the cursor.
 
 use super::row_page::RowPage;
-use crate::analysis::uses::users_of;
+use crate::query::uses::users_of;
 use crate::report::explain::user_rows;
 use crate::tui::context::Context;
 use crate::tui::part::Action;

@@ -3,10 +3,10 @@
 use ratatui::layout::{Position, Rect};
 
 use super::pane::Pane;
-use crate::pillar::{Include, IncludeState, IncludeTree};
+use crate::engine::pillar::{Include, IncludeState, IncludeTree};
+use crate::engine::secrets::Secrets;
+use crate::engine::source::Name;
 use crate::report::{Row, Tone, classes};
-use crate::secrets::Secrets;
-use crate::source::Name;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::Command;

@@ -3,8 +3,8 @@
 use ratatui::layout::{Position, Rect};
 
 use super::pane::Pane;
-use crate::analysis::fuzzy;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
+use crate::query::fuzzy;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion};

@@ -7,8 +7,8 @@ use ratatui::text::Span as Cells;
 use ratatui::widgets::Widget;
 
 use super::pane::Pane;
+use crate::engine::source::{Name, Span};
 use crate::report::{self, Row, Tone};
-use crate::source::{Name, Span};
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::Command;

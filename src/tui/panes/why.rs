@@ -3,8 +3,8 @@
 use ratatui::layout::{Position, Rect};
 
 use super::pane::Pane;
+use crate::engine::source::Span;
 use crate::report::{Room, trials};
-use crate::source::Span;
 use crate::tui::context::{Context, PaneId, Versions};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion};

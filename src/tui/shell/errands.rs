@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result, ensure};
 
 use super::keeper::Keeper;
+use crate::engine::source::Sources;
 use crate::model::Snapshot;
 use crate::report::{Row, Tone};
-use crate::source::Sources;
 use crate::system::drafts::PrivateCopy;
 use crate::tui::context::Context;
 use crate::tui::keymap::Command;

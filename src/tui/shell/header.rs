@@ -6,9 +6,9 @@ use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
 use super::live::Live;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
+use crate::engine::source::words;
 use crate::report::{Row, Tone};
-use crate::source::words;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::panes::{THREE_COLUMNS, TWO_COLUMNS};
 use crate::tui::widgets::Painter;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::engine::source::Name;
 use crate::model::Snapshot;
 use crate::report::{Row, Tone};
-use crate::source::Name;
 use crate::system::drafts::{Draft, Drafts, PrivateCopy, Unsaved};
 use crate::tui::dialogs::{self, Confirm};
 use crate::tui::keymap::Command;

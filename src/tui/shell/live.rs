@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::steps::{self, Request, Step};
 use crate::classify::Event;
+use crate::edit::Edit;
 use crate::model::{Progress, Snapshot};
 use crate::report::{Row, Tone};
 use crate::system::drafts::Unsaved;
 use crate::system::watcher::Notice;
-use crate::trial::Edit;
 use crate::tui::context::Context;
 use crate::tui::jobs::Task;
 use crate::tui::keymap::Command;

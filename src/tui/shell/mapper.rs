@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::analysis::map::Map;
+use crate::query::map::Map;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 

@@ -46,7 +46,7 @@ use super::salt::SaltAccess;
 use super::theme::Theme;
 use super::widgets::Direction;
 use crate::classify;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
 use crate::report::{Row, Tone};
 use crate::system::drafts::{Drafts, PrivateCopy};
 use crate::system::watcher::Notice;

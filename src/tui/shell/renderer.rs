@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::analysis::diff;
-use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::compare::diff;
+use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::engine::yaml::KeyPath;
 use crate::tui::context::{Context, NodeView, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::workspace::Workspace;
-use crate::yaml::KeyPath;
 
 pub struct Renderer {
     task: Task<NodeView>,

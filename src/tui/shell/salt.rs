@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::analysis::live::{Answer, MasterState};
+use crate::engine::pillar::Subject;
+use crate::engine::source::Name;
 use crate::model::Snapshot;
-use crate::pillar::Subject;
 use crate::report::{Row, Tone, live};
-use crate::source::Name;
+use crate::salt::live::{Answer, MasterState};
 use crate::tui::context::Context;
 use crate::tui::jobs::Task;
 use crate::tui::keymap::Command;

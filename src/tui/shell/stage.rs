@@ -4,7 +4,7 @@ use ratatui::layout::{Position, Rect};
 
 use super::trail::Location;
 use crate::classify::Event;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::form::Form;
 use crate::tui::keymap::Command;

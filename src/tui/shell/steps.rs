@@ -1,10 +1,10 @@
 //! The trials and the simulated events as one stack, and the requests that change it.
 
 use crate::classify::Event;
+use crate::edit::Edit;
+use crate::engine::source::words;
 use crate::model::Progress;
 use crate::report::{Row, Tone};
-use crate::source::words;
-use crate::trial::Edit;
 use crate::tui::part::NewEvents;
 use crate::workspace::{PlannedEvent, Workspace};
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::steps::describe_trials;
-use crate::analysis::fleet_diff::Impact;
+use crate::compare::fleet_diff::Impact;
+use crate::engine::pillar::Depth;
+use crate::engine::source::{Diagnostic, Name, words};
 use crate::model::{Snapshot, Survey};
-use crate::pillar::Depth;
 use crate::report::{Row, Tone};
-use crate::source::{Diagnostic, Name, words};
 use crate::tui::context::{Context, Fleet};
 use crate::tui::history::Revision;
 use crate::tui::jobs::{Inputs, Task};

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use super::{Explorer, key_events, shows, start};
+use crate::edit::Edit;
 use crate::model::fixture::Fixture;
 use crate::system::drafts::PrivateCopy;
-use crate::trial::Edit;
 use crate::tui::shell::Errand;
 
 const BASE: &str = "classes/base.yml";

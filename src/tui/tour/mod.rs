@@ -16,8 +16,8 @@ use self::steps::{Edit, STEPS};
 use super::shell::Shell;
 use super::theme::Theme;
 use super::widgets::{Painter, Typesetter};
+use crate::engine::secrets::Secrets;
 use crate::report::{Row, Tone};
-use crate::secrets::Secrets;
 use crate::system::watcher::Notice;
 
 /// Starts the tour while it is on offer.

@@ -12,8 +12,8 @@ use unicode_width::UnicodeWidthStr;
 use super::list::{CURSOR, Cursor, row_width};
 use super::text::Typesetter;
 use super::wires::is_wire;
+use crate::engine::source::words;
 use crate::report::{Row, Tone};
-use crate::source::words;
 use crate::tui::keymap::{Command, Scope};
 
 /// One frame in the making.

@@ -6,9 +6,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::analysis::search::Needle;
+use crate::engine::secrets::Secrets;
+use crate::query::search::Needle;
 use crate::report::{Row, Tone};
-use crate::secrets::Secrets;
 use crate::tui::theme::Theme;
 
 type Glyph = (char, Style);

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Error, Result, ensure};
 
-use crate::analysis::effect::Effect;
-use crate::analysis::live::{Followed, Judgement, Ledger};
+use crate::check::effect::Effect;
 use crate::classify::Event;
+use crate::engine::pillar::Depth;
+use crate::engine::source::{Code, Diagnostic, Fallible, limits};
 use crate::model::{Progress, Snapshot};
-use crate::pillar::Depth;
-use crate::source::{Code, Diagnostic, Fallible, limits};
-use crate::system::cluster::{Cluster, Heard};
+use crate::salt::cluster::{Cluster, Heard};
+use crate::salt::live::{Followed, Judgement, Ledger};
 use crate::system::watcher::Watcher;
 use crate::workspace::Workspace;
 

@@ -14,15 +14,15 @@ use rustc_hash::FxHashSet;
 pub use follower::{FollowOptions, Follower, News, WAIT};
 
 use super::Workspace;
-use crate::analysis::live::{
+use crate::classify::Event;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Code, Diagnostic, Name, limits};
+use crate::engine::yaml::{Step, Value};
+use crate::model::{Cancelled, Progress};
+use crate::salt::cluster::Cluster;
+use crate::salt::live::{
     Answer, Comparison, ERRORS, KeyState, Pillars, event_from_grains, json, reads_another_model,
 };
-use crate::classify::Event;
-use crate::model::{Cancelled, Progress};
-use crate::pillar::{Depth, Subject};
-use crate::source::{Code, Diagnostic, Name, limits};
-use crate::system::cluster::Cluster;
-use crate::yaml::{Step, Value};
 
 /// Each is a Python process on a master that has other work.
 const COMPUTED_AT_ONCE: usize = 4;

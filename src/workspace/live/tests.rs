@@ -1,12 +1,12 @@
 use super::*;
-use crate::model::Config;
+use crate::engine::secrets::{KeyRules, SecretStore};
+use crate::engine::yaml::KeyPath;
 use crate::model::fixture::{Fixture, value};
 use crate::report::live;
-use crate::secrets::{KeyRules, SecretStore};
-use crate::system::cluster::{RECORDING_FILE, RecordedCluster};
+use crate::salt::cluster::{RECORDING_FILE, RecordedCluster};
+use crate::settings::Config;
 use crate::system::samples;
 use crate::workspace::Options;
-use crate::yaml::KeyPath;
 
 fn recorded_lab() -> (Fixture, Workspace, Cluster) {
     let fixture = Fixture::sample("openstack-lab");

@@ -8,12 +8,13 @@ use tui_input::{Input, InputRequest};
 
 use self::step::{Choice, Next, Offer, Step};
 use super::prompt::draw_question;
-use crate::analysis::fleet_diff::Impact;
+use crate::compare::fleet_diff::Impact;
+use crate::edit::Edit;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::Code;
+use crate::engine::yaml::{self, KeyPath};
 use crate::model::{Cancelled, Progress};
-use crate::pillar::{Depth, Subject};
 use crate::report::{Row, Tone};
-use crate::source::Code;
-use crate::trial::Edit;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
@@ -21,7 +22,6 @@ use crate::tui::part::{Action, Hints, Part, TrialAction};
 use crate::tui::topic::Topic;
 use crate::tui::widgets::{Painter, RowList, inside};
 use crate::workspace::Workspace;
-use crate::yaml::{self, KeyPath};
 
 struct TrialDialog {
     subject: Subject,

@@ -1,12 +1,12 @@
 //! The questions that lead to a trial, and the choices that each offers.
 
-use crate::analysis::fuzzy;
+use crate::edit::{Edit, Layer, Reach, layers_for};
+use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::engine::source::{Name, words};
+use crate::engine::yaml::KeyPath;
 use crate::model::{Snapshot, Survey};
-use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
+use crate::query::fuzzy;
 use crate::report::{Row, Tone};
-use crate::source::{Name, words};
-use crate::trial::{Edit, Layer, Reach, layers_for};
-use crate::yaml::KeyPath;
 
 #[derive(Clone, PartialEq)]
 pub enum Step {

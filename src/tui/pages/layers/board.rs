@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::layers::{Group, Layers, Member};
-use crate::pillar::{Include, Subject};
-use crate::source::Name;
+use crate::engine::pillar::{Include, Subject};
+use crate::engine::source::Name;
+use crate::query::layers::{Group, Layers, Member};
 use crate::tui::keymap::Motion;
 use crate::tui::widgets::{Cursor, Direction};
 

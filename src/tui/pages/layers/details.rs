@@ -1,12 +1,12 @@
 //! The words that go with the picture.
 
 use super::board::Board;
-use crate::analysis::class_use::class_use;
-use crate::analysis::layers::{Includer, upwards};
+use crate::engine::pillar::{Depth, Include, Subject};
+use crate::engine::source::{Name, words};
+use crate::model::class_use::class_use;
 use crate::model::{Cancelled, Progress, Survey};
-use crate::pillar::{Depth, Include, Subject};
+use crate::query::layers::{Includer, upwards};
 use crate::report::{Room, Row, Tone, classes};
-use crate::source::{Name, words};
 use crate::tui::keymap::{Command, Scope};
 use crate::tui::topic::Topic;
 use crate::workspace::Workspace;

@@ -6,7 +6,7 @@ use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
 use super::board::{Board, FEW_MEMBERS, Spot};
-use crate::analysis::layers::{Group, Layer, Member};
+use crate::query::layers::{Group, Layer, Member};
 use crate::report::{Row, Tone};
 use crate::tui::widgets::{Painter, Typesetter, Weight, Wires};
 

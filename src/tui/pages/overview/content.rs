@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::notes;
-use crate::analysis::map::{Map, Runs, Tally};
+use crate::engine::source::Name;
+use crate::query::map::{Map, Runs, Tally};
 use crate::report::Row;
-use crate::source::Name;
 use crate::tui::filter::Selection;
 use crate::tui::node_tree::{self, Detail, Line, Marks};
 use crate::tui::widgets::Items;

@@ -3,11 +3,11 @@
 use ratatui::layout::Position;
 
 use super::{Overview, Panel};
-use crate::analysis::fuzzy::Destination;
-use crate::analysis::map::bringer_of;
-use crate::pillar::Subject;
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::query::fuzzy::Destination;
+use crate::query::map::bringer_of;
 use crate::report::{Tone, problems};
-use crate::secrets::Secrets;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::keymap::{Command, Motion};
 use crate::tui::node_tree::{Kind, Line};

@@ -4,17 +4,17 @@ use std::cmp::Reverse;
 
 use ratatui::layout::Rect;
 
-use crate::analysis::map::{Cluster, Member};
-use crate::analysis::problems::{self, Cause};
+use crate::engine::pillar::Subject;
+use crate::engine::source::{Name, words};
+use crate::engine::yaml::{KeyPath, Step, Value, python};
 use crate::model::Survey;
-use crate::pillar::Subject;
+use crate::model::problems::{self, Cause};
+use crate::query::map::{Cluster, Member};
 use crate::report::{Row, Tone, map};
-use crate::source::{Name, words};
 use crate::tui::context::Context;
 use crate::tui::keymap::{Command, Motion};
 use crate::tui::pages::changes;
 use crate::tui::widgets::{Cursor, Painter, inside};
-use crate::yaml::{KeyPath, Step, Value, python};
 
 /// A framed list with one line for each row.
 #[derive(Default)]

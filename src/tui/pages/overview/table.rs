@@ -8,9 +8,9 @@ use ratatui::layout::{Layout, Position, Rect};
 use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::map::{Cell, Runs};
+use crate::engine::source::Name;
+use crate::query::map::{Cell, Runs};
 use crate::report::{Row, Tone, map};
-use crate::source::Name;
 use crate::tui::keymap::{Command, Motion};
 use crate::tui::widgets::{Cursor, Painter, Typesetter, inside};
 

@@ -1,12 +1,12 @@
 //! The rows of the pillar pane, with their marks.
 
 use super::staleness::{StaleKeys, Staleness};
+use crate::engine::pillar::Rendered;
+use crate::engine::yaml::{Data, KeyPath, Step, Value};
 use crate::model::{Cancelled, Progress};
-use crate::pillar::Rendered;
 use crate::report::{Row, Tone};
 use crate::tui::context::NodeView;
 use crate::tui::widgets::{Items, Outline};
-use crate::yaml::{Data, KeyPath, Step, Value};
 
 /// One key or list item.
 pub struct Entry {

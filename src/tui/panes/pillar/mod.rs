@@ -10,15 +10,15 @@ use ratatui::layout::{Position, Rect};
 use self::entries::{Detail, Entry};
 use self::staleness::StaleKeys;
 use super::pane::Pane;
-use crate::analysis::fuzzy::Destination;
-use crate::pillar::winner;
+use crate::engine::pillar::winner;
+use crate::engine::yaml::{self, KeyPath, Step, Value};
+use crate::query::fuzzy::Destination;
 use crate::tui::context::{Context, NodeView, PaneId};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::Command;
 use crate::tui::part::{Action, Hints, News, Part};
 use crate::tui::topic::Topic;
 use crate::tui::widgets::{Direction, Items, Outline, Painter, inside};
-use crate::yaml::{self, KeyPath, Step, Value};
 
 pub struct Pillar {
     outline: Outline<Entry>,

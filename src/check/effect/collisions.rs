@@ -1,0 +1,233 @@
+//! The addresses and host names that events take from others.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use rustc_hash::FxHashMap;
+
+use super::siblings::Cluster;
+use crate::classify::{Assignment, Event, Outcome, host_and_domain};
+use crate::engine::source::{Code, Diagnostic, Name};
+use crate::engine::yaml::{Value, python};
+use crate::model::{Survey, is_own_address};
+use crate::query::addresses::{self, Claim, address_of};
+
+/// The collisions between nodes that are there only after the events.
+pub struct NewCollisions {
+    /// By the index of the event that is to blame.
+    by_outcome: FxHashMap<usize, Vec<Diagnostic>>,
+    claims: BTreeSet<Claim>,
+    /// All that take part, as any of them may be the mistake.
+    pub nodes: BTreeSet<Name>,
+    /// The nodes that the events delete, whose addresses are free again.
+    removed: BTreeSet<Name>,
+}
+
+impl NewCollisions {
+    pub fn between(before: &Survey, after: &Survey, outcomes: &[Outcome]) -> Self {
+        let known: BTreeSet<(Claim, Vec<Name>)> = addresses::collisions(before)
+            .into_iter()
+            .map(|collision| (collision.claim, collision.nodes))
+            .collect();
+        let events = outcomes
+            .iter()
+            .enumerate()
+            .filter_map(|(index, outcome)| Some((outcome.event.as_ref()?.id, index)));
+        let last_event_of: FxHashMap<Name, usize> = events.collect();
+        let mut new = Self {
+            by_outcome: FxHashMap::default(),
+            claims: BTreeSet::new(),
+            nodes: BTreeSet::new(),
+            removed: before
+                .statuses
+                .iter()
+                .map(|status| status.name)
+                .filter(|name| after.status(*name).is_none())
+                .collect(),
+        };
+        for collision in addresses::collisions(after) {
+            // A node that leaves a collision makes no new one.
+            let mut same_claim = known
+                .range((collision.claim.clone(), Vec::new())..)
+                .take_while(|(claim, _)| *claim == collision.claim);
+            if same_claim.any(|(_, nodes)| collision.nodes.iter().all(|node| nodes.contains(node)))
+            {
+                continue;
+            }
+            let culprit = collision
+                .nodes
+                .iter()
+                .filter_map(|node| last_event_of.get(node).copied())
+                .max();
+            new.by_outcome
+                .entry(culprit.unwrap_or(outcomes.len().saturating_sub(1)))
+                .or_default()
+                .push(collision.diagnostic);
+            new.claims.insert(collision.claim);
+            new.nodes.extend(collision.nodes);
+        }
+        new
+    }
+
+    pub fn take(&mut self, outcome: usize) -> Vec<Diagnostic> {
+        self.by_outcome.remove(&outcome).unwrap_or_default()
+    }
+}
+
+/// What the payload takes without two node files showing it: another machine's host name, an address
+/// that a machine has until it is regenerated, or one that the cluster's parameters set aside.
+pub fn taken_by_event(
+    cluster: &Cluster,
+    event: &Event,
+    outcome: &Outcome,
+    known: &NewCollisions,
+) -> Vec<Diagnostic> {
+    let mut warnings = Vec::from_iter(host_name_of_another(cluster, event));
+    let mut seen = BTreeSet::new();
+    for given in outcome.node_file.iter().chain(&outcome.overrides) {
+        let Some(address) = address_of(&given.value).filter(|_| is_machines_own(given, outcome))
+        else {
+            continue;
+        };
+        let is_freed = cluster
+            .by_address
+            .get(&address)
+            .is_some_and(|(node, ..)| known.removed.contains(node));
+        if is_freed || known.claims.contains(&Claim::Address(address)) || !seen.insert(address) {
+            continue;
+        }
+        if let Some((owner, place)) = owner_of(cluster, event, outcome, address) {
+            let message = format!("{} takes the address {address}, which is {owner}", event.id);
+            let warning = Diagnostic::new(Code::AddressCollision, message)
+                .at(given.value.span)
+                .quoting(address.to_string(), given.value.span);
+            warnings.push(
+                warning
+                    .also(place.span, "it is set here")
+                    .hint("give each machine its own address"),
+            );
+        }
+    }
+    if warnings.is_empty() {
+        let overrides = outcome
+            .overrides
+            .iter()
+            .filter(|given| is_machines_own(given, outcome));
+        warnings
+            .extend(overrides.filter_map(|given| entry_of_another(cluster, event, given, known)));
+    }
+    warnings
+}
+
+/// A cluster parameter holds the machine's address if the payload key behind it is for one.
+fn is_machines_own(given: &Assignment, outcome: &Outcome) -> bool {
+    let is_override = outcome
+        .overrides
+        .iter()
+        .any(|param| param.name == given.name);
+    let from_own_key = given.filled.used.iter().all(|key| is_own_address(key));
+    !given.filled.used.is_empty()
+        && if is_override {
+            from_own_key && !given.name.contains("vip")
+        } else {
+            is_own_address(&given.name)
+        }
+}
+
+/// A rule for every `gtw` may write the parameter of `gtw01`, and the cluster then finds `gtw02` under that name.
+fn entry_of_another(
+    cluster: &Cluster,
+    event: &Event,
+    given: &Assignment,
+    known: &NewCollisions,
+) -> Option<Diagnostic> {
+    let earlier = cluster.master.dig(&["_param", &given.name])?;
+    let (node, ..) = cluster.by_address.get(&address_of(earlier)?)?;
+    let role = |id: &Name| {
+        host_and_domain(id)
+            .0
+            .replace(|c: char| c.is_ascii_digit(), "")
+    };
+    let is_reported = known
+        .claims
+        .contains(&Claim::Address(address_of(&given.value)?));
+    if *node == event.id
+        || role(node) != role(&event.id)
+        || known.removed.contains(node)
+        || is_reported
+    {
+        return None;
+    }
+    let message = format!(
+        "{} puts its address in {}, where the cluster looks for that of {node}",
+        event.id, given.name
+    );
+    let warning = Diagnostic::new(Code::AddressCollision, message)
+        .at(given.value.span)
+        .also(earlier.span, "it is set here until now");
+    Some(warning.hint("give each machine a rule and a parameter of its own"))
+}
+
+fn host_name_of_another(cluster: &Cluster, event: &Event) -> Option<Diagnostic> {
+    let sent = event
+        .data
+        .get("node_hostname")
+        .or(event.data.get("hostname"))?
+        .as_text()?;
+    let owner = cluster.by_host_name.get(&sent.to_lowercase())?;
+    let is_own = host_and_domain(&event.id).0.eq_ignore_ascii_case(sent);
+    let message = format!(
+        "the payload has the host name of {owner}, so the rules take {} for that machine",
+        event.id
+    );
+    (!is_own).then(|| {
+        Diagnostic::new(Code::AddressCollision, message).hint("send the machine's own host name")
+    })
+}
+
+fn owner_of<'c>(
+    cluster: &'c Cluster,
+    event: &Event,
+    outcome: &Outcome,
+    address: IpAddr,
+) -> Option<(String, &'c Value)> {
+    if let Some((node, key, value)) = cluster.by_address.get(&address) {
+        return (*node != event.id).then(|| (format!("the {key} of {node} until now"), value));
+    }
+    let params = cluster.master.get("_param")?;
+    let holds = |value: &Value| address_of(value) == Some(address);
+    let mut own_params = outcome
+        .rules
+        .iter()
+        .filter(|rule| rule.matched)
+        .flat_map(|rule| &rule.cluster_params);
+    if own_params.any(|param| params.get(&param.name).is_some_and(holds))
+        || is_reserved_for(cluster, event.id, &holds)
+    {
+        return None;
+    }
+    let reserved = params
+        .entries()
+        .filter(|(key, value)| key.name.ends_with("address") && holds(value));
+    // Many keys refer to one address, and the shortest name says best what it is for.
+    let (key, value) =
+        reserved.min_by_key(|(key, _)| (!key.name.contains("vip"), key.name.len(), key.name))?;
+    Some((format!("the cluster's {}", key.name), value))
+}
+
+/// Whether the master's hosts file gives the address to this very minion.
+fn is_reserved_for(cluster: &Cluster, id: Name, holds: &dyn Fn(&Value) -> bool) -> bool {
+    let network = cluster
+        .master
+        .dig(&["linux", "network"])
+        .unwrap_or(&Value::NULL);
+    let host = host_and_domain(&id).0;
+    let mut entries = ["host", "hosts"]
+        .into_iter()
+        .filter_map(|key| network.get(key))
+        .flat_map(Value::entries);
+    entries.any(|(key, entry)| {
+        entry.any(holds)
+            && (&*key.name == host || entry.any(&|name| python::str(&name.data) == host))
+    })
+}

@@ -1,0 +1,7 @@
+//! What is wrong, what is new, what is unused, and an event's grade. Knows no terminal.
+
+pub mod effect;
+pub mod lint;
+pub mod settings;
+pub mod since;
+pub mod unused;

@@ -1,0 +1,169 @@
+//! What can be deleted without changing a pillar.
+//!
+//! `classes`, `parameters` and `overrides` each propose what looks dead, and `proof` renders the fleet without it.
+//! Where there is doubt, a thing counts as used.
+
+mod classes;
+mod formulas;
+mod overrides;
+mod parameters;
+mod proof;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use formulas::Formulas;
+pub use parameters::Readers;
+
+use crate::engine::pillar::Subject;
+use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, Sources, Span};
+use crate::engine::yaml::KeyPath;
+use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
+
+/// Each list is sorted by file. The keys of an unused class are not listed again.
+#[derive(Default)]
+pub struct Unused {
+    pub classes: Vec<UnusedClass>,
+    /// The `_param`s that nothing reads.
+    pub parameters: Vec<UnusedKey>,
+    /// The values that only repeat the one beneath them, on every node that has them.
+    pub overrides: Vec<UnusedKey>,
+    /// How many nodes lack a class or a file.
+    pub incomplete_nodes: usize,
+    pub gaps: Vec<Diagnostic>,
+}
+
+#[derive(Clone)]
+pub struct UnusedClass {
+    pub name: Name,
+    pub file: Name,
+}
+
+#[derive(Clone)]
+pub struct UnusedKey {
+    pub key: KeyPath,
+    pub span: Span,
+    /// For an override, where the value that it repeats is written.
+    pub repeats: Option<Span>,
+}
+
+impl Unused {
+    fn len(&self) -> usize {
+        self.classes.len() + self.parameters.len() + self.overrides.len()
+    }
+
+    /// The classes and parameters, as findings of `check`.
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        let of_class = |class: &UnusedClass| {
+            let message = format!("no node uses the class {}", class.name);
+            Diagnostic::new(Code::UnusedClass, message).at(Span::start_of(class.file))
+        };
+        let of_param = |param: &UnusedKey| {
+            let message = format!("nothing in the model refers to {}", param.key);
+            Diagnostic::new(Code::UnusedParam, message).at(param.span)
+        };
+        let classes = self.classes.iter().map(of_class);
+        classes.chain(self.parameters.iter().map(of_param))
+    }
+}
+
+/// `survey` is of every node.
+pub fn unused(
+    survey: &Survey,
+    formulas: &Formulas,
+    progress: &Progress,
+) -> Result<Unused, Cancelled> {
+    let model = &*survey.snapshot;
+    let (aliases, files) = (Aliases::of(model), Vec::from_iter(model.files()));
+    let classes = classes::unreached(survey, &aliases, progress)?;
+    let mut readers = Readers::of(model, &files, progress)?;
+    readers.add_mentions(model, &files, formulas, progress)?;
+    let mut found = Unused {
+        parameters: readers.unread(),
+        overrides: overrides::repeating(survey, progress)?,
+        ..Unused::default()
+    };
+
+    // Only a node that renders can show that a key is dead.
+    let failing = || survey.statuses.iter().filter(|status| status.fails());
+    let mut unproven = classes::files_of_future_nodes(survey, &classes);
+    unproven.extend(files_of(model, failing().map(|status| &**status)));
+    let merged = files_of(model, survey.statuses.iter().map(|status| &**status));
+    let is_provable = |key: &UnusedKey| {
+        let names = aliases.of_file(key.span.file);
+        merged.contains(&key.span.file) && !names.iter().any(|name| unproven.contains(name))
+    };
+    found
+        .parameters
+        .retain(|param| is_provable(param) && !has_anchor(model, param.span.file));
+    let unread: FxHashSet<&[_]> = found
+        .parameters
+        .iter()
+        .map(|param| &param.key[..])
+        .collect();
+    found
+        .overrides
+        .retain(|it| is_provable(it) && !unread.contains(&it.key[..it.key.len().min(2)]));
+    found.classes = classes;
+    proof::keep_proven(&mut found, survey, &aliases, progress)?;
+
+    let gap = Gap::of_failing(failing().map(|status| status.name), Hidden::Uses);
+    found
+        .gaps
+        .extend(gap.map(|gap| gap.of_list(found.len() == 0)));
+    let missing = formulas.missing(survey);
+    if !found.parameters.is_empty() && !missing.is_empty() {
+        found.gaps.push(Gap::UnreadFormulas(missing).warning());
+    }
+    found.incomplete_nodes = failing().filter(|status| status.lacks_files()).count();
+    Ok(found)
+}
+
+/// The files that `nodes` merge.
+fn files_of<'a>(model: &Snapshot, nodes: impl Iterator<Item = &'a Status>) -> FxHashSet<Name> {
+    let (mut files, mut classes) = (FxHashSet::default(), FxHashSet::default());
+    for node in nodes {
+        files.extend(
+            model
+                .file_of(Subject::Node(node.name))
+                .map(|file| file.path),
+        );
+        classes.extend(node.uses.classes.iter().copied());
+    }
+    let of_classes = classes
+        .into_iter()
+        .flat_map(|name| model.files_of_class(name));
+    files.extend(of_classes.map(|file| file.path));
+    files
+}
+
+/// The paths under which links show one file. To delete or edit it under one is to do so under all.
+struct Aliases(FxHashMap<Name, Vec<Name>>);
+
+impl Aliases {
+    fn of(model: &Snapshot) -> Self {
+        let mut by_place = FxHashMap::<PathBuf, Vec<Name>>::default();
+        for file in model.files().filter(|_| !model.listing.links.is_empty()) {
+            let place = model.config.real_path(file.path);
+            by_place.entry(place).or_default().push(file.path);
+        }
+        let shared = by_place.values().filter(|names| names.len() > 1);
+        let each = shared.flat_map(|names| names.iter().map(|name| (*name, names.clone())));
+        Self(each.collect())
+    }
+
+    /// `file` is among them.
+    fn of_file(&self, file: Name) -> Vec<Name> {
+        self.0.get(&file).cloned().unwrap_or_else(|| vec![file])
+    }
+}
+
+/// An alias may repeat any of its values elsewhere.
+fn has_anchor(model: &Snapshot, file: Name) -> bool {
+    model
+        .text(file)
+        .is_some_and(|text| text.contains(" &") && text.contains('*'))
+}

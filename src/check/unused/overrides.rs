@@ -1,0 +1,158 @@
+//! Finds the values that only repeat the one beneath them.
+//!
+//! A value counts only if, on every node that includes its file, the value just before it in the merge is
+//! written the same. The first of a row of equal values is then always kept, so all can go at once.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{UnusedKey, has_anchor};
+use crate::engine::pillar::{Contribution, Depth, Fate, Mode, Rendered, Subject};
+use crate::engine::reclass::Pattern;
+use crate::engine::source::{Code, Name, Span};
+use crate::engine::yaml::{KeyPath, Step, Value};
+use crate::model::{Cancelled, File, Progress, Snapshot, Status, Survey};
+
+/// What one node says about one written value: the value that it repeats there, or `None`.
+type Vote = (Span, KeyPath, Option<Span>);
+
+pub fn repeating(survey: &Survey, progress: &Progress) -> Result<Vec<UnusedKey>, Cancelled> {
+    let model = &*survey.snapshot;
+    if model.config.reclass().is_none() {
+        return Ok(Vec::new());
+    }
+    // The classes come before the node's own file, so one node speaks for all that have the same classes.
+    let mut class_lists = FxHashSet::default();
+    let voters: Vec<(&Arc<Status>, bool)> = survey
+        .statuses
+        .iter()
+        .map(|status| {
+            (
+                status,
+                class_lists.insert((Arc::as_ptr(&status.uses.classes), is_plain(status))),
+            )
+        })
+        .collect();
+    let votes = progress.map(&voters, |(status, speaks_for_classes)| {
+        let node = model.render(Subject::Node(status.name), Depth::Origins);
+        let classes = status
+            .uses
+            .classes
+            .iter()
+            .filter(|_| *speaks_for_classes)
+            .map(|name| Subject::Class(*name));
+        let files = classes
+            .chain([node.subject])
+            .filter_map(|subject| model.file_of(subject));
+        files
+            .flat_map(|file| votes_on(model, &node, file, is_plain(status)))
+            .collect::<Vec<_>>()
+    })?;
+    let mut tally = FxHashMap::<Span, (KeyPath, Option<Span>)>::default();
+    for (span, key, repeats) in votes.into_iter().flatten() {
+        let entry = tally.entry(span).or_insert((key, repeats));
+        entry.1 = repeats.and(entry.1);
+    }
+    let in_class_names = keys_in_class_names(model);
+    let is_safe = |span: &Span, key: &KeyPath| {
+        !has_anchor(model, span.file)
+            && !in_class_names
+                .iter()
+                .any(|pattern| pattern.matches(&key.to_string()))
+    };
+    let agreed = tally
+        .into_iter()
+        .filter(|(span, (key, repeats))| repeats.is_some() && is_safe(span, key));
+    let mut found: Vec<_> = agreed
+        .map(|(span, (key, repeats))| UnusedKey { key, span, repeats })
+        .collect();
+    found.sort_by_key(|found| found.span);
+    Ok(found)
+}
+
+/// False where a file is missing from the merge, or where reclass's result depends on how often a key is set.
+fn is_plain(status: &Status) -> bool {
+    let is_quirk = |code| {
+        matches!(
+            code,
+            Code::ReferenceLeak | Code::MergeLeak | Code::OverwrittenReference
+        )
+    };
+    !status.lacks_files() && !status.diagnostics.iter().any(|fault| is_quirk(fault.code))
+}
+
+fn votes_on(model: &Snapshot, node: &Rendered, file: &File, is_plain: bool) -> Vec<Vote> {
+    let mut votes = Vec::new();
+    // A reference at a key around it may bring a value in between, and another on each node.
+    let mut referenced: Option<KeyPath> = None;
+    file.written(&model.config).walk(&mut |path, written| {
+        let Some(span) = written
+            .span
+            .filter(|_| path.iter().all(|step| matches!(step, Step::Key(_))))
+        else {
+            return;
+        };
+        let is_below_reference = referenced
+            .as_ref()
+            .is_some_and(|around| path.starts_with(around));
+        if written.as_map().is_some()
+            && !is_below_reference
+            && node
+                .contributions(path)
+                .iter()
+                .any(|item| !item.links.is_empty() || item.written.as_text().is_some())
+        {
+            referenced = Some(path.into());
+        } else if !written.shape().is_collection() {
+            let repeats = (is_plain && !is_below_reference)
+                .then(|| repeated(&node.contributions(path), span, written))
+                .flatten();
+            votes.push((span, path.into(), repeats));
+        }
+    });
+    votes
+}
+
+fn repeated(contributions: &[Contribution], span: Span, written: &Value) -> Option<Span> {
+    let index = contributions
+        .iter()
+        .position(|item| item.written.span == Some(span))?;
+    let [beneath, own] = [
+        contributions.get(index.checked_sub(1)?)?,
+        &contributions[index],
+    ];
+    let is_ordinary = |item: &Contribution| {
+        item.mode == Mode::Merge && !item.inherited && item.fate != Fate::Clashes
+    };
+    let is_same = beneath.written == *written && beneath.replaced_at == own.replaced_at;
+    // A reference to a list or a mapping is merged, not replaced, so saying it twice has an effect.
+    let is_replaced =
+        beneath.fate == Fate::Lost && (own.links.is_empty() || own.fate == Fate::Wins);
+    (is_same && is_replaced && is_ordinary(beneath) && is_ordinary(own))
+        .then_some(beneath.written.span?)
+}
+
+/// A class name sees only some of the classes, so the value beneath may be out of its sight.
+fn keys_in_class_names(model: &Snapshot) -> Vec<Pattern> {
+    let Some(settings) = model.config.reclass() else {
+        return Vec::new();
+    };
+    let names: FxHashSet<Name> = model
+        .files()
+        .flat_map(|file| file.includes(&model.config))
+        .collect();
+    let starts = names
+        .iter()
+        .flat_map(|name| name.split(&settings.reference.open).skip(1));
+    let pattern = |rest: &str| {
+        Pattern(vec![
+            rest.split(&settings.reference.close)
+                .next()
+                .unwrap_or_default()
+                .replace(&settings.delimiter, ":"),
+            String::new(),
+        ])
+    };
+    starts.map(pattern).collect()
+}

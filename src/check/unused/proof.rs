@@ -1,0 +1,110 @@
+//! Renders the fleet without all that looks dead, and keeps only what changes no node.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{Aliases, Unused, UnusedKey, files_of};
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Name, Sources};
+use crate::engine::yaml::{self, Step, Value};
+use crate::model::{Cancelled, Edits, Progress, Snapshot, Survey};
+
+pub fn keep_proven(
+    found: &mut Unused,
+    survey: &Survey,
+    aliases: &Aliases,
+    progress: &Progress,
+) -> Result<(), Cancelled> {
+    let before = &survey.snapshot;
+    while found.len() > 0 {
+        let after = before.edited(deletions(found, before, aliases));
+        let params: FxHashSet<Name> = (found.parameters.iter())
+            .filter_map(|param| Some(param.key.last_key()?.name))
+            .collect();
+        let outcome = |model: &Snapshot, name| {
+            let node = model.render(Subject::Node(name), Depth::Values);
+            let pillar = model.pillar(&node);
+            let kept = pillar.get("_param").into_iter().flat_map(Value::entries);
+            let kept = kept.filter(|(key, _)| !params.contains(&key.name));
+            let kept: Value = kept.map(|(key, value)| (key, value.clone())).collect();
+            (
+                pillar.with("_param", kept),
+                node.errors().count(),
+                node.exports,
+            )
+        };
+        let reached = before.in_render_order(&survey.reached_by(&after), progress)?;
+        let changed = progress.map(&reached, |&name| {
+            (outcome(before, name) != outcome(&after, name)).then_some(name)
+        })?;
+        let changed = changed.into_iter().flatten();
+        let suspects = files_of(
+            before,
+            changed.filter_map(|name| survey.status(name).map(Arc::as_ref)),
+        );
+        if suspects.is_empty() {
+            break;
+        }
+        let (proposed, is_clear) = (found.len(), |file| {
+            !aliases
+                .of_file(file)
+                .iter()
+                .any(|name| suspects.contains(name))
+        });
+        found.classes.retain(|class| is_clear(class.file));
+        found.parameters.retain(|param| is_clear(param.span.file));
+        found.overrides.retain(|found| is_clear(found.span.file));
+        if found.len() == proposed {
+            // The change comes through a query, from any other node.
+            *found = Unused::default();
+        }
+    }
+    Ok(())
+}
+
+fn deletions(found: &Unused, model: &Snapshot, aliases: &Aliases) -> Edits {
+    let mut by_file = BTreeMap::<Name, Vec<&UnusedKey>>::new();
+    for key in found.parameters.iter().chain(&found.overrides) {
+        let first_name = aliases.of_file(key.span.file)[0];
+        by_file.entry(first_name).or_default().push(key);
+    }
+    let edited = by_file.into_iter().map(|(file, keys)| {
+        let root = model
+            .text(file)
+            .and_then(|text| yaml::load(file, &text).ok());
+        let cut = |root: Value, found: &&UnusedKey| {
+            without(
+                &root,
+                &[&[Step::Key("parameters".into())], &found.key[..]].concat(),
+            )
+        };
+        let text = root.map(|document| yaml::dump(&keys.iter().fold(document.root, cut)));
+        (file, text.map(Arc::from))
+    });
+    let files = edited.chain(found.classes.iter().map(|class| (class.file, None)));
+    let under_each_name = files.flat_map(|(file, text)| {
+        let names = aliases.of_file(file).into_iter();
+        names.map(move |name| (name, text.clone()))
+    });
+    Edits {
+        files: under_each_name.collect(),
+        ..Edits::default()
+    }
+}
+
+/// A file's `value` without the key at `path`, whichever prefix that is written with.
+pub(super) fn without(value: &Value, path: &[Step]) -> Value {
+    let ([Step::Key(first), rest @ ..], Some(_)) = (path, value.as_map()) else {
+        return value.clone();
+    };
+    let kept = value.entries().filter_map(|(key, item)| {
+        match key.name.trim_start_matches(['~', '=']) == &*first.name {
+            true if rest.is_empty() => None,
+            true => Some((key, without(item, rest))),
+            false => Some((key, item.clone())),
+        }
+    });
+    kept.collect()
+}

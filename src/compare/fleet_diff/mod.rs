@@ -1,0 +1,232 @@
+//! How a whole fleet differs between two snapshots.
+
+mod grouping;
+mod impact;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub use impact::{Impact, Shift};
+
+use self::grouping::Groups;
+use crate::compare::diff::{self, Change};
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Code, Diagnostic, Gap, Name, Sources, Span, Stage};
+use crate::model::problems::{self, Cause};
+use crate::model::{Cancelled, Progress, SharedFaults, Snapshot, Survey, errors_digest};
+
+pub struct FleetDiff {
+    pub impact: Impact,
+    /// Each change once for each line that causes it, with all the nodes that it hits.
+    pub changes: Vec<(Change, Vec<Name>)>,
+    /// The errors that are new.
+    pub breakage: Vec<Cause>,
+    /// The errors that are gone.
+    pub repairs: Vec<Cause>,
+    /// What could not be compared.
+    pub caveats: Vec<Diagnostic>,
+}
+
+/// What comparing one node gives, besides its changes.
+struct Compared {
+    shift: Option<Shift>,
+    fails: bool,
+    new_errors: Arc<[Diagnostic]>,
+    gone_errors: Arc<[Diagnostic]>,
+    /// The files that were edited, and load on neither side.
+    unreadable: Vec<Diagnostic>,
+}
+
+impl FleetDiff {
+    /// Renders only the nodes whose digests differ.
+    pub fn between(
+        before: &Survey,
+        after: &Survey,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let impact = Impact::between(before, after);
+        let differing: Vec<Name> = impact.nodes.iter().map(|(name, _)| *name).collect();
+        Ok(Self {
+            impact,
+            ..Self::of_nodes(&before.snapshot, &after.snapshot, &differing, progress)?
+        })
+    }
+
+    /// Compares `nodes`, which may be on either side, in one pass. It needs no survey.
+    pub fn of_nodes(
+        before: &Snapshot,
+        after: &Snapshot,
+        nodes: &[Name],
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let exists = |model: &Snapshot, name: &Name| model.nodes().binary_search(name).is_ok();
+        let (present, removed): (Vec<Name>, Vec<Name>) =
+            nodes.iter().partition(|name| exists(after, name));
+        let present = after.in_render_order(&present, progress)?;
+        let edited = after.differences_from(before);
+        let (groups, faults) = (Groups::default(), SharedFaults::default());
+        let compared = progress.map(&present, |&name| {
+            let new = after.render(Subject::Node(name), Depth::Values);
+            let is_reached = edited
+                .as_ref()
+                .is_none_or(|edited| edited.reaches(name, &new.uses));
+            let old = exists(before, &name).then(|| {
+                if is_reached {
+                    before.render(new.subject, Depth::Values)
+                } else {
+                    new.clone()
+                }
+            });
+            let changes = match &old {
+                // A node that breaks loses its whole pillar, and its errors say why.
+                Some(old) if is_reached && (old.fails() || !new.fails()) => {
+                    diff::changes(&before.pillar(old), &after.pillar(&new))
+                }
+                _ => Vec::new(),
+            };
+            let other_errors = |old: &Rendered| {
+                is_reached && errors_digest(before, old) != errors_digest(after, &new)
+            };
+            let differs = || !changes.is_empty() || old.as_ref().is_some_and(other_errors);
+            let shift = Shift::between(old.as_ref().map(Rendered::fails), new.fails(), differs);
+            let own_file_differs = edited
+                .as_ref()
+                .is_none_or(|edited| edited.has_file_of(name));
+            let old = old.unwrap_or_else(|| Rendered::empty(new.subject));
+            groups.add(&old, &new, own_file_differs, changes);
+            Compared {
+                shift,
+                fails: new.fails(),
+                new_errors: faults.share(errors_only_in(&new, &old)),
+                gone_errors: faults.share(errors_only_in(&old, &new)),
+                unreadable: if shift == Some(Shift::StillBroken) {
+                    unreadable_edits(before, after, &old, &new)
+                } else {
+                    Vec::new()
+                },
+            }
+        })?;
+        let mut by_name: Vec<(Name, &Compared)> = present.iter().copied().zip(&compared).collect();
+        by_name.sort_by_key(|(name, _)| *name);
+        let shifted = by_name
+            .iter()
+            .filter_map(|(name, node)| Some((*name, node.shift?)));
+        let mut nodes: Vec<_> = shifted
+            .chain(removed.iter().map(|name| (*name, Shift::Removed)))
+            .collect();
+        nodes.sort();
+        let partial = compared
+            .iter()
+            .filter(|node| node.fails && node.shift.is_none())
+            .count();
+        let mut seen = FxHashSet::default();
+        let caveats = by_name
+            .iter()
+            .flat_map(|(_, node)| &node.unreadable)
+            .filter(|caveat| seen.insert(caveat.span));
+        // What breaks a node stands apart from what adds to the errors of one that failed already.
+        let new_errors = |failed_already: bool| {
+            let chosen = by_name
+                .iter()
+                .filter(|(_, node)| (node.shift == Some(Shift::StillBroken)) == failed_already);
+            problems::causes(after, chosen.map(|(name, node)| (*name, &node.new_errors)))
+        };
+        let mut breakage = [new_errors(false), new_errors(true)].concat();
+        name_renamed_classes(&mut breakage, before, after);
+        Ok(Self {
+            impact: Impact { nodes, partial },
+            changes: groups.with_causes(before, after, progress)?,
+            breakage,
+            repairs: problems::causes(
+                before,
+                by_name
+                    .iter()
+                    .map(|(name, node)| (*name, &node.gone_errors)),
+            ),
+            caveats: caveats.cloned().collect(),
+        })
+    }
+
+    /// One line. It never says that nothing changes where something could not be looked at.
+    pub fn summary(&self) -> String {
+        match (self.impact.nodes.is_empty(), self.caveats.is_empty()) {
+            (_, true) => self.impact.summary(),
+            (true, false) => "no pillar changes in what could be compared".into(),
+            (false, false) => format!(
+                "{}; not everything could be compared",
+                self.impact.summary()
+            ),
+        }
+    }
+}
+
+/// A class that is gone, while a new one has its text, was renamed.
+fn name_renamed_classes(breakage: &mut [Cause], before: &Snapshot, after: &Snapshot) {
+    let is_missing = |cause: &Cause| cause.diagnostic.code == Code::ClassNotFound;
+    if !breakage.iter().any(is_missing) {
+        return;
+    }
+    let only_in = |model: &Snapshot, other: &Snapshot| -> Vec<(Name, Name)> {
+        let classes = model.class_names().iter().map(|name| Subject::Class(*name));
+        let files = classes
+            .filter(|class| other.file_of(*class).is_none())
+            .filter_map(|class| model.file_of(class));
+        files.map(|file| (file.name, file.path)).collect()
+    };
+    let (gone, come) = (only_in(before, after), only_in(after, before));
+    for cause in breakage.iter_mut().filter(|cause| is_missing(cause)) {
+        let is_named = |name: &Name| {
+            cause
+                .diagnostic
+                .message
+                .split(' ')
+                .any(|word| word == &**name)
+        };
+        let Some((_, old)) = gone.iter().find(|(name, _)| is_named(name)) else {
+            continue;
+        };
+        if let Some((name, _)) = come
+            .iter()
+            .find(|(_, new)| after.text(*new) == before.text(*old))
+        {
+            cause.diagnostic.hint = Some(format!("it was renamed to {name}"));
+        }
+    }
+}
+
+fn errors_only_in(node: &Rendered, other: &Rendered) -> Vec<Diagnostic> {
+    let known: FxHashSet<_> = other.errors().map(Diagnostic::identity).collect();
+    node.errors()
+        .filter(|error| !known.contains(&error.identity()))
+        .cloned()
+        .collect()
+}
+
+fn unreadable_edits(
+    before: &Snapshot,
+    after: &Snapshot,
+    old: &Rendered,
+    new: &Rendered,
+) -> Vec<Diagnostic> {
+    let unloadable = |node: &Rendered| -> Vec<_> {
+        node.errors()
+            .filter(|error| error.code.stage() == Stage::Loading)
+            .filter_map(|error| error.span)
+            .collect()
+    };
+    let earlier = unloadable(old);
+    let edited = unloadable(new).into_iter().filter(|span| {
+        earlier.iter().any(|was| was.file == span.file)
+            && before.text(span.file) != after.text(span.file)
+    });
+    let caveat = |span: Span| {
+        let reason = format!(
+            "{} was edited, and loads on neither side, so its values could not be compared",
+            span.file
+        );
+        let places = Vec::new();
+        Gap::NotCompared { reason, places }.diagnostic().at(span)
+    };
+    edited.map(caveat).collect()
+}

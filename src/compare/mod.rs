@@ -1,0 +1,6 @@
+//! How two nodes, two fleets or two engines differ. Knows no terminal.
+
+pub mod diff;
+pub mod fleet_diff;
+pub mod odd_one_out;
+pub mod upgrade;

@@ -1,0 +1,112 @@
+//! The files in which a key could be changed.
+
+use crate::engine::pillar::{Rendered, winner};
+use crate::engine::source::{Name, limits};
+use crate::engine::yaml::{KeyPath, Step, Value};
+use crate::model::Snapshot;
+
+/// One choice of where a new value goes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
+    pub file: Name,
+    /// The node or class of that file.
+    pub name: Name,
+    /// The key to set there: the one asked about, or one that it refers to.
+    pub key: KeyPath,
+    /// The file sets that key already.
+    pub is_set: bool,
+    /// A later file sets it too, so the node on screen would not change.
+    pub would_lose: bool,
+}
+
+impl Layer {
+    /// What the file says at the key now, references unresolved.
+    pub fn written(&self, model: &Snapshot) -> Option<Value> {
+        let parameters = model.file(self.file)?.written(&model.config);
+        parameters.descend(&self.key).cloned()
+    }
+}
+
+/// First the lines that make the value now, from the winner along its references. Then every other file of
+/// the node, the strongest first.
+pub fn layers_for(model: &Snapshot, node: &Rendered, key: &KeyPath) -> Vec<Layer> {
+    let order = node.tree.merge_order();
+    let position = |file: Name| order.iter().position(|include| include.file == Some(file));
+    let mut layers = Vec::new();
+    let mut followed = Some(key.clone());
+    while let Some(key) = followed
+        .take()
+        .filter(|_| layers.len() < limits::REFERENCE_DEPTH)
+    {
+        let contributions = node.contributions(&key);
+        let Some(won) = winner(&contributions) else {
+            break;
+        };
+        if let Some((span, file)) = won
+            .written
+            .span
+            .and_then(|span| Some((span, model.file(span.file)?)))
+            .filter(|_| !won.inherited)
+        {
+            // Lists are joined, so an item has another index in its own file.
+            let mut in_file = None;
+            file.written(&model.config).walk(&mut |path, value| {
+                if value.span == Some(span) && path.len() == key.len() {
+                    in_file = Some(KeyPath::from(path));
+                }
+            });
+            layers.extend(in_file.map(|key| Layer {
+                file: file.path,
+                name: file.name,
+                key,
+                is_set: true,
+                would_lose: false,
+            }));
+        }
+        followed = won
+            .links
+            .first()
+            .filter(|_| won.is_whole_reference)
+            .and_then(|link| link.target.clone())
+            .filter(|target| layers.iter().all(|layer| layer.key != *target));
+    }
+    if key.iter().any(|step| matches!(step, Step::Index(_))) {
+        return layers;
+    }
+    let contributions = node.contributions(key);
+    let setters: Vec<Name> = contributions
+        .iter()
+        .filter_map(|item| Some(item.written.span?.file))
+        .collect();
+    let strongest = winner(&contributions).and_then(|won| position(won.written.span?.file));
+    // hierarchy_pillar lists the strongest file first, and reclass last.
+    let is_reclass = model.config.reclass().is_some();
+    let mut others: Vec<_> = order.iter().enumerate().collect();
+    if is_reclass {
+        others.reverse();
+    }
+    for (index, include) in others {
+        let Some(file) = include.file.filter(|file| {
+            !layers
+                .iter()
+                .any(|layer| layer.file == *file && layer.key == *key)
+        }) else {
+            continue;
+        };
+        let would_lose = strongest.is_some_and(|strongest| {
+            if is_reclass {
+                index < strongest
+            } else {
+                index > strongest
+            }
+        });
+        layers.push(Layer {
+            file,
+            name: include.name,
+            key: key.clone(),
+            is_set: setters.contains(&file),
+            would_lose,
+        });
+    }
+    layers
+}

@@ -1,0 +1,285 @@
+//! Edits that are tried in memory, and the patches that bring them in and take them out. Knows no disk or terminal.
+
+mod export;
+mod hunks;
+mod layers;
+mod patch;
+mod reach;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use export::write_patch;
+pub use layers::{Layer, layers_for};
+pub use patch::Checkout;
+pub use reach::Reach;
+
+use self::text::Editor;
+use crate::engine::pillar::Subject;
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources, Span};
+use crate::engine::yaml::{self, KeyPath, Step, Value};
+use crate::model::Snapshot;
+
+/// New texts by path in the model. `None` deletes.
+pub type Files = BTreeMap<Name, Option<Arc<str>>>;
+
+/// An edit is kept as what was meant, so that it can be made again after the files have changed on disk.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// `key` is a path in the file's parameters.
+    Set {
+        file: Name,
+        key: KeyPath,
+        value: Value,
+    },
+    AddClass {
+        file: Name,
+        class: Name,
+    },
+    DropClass {
+        file: Name,
+        class: Name,
+    },
+    RemoveClassFile {
+        class: Name,
+    },
+    RenameClassFile {
+        class: Name,
+        new_name: Name,
+    },
+    /// A private copy of a file, as it went into the user's editor and as it came back.
+    Rewrite {
+        file: Name,
+        before: Arc<str>,
+        after: Arc<str>,
+    },
+    /// A unified diff. `name` is its file's, for the places in errors.
+    Patch {
+        name: Name,
+        text: Arc<str>,
+    },
+}
+
+fn refuse<T>(message: String) -> Fallible<T> {
+    Diagnostic::new(Code::BadPatch, message).fail()
+}
+
+impl Edit {
+    /// Reads a value as it would be typed after a key.
+    pub fn typed_value(text: &str) -> Fallible<Value> {
+        let place = Name::new("value");
+        let document = yaml::load(place, &format!("key: {text}"))?;
+        // The file would get the number that is read, such as 420 for 0644, and nothing would warn of it.
+        if let Some(surprise) = document
+            .warnings
+            .iter()
+            .find(|warning| warning.code == Code::SurprisingNumber)
+        {
+            return surprise.clone().fail();
+        }
+        Ok(document.root.get("key").cloned().unwrap_or_default())
+    }
+
+    /// What it does, without the value, which may be a secret.
+    pub fn title(&self) -> String {
+        match self {
+            Self::Set { file, key, .. } => format!("set {key} in {file}"),
+            Self::AddClass { file, class } => format!("add {class} to {file}"),
+            Self::DropClass { file, class } => format!("drop {class} from {file}"),
+            Self::RemoveClassFile { class } => format!("remove the class {class}"),
+            Self::RenameClassFile { class, new_name } => {
+                format!("rename the class {class} to {new_name}")
+            }
+            Self::Rewrite { file, .. } => format!("edit {file}"),
+            Self::Patch { name, .. } => format!("apply {name}"),
+        }
+    }
+
+    /// The files as they would be after this edit of `model`.
+    pub fn apply(&self, model: &Snapshot, checkout: &Checkout) -> Fallible<Files> {
+        let one = |file: &Name, text: String| Files::from([(*file, Some(text.into()))]);
+        let files = match self {
+            Self::Set { file, key, value } => one(file, set(model, *file, key, value)?),
+            Self::AddClass { file, class } => {
+                one(file, change_classes(model, *file, *class, true)?)
+            }
+            Self::DropClass { file, class } => {
+                one(file, change_classes(model, *file, *class, false)?)
+            }
+            Self::RemoveClassFile { class } => Files::from([(class_file(model, *class)?, None)]),
+            Self::RenameClassFile { class, new_name } => rename(model, *class, *new_name)?,
+            Self::Rewrite {
+                file,
+                before,
+                after,
+            } => match diffy::merge(before, &text_of(model, *file)?, after) {
+                Ok(merged) => one(file, merged),
+                Err(_) => {
+                    return refuse(format!(
+                        "{file} has changed on disk in the lines that the trial edits"
+                    ));
+                }
+            },
+            Self::Patch { name, text } => return patch::apply(model, checkout, *name, text),
+        };
+        // A file that links give several names changes under each.
+        let aliased = files.iter().flat_map(|(path, text)| {
+            checkout
+                .names_of(model, *path)
+                .into_iter()
+                .map(move |name| (name, text.clone()))
+        });
+        Ok(aliased.collect())
+    }
+}
+
+fn text_of(model: &Snapshot, file: Name) -> Fallible<Arc<str>> {
+    match model.file(file).map(|_| model.text(file)) {
+        Some(Some(text)) => Ok(text),
+        Some(None) => refuse(format!("{file} cannot be read as text")),
+        None => refuse(format!("{file} is no file of the model on disk")),
+    }
+}
+
+fn class_file(model: &Snapshot, class: Name) -> Fallible<Name> {
+    model.file_of(Subject::Class(class)).map_or_else(
+        || refuse(format!("there is no class {class}")),
+        |file| Ok(file.path),
+    )
+}
+
+/// The edited text, once it is certain to load as `wanted`.
+fn verified(file: Name, edited: Option<String>, wanted: Option<Value>) -> Fallible<String> {
+    let loaded = edited
+        .as_ref()
+        .and_then(|text| yaml::load(file, text).ok())
+        .map(|document| document.root);
+    match edited {
+        Some(text) if loaded.is_some() && loaded == wanted => Ok(text),
+        _ => Diagnostic::new(
+            Code::BadPatch,
+            format!("{file} is written in a way that this edit cannot be made in one place"),
+        )
+        .at(Span::start_of(file))
+        .hint("it may use an alias or a list there; edit a copy of the file instead")
+        .fail(),
+    }
+}
+
+fn set(model: &Snapshot, file: Name, key: &KeyPath, value: &Value) -> Fallible<String> {
+    let text = text_of(model, file)?;
+    let section = model
+        .config
+        .reclass()
+        .map(|_| Step::Key("parameters".into()));
+    let path: Vec<Step> = section.into_iter().chain(key.iter().copied()).collect();
+    let wanted = with_value(&yaml::load(file, &text)?.root, &path, value);
+    verified(file, Editor::new(&text).set(&path, value), wanted)
+}
+
+/// A copy of `root` with `value` at `path`. A key keeps the prefix that it is written with.
+fn with_value(root: &Value, path: &[Step], value: &Value) -> Option<Value> {
+    match path.split_first() {
+        None => Some(value.clone()),
+        Some((Step::Index(index), rest)) => {
+            let mut items = root.as_list()?.to_vec();
+            *items.get_mut(*index)? = with_value(items.get(*index)?, rest, value)?;
+            Some(Value::list(items))
+        }
+        Some((Step::Key(wanted), rest)) => {
+            let written = root.entries().filter(|(key, _)| {
+                key.name == wanted.name || key.name.trim_start_matches(['~', '=']) == &*wanted.name
+            });
+            let (key, inner) = written.last().unwrap_or((*wanted, &Value::NULL));
+            Some(root.with(key, with_value(inner, rest, value)?))
+        }
+    }
+}
+
+fn change_classes(model: &Snapshot, file: Name, class: Name, adds: bool) -> Fallible<String> {
+    if model.config.reclass().is_none() {
+        return refuse(
+            "a hierarchy_pillar file has no list of classes; edit a copy of the file instead"
+                .into(),
+        );
+    }
+    let text = text_of(model, file)?;
+    let (root, editor) = (yaml::load(file, &text)?.root, Editor::new(&text));
+    let mut classes = root.get("classes").map_or(&[][..], Value::items).to_vec();
+    // The file may name it relatively, so it is found by its place.
+    let lines = model
+        .file(file)
+        .map_or_else(Vec::new, |file| file.include_lines(&model.config));
+    let place = lines
+        .into_iter()
+        .find(|(name, _)| *name == class)
+        .and_then(|(_, span)| span);
+    let edited = match (
+        adds,
+        classes
+            .iter()
+            .position(|item| place.is_some() && item.span == place),
+    ) {
+        (true, Some(_)) => return refuse(format!("{file} includes {class} already")),
+        (false, None) => return refuse(format!("{file} does not include {class}")),
+        (true, None) => {
+            classes.push(class.into());
+            editor.append("classes", &class.into())
+        }
+        (false, Some(index)) => {
+            classes.remove(index);
+            editor.remove("classes", index)
+        }
+    };
+    // A block list that loses its last item leaves a key without a value, which reclass accepts.
+    let is_bare = edited
+        .as_ref()
+        .and_then(|text| yaml::load(file, text).ok())
+        .is_some_and(|document| document.root.get("classes").is_some_and(Value::is_null));
+    let wanted = if classes.is_empty() && is_bare {
+        Value::NULL
+    } else {
+        Value::list(classes)
+    };
+    verified(file, edited, Some(root.with("classes", wanted)))
+}
+
+/// Only the file moves. The files that include it are left, so that the trial shows what would break.
+fn rename(model: &Snapshot, class: Name, new_name: Name) -> Fallible<Files> {
+    let old = class_file(model, class)?;
+    let is_valid = new_name.split('.').all(|part| {
+        !part.is_empty()
+            && !part.contains(|c: char| c == '/' || c.is_whitespace() || c.is_control())
+    });
+    if !is_valid {
+        return refuse(format!("{:?} is no class name", &*new_name));
+    }
+    if model.file_of(Subject::Class(new_name)).is_some() {
+        return refuse(format!("there is a class {new_name} already"));
+    }
+    let (folder, file_name) = old.rsplit_once('/').unwrap_or(("", &old));
+    let new = match (model.config.reclass(), file_name.rsplit_once('.')) {
+        (None, _) => model
+            .config
+            .path_on_disk(folder.into())
+            .join(format!("{new_name}.yaml")),
+        (_, Some(("init", _))) => model
+            .config
+            .classes
+            .join(new_name.replace('.', "/"))
+            .join(file_name),
+        (_, ending) => model.config.classes.join(format!(
+            "{}.{}",
+            new_name.replace('.', "/"),
+            ending.map_or("yml", |(_, ending)| ending)
+        )),
+    };
+    Ok(Files::from([
+        (old, None),
+        (model.config.path_in_model(&new), Some(text_of(model, old)?)),
+    ]))
+}

@@ -1,0 +1,215 @@
+//! Changes the text of a YAML file in one place, and keeps its comments, order and line endings.
+
+use crate::engine::yaml::layout::{Form, Layout, layout};
+use crate::engine::yaml::{self, Key, Step, Value};
+
+/// A text that is being edited. Each method gives the new text, or `None` if the file is not written in a
+/// way that it can change, as through an alias.
+pub struct Editor<'a> {
+    /// The byte-order mark, if there is one.
+    mark: &'a str,
+    text: &'a str,
+    root: Option<Layout>,
+    newline: &'static str,
+}
+
+fn key_text(key: &Layout) -> &str {
+    if let Form::Scalar(text) = &key.form {
+        text
+    } else {
+        ""
+    }
+}
+
+fn is_empty(value: &Layout) -> bool {
+    value.range.is_empty()
+}
+
+/// The member at `step`, with its key if it has one. Of two equal keys the later counts, as in PyYAML.
+fn member<'l>(parent: &'l Layout, step: &Step) -> Option<(Option<&'l Layout>, &'l Layout)> {
+    match (&parent.form, step) {
+        (Form::List { items, .. }, Step::Index(index)) => Some((None, items.get(*index)?)),
+        (Form::Map { entries, .. }, Step::Key(wanted)) => {
+            let is_wanted = |key: &Layout| {
+                [key_text(key), key_text(key).trim_start_matches(['~', '='])]
+                    .contains(&wanted.name.as_str())
+            };
+            entries
+                .iter()
+                .rev()
+                .find(|(key, _)| is_wanted(key))
+                .map(|(key, value)| (Some(key), value))
+        }
+        _ => None,
+    }
+}
+
+/// `value` under each of `keys`, the first outermost. `None` if one is an index.
+fn nested(keys: &[Step], value: &Value) -> Option<Value> {
+    keys.iter()
+        .rev()
+        .try_fold(value.clone(), |inner, step| match step {
+            Step::Key(key) => Some(Value::from_iter([(*key, inner)])),
+            Step::Index(_) => None,
+        })
+}
+
+/// A value for inside `[ ]` or `{ }`, where more characters need quotes.
+fn inside_brackets(value: &Value) -> String {
+    let listed = yaml::inline(&Value::list([value]));
+    listed[1..listed.len() - 1].into()
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(whole: &'a str) -> Self {
+        let text = whole.trim_start_matches('\u{feff}');
+        Self {
+            mark: &whole[..whole.len() - text.len()],
+            text,
+            root: layout(text),
+            newline: if text.contains("\r\n") { "\r\n" } else { "\n" },
+        }
+    }
+
+    /// Sets `path`, and adds the mappings on the way that are missing.
+    pub fn set(&self, path: &[Step], value: &Value) -> Option<String> {
+        let Some(mut here) = self.root.as_ref().filter(|root| !is_empty(root)) else {
+            return Some(self.insert_lines(self.text.len(), 0, &nested(path, value)?));
+        };
+        let (mut own_key, mut in_flow) = (None, false);
+        for (depth, step) in path.iter().enumerate() {
+            let Some((key, inner)) = member(here, step) else {
+                let added = nested(&path[depth..], value)?;
+                return match &here.form {
+                    Form::Map {
+                        flow: false,
+                        entries,
+                    } => Some(self.insert_lines(here.range.end, entries.first()?.0.column, &added)),
+                    Form::Map {
+                        flow: true,
+                        entries,
+                    } => {
+                        let written = yaml::inline(&added);
+                        Some(self.append_in_brackets(
+                            here,
+                            entries.last().map(|(_, last)| last),
+                            &written[1..written.len() - 1],
+                        ))
+                    }
+                    Form::Alias => None,
+                    _ => Some(self.replace(own_key, here, in_flow, &added)),
+                };
+            };
+            in_flow |= matches!(
+                here.form,
+                Form::Map { flow: true, .. } | Form::List { flow: true, .. }
+            );
+            (own_key, here) = (key, inner);
+        }
+        Some(self.replace(own_key, here, in_flow, value))
+    }
+
+    /// Adds `item` at the end of the top-level list `key`.
+    pub fn append(&self, key: &str, item: &Value) -> Option<String> {
+        let step = Step::Key(Key::from(key));
+        let list = Value::list([item]);
+        match self
+            .root
+            .as_ref()
+            .and_then(|root| member(root, &step))
+            .map(|(_, here)| (here, &here.form))
+        {
+            Some((here, Form::List { flow: true, items })) => {
+                Some(self.append_in_brackets(here, items.last(), &inside_brackets(item)))
+            }
+            Some((here, Form::List { items, .. })) => {
+                let line = &self.text[self.line_start(items.first()?.range.start)..];
+                Some(self.insert_lines(here.range.end, line.len() - line.trim_start().len(), &list))
+            }
+            _ => self.set(&[step], &list),
+        }
+    }
+
+    /// Takes the item at `index` out of the top-level list `key`.
+    pub fn remove(&self, key: &str, index: usize) -> Option<String> {
+        let (_, list) = member(self.root.as_ref()?, &Step::Key(key.into()))?;
+        let Form::List { flow, items } = &list.form else {
+            return None;
+        };
+        let item = &items.get(index)?.range;
+        let range = match (flow, items.get(index + 1), index.checked_sub(1)) {
+            (false, ..) => self.line_start(item.start)..self.next_line(item.end),
+            (true, Some(next), _) => item.start..next.range.start,
+            (true, None, Some(before)) => items[before].range.end..item.end,
+            (true, None, None) => list.range.start + 1..list.range.end - 1,
+        };
+        Some(self.splice(range, ""))
+    }
+
+    fn replace(&self, key: Option<&Layout>, old: &Layout, in_flow: bool, value: &Value) -> String {
+        let Some(key) = key.filter(|_| !in_flow) else {
+            let blank = if is_empty(old) { " " } else { "" };
+            return self.splice(
+                old.range.clone(),
+                &format!("{blank}{}", inside_brackets(value)),
+            );
+        };
+        let after_colon = key.range.end
+            + self.text[key.range.end..]
+                .find(':')
+                .map_or(0, |colon| colon + 1);
+        let is_beside_key =
+            !self.text[after_colon..old.range.start.max(after_colon)].contains('\n');
+        if is_empty(old) && !value.members().is_empty() {
+            return self.insert_lines(after_colon, key.column + 2, value);
+        }
+        if is_beside_key && !is_empty(old) {
+            return self.splice(old.range.clone(), &yaml::inline(value));
+        }
+        self.splice(
+            after_colon..old.range.end.max(after_colon),
+            &format!(" {}", yaml::inline(value)),
+        )
+    }
+
+    fn append_in_brackets(&self, collection: &Layout, last: Option<&Layout>, text: &str) -> String {
+        match last {
+            Some(last) => self.splice(last.range.end..last.range.end, &format!(", {text}")),
+            None => self.splice(collection.range.end - 1..collection.range.end - 1, text),
+        }
+    }
+
+    /// Puts `value` as a block after the line that holds `offset`.
+    fn insert_lines(&self, offset: usize, indent: usize, value: &Value) -> String {
+        let at = self.next_line(offset);
+        let mut block = String::from(if at > 0 && !self.text[..at].ends_with('\n') {
+            self.newline
+        } else {
+            ""
+        });
+        for line in yaml::dump(value).lines() {
+            block += &format!("{:indent$}{line}{}", "", self.newline);
+        }
+        self.splice(at..at, &block)
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        self.text[..offset].rfind('\n').map_or(0, |index| index + 1)
+    }
+
+    fn next_line(&self, offset: usize) -> usize {
+        self.text[offset..]
+            .find('\n')
+            .map_or(self.text.len(), |index| offset + index + 1)
+    }
+
+    fn splice(&self, range: std::ops::Range<usize>, new: &str) -> String {
+        [
+            self.mark,
+            &self.text[..range.start],
+            new,
+            &self.text[range.end..],
+        ]
+        .concat()
+    }
+}

@@ -1,0 +1,119 @@
+//! What either engine hands over for one node, so that every view serves both. Knows no merge rule.
+
+mod includes;
+mod origin;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub use includes::{Include, IncludeState, IncludeTree};
+pub use origin::{Contribution, Fate, Link, Mode, Origins, winner};
+
+use crate::engine::source::{Diagnostic, Name};
+use crate::engine::yaml::{Step, Value};
+
+/// What to render.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Subject {
+    Node(Name),
+    /// A class, as if it were a node.
+    Class(Name),
+}
+
+impl Subject {
+    pub fn name(self) -> Name {
+        let (Self::Node(name) | Self::Class(name)) = self;
+        name
+    }
+}
+
+/// How much of the work a caller needs. Each level includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// Diagnostics, and of the parameters only those that say what a node is: its name, cluster and
+    /// addresses, its own `_param`s, and a master's rules.
+    Verdict,
+    Values,
+    /// Also where each value comes from.
+    Origins,
+    /// Also the include tree, and hints and include chains on the diagnostics.
+    Everything,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RenderRequest {
+    pub subject: Subject,
+    pub depth: Depth,
+    /// Stop after this many files of the merge order.
+    pub steps: Option<usize>,
+}
+
+impl RenderRequest {
+    pub fn new(subject: Subject, depth: Depth) -> Self {
+        Self {
+            subject,
+            depth,
+            steps: None,
+        }
+    }
+}
+
+/// The names that a render looked up, found or not. A change to any other class cannot affect it.
+#[derive(Clone, Default)]
+pub struct Uses {
+    pub classes: Arc<FxHashSet<Name>>,
+    /// An inventory query reads every node.
+    pub fleet: bool,
+}
+
+/// A node as far as it can be computed. With errors, `parameters` is partial and may hold holes.
+#[derive(Clone)]
+pub struct Rendered {
+    pub subject: Subject,
+    pub file: Option<Name>,
+    pub environment: Value,
+    pub classes: Vec<Name>,
+    pub applications: Vec<Name>,
+    pub parameters: Value,
+    pub exports: Value,
+    pub tree: IncludeTree,
+    pub diagnostics: Vec<Diagnostic>,
+    pub uses: Uses,
+    pub origins: Option<Arc<dyn Origins>>,
+}
+
+impl Rendered {
+    pub fn empty(subject: Subject) -> Self {
+        Self {
+            subject,
+            file: None,
+            environment: Value::NULL,
+            classes: Vec::new(),
+            applications: Vec::new(),
+            parameters: Value::empty_map(),
+            exports: Value::empty_map(),
+            tree: IncludeTree::default(),
+            diagnostics: Vec::new(),
+            uses: Uses::default(),
+            origins: None,
+        }
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+    }
+
+    pub fn fails(&self) -> bool {
+        self.errors().next().is_some()
+    }
+
+    /// Everything that was written for `path`, weakest first.
+    pub fn contributions(&self, path: &[Step]) -> Vec<Contribution> {
+        self.origins.as_ref().map_or_else(Vec::new, |origins| {
+            origins.contributions(&self.parameters, path)
+        })
+    }
+}

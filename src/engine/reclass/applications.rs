@@ -1,0 +1,48 @@
+//! The `applications` lists, with their `~name` removals.
+
+use super::no_effect;
+use crate::engine::source::{Diagnostic, Name, Span};
+
+/// The `applications` of one file, or of the files merged so far.
+#[derive(Clone, Debug, Default)]
+pub struct Applications {
+    pub names: Vec<Name>,
+    /// `~name` entries. They act on what this file's own classes bring, and are not passed on.
+    removals: Vec<Removal>,
+}
+
+/// A `~name` entry in `applications`.
+#[derive(Clone, Debug)]
+struct Removal {
+    name: Name,
+    span: Option<Span>,
+    /// It took out an earlier entry of the same list.
+    acted: bool,
+}
+
+impl Applications {
+    pub fn add(&mut self, name: Name, span: Option<Span>) {
+        if let Some(name) = name.strip_prefix('~').map(Name::new) {
+            let acted = self.names.contains(&name);
+            self.names.retain(|known| *known != name);
+            self.removals.push(Removal { name, span, acted });
+        } else if !self.names.contains(&name) {
+            self.names.push(name);
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for removal in &other.removals {
+            self.names.retain(|name| *name != removal.name);
+        }
+        other.names.iter().for_each(|name| self.add(*name, None));
+    }
+
+    /// Warns of each `~name` that finds nothing to remove in `below`.
+    pub fn idle_removals(&self, below: &Self) -> impl Iterator<Item = Diagnostic> {
+        self.removals
+            .iter()
+            .filter(|removal| !removal.acted && !below.names.contains(&removal.name))
+            .map(|removal| no_effect::nothing_removed(removal.name, removal.span))
+    }
+}

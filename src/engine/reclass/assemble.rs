@@ -1,0 +1,232 @@
+//! Merges all the files of one node, sharing the merge of its class list with the other nodes.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::entity::ClassName;
+use super::lineage::{self, AUTOMATIC, Lineage, Merged};
+use super::merge::Merger;
+use super::term::{Memo, Term};
+use super::{Behaviour, Engine, Entity, Library, Settings, class_names, faults, wildcards};
+use crate::engine::pillar::{Depth, Include, IncludeState, IncludeTree, RenderRequest, Subject};
+use crate::engine::source::{Diagnostic, Name};
+use crate::engine::yaml::{Document, Mapping, Value, record};
+
+/// A node with all its files merged and no reference resolved.
+pub struct Assembled {
+    /// Its `classes` lack those that the node's own file lists.
+    pub merged: Merged,
+    /// The classes that the node's own file lists.
+    pub listed: Vec<ClassName>,
+    pub environment: Value,
+    pub tree: IncludeTree,
+    pub diagnostics: Vec<Diagnostic>,
+    pub looked_up: Arc<FxHashSet<Name>>,
+    pub lineage: Arc<Lineage>,
+}
+
+impl Engine {
+    /// `entity` is the file of the request's subject.
+    pub fn assemble(
+        &self,
+        library: &dyn Library,
+        entity: &Entity,
+        environment: Value,
+        request: RenderRequest,
+    ) -> Assembled {
+        let base = self.base(library, entity, request.subject, &environment);
+
+        let listed = wildcards::classes_of(entity, library, &self.settings).into_owned();
+
+        // A missing class adds nothing, so nodes that differ only in those can share a lineage.
+        let is_missing = |class: &ClassName| {
+            library.class(class.name).is_none() && !self.settings.has_sentinel(&class.name)
+        };
+        let (missing, present): (Vec<_>, Vec<_>) = listed.iter().copied().partition(is_missing);
+        let lineage = self.lineage(library, &base, &present, request.steps);
+        let mut looked_up = lineage.looked_up.clone();
+        if !missing.is_empty() {
+            Arc::make_mut(&mut looked_up).extend(missing.iter().map(|class| class.name));
+        }
+
+        let order = lineage.files_merged + 1;
+        let state = match request.steps {
+            Some(steps) if steps < order => IncludeState::Later,
+            _ if entity.errors.is_empty() => IncludeState::Merged(order),
+            _ => IncludeState::Broken(order),
+        };
+        let mut includes = Vec::with_capacity(1 + lineage.includes.len() + missing.len());
+        includes.push(Include {
+            name: request.subject.name(),
+            depth: 0,
+            state,
+            file: entity.file,
+            span: None,
+        });
+        // A shared lineage was traced for another node, so the lines that list the classes are replaced.
+        let mut branches = lineage.includes.chunk_by(|_, next| next.depth > 1);
+        let mut missing = missing.iter().peekable();
+        for (index, class) in base.classes.iter().chain(&listed).enumerate() {
+            let is_own = index >= base.classes.len();
+            if missing
+                .next_if(|next| is_own && next.name == class.name)
+                .is_some()
+            {
+                let state = lineage::state_of_missing(&class.name, &self.settings);
+                includes.push(Include {
+                    name: class.name,
+                    depth: 1,
+                    state,
+                    file: None,
+                    span: class.span,
+                });
+            } else if let Some([first, below @ ..]) = branches.next() {
+                includes.push(Include {
+                    span: class.span,
+                    ..*first
+                });
+                includes.extend_from_slice(below);
+            }
+        }
+        let tree = IncludeTree(includes);
+
+        let mut diagnostics = [&entity.errors[..], &base.errors, &lineage.diagnostics].concat();
+        let mut merged = lineage.merged.clone();
+        if !lineage.personal {
+            replace_automatic(&mut merged.parameters, &base);
+        }
+        if state != IncludeState::Later {
+            merged.absorb_values(entity, &mut Merger::new(&self.settings, &mut diagnostics));
+        }
+        let includes = faults::Includes {
+            tree: &tree,
+            filled_names: &lineage.filled_names,
+            library,
+            settings: &self.settings,
+        };
+        diagnostics.extend(includes.faults(request.depth == Depth::Everything));
+        diagnostics.extend(class_names::set_too_late(
+            &lineage.filled_names,
+            &merged.parameters,
+            &tree,
+        ));
+        Assembled {
+            merged,
+            listed,
+            environment,
+            tree,
+            diagnostics,
+            looked_up,
+            lineage,
+        }
+    }
+
+    /// The merge of `base` and `classes`, shared with other nodes where that is possible.
+    fn lineage(
+        &self,
+        library: &dyn Library,
+        base: &Entity,
+        classes: &[ClassName],
+        steps: Option<usize>,
+    ) -> Arc<Lineage> {
+        let trace = || {
+            Arc::new(lineage::trace(
+                library,
+                &self.settings,
+                base,
+                classes,
+                steps,
+            ))
+        };
+        if steps.is_some() || self.settings.scalar_parameters.is_some() {
+            return trace();
+        }
+        let names = |classes: &[ClassName]| classes.iter().map(|class| class.name).collect();
+        let shared = self.lineages.get(
+            (library.class_set(), [names(&base.classes), names(classes)]),
+            trace,
+        );
+        if shared.personal { trace() } else { shared }
+    }
+
+    /// What reclass puts underneath every node: mapped classes, an earlier pillar, automatic and scalar parameters.
+    fn base(
+        &self,
+        library: &dyn Library,
+        node: &Entity,
+        subject: Subject,
+        environment: &Value,
+    ) -> Entity {
+        let (settings, name) = (&*self.settings, subject.name());
+        let mut base = match &settings.earlier_pillar {
+            Some(pillar) => entity_of(pillar, settings),
+            None => Entity::default(),
+        };
+        if matches!(subject, Subject::Node(_)) && !settings.class_mappings.is_empty() {
+            let matched = if settings.class_mappings_match_path {
+                library.node_path(name)
+            } else {
+                name.to_string()
+            };
+            for mapping in &settings.class_mappings {
+                for class in mapping.classes_for(&matched) {
+                    base.add_class(ClassName {
+                        name: Name::new(&class),
+                        span: mapping.span,
+                    });
+                }
+            }
+        }
+        // The engine that takes an earlier pillar has no parameters of its own to add.
+        if settings.earlier_pillar.is_some() {
+            return base;
+        }
+        let mut entries = Mapping::default();
+        if settings.automatic_parameters {
+            let names = if settings.has(Behaviour::NameParts) {
+                let parts = || name.split('.');
+                record! {
+                    "full" => name,
+                    "short" => parts().next_back(),
+                    "path" => name.replace('.', "/"),
+                    "parts" => Value::list(parts()),
+                }
+            } else {
+                record! {"full" => name, "short" => name.split('.').next()}
+            };
+            let automatic = record! {"name" => names, "environment" => environment};
+            entries.insert(
+                AUTOMATIC.into(),
+                Term::compile(&automatic, settings, &mut base.errors),
+            );
+        }
+        if let Some(key) = settings.scalar_parameters {
+            let [parameters, _] = node.values(settings);
+            entries.insert(key, parameters.get(key).cloned().unwrap_or_default());
+        }
+        base.parameters = Term::map(entries, None, settings);
+        base
+    }
+}
+
+/// Salt's earlier pillar as a file with those parameters.
+fn entity_of(pillar: &Value, settings: &Settings) -> Entity {
+    let file = pillar.span.map_or_else(|| "".into(), |span| span.file);
+    let document = Document {
+        root: record! {"parameters" => pillar},
+        warnings: Vec::new(),
+        loose_tab: None,
+    };
+    Entity::read(file, file, Ok(document), settings)
+}
+
+/// Puts this node's name in place of that of the node for which a shared lineage was traced.
+fn replace_automatic(parameters: &mut Term, base: &Entity) {
+    if let (Some(automatic), Term::Map(root)) = (base.parameters.get(AUTOMATIC.into()), parameters)
+    {
+        let root = Arc::make_mut(root);
+        root.settled = Memo::default();
+        root.entries.insert(AUTOMATIC.into(), automatic.clone());
+    }
+}

@@ -1,0 +1,87 @@
+//! The `class_mappings` setting: classes that nodes get by a glob or a regular expression on their name.
+
+use fancy_regex::{Expander, Regex};
+
+use crate::engine::source::{Code, Diagnostic, Fallible, Span, glob};
+use crate::engine::yaml::Value;
+
+#[derive(Clone, Debug)]
+pub struct ClassMapping {
+    pattern: Regex,
+    /// Only a regular expression's classes may hold back-references.
+    expands: bool,
+    classes: Vec<String>,
+    pub span: Option<Span>,
+}
+
+impl ClassMapping {
+    pub fn parse(line: &Value) -> Fallible<Self> {
+        let wrong = |why: &str| {
+            Box::new(
+                Diagnostic::new(Code::BadConfig, format!("this class mapping {why}")).at(line.span),
+            )
+        };
+        let text = line.as_text().ok_or_else(|| wrong("is not a string"))?;
+        let expands = text.starts_with('/');
+        let mut words = split_words(text, expands)
+            .ok_or_else(|| wrong("lacks a closing quote or slash"))?
+            .into_iter();
+        let first = words.next().ok_or_else(|| wrong("is empty"))?;
+        let pattern = Regex::new(&if expands {
+            first
+        } else {
+            glob::to_regex(&first)
+        })
+        .map_err(|error| wrong(&format!("has a bad pattern: {error}")))?;
+        Ok(Self {
+            pattern,
+            expands,
+            classes: words.collect(),
+            span: line.span,
+        })
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.pattern.is_match(name).unwrap_or(false)
+    }
+
+    pub fn classes_for(&self, name: &str) -> Vec<String> {
+        match self.pattern.captures(name) {
+            Ok(Some(found)) if self.expands => self
+                .classes
+                .iter()
+                .map(|class| Expander::python().expansion(class, &found))
+                .collect(),
+            Ok(Some(_)) => self.classes.clone(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Shell-like words. reclass adds `/` to the quotes of a regular expression's line, which no shell lexer offers.
+fn split_words(text: &str, slash_quotes: bool) -> Option<Vec<String>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut characters = text.chars();
+    while let Some(c) = characters.next() {
+        if quote.is_none() && c.is_ascii_whitespace() {
+            words.extend(word.take());
+            continue;
+        }
+        let word = word.get_or_insert_default();
+        match (quote, c) {
+            (None, '\'' | '"') => quote = Some(c),
+            (None, '/') if slash_quotes => quote = Some(c),
+            (Some(open), _) if c == open => quote = None,
+            (None | Some('"' | '/'), '\\') => {
+                let escaped = characters.next()?;
+                if quote.is_some_and(|open| escaped != open && escaped != '\\') {
+                    word.push('\\');
+                }
+                word.push(escaped);
+            }
+            _ => word.push(c),
+        }
+    }
+    words.extend(word);
+    quote.is_none().then_some(words)
+}

@@ -1,0 +1,213 @@
+//! Renders one node: assembles its files, then resolves its references and queries.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+use super::assemble::Assembled;
+use super::cache::Cache;
+use super::inventory::{self, Inventory, Needs};
+use super::lineage::Lineage;
+use super::origins::RecordedOrigins;
+use super::pending::{self, Pending};
+use super::resolve::{Arenas, Purpose, Resolver};
+use super::setters::Setters;
+use super::{Entity, Settings};
+use crate::engine::pillar::{Depth, Origins, RenderRequest, Rendered, Uses};
+use crate::engine::source::Name;
+use crate::engine::yaml::Value;
+
+/// What only hints need of a model: a look at the classes that a node does not include.
+pub trait Catalog {
+    /// Sorted.
+    fn all_classes(&self) -> &[Name];
+}
+
+/// The files of a model, as the engine sees them.
+pub trait Library: Catalog + Sync {
+    fn class(&self, name: Name) -> Option<&Entity>;
+    fn node(&self, name: Name) -> Option<&Entity>;
+    /// Sorted.
+    fn node_names(&self) -> Vec<Name>;
+    /// The node's path below the nodes folder, without its extension.
+    fn node_path(&self, name: Name) -> String;
+    fn missing_class_hint(&self, name: Name) -> Option<String>;
+
+    /// The library as `entity` sees it, where environments have classes of their own.
+    fn for_environment(
+        &self,
+        _entity: &Entity,
+        _environment: &Value,
+    ) -> Option<Box<dyn Library + '_>> {
+        None
+    }
+
+    /// Tells the libraries of environments apart.
+    fn class_set(&self) -> Option<Name> {
+        None
+    }
+}
+
+/// The set of classes, the classes from `class_mappings`, and the node's own.
+type LineageKey = (Option<Name>, [Vec<Name>; 2]);
+
+/// Renders the nodes of one model, and keeps what they share.
+pub struct Engine {
+    pub settings: Arc<Settings>,
+    pub(super) lineages: Cache<LineageKey, Arc<Lineage>>,
+    inventories: Cache<(Option<Name>, Needs), Arc<Inventory>>,
+    setters: Setters,
+    /// The same engine, for the few nodes whose pillar can depend on its own order.
+    in_own_order: OnceLock<Box<Engine>>,
+}
+
+impl Engine {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        Self {
+            settings,
+            lineages: Cache::default(),
+            inventories: Cache::default(),
+            setters: Setters::default(),
+            in_own_order: OnceLock::new(),
+        }
+    }
+
+    /// An engine for the same model after `changed` classes were edited, added or removed.
+    pub fn after(&self, changed: &FxHashSet<Name>) -> Self {
+        // A wildcard can match a class that is new.
+        let lineages = self.lineages.retaining(|lineage| {
+            !self.settings.expands_wildcards() && lineage.looked_up.is_disjoint(changed)
+        });
+        let in_own_order = self
+            .in_own_order
+            .get()
+            .map(|engine| Box::new(engine.after(changed)));
+        Self {
+            lineages,
+            setters: self.setters.after(changed),
+            in_own_order: in_own_order.map(OnceLock::from).unwrap_or_default(),
+            ..Self::new(self.settings.clone())
+        }
+    }
+
+    /// Frees the shared merges. They are worked out again if they are needed.
+    pub fn forget(&self) {
+        self.lineages.clear();
+        self.inventories.clear();
+        if let Some(engine) = self.in_own_order.get() {
+            engine.forget();
+        }
+    }
+
+    pub(super) fn in_own_order(&self) -> &Self {
+        self.in_own_order.get_or_init(|| {
+            let mut settings = Settings::clone(&self.settings);
+            settings.follows_hash_order = true;
+            Box::new(Self::new(Arc::new(settings)))
+        })
+    }
+
+    /// `entity` is the file of the request's subject.
+    pub fn render(
+        &self,
+        library: &dyn Library,
+        entity: &Entity,
+        request: RenderRequest,
+    ) -> Rendered {
+        let own_environment = self.environment_of(entity);
+        let asked = self
+            .settings
+            .minion_environment
+            .as_ref()
+            .unwrap_or(&own_environment);
+        let view = library.for_environment(entity, asked);
+        let seen = view.as_deref().unwrap_or(library);
+        let Assembled {
+            merged,
+            listed,
+            environment,
+            tree,
+            mut diagnostics,
+            looked_up,
+            lineage,
+        } = self.assemble(seen, entity, asked.clone(), request);
+        if merged.displaces_references && self.settings.has_own_order() {
+            return self.in_own_order().render(library, entity, request);
+        }
+        let notes = merged.pending.as_ref().map(Pending::notes);
+        let included = looked_up.clone();
+        let find_setter = |path: &[Name]| self.setters.nearest(library, path, &included);
+        let arenas = Arenas::default();
+        let mut resolver =
+            Resolver::new(&arenas, &self.settings, &merged.parameters, Purpose::Node);
+        if request.depth == Depth::Everything {
+            resolver.give_hints(&find_setter);
+        }
+        let needs = merged
+            .has_query
+            .then(|| Needs::of(&resolver, &own_environment))
+            .flatten();
+        if self.settings.has_own_order() && needs.as_ref().is_some_and(Needs::depends_on_order) {
+            return self.in_own_order().render(library, entity, request);
+        }
+        let uses = Uses {
+            classes: looked_up,
+            fleet: needs.is_some() || self.settings.expands_wildcards(),
+        };
+        if let Some(needs) = needs {
+            resolver.offer(self.inventories.get((seen.class_set(), needs.clone()), || {
+                Arc::new(inventory::gather(self, seen, &needs))
+            }));
+        }
+        if request.depth >= Depth::Origins {
+            resolver.start_recording();
+        }
+        let displaced = resolver.resolve_parameters(&merged.parameters, notes.as_deref());
+        let exports = resolver.resolve_exports(&merged.exports);
+        if resolver.depends_on_order() {
+            return self.in_own_order().render(library, entity, request);
+        }
+        let parameters = match request.depth {
+            Depth::Verdict => resolver.verdict_parameters(&entity.parameters),
+            _ => {
+                let parameters = resolver.parameters(lineage.first_pillar.get());
+                lineage.first_pillar.get_or_init(|| parameters.clone());
+                parameters
+            }
+        };
+        let origins = resolver.take_record().map(|record| -> Arc<dyn Origins> {
+            Arc::new(RecordedOrigins {
+                root: pending::with_displaced(&merged.parameters, &displaced, &self.settings),
+                record,
+                settings: self.settings.clone(),
+            })
+        });
+        diagnostics.extend(resolver.into_diagnostics());
+        Rendered {
+            subject: request.subject,
+            file: entity.file,
+            environment,
+            classes: if request.depth == Depth::Verdict {
+                Vec::new()
+            } else {
+                let listed = listed.iter().map(|class| class.name);
+                let new = listed.filter(|name| !merged.classes.contains(name));
+                merged.classes.iter().copied().chain(new).collect()
+            },
+            applications: merged.applications.names,
+            parameters,
+            exports,
+            tree,
+            diagnostics,
+            uses,
+            origins,
+        }
+    }
+
+    pub fn environment_of(&self, node: &Entity) -> Value {
+        node.environment
+            .as_ref()
+            .unwrap_or(&self.settings.default_environment)
+            .clone()
+    }
+}

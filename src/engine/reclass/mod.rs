@@ -1,0 +1,47 @@
+//! The reclass engine: includes, merge, references and queries. Never touches the disk.
+//!
+//! A file becomes an [`Entity`] of `Term`s. `lineage` walks the includes and `merge` stacks the terms,
+//! once for each distinct class list. `resolve` then fills in the references for one node, `fold` says
+//! what stacked values come to, and `origins` reads the record of that. `behaviour` is the table of what
+//! differs between versions of reclass.
+
+mod answers;
+mod applications;
+mod assemble;
+mod behaviour;
+#[cfg(test)]
+mod behaviour_tests;
+mod cache;
+mod class_mappings;
+mod class_names;
+mod engine;
+mod entity;
+mod faults;
+mod fold;
+mod inventory;
+mod legacy;
+mod lineage;
+mod merge;
+mod no_effect;
+mod origins;
+mod parser;
+mod pending;
+mod profile;
+#[cfg(test)]
+mod python2_tests;
+mod query;
+mod resolve;
+mod setters;
+mod settings;
+mod template;
+mod term;
+#[cfg(test)]
+mod tests;
+mod wildcards;
+
+pub use behaviour::Behaviour;
+pub use engine::{Catalog, Engine, Library};
+pub use entity::Entity;
+pub use profile::{Profile, Python, Version};
+pub use settings::Settings;
+pub use template::Pattern;

@@ -1,0 +1,245 @@
+//! reclass's settings, with the defaults of its code.
+
+use fancy_regex::Regex;
+
+use super::class_mappings::ClassMapping;
+use super::{Behaviour, Profile};
+use crate::engine::pillar::Mode;
+use crate::engine::source::{Code, Diagnostic, Fallible};
+use crate::engine::yaml::{Key, Value, python, record};
+
+#[derive(Clone, Debug)]
+pub struct Sentinels {
+    pub open: String,
+    pub close: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub profile: Profile,
+    /// Kapitan's `enable-class-wildcards`, which is no option of reclass itself.
+    pub class_wildcards: bool,
+    /// Set only for the second render of a node whose pillar can depend on the engine's own order.
+    pub(super) follows_hash_order: bool,
+    pub allow_scalar_over_dict: bool,
+    pub allow_scalar_over_list: bool,
+    pub allow_list_over_scalar: bool,
+    pub allow_dict_over_scalar: bool,
+    pub allow_none_override: bool,
+    pub automatic_parameters: bool,
+    pub class_mappings: Vec<ClassMapping>,
+    pub class_mappings_match_path: bool,
+    pub compose_node_name: bool,
+    pub default_environment: Value,
+    pub delimiter: String,
+    pub override_prefix: Option<char>,
+    pub constant_prefix: Option<char>,
+    pub escape: String,
+    pub query: Sentinels,
+    pub reference: Sentinels,
+    pub group_errors: bool,
+    /// Set when `ignore_class_notfound` is on.
+    pub ignored_classes: Option<Regex>,
+    pub ignore_class_notfound_warning: bool,
+    pub ignore_overwritten_missing_references: bool,
+    pub inventory_ignore_failed_node: bool,
+    pub scalar_parameters: Option<Key>,
+    pub strict_constant_parameters: bool,
+    /// What Salt's earlier pillars hand to reclass.
+    pub earlier_pillar: Option<Value>,
+    /// The environment that the minion asks for, in place of its node's own.
+    pub minion_environment: Option<Value>,
+}
+
+impl Settings {
+    /// Every setting that this engine has, with its default.
+    pub fn defaults_for(profile: Profile) -> Value {
+        let all = Self::fallbacks(profile);
+        let known = all
+            .entries()
+            .filter(|(key, _)| is_known(&key.name, profile));
+        known.map(|(key, value)| (key, value.clone())).collect()
+    }
+
+    /// The same, with what the engine does where it has no such setting.
+    fn fallbacks(profile: Profile) -> Value {
+        record! {
+            "allow_dict_over_scalar" => false,
+            "allow_list_over_scalar" => false,
+            "allow_none_override" => profile.has(Behaviour::NullReplaces),
+            "allow_scalar_over_dict" => false,
+            "allow_scalar_over_list" => false,
+            "automatic_parameters" => true,
+            "class_mappings" => Value::NULL,
+            "class_mappings_match_path" => !profile.has(Behaviour::MappingsByName),
+            "compose_node_name" => false,
+            "default_environment" => "base",
+            "delimiter" => ":",
+            "dict_key_constant_prefix" => "=",
+            "dict_key_override_prefix" => "~",
+            "escape_character" => "\\",
+            "export_sentinels" => Value::list(["$[", "]"]),
+            "group_errors" => true,
+            "ignore_class_notfound" => false,
+            "ignore_class_notfound_regexp" => Value::list([".*"]),
+            "ignore_class_notfound_warning" => true,
+            "ignore_overwritten_missing_references" => true,
+            "inventory_ignore_failed_node" => false,
+            // reclass reads this one and then always overwrites it with the query's own option.
+            "inventory_ignore_failed_render" => false,
+            "reference_sentinels" => Value::list(["${", "}"]),
+            "scalar_parameters" => false,
+            "strict_constant_parameters" => true,
+        }
+    }
+
+    /// `options` is the mapping in `reclass-config.yml` or in the `ext_pillar` entry.
+    pub fn read_for(options: &Value, profile: Profile) -> Fallible<Self> {
+        let defaults = Self::fallbacks(profile);
+        let get = |name: &str| {
+            options
+                .get(name)
+                .filter(|_| is_known(name, profile))
+                .or(defaults.get(name))
+                .unwrap_or(&Value::NULL)
+        };
+        let flag = |name: &str| python::is_truthy(get(name));
+        let wrong = |name: &str, wanted: &str| {
+            Box::new(
+                Diagnostic::new(Code::BadConfig, format!("{name} must be {wanted}"))
+                    .at(get(name).span),
+            )
+        };
+        let filled = |value: &Value| {
+            value
+                .as_text()
+                .filter(|text| !text.is_empty())
+                .map(String::from)
+        };
+        let text = |name: &str| filled(get(name)).ok_or_else(|| wrong(name, "a string"));
+        // reclass compares a key's first character, so a longer prefix never matches.
+        let prefix = |name: &str| {
+            let prefix = python::str(&get(name).data).parse::<char>().ok();
+            prefix.filter(|_| profile.has(Behaviour::KeyPrefixes))
+        };
+        let sentinels = |name: &str| match get(name)
+            .items()
+            .iter()
+            .map(filled)
+            .collect::<Vec<_>>()
+            .as_slice()
+        {
+            [Some(open), Some(close)] => Ok(Sentinels {
+                open: open.clone(),
+                close: close.clone(),
+            }),
+            _ => Err(wrong(name, "a list of two strings")),
+        };
+        let ignored_classes = || {
+            let name = "ignore_class_notfound_regexp";
+            let patterns = get(name)
+                .as_list()
+                .unwrap_or(std::slice::from_ref(get(name)));
+            let patterns: Option<Vec<&str>> = patterns.iter().map(Value::as_text).collect();
+            let pattern = patterns
+                .ok_or_else(|| wrong(name, "a string or a list of strings"))?
+                .join("|");
+            Regex::new(&pattern)
+                .map_err(|error| wrong(name, &format!("a regular expression: {error}")))
+        };
+        if flag("class_mappings") && get("class_mappings").as_list().is_none() {
+            return Err(wrong("class_mappings", "a list"));
+        }
+        Ok(Self {
+            profile,
+            class_wildcards: false,
+            follows_hash_order: false,
+            allow_scalar_over_dict: flag("allow_scalar_over_dict"),
+            allow_scalar_over_list: flag("allow_scalar_over_list"),
+            allow_list_over_scalar: flag("allow_list_over_scalar"),
+            allow_dict_over_scalar: flag("allow_dict_over_scalar"),
+            allow_none_override: flag("allow_none_override"),
+            automatic_parameters: flag("automatic_parameters")
+                && profile.has(Behaviour::AutomaticParameters),
+            class_mappings: get("class_mappings")
+                .items()
+                .iter()
+                .map(ClassMapping::parse)
+                .collect::<Fallible<_>>()?,
+            class_mappings_match_path: flag("class_mappings_match_path"),
+            compose_node_name: flag("compose_node_name"),
+            default_environment: get("default_environment").clone(),
+            delimiter: text("delimiter")?,
+            override_prefix: prefix("dict_key_override_prefix"),
+            constant_prefix: prefix("dict_key_constant_prefix"),
+            escape: text("escape_character")?,
+            query: sentinels("export_sentinels")?,
+            reference: sentinels("reference_sentinels")?,
+            group_errors: flag("group_errors"),
+            ignored_classes: flag("ignore_class_notfound")
+                .then(ignored_classes)
+                .transpose()?,
+            ignore_class_notfound_warning: flag("ignore_class_notfound_warning"),
+            ignore_overwritten_missing_references: flag("ignore_overwritten_missing_references"),
+            inventory_ignore_failed_node: flag("inventory_ignore_failed_node"),
+            scalar_parameters: flag("scalar_parameters")
+                .then(|| Key::of(&get("scalar_parameters").data)),
+            earlier_pillar: None,
+            minion_environment: None,
+            strict_constant_parameters: flag("strict_constant_parameters"),
+        })
+    }
+
+    #[inline]
+    pub fn has(&self, behaviour: Behaviour) -> bool {
+        self.profile.has(behaviour)
+    }
+
+    /// Whether the engine visits keys in another order than the one that is being followed.
+    pub(super) fn has_own_order(&self) -> bool {
+        let is_as_written =
+            self.has(Behaviour::WrittenOrder) && self.has(Behaviour::PathsThroughReferences);
+        !is_as_written && !self.follows_hash_order
+    }
+
+    /// The mode that a key's first character asks for, and the key without it.
+    pub fn split_prefix<'k>(&self, key: &'k str) -> (Mode, &'k str) {
+        let mut characters = key.chars();
+        match characters.next() {
+            None => (Mode::Merge, key),
+            first if first == self.override_prefix => (Mode::Override, characters.as_str()),
+            first if first == self.constant_prefix => (Mode::Constant, characters.as_str()),
+            _ => (Mode::Merge, key),
+        }
+    }
+
+    pub fn ignores_missing(&self, class: &str) -> bool {
+        let matches_at_start =
+            |pattern: &Regex| matches!(pattern.find(class), Ok(Some(found)) if found.start() == 0);
+        self.ignored_classes.as_ref().is_some_and(matches_at_start)
+    }
+
+    /// A delimiter after a backslash does not split, and reclass keeps the backslash.
+    pub fn split_path<'p>(&self, path: &'p str) -> Vec<&'p str> {
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for (index, _) in path
+            .match_indices(&self.delimiter)
+            .filter(|(index, _)| !path[..*index].ends_with('\\'))
+        {
+            parts.push(&path[start..index]);
+            start = index + self.delimiter.len();
+        }
+        parts.push(&path[start..]);
+        parts
+    }
+}
+
+/// Whether the engine reads the setting at all.
+fn is_known(setting: &str, profile: Profile) -> bool {
+    match setting {
+        "class_mappings" => true,
+        "class_mappings_match_path" => profile.has(Behaviour::MappingsByName),
+        "scalar_parameters" => profile.has(Behaviour::ScalarParameters),
+        _ => profile.has(Behaviour::Settings),
+    }
+}

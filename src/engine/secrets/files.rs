@@ -1,0 +1,151 @@
+//! The text of a file, or of a payload that is being typed, without its secrets.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Known, MASK, Secrets, Syntax, masked, shapes};
+use crate::engine::source::Name;
+use crate::engine::yaml::{self, Data, Shape, WrittenScalar};
+
+/// A key and what follows it, as in `password: x`, `"password": "x"` or `password=x`.
+static ASSIGNMENT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"([\w.~=-]+)["']?\s*[:=]\s*"#).expect("a valid pattern"));
+
+/// The start of a line that cannot be part of a value, unless it lies in a block of text.
+static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:(?:<{7}|={7}|>{7}).*|[\s-]*(?:[\w.~=-]+:(?:\s+|$))?)")
+        .expect("a valid pattern")
+});
+
+impl Secrets {
+    /// The lines of a YAML file. The parser says where each value stands, so a secret is found in any style.
+    pub fn lines(&self, file: Name, text: &str) -> Vec<String> {
+        let text = text.trim_start_matches('\u{feff}');
+        let Some(known) = &self.0 else {
+            return text.lines().map(String::from).collect();
+        };
+        // A patch or a CSV file can pass for one long scalar, in which no key says what is secret.
+        let is_one_scalar =
+            || yaml::load(file, text).is_ok_and(|it| it.root.shape() == Shape::Scalar);
+        let has_keys = |scalars: &Vec<WrittenScalar>| scalars.len() > 1 || !is_one_scalar();
+        let Some(scalars) = yaml::written_scalars(file, text).filter(has_keys) else {
+            return text.lines().map(|line| self.keys_only(line)).collect();
+        };
+        let mut hidden: Vec<Vec<Range<usize>>> = vec![Vec::new(); text.lines().count()];
+        let lines: Vec<&str> = text.lines().collect();
+        for scalar in scalars
+            .iter()
+            .filter(|scalar| self.hides_written(known, scalar))
+        {
+            for (index, line) in lines
+                .iter()
+                .enumerate()
+                .take(scalar.end.line + 1)
+                .skip(scalar.start.line)
+            {
+                let offset = |column| {
+                    line.char_indices()
+                        .nth(column)
+                        .map_or(line.len(), |(offset, _)| offset)
+                };
+                let indent = line.len() - line.trim_start().len();
+                let start = if index == scalar.start.line {
+                    offset(scalar.start.column)
+                } else {
+                    indent
+                };
+                let end = if index == scalar.end.line {
+                    offset(scalar.end.column)
+                } else {
+                    line.len()
+                };
+                let opens_block =
+                    index == scalar.start.line && line[start..].starts_with(['|', '>']);
+                if start < end && !opens_block {
+                    hidden[index].push(start..end);
+                }
+            }
+        }
+        let redact = |(line, mut ranges): (&str, Vec<Range<usize>>)| {
+            ranges.extend(self.copies_in(line));
+            ranges.extend(self.in_comment(line, &ranges));
+            masked(line, ranges).into_owned()
+        };
+        lines.into_iter().zip(hidden).map(redact).collect()
+    }
+
+    /// The whole text. If nothing is to be hidden, it is the same to the byte.
+    pub fn file(&self, file: Name, text: &str) -> String {
+        match self.0 {
+            Some(_) => self
+                .lines(file, text)
+                .into_iter()
+                .map(|line| line + "\n")
+                .collect(),
+            None => text.into(),
+        }
+    }
+
+    /// One of [`Self::lines`], by its index.
+    pub fn line(&self, file: Name, text: &str, index: usize) -> Option<String> {
+        match self.0 {
+            Some(_) => self.lines(file, text).into_iter().nth(index),
+            None => text
+                .trim_start_matches('\u{feff}')
+                .lines()
+                .nth(index)
+                .map(String::from),
+        }
+    }
+
+    /// A payload as it is being typed: all that follows a secret key is masked.
+    pub fn typed<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut ranges = self.copies_in(text);
+        ranges.extend(self.after_secret_key(text));
+        masked(text, ranges)
+    }
+
+    fn hides_written(&self, known: &Known, scalar: &WrittenScalar) -> bool {
+        // The key matters in itself, as no node may use this file or this value.
+        let is_below_secret_key = || scalar.keys.iter().any(|key| known.rules.kind(key).secret);
+        let text = scalar.value.as_text().unwrap_or_default();
+        let is_harmless = matches!(scalar.value.data, Data::Null | Data::Bool(_))
+            || Syntax::USUAL.is_lone_reference(&scalar.value)
+            || shapes::is_public(text);
+        let has_shape = || !shapes::in_value(text).is_empty();
+        !is_harmless && (self.hides_scalar(&scalar.value) || is_below_secret_key() || has_shape())
+    }
+
+    /// People keep old passwords in comments: beside the new one, or as a line that is commented out.
+    fn in_comment(&self, line: &str, secrets: &[Range<usize>]) -> Option<Range<usize>> {
+        let after = secrets.iter().map(|range| range.end).max().unwrap_or(0);
+        let start = after + line[after..].find('#')? + 1;
+        if after > 0 {
+            return Some(start..line.len());
+        }
+        self.after_secret_key(&line[start..])
+            .map(|range| start + range.start..line.len())
+    }
+
+    fn after_secret_key(&self, text: &str) -> Option<Range<usize>> {
+        let key = ASSIGNMENT
+            .captures_iter(text)
+            .find(|key| self.is_secret_key(&key[1]))?;
+        let value = key.get_match().end()..text.len();
+        (!value.is_empty() && !Syntax::USUAL.is_lone(&text[value.clone()])).then_some(value)
+    }
+
+    /// In a file that does not parse, nothing says which values are secret, so all are taken to be.
+    fn keys_only(&self, line: &str) -> String {
+        let kept = STRUCTURE.find(line).map_or("", |found| found.as_str());
+        let mask = if line[kept.len()..].trim().is_empty() {
+            ""
+        } else {
+            MASK
+        };
+        format!("{}{mask}", self.text(kept))
+    }
+}

@@ -1,0 +1,279 @@
+use super::*;
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::Span;
+use crate::engine::yaml;
+use crate::model::Snapshot;
+use crate::model::fixture::{Fixture, value};
+
+/// The node `n`, which includes the class `c`, and the secrets that rendering it teaches.
+fn learn(class: &str, node: &str) -> (Rendered, Arc<Secrets>) {
+    let fixture = Fixture::new(&format!(
+        "--- classes/c.yml\nparameters: {class}\n--- nodes/n.yml\nclasses: [c]\nparameters: {node}"
+    ));
+    let store = SecretStore::new(KeyRules::default(), false);
+    let model = Snapshot::load_hiding((*fixture.load().config).clone(), Some(store.clone()));
+    let node = model.render(Subject::Node("n".into()), Depth::Everything);
+    (node, store.secrets())
+}
+
+#[track_caller]
+fn check(class: &str, node: &str, shown: &str) {
+    let (node, secrets) = learn(class, node);
+    let entries = node
+        .parameters
+        .entries()
+        .filter(|(key, _)| &*key.name != "_reclass_");
+    let redacted: Value = entries
+        .map(|(key, item)| (key, secrets.redact_with(item, "X")))
+        .collect();
+    assert_eq!(yaml::inline(&redacted), yaml::inline(&value(shown)));
+}
+
+#[test]
+fn keys() {
+    let rules = KeyRules {
+        patterns: vec![regex::Regex::new("^pin$").unwrap()],
+    };
+    for key in [
+        "password",
+        "db_PASSWORD_hash",
+        "admin-token",
+        "key",
+        "bind_pw",
+        "~secret",
+        "crypto_kek",
+        "=pin",
+        "fernet_keys",
+        "adminPass",
+        "db_pasword",
+        "slack_webhook_url",
+    ] {
+        assert!(rules.kind(key).secret, "{key}");
+    }
+    for key in [
+        "host",
+        "public_key",
+        "keystone",
+        "bypass",
+        "keys",
+        "spin",
+        "public_keys",
+        "max_active_keys",
+    ] {
+        assert!(!rules.kind(key).secret, "{key}");
+    }
+}
+
+#[test]
+fn a_secret_is_followed_through_references_both_ways() {
+    check(
+        "{raw: ab, db_password: '${raw}', other: ab}",
+        "{}",
+        "{raw: X, db_password: X, other: ab}",
+    );
+    check(
+        "{pool: [a, b], api_tokens: '${pool}'}",
+        "{}",
+        "{pool: [X, X], api_tokens: [X, X]}",
+    );
+    check(
+        "{a: x, b: y, password: '${a}-${b}'}",
+        "{}",
+        "{a: X, b: X, password: X}",
+    );
+    check(
+        "{m: {x: s}, k: x, password: 'p${m:${k}}'}",
+        "{}",
+        "{m: {x: X}, k: x, password: X}",
+    );
+    check(
+        "{password: ab, c: '${password}', url: 'u:${c}@h', more: '${url}/db', fine: '${h}/ab', h: h}",
+        "{}",
+        "{password: X, c: X, url: X, more: X, fine: h/ab, h: h}",
+    );
+    check(
+        "{url: 'u:${raw}@h', raw: none}",
+        "{raw: ab, token: '${raw}'}",
+        "{url: X, raw: X, token: X}",
+    );
+}
+
+#[test]
+fn a_copy_of_a_secret_is_found_by_its_value() {
+    check(
+        "{password: hunter2, motd: 'it is hunter2!'}",
+        "{}",
+        "{password: X, motd: X}",
+    );
+    check(
+        "{password: hunter2}",
+        "{password: other, old: hunter2}",
+        "{password: X, old: X}",
+    );
+    check(
+        "{raw: hunter2}",
+        "{raw: new, password: '${raw}', old: hunter2}",
+        "{raw: X, password: X, old: X}",
+    );
+}
+
+#[test]
+fn ordinary_words_and_details_stay_visible_elsewhere() {
+    check(
+        "{keystone: {password: keystone, user: keystone}}",
+        "{}",
+        "{keystone: {password: X, user: keystone}}",
+    );
+    check(
+        "{vip: node-a, tokens: {host: '${vip}', engine: fernet}, e: fernet, token_ttl: 360000, t: 360000}",
+        "{}",
+        "{vip: node-a, tokens: {host: node-a, engine: X}, e: fernet, token_ttl: X, t: 360000}",
+    );
+    check(
+        "{ip: 10.0.0.1, user: alice, secret: '${user}:p@${ip}', key: /etc/ssl/a.key, f: /etc/ssl/a.key}",
+        "{}",
+        "{ip: 10.0.0.1, user: alice, secret: X, key: X, f: /etc/ssl/a.key}",
+    );
+    check(
+        "{password: null, use_token: true}",
+        "{}",
+        "{password: null, use_token: true}",
+    );
+}
+
+#[test]
+fn a_file_is_redacted_in_any_style() {
+    let (_, secrets) = learn("{password: hunter2}", "{}");
+    let written = "db:\n  password: ab # was cd\n  user: nova # hunter2\n  token: ${t}\n  # secret: ef\n  private_key: |\n    AAA: b\n\n    BBB\n  \
+                   x: {é: 1, secret: s, y: 2}\n  tokens:\n  - t1\n  - name: \"t2\n      t3\"\n  port: 1";
+    let shown = "db:\n  password: X #X\n  user: nova # X\n  token: ${t}\n  # secret: X\n  private_key: |\n    X\n\n    X\n  \
+                 x: {é: 1, secret: X, y: 2}\n  tokens:\n  - X\n  - name: X\n      X\n  port: 1\n";
+    assert_eq!(secrets.file("f".into(), written), shown.replace('X', MASK));
+    assert_eq!(Secrets::none().file("f".into(), written), written);
+}
+
+#[test]
+fn a_file_that_does_not_parse_shows_only_its_keys() {
+    let (_, secrets) = learn("{}", "{}");
+    let written = "a:\n<<<<<<< HEAD\n  - raw: [x\n  more text";
+    assert_eq!(
+        secrets.lines("f".into(), written),
+        ["a:", "<<<<<<< HEAD", "  - raw: ********", "  ********"]
+    );
+}
+
+#[test]
+fn a_message_loses_the_secrets_that_it_quotes() {
+    let (node, secrets) = learn("{password: 0644, token: \"it's\\tlong\", mode: 0755}", "{}");
+    let quote = |key: &str, text: &str| Quote {
+        text: text.into(),
+        span: node.parameters.get(key).unwrap().span,
+    };
+    let elsewhere = Quote {
+        text: "is".into(),
+        span: Some(Span::start_of("f".into())),
+    };
+    let quotes = [quote("password", "0644"), quote("mode", "0755"), elsewhere];
+    assert_eq!(
+        secrets.message("0644 is not 0755", &quotes),
+        "******** is not 0755"
+    );
+    assert_eq!(secrets.text(r#"a "it's\tlong" b"#), r#"a "********" b"#);
+    assert_eq!(secrets.typed("a=1 password=x y"), "a=1 password=********");
+}
+
+#[test]
+fn a_password_inside_a_text_or_a_list_of_variables_is_found() {
+    check(
+        "{db: 'mysql://u:hunter2@h/db', run: 'x --password=ab', site: 'http://h:80/a@b', sh: 'token=$T'}",
+        "{}",
+        "{db: X, run: X, site: 'http://h:80/a@b', sh: 'token=$T'}",
+    );
+    check(
+        "{env: [{name: DB_PASSWORD, value: ab}, {name: LANG, value: C}]}",
+        "{}",
+        "{env: [{name: DB_PASSWORD, value: X}, {name: LANG, value: C}]}",
+    );
+}
+
+#[test]
+fn a_private_site_is_no_private_key() {
+    check(
+        "{ssh_private: ab, api_private: {engine: salt, scheme: https}}",
+        "{}",
+        "{ssh_private: X, api_private: {engine: salt, scheme: https}}",
+    );
+}
+
+#[test]
+fn a_second_node_with_the_same_classes_teaches_its_own_secrets() {
+    let fixture = Fixture::new(
+        "--- classes/c.yml
+parameters: {raw: ab, password: '${raw}', token: cd, env: [{name: '${label}', value: ef}], label: host}
+--- nodes/first.yml\nclasses: [c]
+--- nodes/second.yml\nclasses: [c]\nparameters: {raw: gh, url: 'x${token}', label: secret}",
+    );
+    let store = SecretStore::new(KeyRules::default(), false);
+    let model = Snapshot::load_hiding((*fixture.load().config).clone(), Some(store.clone()));
+    let [_, second] =
+        ["first", "second"].map(|name| model.render(Subject::Node(name.into()), Depth::Values));
+    for key in ["raw", "password", "token", "url", "env"] {
+        assert!(
+            store.secrets().hides(second.parameters.get(key).unwrap()),
+            "{key}"
+        );
+    }
+}
+
+#[test]
+fn public_keys_and_the_names_of_keys_stay_whole() {
+    check(
+        "{public_keys: {ann: {key: ssh-rsa AAAAB3Nza ann@h}}, user: {key: '${public_keys:ann:key}'}}",
+        "{}",
+        "{public_keys: {ann: {key: ssh-rsa AAAAB3Nza ann@h}}, user: {key: ssh-rsa AAAAB3Nza ann@h}}",
+    );
+    let (_, secrets) = learn(
+        "{password: secret_key, horizon_secret_key: ab}",
+        "{token: own_name, my_own_name: 1}",
+    );
+    assert_eq!(
+        secrets.text("horizon_secret_key my_own_name"),
+        "horizon_secret_key my_own_name"
+    );
+    check(
+        "{password: secret_key, horizon_secret_key: ab}",
+        "{}",
+        "{password: X, horizon_secret_key: X}",
+    );
+}
+
+#[test]
+fn a_shape_is_masked_in_any_text_and_its_likenesses_are_not() {
+    let (_, secrets) = learn("{}", "{}");
+    for (text, shown) in [
+        (
+            "at https://u:p@ss/w@git.example.org/x",
+            "at https://u:X@git.example.org/x",
+        ),
+        ("Authorization: Bearer abc.def-1", "Authorization: Bearer X"),
+        ("root:$6$salt$hash.hash:1", "root:X:1"),
+        (
+            "https://chat.example.org/hooks/abcdefgh12345678",
+            "https://chat.example.org/hooks/X",
+        ),
+        ("run password='a b' now", "run password='X' now"),
+    ] {
+        assert_eq!(secrets.text(text), shown.replace('X', MASK));
+    }
+    for text in [
+        "http://h:80/a@b",
+        "db://u:${_param:pw}@h",
+        "a bearer token",
+        "awk '{print $1$2}'",
+        "/usr/share/git/hooks/pre-commit",
+        "http://h/v1/hooks/deploy",
+        "use_token=true",
+    ] {
+        assert_eq!(secrets.text(text), text);
+    }
+}

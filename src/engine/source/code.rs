@@ -1,0 +1,342 @@
+//! The stable diagnostic codes. A new kind of diagnostic is one row of this table, from which a test
+//! writes the tables of `docs/diagnostics.md`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::words;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+/// The part of the work in which a fault arises. A fault in an earlier stage can cause those in later
+/// ones, so lists are sorted by stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Stage {
+    /// Settings, and the walk through the model's folders.
+    Settings,
+    /// Reading one file as YAML.
+    Loading,
+    /// Reading one file's classes, parameters and other sections.
+    Sections,
+    Includes,
+    Merging,
+    References,
+    Events,
+    /// Questions about pillars that are already rendered.
+    Review,
+}
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $severity:ident $stage:ident $meaning:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Code { $(#[doc = $meaning] $variant,)* }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $(Code::$variant => $name,)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Code::$variant => Severity::$severity,)* }
+            }
+
+            pub fn stage(self) -> Stage {
+                match self { $(Code::$variant => Stage::$stage,)* }
+            }
+
+            /// One sentence for the manual.
+            pub fn meaning(self) -> &'static str {
+                match self { $(Code::$variant => $meaning,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    BadConfig "bad-config" Error Settings
+        "A setting or theme is malformed, or is one on which reclass or Kapitan fails.",
+    DuplicateName "duplicate-name" Error Settings
+        "Two files give one node or class name. reclass then renders no node at all.",
+    Unreadable "unreadable" Error Loading
+        "A file or folder cannot be read: permissions, a dangling link, a FIFO.",
+    NotUtf8 "not-utf8" Error Loading
+        "The file is not UTF-8.",
+    ConflictMarker "conflict-marker" Error Loading
+        "The file holds git conflict markers.",
+    YamlSyntax "yaml-syntax" Error Loading
+        "The file is not YAML.",
+    YamlStructure "yaml-structure" Error Loading
+        "PyYAML refuses it: a second document, an unknown tag or alias, an impossible date.",
+    BadSection "bad-section" Error Sections
+        "A section has the wrong type, a class name is invalid, or a hierarchy file is empty.",
+    EmptyKey "empty-key" Error Sections
+        "A mapping key is the empty string.",
+    BadReference "bad-reference" Error Sections
+        "A `${` is not closed, or is empty.",
+    BadQuery "bad-query" Error Sections
+        "A `$[` query does not parse.",
+    LimitExceeded "limit-exceeded" Error Sections
+        "One of the [limits](compatibility.md#limits) is passed.",
+    NodeNotFound "node-not-found" Error Includes
+        "There is no such node.",
+    ClassNotFound "class-not-found" Error Includes
+        "A class, or a hierarchy file, does not exist.",
+    ClassNameUnresolved "class-name-unresolved" Error Includes
+        "A reference in a class name has no value at that point.",
+    ClassLoop "class-loop" Error Includes
+        "Classes or hierarchy files include each other.",
+    TypeClash "type-clash" Error Merging
+        "Values of different types meet at one key.",
+    ConstantChanged "constant-changed" Error Merging
+        "A `=key` is set again.",
+    ReferenceLoop "reference-loop" Error References
+        "References form a loop, or a value contains itself.",
+    UndefinedReference "undefined-reference" Error References
+        "A reference leads nowhere.",
+    QueryFailed "query-failed" Error References
+        "An inventory query meets a broken node, or cannot be answered.",
+    BadEvent "bad-event" Error Events
+        "A payload, id, tag, events file or choice of master is not valid.",
+    MasterBroken "master-broken" Error Events
+        "The master's pillar does not render, so the step fails.",
+    MalformedExpression "malformed-expression" Error Events
+        "A rule's expression has fewer than three parts. Every classify event fails.",
+    MalformedRule "malformed-rule" Error Events
+        "A part of a rule has the wrong type, or the master has no rules.",
+    GeneratedFolderAbsent "generated-folder-absent" Error Events
+        "`nodes/_generated` does not exist.",
+    MappingValue "mapping-value" Error Events
+        "A rule gives a mapping as a `value`, and Salt leaves an empty file.",
+    NodeListFails "node-list-fails" Error Events
+        "The formula loads every node file, and one does not load.",
+    OverridesMalformed "overrides-malformed" Error Events
+        "`parameters` or `_param` in overrides.yml is not a mapping.",
+    RegenerationFails "regeneration-fails" Error Events
+        "A node definition lacks a field, or a range has too few addresses.",
+    KeyNotFound "key-not-found" Error Review
+        "The key that was asked for does not exist.",
+    BadTarget "bad-target" Error Review
+        "A target is malformed, needs grains, or matches no node. A warning for a part that matches none.",
+    BadPatch "bad-patch" Error Review
+        "A patch or a tried edit does not apply, or names a path outside the model.",
+    StateError "state-error" Error Review
+        "Salt cannot render an SLS.",
+    ConfigMismatch "config-mismatch" Warning Settings
+        "The Salt master's and reclass's configurations disagree.",
+    SymlinkLoop "symlink-loop" Warning Settings
+        "A link leads to a folder that holds it.",
+    DanglingLink "dangling-link" Warning Settings
+        "A link to a folder leads nowhere.",
+    DuplicateFile "duplicate-file" Warning Settings
+        "Two hierarchy files share a name.",
+    UnknownSetting "unknown-setting" Warning Settings
+        "reclass does not know the setting, and ignores it.",
+    IgnoredSetting "ignored-setting" Warning Settings
+        "A setting has no effect: reclass or Salt never reads it, or this program does not honour it.",
+    MasterConfig "master-config" Warning Settings
+        "A file of the Salt master's configuration cannot be read, so its settings may be missing.",
+    MappingUnmatched "mapping-unmatched" Warning Settings
+        "An entry of `class_mappings` matches no node.",
+    NotCompared "not-compared" Warning Settings
+        "Part of the model has no older state to compare with, so a change there does not show.",
+    UnusedBrokenFile "unused-broken-file" Warning Loading
+        "A file is broken, and no node uses it yet.",
+    DuplicateKey "duplicate-key" Warning Loading
+        "One mapping has a key twice, and the first is lost.",
+    SurprisingNumber "surprising-number" Warning Loading
+        "YAML 1.1 reads `0644`, `8080:22`, `1.10` or a MAC address as another number, or a text as a time on which reclass may crash.",
+    UnknownSection "unknown-section" Warning Sections
+        "reclass ignores this top-level key.",
+    SectionAsString "section-as-string" Warning Sections
+        "A list of names is given as a string, so each letter is a name.",
+    ReferenceInKey "reference-in-key" Warning Sections
+        "reclass does not resolve a reference in a key, an application or an environment.",
+    NoEffect "no-effect" Warning Sections
+        "reclass accepts what is written, and does nothing with it.",
+    ClassIgnored "class-ignored" Warning Includes
+        "`ignore_class_notfound` skips a class.",
+    SetTooLate "set-too-late" Warning Includes
+        "A class name was resolved before the parameter in it got its final value.",
+    MergeLeak "merge-leak" Warning Merging
+        "A merge over a referenced mapping changes its source; see the same.",
+    ReplaceLeft "replace-left" Warning Merging
+        "A `_replace` stays in a hierarchy pillar.",
+    OverwrittenReference "overwritten-missing-reference" Warning References
+        "An undefined reference is harmless only because a later class replaces it.",
+    NotAscii "not-ascii" Error References
+        "Under Python 2, reclass crashes on text that is not ASCII in a key, or in a string with a reference.",
+    ReferenceLeak "reference-leak" Warning References
+        "reclass reads a value before it is resolved; see [quirks](compatibility.md#quirks-that-are-kept).",
+    EventFails "event-fails" Error Events
+        "An event given with `--after` would fail. A warning for a data dump.",
+    UnfilledPlaceholder "unfilled-placeholder" Warning Events
+        "A rule reads a key that the payload lacks, and writes `${key}`.",
+    NearMiss "near-miss" Warning Events
+        "A condition fails only by case, spaces, or `-` against `_`. A note if the rule fails anyway.",
+    UnknownOperator "unknown-operator" Warning Events
+        "Salt skips the condition, so it holds.",
+    RuleClassMissing "rule-class-missing" Warning Events
+        "A rule gives a class that does not exist, whatever the payload.",
+    NoExpression "no-expression" Warning Events
+        "The rule matches every node.",
+    EmptyValue "empty-value" Warning Events
+        "A payload value that a rule uses is empty.",
+    ValueDropped "value-dropped" Warning Events
+        "A false, zero or empty `value` counts as absent.",
+    OrderDependent "order-dependent" Warning Events
+        "The result depends on the hash order of Salt's or reclass's Python.",
+    NodeExists "node-exists" Warning Events
+        "The node has a file, which stays as it is.",
+    OverrideLost "override-lost" Warning Events
+        "overrides.yml is absent or has no `parameters:_param`, and Salt reports success.",
+    OverrideNoEffect "override-no-effect" Warning Events
+        "A later class wins, or no node includes overrides.yml.",
+    OverrideLeft "override-left" Warning Events
+        "Declassify leaves the node's cluster parameters.",
+    NodeOverwritten "node-overwritten" Warning Events
+        "Regeneration replaces or deletes a node file.",
+    GeneratedDrift "generated-drift" Warning Events
+        "A generated file differs from its definition, so any classify event rewrites it.",
+    ValueRetyped "value-retyped" Warning Events
+        "A value is written unquoted, and read back as something else.",
+    NoReactor "no-reactor" Warning Events
+        "The master does not listen for the tag.",
+    StorageDisabled "storage-disabled" Warning Events
+        "`reclass:storage:enabled` is not true.",
+    ShellVariable "shell-variable" Warning Events
+        "A payload value holds an unexpanded shell variable.",
+    BadAddress "bad-address" Warning Events
+        "A value is no address, where the other nodes have one.",
+    IdMismatch "id-mismatch" Warning Events
+        "The payload's host name or domain is not the one in the minion id.",
+    UnlikeSiblings "unlike-siblings" Warning Events
+        "The node gets another cluster's class, another subnet, or a value that is a typo away from the rest of its cluster.",
+    RemovesMaster "removes-master" Warning Events
+        "The event deletes a master's node file, or one that was written by hand.",
+    NoNode "no-node" Warning Events
+        "No rule and no node definition gives the minion a node file, so it gets no pillar.",
+    NothingChecked "nothing-checked" Warning Review
+        "The model has no nodes, or the events file no event.",
+    FailingNodes "failing-nodes" Warning Review
+        "Nodes fail, and may hide a part of the answer.",
+    FormulaUnread "formula-unread" Warning Review
+        "A formula that the nodes run is not at hand, and may read a `_param` that `unused` lists.",
+    GrainUnknown "grain-unknown" Warning Review
+        "A template reads a grain that neither the model, the master's cache nor `--grains` gives.",
+    CallRefused "call-refused" Warning Review
+        "A template calls a function that does more than read the pillar, so it was not run.",
+    SaltMissing "salt-missing" Error Review
+        "`salt-key` or `salt-run` is not on the PATH.",
+    SaltDenied "salt-denied" Error Review
+        "Salt refuses this user.",
+    SaltTimeout "salt-timeout" Error Review
+        "A Salt command did not answer within `--salt-timeout`.",
+    SaltFails "salt-fails" Error Review
+        "A Salt command printed something other than its answer.",
+    MasterDiffers "master-differs" Error Review
+        "The running master computes another pillar than the model gives, or none.",
+    MasterDown "master-down" Warning Review
+        "The Salt master is not running. It is an error where `follow` cannot start for it.",
+    LiveUnknown "live-unknown" Warning Review
+        "Something about the running cluster cannot be known, as when `minion_data_cache` is off.",
+    RecordedCluster "recorded-cluster" Note Review
+        "The answers come from a recording, not from Salt.",
+    MisspeltParam "misspelt-param" Warning Review
+        "Nothing reads the `_param`, and it is one typo away from one that is read.",
+    UnusedClass "unused-class" Warning Review
+        "No node, rule or definition can reach the class. Only with `check --unused`.",
+    UnusedParam "unused-param" Warning Review
+        "No reference or formula reads the `_param`. Only with `check --unused`.",
+    AddressCollision "address-collision" Warning Review
+        "A node has another node's address or host name, or a shared virtual address, as its own.",
+    NoClasses "no-classes" Note Events
+        "No rule gives a class, so the rules write no node file.",
+    NodeReturns "node-returns" Note Events
+        "A definition brings the declassified node back.",
+    UnknownNode "unknown-node" Warning Events
+        "The node to declassify has no file.",
+}
+
+impl Code {
+    /// Sorts codes by stage, and keeps equal ones together.
+    pub fn sort_key(self) -> (Stage, &'static str) {
+        (self.stage(), self.as_str())
+    }
+
+    /// Whether an error of this kind keeps a class, or a part of one, out of the merge.
+    pub fn loses_parameters(self) -> bool {
+        matches!(
+            self.stage(),
+            Stage::Loading | Stage::Sections | Stage::Includes
+        )
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl FromStr for Code {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|code| code.as_str() == text)
+            .ok_or_else(
+                || match words::near(text, Self::ALL.iter().map(|code| code.as_str())) {
+                    Some(near) => format!("no such code; did you mean {near}?"),
+                    None => "no such code; a diagnostic shows its code in square brackets".into(),
+                },
+            )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `UPDATE_MANUAL=1 cargo test` rewrites the tables.
+    #[test]
+    fn the_manual_lists_every_code() {
+        let table = |(title, severity): (&str, Severity)| {
+            let codes = Code::ALL.iter().filter(|code| code.severity() == severity);
+            let rows = codes.map(|code| format!("| `{code}` | {} |\n", code.meaning()));
+            format!(
+                "\n## {title}\n\n| Code | Meaning |\n|---|---|\n{}",
+                rows.collect::<String>()
+            )
+        };
+        let sections = [
+            ("Errors", Severity::Error),
+            ("Warnings", Severity::Warning),
+            ("Notes", Severity::Note),
+        ];
+        let manual = include_str!("../../../docs/diagnostics.md");
+        let (introduction, _) = manual.split_once("\n## Errors").unwrap();
+        crate::manual::assert_page(
+            "diagnostics.md",
+            &(introduction.to_string() + &sections.map(table).concat()),
+        );
+    }
+}

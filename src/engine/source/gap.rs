@@ -1,0 +1,211 @@
+//! What an answer could not see. An answer carries its gaps, and this file alone gives them words and a status.
+
+use super::{Code, Diagnostic, Name, Severity, Span, words};
+
+/// Something that was asked about and not looked at.
+#[derive(Clone, Debug)]
+pub enum Gap {
+    NoNodes,
+    /// The file of this name holds no event.
+    NoEvents(Name),
+    /// An event that was to be laid over the model fails, with this error.
+    FailedEvent {
+        title: String,
+        error: Box<Diagnostic>,
+    },
+    /// These nodes fail, and so may hide what the answer is about.
+    FailingNodes(Vec<Name>, Hidden),
+    /// A part of a target matches nothing, which Salt would pass over.
+    IdleMatcher {
+        matcher: String,
+        hint: Option<String>,
+    },
+    /// The older side of a comparison lacks these places, or is not what it was.
+    NotCompared {
+        reason: String,
+        places: Vec<Name>,
+    },
+    /// The formulas of these applications are not on this machine.
+    UnreadFormulas(Vec<Name>),
+    NoAcceptedKeys,
+    /// `minion_data_cache` is turned off here.
+    CacheOff(Option<Span>),
+    /// The master has no pillar cached for these minions.
+    Uncached(Vec<Name>),
+    /// These minions hold top-level keys that the model lacks, and nothing tells why.
+    UnexplainedKeys {
+        minions: Vec<Name>,
+        keys: Vec<Name>,
+    },
+    /// A formula's templates read these grains, which neither the model nor Salt gave.
+    UnknownGrains(Vec<Name>),
+    /// A formula's templates called these functions, which were not run.
+    RefusedCalls(Vec<Name>),
+}
+
+/// What a failing node keeps from an answer.
+#[derive(Clone, Copy, Debug)]
+pub enum Hidden {
+    Values,
+    Includes,
+    /// Whether the target selects it.
+    Membership,
+    Uses,
+    Addresses,
+    Mastership,
+    /// Whether its error, in a file without history, is an old one.
+    Age,
+    /// The pillar that its minion should have.
+    Pillar,
+}
+
+impl Gap {
+    /// `None` if no node fails.
+    pub fn of_failing(nodes: impl IntoIterator<Item = Name>, hidden: Hidden) -> Option<Self> {
+        let mut nodes = Vec::from_iter(nodes);
+        nodes.sort_unstable();
+        (!nodes.is_empty()).then_some(Self::FailingNodes(nodes, hidden))
+    }
+
+    /// What a comparison cannot see, for `reason`. `None` without `places`.
+    pub fn of_places(reason: &str, mut places: Vec<Name>) -> Option<Self> {
+        places.sort();
+        places.dedup();
+        let reason = reason.into();
+        (!places.is_empty()).then_some(Self::NotCompared { reason, places })
+    }
+
+    /// A warning that makes the exit status 1, unless `--allow` names its code. A failed event is an error.
+    pub fn diagnostic(self) -> Diagnostic {
+        const NAMED: usize = 3;
+        let about = |code, message: String, names: Vec<Name>| {
+            let named = words::some_of(&names, NAMED);
+            Diagnostic::new(code, format!("{message}: {named}")).listing_beyond(NAMED, names)
+        };
+        let told = match self {
+            Self::NoNodes => Diagnostic::new(
+                Code::NothingChecked,
+                "the model has no nodes, so no pillar was looked at",
+            )
+            .hint("name the nodes folder with -u, or let events create nodes with --after"),
+            Self::NoEvents(file) => Diagnostic::new(
+                Code::NothingChecked,
+                format!("{file} holds no event, so none was tried"),
+            ),
+            Self::FailedEvent { title, error } => Diagnostic::new(
+                Code::EventFails,
+                format!("{title} would fail: {}", error.message),
+            )
+            .at(error.span)
+            .quoting_as(&error)
+            .with_severity(Severity::Error),
+            Self::FailingNodes(nodes, hidden) => {
+                let (code, consequence) = hidden.consequence();
+                let count = words::count(nodes.len(), "failing node");
+                about(code, consequence.replace("NODES", &count), nodes)
+                    .hint("`reclass-explorer check` shows the errors")
+            }
+            Self::IdleMatcher { matcher, hint } => Diagnostic::new(
+                Code::BadTarget,
+                format!("{matcher} matches nothing in the model, so the target may not be what was meant"),
+            )
+            .maybe_hint(hint)
+            .with_severity(Severity::Warning),
+            Self::NotCompared { reason, places } if places.is_empty() => {
+                Diagnostic::new(Code::NotCompared, reason)
+            }
+            Self::NotCompared { reason, places } => about(Code::NotCompared, reason, places),
+            Self::UnreadFormulas(applications) => about(
+                Code::FormulaUnread,
+                "a formula can read a _param itself, and these are not at hand".into(),
+                applications,
+            )
+            .hint("name their folder with --file-root DIR"),
+            Self::NoAcceptedKeys => Diagnostic::new(
+                Code::LiveUnknown,
+                "the master has accepted no key, so no minion was compared",
+            )
+            .hint("is this the master of this model? SALT_CONFIG_DIR names another"),
+            Self::CacheOff(setting) => Diagnostic::new(
+                Code::LiveUnknown,
+                "minion_data_cache is off, so the master does not know what minions hold",
+            )
+            .at(setting)
+            .hint("turn it on and restart the master; `live --compute` works without it"),
+            Self::Uncached(minions) => {
+                let count = words::count(minions.len(), "minion");
+                about(Code::LiveUnknown, format!("the master has no pillar cached for {count}"), minions)
+                    .hint("its cache fills as minions refresh: salt '*' saltutil.refresh_pillar")
+            }
+            Self::UnexplainedKeys { minions, keys } => {
+                let keys = words::some_of(&keys, NAMED);
+                let message = format!("{keys} may be deleted from the model, or come from another pillar source, on");
+                about(Code::LiveUnknown, message, minions)
+                    .hint("`live --compute` on the master's own model tells which")
+            }
+            Self::UnknownGrains(grains) => Diagnostic::new(
+                Code::GrainUnknown,
+                format!(
+                    "the templates read grains that are not known here: {}",
+                    words::some_of(&grains, usize::MAX)
+                ),
+            )
+            .hint("give them with --grains FILE; `salt-call grains.items --out=yaml` on the minion writes one"),
+            Self::RefusedCalls(functions) => Diagnostic::new(
+                Code::CallRefused,
+                format!(
+                    "the templates use what may change or ask a machine, and it was not run: {}",
+                    words::some_of(&functions, usize::MAX)
+                ),
+            )
+            .hint("the minion may get other states than these"),
+        };
+        Diagnostic {
+            is_gap: true,
+            ..told
+        }
+    }
+
+    /// A plain warning, for an answer that is of use as it is, such as a data dump.
+    pub fn warning(self) -> Diagnostic {
+        Diagnostic {
+            is_gap: false,
+            ..self.diagnostic().with_severity(Severity::Warning)
+        }
+    }
+
+    /// A list that may be incomplete says so. An empty one would say that there is nothing, and so cannot pass.
+    pub fn of_list(self, is_empty: bool) -> Diagnostic {
+        if is_empty {
+            self.diagnostic()
+        } else {
+            self.warning()
+        }
+    }
+}
+
+impl Hidden {
+    fn consequence(self) -> (Code, &'static str) {
+        let of_list = |words| (Code::FailingNodes, words);
+        match self {
+            Self::Values => {
+                of_list("the values of NODES are known only in part, so there may be more")
+            }
+            Self::Includes => {
+                of_list("the classes of NODES are known only in part, so there may be more")
+            }
+            Self::Membership => of_list("whether the target selects NODES cannot be told"),
+            Self::Uses => of_list("what NODES may use is left out"),
+            Self::Addresses => of_list("the addresses of NODES are unknown, and may be the same"),
+            Self::Mastership => of_list("there may be a master among NODES"),
+            Self::Age => (
+                Code::FailingNodes,
+                "the errors of NODES lie in files without history, and cannot be shown to be old",
+            ),
+            Self::Pillar => (
+                Code::LiveUnknown,
+                "the model gives no pillar to compare for NODES",
+            ),
+        }
+    }
+}

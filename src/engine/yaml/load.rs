@@ -1,0 +1,459 @@
+//! Builds positioned values from libyaml's events, accepting and refusing what PyYAML's safe loader does.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::causes::{conflict_marker, usual_cause};
+use super::events::{Event, Kind, Location, Mark, Parser, Problem, Properties};
+use super::scalar::{self, Type};
+use super::value::Object;
+use super::{Data, Key, Mapping, Shape, Value, python};
+use crate::engine::source::{Code, Diagnostic, Name, Span, limits};
+
+#[derive(Debug)]
+pub struct Document {
+    pub root: Value,
+    /// What PyYAML accepts silently, though the author hardly meant it.
+    pub warnings: Vec<Diagnostic>,
+    /// The first tab that PyYAML refuses where it does not use libyaml.
+    pub loose_tab: Option<Span>,
+}
+
+#[derive(Debug)]
+pub struct SyntaxError {
+    pub diagnostic: Box<Diagnostic>,
+    /// PyYAML's `ScannerError`, the only kind that `inventory_ignore_failed_node` forgives.
+    pub in_scanner: bool,
+}
+
+impl From<Diagnostic> for SyntaxError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self {
+            diagnostic: Box::new(diagnostic),
+            in_scanner: false,
+        }
+    }
+}
+
+impl From<SyntaxError> for Box<Diagnostic> {
+    fn from(error: SyntaxError) -> Self {
+        error.diagnostic
+    }
+}
+
+type Loaded<T> = Result<T, SyntaxError>;
+
+pub fn load(file: Name, text: &str) -> Loaded<Document> {
+    let mut loader = Loader::new(file, text);
+    let root = loader.document()?;
+    Ok(Document {
+        root,
+        warnings: loader.warnings,
+        loose_tab: super::tabs::first_loose(file, text),
+    })
+}
+
+/// One scalar with the whole stretch of text that spells it.
+pub struct WrittenScalar {
+    pub value: Value,
+    /// The keys above it, outermost first.
+    pub keys: Vec<Name>,
+    pub start: Mark,
+    pub end: Mark,
+}
+
+/// Every scalar that is a value, also those that a duplicate key replaces. `None` if the text does not load.
+pub fn written_scalars(file: Name, text: &str) -> Option<Vec<WrittenScalar>> {
+    let mut loader = Loader::new(file, text);
+    loader.scalars = Some(Vec::new());
+    loader.document().ok()?;
+    loader.scalars
+}
+
+struct Loader<'text> {
+    file: Name,
+    text: &'text str,
+    parser: Parser<'text>,
+    /// `None` while the anchored collection is still being read.
+    anchors: FxHashMap<SmolStr, Option<Value>>,
+    size: usize,
+    warnings: Vec<Diagnostic>,
+    /// The keys above the value that is being read.
+    keys: Vec<Name>,
+    /// Kept only when asked for.
+    scalars: Option<Vec<WrittenScalar>>,
+}
+
+fn refuse<T>(span: impl Into<Option<Span>>, message: impl Into<String>) -> Loaded<T> {
+    Err(Diagnostic::new(Code::YamlStructure, message)
+        .at(span)
+        .into())
+}
+
+impl<'text> Loader<'text> {
+    fn new(file: Name, text: &'text str) -> Self {
+        Self {
+            file,
+            text,
+            parser: Parser::new(text),
+            anchors: FxHashMap::default(),
+            size: 0,
+            warnings: Vec::new(),
+            keys: Vec::new(),
+            scalars: None,
+        }
+    }
+
+    fn document(&mut self) -> Loaded<Value> {
+        let mut root = None;
+        loop {
+            let event = self.next()?;
+            match event.kind {
+                Kind::StreamEnd => return Ok(root.unwrap_or_default()),
+                Kind::DocumentStart if root.is_some() => {
+                    return refuse(
+                        self.span(&event),
+                        "a second YAML document starts here, and a file may hold only one",
+                    );
+                }
+                Kind::StreamStart | Kind::DocumentStart | Kind::DocumentEnd => {}
+                _ => root = Some(self.value(event, 0)?),
+            }
+        }
+    }
+
+    fn next(&mut self) -> Loaded<Event> {
+        self.parser
+            .next()
+            .map_err(|problem| self.syntax_error(problem))
+    }
+
+    fn span(&self, event: &Event) -> Span {
+        let width = if event.end.line == event.start.line {
+            event.end.column.saturating_sub(event.start.column)
+        } else {
+            1
+        };
+        self.span_at(event.start, width)
+    }
+
+    fn span_at(&self, mark: Mark, width: usize) -> Span {
+        Span::new(self.file, mark.line + 1, mark.column + 1, width)
+    }
+
+    fn value(&mut self, event: Event, depth: usize) -> Loaded<Value> {
+        let span = self.span(&event);
+        let inner = depth + 1;
+        let (anchor, data) = match event.kind {
+            Kind::Alias(name) => return self.alias(&name, span, depth),
+            Kind::Scalar {
+                text,
+                implicit,
+                properties,
+            } => {
+                self.grow(1 + text.len() / limits::BYTES_PER_VALUE, depth, span)?;
+                self.open(&properties, span)?;
+                (
+                    properties.anchor,
+                    self.scalar(&text, implicit, properties.tag.as_deref(), span)?,
+                )
+            }
+            Kind::ListStart(properties) => {
+                self.grow(1, inner, span)?;
+                self.open(&properties, span)?;
+                (
+                    properties.anchor,
+                    retag(self.list(inner)?, properties.tag.as_deref(), span)?,
+                )
+            }
+            Kind::MapStart(properties) => {
+                self.grow(1, inner, span)?;
+                self.open(&properties, span)?;
+                (
+                    properties.anchor,
+                    retag(self.mapping(inner)?, properties.tag.as_deref(), span)?,
+                )
+            }
+            _ => return refuse(span, "a value is missing here"),
+        };
+        let value = Value::new(data, Some(span));
+        if let Some(anchor) = anchor {
+            self.anchors.insert(anchor, Some(value.clone()));
+        }
+        Ok(value)
+    }
+
+    /// An item of a list, or the value of the key at `key_span`.
+    fn member(&mut self, event: Event, depth: usize, key_span: Option<Span>) -> Loaded<Value> {
+        let (start, end) = (event.start, event.end);
+        let is_spelled_here = matches!(event.kind, Kind::Scalar { .. });
+        let mut value = self.value(event, depth)?;
+        // People look for a value on the line of its key.
+        if let Some(key_span) = key_span
+            && (value.shape() != Shape::Scalar
+                || value.span.is_some_and(|span| span.line != key_span.line))
+        {
+            value.span = Some(key_span);
+        }
+        if let Some(scalars) = self.scalars.as_mut().filter(|_| is_spelled_here) {
+            scalars.push(WrittenScalar {
+                value: value.clone(),
+                keys: self.keys.clone(),
+                start,
+                end,
+            });
+        }
+        Ok(value)
+    }
+
+    fn grow(&mut self, size: usize, depth: usize, span: Span) -> Loaded<()> {
+        self.size += size;
+        let message = if depth > limits::NESTING {
+            format!("values nest more than {} deep", limits::NESTING)
+        } else if self.size > limits::VALUES {
+            format!(
+                "the file holds more than {} values, counting what its aliases repeat",
+                limits::VALUES
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(Code::LimitExceeded, message)
+            .at(span)
+            .into())
+    }
+
+    fn open(&mut self, properties: &Properties, span: Span) -> Loaded<()> {
+        match &properties.anchor {
+            Some(anchor) if self.anchors.insert(anchor.clone(), None).is_some() => {
+                refuse(span, format!("the anchor &{anchor} is defined twice"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn alias(&mut self, name: &str, span: Span, depth: usize) -> Loaded<Value> {
+        let value = match self.anchors.get(name) {
+            Some(Some(value)) => value.clone(),
+            Some(None) => {
+                return refuse(
+                    span,
+                    format!(
+                        "the alias *{name} lies inside its own anchor, so the value contains itself"
+                    ),
+                );
+            }
+            None => {
+                return refuse(
+                    span,
+                    "this alias has no anchor before it in the file; quote a value that starts with *",
+                );
+            }
+        };
+        let (size, own_depth) = value.extent();
+        self.grow(size, depth + own_depth, span)?;
+        Ok(value.at(Some(span)))
+    }
+
+    fn scalar(
+        &mut self,
+        text: &SmolStr,
+        implicit: bool,
+        tag: Option<&str>,
+        span: Span,
+    ) -> Loaded<Data> {
+        let kind = match tag {
+            _ if implicit => Type::of_plain(text),
+            None => Type::Text,
+            Some(tag) => Type::of_tag(tag).map_or_else(|| unknown_tag(span), Ok)?,
+        };
+        let Some(data) = kind.construct(text) else {
+            let noun = match kind {
+                Type::Timestamp => "a date",
+                Type::Merge | Type::Equals => "a special key",
+                Type::Bool => "a boolean",
+                Type::Binary => "base64",
+                _ => "a number",
+            };
+            return refuse(
+                span,
+                format!("YAML reads this as {noun}, which is not valid here; quote it"),
+            );
+        };
+        if implicit && let Some(reason) = scalar::surprise(text, &data) {
+            let number = python::str(&data);
+            let message = format!("{text} is read as the number {number}");
+            let hint = format!("in YAML 1.1 {reason}; quote it to keep it as written");
+            self.warnings.push(
+                Diagnostic::new(Code::SurprisingNumber, message)
+                    .quoting(text.as_str(), Some(span))
+                    .quoting(number, Some(span))
+                    .at(span)
+                    .hint(hint),
+            );
+        }
+        Ok(data)
+    }
+
+    fn list(&mut self, depth: usize) -> Loaded<Data> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                Event {
+                    kind: Kind::CollectionEnd,
+                    ..
+                } => return Ok(Data::List(items.into())),
+                event => items.push(self.member(event, depth, None)?),
+            }
+        }
+    }
+
+    fn mapping(&mut self, depth: usize) -> Loaded<Data> {
+        let (mut own, mut inherited) = (Mapping::<Value>::default(), Vec::new());
+        // Python takes 1, 1.0 and true for one key.
+        let mut numeric_keys = FxHashMap::default();
+        loop {
+            let event = self.next()?;
+            let key_span = self.span(&event);
+            let key = match &event.kind {
+                Kind::CollectionEnd => break,
+                Kind::Scalar {
+                    text,
+                    implicit: true,
+                    ..
+                } if text == "<<" => {
+                    let event = self.next()?;
+                    inherited.extend(merge_sources(self.value(event, depth)?)?);
+                    continue;
+                }
+                Kind::Scalar {
+                    text,
+                    implicit: true,
+                    ..
+                } if text == "=" => Key::from("="),
+                _ => {
+                    let key = self.value(event, depth)?;
+                    if key.shape().is_collection() {
+                        return refuse(
+                            key_span,
+                            "a list or mapping cannot be a key; quote a value that starts with {{ or [",
+                        );
+                    }
+                    match python::number(&key.data).filter(|number| number.abs() < 1e15) {
+                        Some(number) => *numeric_keys
+                            .entry((number + 0.0).to_bits())
+                            .or_insert(Key::of(&key.data)),
+                        None => Key::of(&key.data),
+                    }
+                }
+            };
+            let event = self.next()?;
+            self.keys.push(key.name);
+            let value = self.member(event, depth, Some(key_span))?;
+            self.keys.pop();
+            if let Some(earlier) = own.insert(key, value) {
+                let warning = Diagnostic::new(
+                    Code::DuplicateKey,
+                    format!("the key {} is given twice in one mapping", key.name),
+                );
+                let hint = "the later one replaces the earlier one whole; join them";
+                self.warnings.push(
+                    warning
+                        .at(key_span)
+                        .also(earlier.span, "this one is lost")
+                        .hint(hint),
+                );
+            }
+        }
+        if !inherited.is_empty() {
+            let entries = inherited.iter().flat_map(Value::entries).chain(own.iter());
+            own = entries.map(|(key, value)| (key, value.clone())).collect();
+        }
+        Ok(Data::Map(Arc::new(own)))
+    }
+
+    fn syntax_error(&self, problem: Problem) -> SyntaxError {
+        let span = match problem.location {
+            Location::Mark(mark) => self.span_at(mark, 1),
+            Location::Byte(offset) => Span::after(
+                self.file,
+                &self.text[..self.text.floor_char_boundary(offset)],
+            ),
+        };
+        let diagnostic = conflict_marker(self.file, self.text).unwrap_or_else(|| {
+            let line = self
+                .text
+                .lines()
+                .nth(span.line as usize - 1)
+                .unwrap_or_default();
+            let mut error = Diagnostic::new(
+                Code::YamlSyntax,
+                format!("invalid YAML: {}", problem.message),
+            )
+            .at(span);
+            if let Some((context, mark)) = problem
+                .context
+                .filter(|(_, mark)| mark.line + 1 != span.line as usize)
+            {
+                error = error.also(self.span_at(mark, 1), context);
+            }
+            error.maybe_hint(usual_cause(self.text, line, &problem.message).map(String::from))
+        });
+        SyntaxError {
+            diagnostic: Box::new(diagnostic),
+            in_scanner: problem.in_scanner,
+        }
+    }
+}
+
+fn unknown_tag<T>(span: Span) -> Loaded<T> {
+    refuse(
+        span,
+        "this YAML tag is unknown or does not fit its value; quote a value that starts with !",
+    )
+}
+
+/// The mappings that `<<` brings in, weakest first.
+fn merge_sources(value: Value) -> Loaded<Vec<Value>> {
+    let sources = value.as_list().map_or_else(
+        || vec![value.clone()],
+        |items| items.iter().rev().cloned().collect(),
+    );
+    match sources.iter().find(|source| source.shape() != Shape::Map) {
+        Some(wrong) => refuse(wrong.span, "<< takes a mapping or a list of mappings"),
+        None => Ok(sources),
+    }
+}
+
+fn retag(data: Data, tag: Option<&str>, span: Span) -> Loaded<Data> {
+    let Some(tag) = tag.filter(|tag| *tag != "!") else {
+        return Ok(data);
+    };
+    match (tag.strip_prefix("tag:yaml.org,2002:"), &data) {
+        (Some("seq"), Data::List(_)) | (Some("map"), Data::Map(_)) => Ok(data),
+        (Some("omap" | "pairs"), Data::List(items))
+            if items.iter().all(|item| item.entries().count() == 1) =>
+        {
+            let pair = |(key, item): (Key, &Value)| Value::list([key.name.into(), item.clone()]);
+            Ok(Value::list(items.iter().flat_map(Value::entries).map(pair)).data)
+        }
+        (Some("set"), Data::Map(mapping)) => {
+            let repr =
+                python::dict(mapping.iter().map(|(key, _)| (key, "\0".into()))).replace(": \0", "");
+            let repr = if mapping.is_empty() {
+                "set()".into()
+            } else {
+                repr
+            };
+            let yaml = format!("!!set {}", super::inline(&data.into()));
+            Ok(Data::Object(Arc::new(Object {
+                str: repr.clone(),
+                repr,
+                yaml,
+            })))
+        }
+        _ => unknown_tag(span),
+    }
+}

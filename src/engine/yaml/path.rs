@@ -1,0 +1,214 @@
+//! Paths into a value, written `a:b:0`.
+
+use std::fmt;
+use std::ops::Deref;
+
+use super::{Key, Value};
+use crate::engine::source::{Code, Diagnostic, Fallible, words};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Step {
+    Key(Key),
+    Index(usize),
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Key(key) => key.name.fmt(f),
+            Self::Index(index) => index.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct KeyPath(pub Vec<Step>);
+
+impl KeyPath {
+    pub fn of(keys: &[&str]) -> Self {
+        Self(keys.iter().map(|key| Step::Key((*key).into())).collect())
+    }
+
+    /// Takes every part of `a:b:c` for a key. [`Self::find`] also knows indexes, and keys with a colon.
+    pub fn split(text: &str) -> Self {
+        Self::of(&text.split(':').collect::<Vec<_>>())
+    }
+
+    /// The key nearest to the end, past any list indexes.
+    pub fn last_key(&self) -> Option<Key> {
+        self.iter().rev().find_map(|step| match step {
+            Step::Key(key) => Some(*key),
+            Step::Index(_) => None,
+        })
+    }
+
+    pub fn join(&self, step: Step) -> Self {
+        Self([&self.0[..], &[step]].concat())
+    }
+
+    /// Finds what `text` names in `root`. Matching against the real keys lets a key hold a colon.
+    pub fn find(root: &Value, text: &str) -> Fallible<Self> {
+        let (mut value, mut path, mut rest) = (root, Self::default(), text);
+        while !rest.is_empty() {
+            let children = value.children();
+            let remainder = |step: Step| {
+                let after = rest.strip_prefix(&step.to_string())?;
+                if after.is_empty() {
+                    Some(after)
+                } else {
+                    after.strip_prefix(':')
+                }
+            };
+            let matches = children
+                .iter()
+                .filter_map(|&(step, child)| Some((step, child, remainder(step)?)));
+            let Some((step, child, after)) = matches.min_by_key(|(_, _, after)| after.len()) else {
+                return path.not_found(value, text, rest).fail();
+            };
+            path.0.push(step);
+            (value, rest) = (child, after);
+        }
+        Ok(path)
+    }
+
+    /// Every value that `text` names, where `*` stands for any key or index, or for a part of a key. Where a
+    /// key really has that name, it alone is taken.
+    pub fn expand<'v>(root: &'v Value, text: &str) -> Vec<(Self, &'v Value)> {
+        let mut found = Vec::new();
+        Self::default().expand_below(root, text, &mut found);
+        found
+    }
+
+    fn expand_below<'v>(self, value: &'v Value, rest: &str, found: &mut Vec<(Self, &'v Value)>) {
+        if rest.is_empty() {
+            return found.push((self, value));
+        }
+        // The longest key first, as a key may hold a colon.
+        let ends =
+            std::iter::once(rest.len()).chain(rest.rmatch_indices(':').map(|(index, _)| index));
+        for end in ends {
+            if let Some((step, child)) = child_named(value, &rest[..end]) {
+                return self.join(step).expand_below(
+                    child,
+                    rest.get(end + 1..).unwrap_or_default(),
+                    found,
+                );
+            }
+        }
+        let (first, after) = rest.split_once(':').unwrap_or((rest, ""));
+        if first.contains('*') {
+            for (step, child) in value
+                .children()
+                .into_iter()
+                .filter(|(step, _)| fits(first, &step.to_string()))
+            {
+                self.join(step).expand_below(child, after, found);
+            }
+        }
+    }
+
+    /// The key that `text` most likely misspells, and how many of its parts were right.
+    pub fn nearest(root: &Value, text: &str) -> Option<(usize, String)> {
+        let (mut value, mut path, mut right) = (root, Self::default(), 0);
+        for part in text.split(':') {
+            let is_wild = part.contains('*');
+            let exact = child_named(value, part).or_else(|| {
+                value
+                    .children()
+                    .into_iter()
+                    .find(|(step, _)| is_wild && fits(part, &step.to_string()))
+            });
+            right += usize::from(exact.is_some());
+            let (step, child) = exact.or_else(|| {
+                child_named(
+                    value,
+                    words::near(part, value.entries().map(|(key, _)| key.name.as_str()))?,
+                )
+            })?;
+            path.0.push(if is_wild {
+                Step::Key(part.into())
+            } else {
+                step
+            });
+            value = child;
+        }
+        Some((right, path.to_string())).filter(|(_, meant)| meant != text)
+    }
+
+    fn not_found(&self, reached: &Value, text: &str, rest: &str) -> Diagnostic {
+        let wanted = rest.split(':').next().unwrap_or(rest);
+        let keys: Vec<&str> = reached
+            .as_map()
+            .iter()
+            .flat_map(|map| map.sorted())
+            .map(|(key, _)| key.name.as_str())
+            .collect();
+        let owner = if self.is_empty() {
+            "the pillar".to_string()
+        } else {
+            self.to_string()
+        };
+        let hint = match words::near(wanted, keys.iter().copied()) {
+            Some(near) => format!("did you mean {}?", self.join(Step::Key(near.into()))),
+            None if wanted
+                .split_once('.')
+                .is_some_and(|(first, _)| keys.contains(&first)) =>
+            {
+                format!(
+                    "keys are joined by colons: did you mean {}?",
+                    text.replace('.', ":")
+                )
+            }
+            None if keys.is_empty() => format!("{owner} is {}", reached.shape().noun()),
+            None => format!("{owner} has {}", words::some_of(&keys, 12)),
+        };
+        Diagnostic::new(Code::KeyNotFound, format!("there is no key {text}")).hint(hint)
+    }
+}
+
+fn child_named<'v>(value: &'v Value, name: &str) -> Option<(Step, &'v Value)> {
+    if let Some(items) = value.as_list() {
+        let index = name.parse().ok()?;
+        return Some((Step::Index(index), items.get(index)?));
+    }
+    let (key, child) = value.entries().find(|(key, _)| &*key.name == name)?;
+    Some((Step::Key(key), child))
+}
+
+/// Whether `name` is `pattern` with anything in the place of each `*`.
+fn fits(pattern: &str, name: &str) -> bool {
+    match pattern.split('*').collect::<Vec<_>>()[..] {
+        [first, ref middle @ .., last] => {
+            let after_first = name.strip_prefix(first);
+            let after_middle = after_first.and_then(|rest| {
+                middle
+                    .iter()
+                    .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
+            });
+            after_middle.is_some_and(|rest| rest.ends_with(last))
+        }
+        _ => pattern == name,
+    }
+}
+
+impl Deref for KeyPath {
+    type Target = [Step];
+
+    fn deref(&self) -> &[Step] {
+        &self.0
+    }
+}
+
+impl From<&[Step]> for KeyPath {
+    fn from(steps: &[Step]) -> Self {
+        Self(steps.to_vec())
+    }
+}
+
+impl fmt::Display for KeyPath {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.iter()
+            .enumerate()
+            .try_for_each(|(index, step)| write!(f, "{}{step}", if index == 0 { "" } else { ":" }))
+    }
+}

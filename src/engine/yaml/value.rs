@@ -1,0 +1,373 @@
+//! Values that remember where they were written.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+use smol_str::SmolStr;
+
+use super::{Key, Mapping, Step};
+use crate::engine::source::{Name, Span, limits};
+
+/// Cheap to clone: collections and long texts are shared. Equality ignores `span`.
+#[derive(Clone, Debug, Default)]
+pub struct Value {
+    pub data: Data,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Data {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// The decimal digits of an integer past 64 bits.
+    BigInt(SmolStr),
+    Float(f64),
+    Text(SmolStr),
+    Object(Arc<Object>),
+    /// What could not be computed, with the text that was written for it.
+    Hole(SmolStr),
+    List(Arc<[Value]>),
+    Map(Arc<Mapping<Value>>),
+}
+
+/// A Python object that reclass only passes along or prints: a date, bytes or a set.
+#[derive(Debug, PartialEq)]
+pub struct Object {
+    pub str: String,
+    pub repr: String,
+    /// YAML that loads as this object again.
+    pub yaml: String,
+}
+
+/// What decides how two values merge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Null,
+    Scalar,
+    List,
+    Map,
+}
+
+impl Shape {
+    pub fn is_collection(self) -> bool {
+        matches!(self, Self::List | Self::Map)
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Scalar => "a scalar",
+            Self::List => "a list",
+            Self::Map => "a mapping",
+        }
+    }
+}
+
+impl Value {
+    pub const NULL: Self = Self {
+        data: Data::Null,
+        span: None,
+    };
+
+    pub fn new(data: Data, span: Option<Span>) -> Self {
+        Self { data, span }
+    }
+
+    pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Self {
+        Data::List(items.into_iter().map(Into::into).collect()).into()
+    }
+
+    pub fn empty_map() -> Self {
+        Mapping::default().into()
+    }
+
+    pub fn at(self, span: Option<Span>) -> Self {
+        Self { span, ..self }
+    }
+
+    pub fn shape(&self) -> Shape {
+        match self.data {
+            Data::Null => Shape::Null,
+            Data::List(_) => Shape::List,
+            Data::Map(_) => Shape::Map,
+            _ => Shape::Scalar,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    pub fn is_hole(&self) -> bool {
+        matches!(self.data, Data::Hole(_))
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Data::Text(text) = &self.data {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Data::Int(number) = self.data {
+            Some(number)
+        } else {
+            None
+        }
+    }
+
+    pub fn as_list(&self) -> Option<&[Value]> {
+        if let Data::List(items) = &self.data {
+            Some(items)
+        } else {
+            None
+        }
+    }
+
+    pub fn as_map(&self) -> Option<&Mapping<Value>> {
+        if let Data::Map(mapping) = &self.data {
+            Some(mapping)
+        } else {
+            None
+        }
+    }
+
+    /// The items of a list; none for anything else.
+    pub fn items(&self) -> &[Value] {
+        self.as_list().unwrap_or_default()
+    }
+
+    /// The entries of a mapping; none for anything else.
+    pub fn entries(&self) -> impl Iterator<Item = (Key, &Value)> {
+        self.as_map().into_iter().flat_map(Mapping::iter)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.as_map()?.get(key.into())
+    }
+
+    pub fn dig(&self, keys: &[&str]) -> Option<&Value> {
+        keys.iter().try_fold(self, |value, key| value.get(key))
+    }
+
+    pub fn child(&self, step: Step) -> Option<&Value> {
+        match step {
+            Step::Key(key) => self.as_map()?.get(key),
+            Step::Index(index) => self.as_list()?.get(index),
+        }
+    }
+
+    pub fn descend(&self, path: &[Step]) -> Option<&Value> {
+        path.iter().try_fold(self, |value, step| value.child(*step))
+    }
+
+    /// Items in order, or entries sorted by key, as people read them.
+    pub fn children(&self) -> Vec<(Step, &Value)> {
+        match &self.data {
+            Data::List(items) => items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| (Step::Index(index), item))
+                .collect(),
+            Data::Map(mapping) => mapping
+                .sorted()
+                .into_iter()
+                .map(|(key, item)| (Step::Key(key), item))
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The values directly inside, in no particular order.
+    pub fn members(&self) -> &[Value] {
+        self.as_map().map_or_else(|| self.items(), Mapping::values)
+    }
+
+    /// Calls `visit` for every value inside this one, parents first, in reading order.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&[Step], &'a Value)) {
+        fn walk<'a>(
+            value: &'a Value,
+            path: &mut Vec<Step>,
+            visit: &mut dyn FnMut(&[Step], &'a Value),
+        ) {
+            for (step, child) in value.children() {
+                path.push(step);
+                visit(path, child);
+                walk(child, path, visit);
+                path.pop();
+            }
+        }
+        walk(self, &mut Vec::new(), visit);
+    }
+
+    pub fn any(&self, test: &dyn Fn(&Value) -> bool) -> bool {
+        test(self) || self.members().iter().any(|member| member.any(test))
+    }
+
+    /// A copy with `key` set. Anything but a mapping counts as an empty one.
+    pub fn with(&self, key: impl Into<Key>, value: impl Into<Value>) -> Self {
+        let mut mapping = self.as_map().cloned().unwrap_or_default();
+        mapping.insert(key.into(), value.into());
+        Self::from(mapping).at(self.span)
+    }
+
+    /// A copy with `change` applied to every scalar.
+    pub fn map_scalars(&self, change: &dyn Fn(&Value) -> Value) -> Self {
+        let data = match &self.data {
+            Data::List(items) => {
+                Data::List(items.iter().map(|item| item.map_scalars(change)).collect())
+            }
+            Data::Map(mapping) => Data::Map(Arc::new(mapping.map(|item| item.map_scalars(change)))),
+            _ => return change(self),
+        };
+        Self::new(data, self.span)
+    }
+
+    /// A copy with the keys of every mapping sorted, as PyYAML writes them.
+    pub fn sorted(&self) -> Self {
+        match &self.data {
+            Data::List(items) => Self::list(items.iter().map(Self::sorted)).at(self.span),
+            Data::Map(mapping) => Self::from_iter(
+                mapping
+                    .sorted()
+                    .into_iter()
+                    .map(|(key, item)| (key, item.sorted())),
+            )
+            .at(self.span),
+            _ => self.clone(),
+        }
+    }
+
+    /// How much this counts towards [`limits::VALUES`], and how deep it nests.
+    pub fn extent(&self) -> (usize, usize) {
+        if let Data::Text(text) | Data::Hole(text) | Data::BigInt(text) = &self.data {
+            return (1 + text.len() / limits::BYTES_PER_VALUE, 0);
+        }
+        self.members().iter().map(Self::extent).fold(
+            (1, 0),
+            |(size, depth), (inner_size, inner_depth)| {
+                (size + inner_size, depth.max(inner_depth + 1))
+            },
+        )
+    }
+
+    /// Whether one can stand in for the other: equal, with the same places and the same order of keys.
+    #[inline]
+    pub fn is_identical(&self, other: &Self) -> bool {
+        let members = || {
+            let (ours, theirs) = (self.members(), other.members());
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.is_identical(b))
+        };
+        self.span == other.span
+            && match (&self.data, &other.data) {
+                (Data::List(a), Data::List(b)) => Arc::ptr_eq(a, b) || members(),
+                (Data::Map(a), Data::Map(b)) => {
+                    Arc::ptr_eq(a, b) || a.has_keys(b.keys()) && members()
+                }
+                (Data::Object(a), Data::Object(b)) => a == b,
+                _ => self == other,
+            }
+    }
+
+    /// Equal for equal values, within one run of the program.
+    pub fn digest(&self) -> u64 {
+        // Fx alone is too linear to be summed: swapped values would cancel.
+        let stir = |hash: u64| {
+            (hash ^ hash >> 31)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                .rotate_left(29)
+        };
+        let hasher = FxBuildHasher;
+        stir(match &self.data {
+            Data::Null => 1,
+            Data::Bool(flag) => hasher.hash_one((2, flag)),
+            Data::Int(number) => hasher.hash_one((3, number)),
+            Data::BigInt(digits) => hasher.hash_one((4, digits)),
+            Data::Float(number) => hasher.hash_one((5, number.to_bits())),
+            Data::Text(text) => hasher.hash_one((6, text)),
+            Data::Object(object) => hasher.hash_one((7, &object.repr)),
+            Data::Hole(text) => hasher.hash_one((8, text)),
+            Data::List(items) => items
+                .iter()
+                .fold(9, |hash, item| stir(hash ^ item.digest())),
+            Data::Map(mapping) => mapping.digest_with(|| {
+                mapping.iter().fold(10, |sum: u64, (key, item)| {
+                    sum.wrapping_add(stir(hasher.hash_one((key, item.digest()))))
+                })
+            }),
+        })
+    }
+}
+
+/// Strict: `1`, `1.0` and `true` differ, and key order does not. See `python::equal` for Python's view.
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.data, &other.data) {
+            (Data::Null, Data::Null) => true,
+            (Data::Bool(a), Data::Bool(b)) => a == b,
+            (Data::Int(a), Data::Int(b)) => a == b,
+            (Data::Float(a), Data::Float(b)) => a.to_bits() == b.to_bits(),
+            (Data::BigInt(a), Data::BigInt(b))
+            | (Data::Text(a), Data::Text(b))
+            | (Data::Hole(a), Data::Hole(b)) => a == b,
+            (Data::Object(a), Data::Object(b)) => a.repr == b.repr,
+            (Data::List(a), Data::List(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Data::Map(a), Data::Map(b)) => {
+                Arc::ptr_eq(a, b)
+                    || a.len() == b.len() && a.beside(b).all(|(_, item, other)| other == Some(item))
+            }
+            _ => false,
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($name:ident: $type:ty => $data:expr,)*) => {$(
+        impl From<$type> for Value {
+            fn from($name: $type) -> Self {
+                Self::new($data, None)
+            }
+        }
+    )*};
+}
+
+value_from! {
+    data: Data => data,
+    flag: bool => Data::Bool(flag),
+    number: usize => Data::Int(number.try_into().unwrap_or(i64::MAX)),
+    text: &str => Data::Text(text.into()),
+    text: String => Data::Text(text.into()),
+    name: Name => Data::Text(SmolStr::new_static(name.as_str())),
+    mapping: Mapping<Value> => Data::Map(Arc::new(mapping)),
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::NULL, Into::into)
+    }
+}
+
+impl<T: Into<Value> + Clone> From<&T> for Value {
+    fn from(value: &T) -> Self {
+        value.clone().into()
+    }
+}
+
+impl FromIterator<(Key, Value)> for Value {
+    fn from_iter<I: IntoIterator<Item = (Key, Value)>>(entries: I) -> Self {
+        Mapping::from_iter(entries).into()
+    }
+}
+
+/// A mapping from literal keys: `record! {"name" => name, "ok" => true}`.
+macro_rules! record {
+    ($($key:expr => $value:expr),* $(,)?) => {
+        $crate::engine::yaml::Value::from_iter([$(($crate::engine::yaml::Key::from($key), $crate::engine::yaml::Value::from($value))),*])
+    };
+}
+pub(crate) use record;

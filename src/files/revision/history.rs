@@ -1,0 +1,277 @@
+//! What lay at each path at a revision, across a repository, its submodules and the clones inside it.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::Point;
+use super::gaps::{Gaps, Obstacle};
+use crate::files::repository::{INDEX, Mode, Repository, path_of};
+
+/// As many as Linux follows in one path.
+const MOST_LINKS: usize = 40;
+
+/// What lay at one path. Folders are implied by the paths below them.
+#[derive(Clone)]
+pub enum Entry {
+    File(Arc<Repository>, String),
+    Link(PathBuf),
+    /// A file or folder that git cannot give, so the one on disk stands in.
+    OnDisk(Obstacle),
+    /// The same for a link, with its target.
+    LinkOnDisk(PathBuf),
+    /// A submodule that has not been opened yet.
+    Submodule(Arc<Submodule>),
+    /// An untracked clone that has not been opened yet.
+    Clone,
+}
+
+/// A submodule as a tree of its parent records it.
+pub struct Submodule {
+    parent: Arc<Repository>,
+    tree: String,
+    path: PathBuf,
+    commit: String,
+}
+
+/// The file system at a revision, by absolute paths. Only the submodules that are reached are opened.
+pub struct History {
+    /// The model's folder, for messages.
+    root: PathBuf,
+    point: Point,
+    /// The names of the files that count at any revision while they are untracked.
+    local: &'static [&'static str],
+    /// The top folder of each repository that has been opened.
+    tops: Vec<PathBuf>,
+    entries: BTreeMap<PathBuf, Entry>,
+    pub gaps: Gaps,
+}
+
+impl History {
+    pub fn open(
+        root: &Path,
+        repository: Repository,
+        point: Point,
+        local: &'static [&'static str],
+    ) -> Result<Self> {
+        let tree = match &point {
+            Point::Index => INDEX.into(),
+            Point::Revision(revision) => repository
+                .tree_of(revision)
+                .with_context(|| format!("git knows no revision {revision} of this model"))?,
+        };
+        let mut history = Self {
+            root: root.into(),
+            point,
+            local,
+            tops: Vec::new(),
+            entries: BTreeMap::new(),
+            gaps: Gaps::default(),
+        };
+        history.add_tree(&repository.folder.clone(), repository, &tree)?;
+        Ok(history)
+    }
+
+    pub fn covers(&self, path: &Path) -> bool {
+        self.tops.iter().any(|top| path.starts_with(top))
+    }
+
+    /// Adds a repository of which the revision records nothing. Its last commit is all there is to go by.
+    pub fn add_separate(&mut self, repository: Repository) -> Result<()> {
+        let top = repository.folder.clone();
+        // No commit of the model records it, so it goes with the index as it is.
+        let Some(tree) = repository
+            .tree_of("HEAD")
+            .filter(|_| self.point != Point::Index)
+        else {
+            self.insert(top, Entry::OnDisk(Obstacle::Unversioned));
+            return Ok(());
+        };
+        if self.point != Point::Revision("HEAD".into()) {
+            self.gaps.note(Obstacle::SeparateRepository, &top);
+        }
+        self.add_tree(&top, repository, &tree)
+    }
+
+    /// Where `path` led at the revision, with every link on the way followed.
+    pub fn resolve(&mut self, path: &Path) -> Result<PathBuf> {
+        let (mut resolved, mut rest) = (PathBuf::new(), path.to_path_buf());
+        let mut links = 0;
+        loop {
+            let mut parts = rest.components();
+            match parts.next() {
+                None => return Ok(resolved),
+                Some(Component::ParentDir) => _ = resolved.pop(),
+                Some(Component::CurDir) => {}
+                Some(part) => resolved.push(part),
+            }
+            rest = parts.as_path().into();
+            self.open_if_repository(&resolved)?;
+            // A circle of links ends at one of them, which then fails to open as it does on disk.
+            if let Some(target) = self.link_at(&resolved).filter(|_| links < MOST_LINKS) {
+                links += 1;
+                resolved.pop();
+                rest = target.join(rest);
+            }
+        }
+    }
+
+    pub fn link_at(&mut self, path: &Path) -> Option<PathBuf> {
+        match self.entries.get(path) {
+            Some(Entry::Link(target)) => Some(target.clone()),
+            Some(Entry::LinkOnDisk(target)) => {
+                self.gaps.note(Obstacle::Unversioned, path);
+                Some(target.clone())
+            }
+            _ if self.covers(path) => None,
+            _ => path.read_link().ok(),
+        }
+    }
+
+    /// The files and links at `path` and below it.
+    pub fn below(&mut self, path: &Path) -> Result<Vec<(PathBuf, Entry)>> {
+        let is_closed = |entry: &Entry| matches!(entry, Entry::Submodule(_) | Entry::Clone);
+        loop {
+            let closed = self.range(path).filter(|(_, entry)| is_closed(entry));
+            let closed: Vec<PathBuf> = closed.map(|(path, _)| path.clone()).collect();
+            if closed.is_empty() {
+                let owned = |(path, entry): (&PathBuf, &Entry)| (path.clone(), entry.clone());
+                return Ok(self.range(path).map(owned).collect());
+            }
+            for top in closed {
+                self.open_if_repository(&top)?;
+            }
+        }
+    }
+
+    pub fn entry(&self, path: &Path) -> Option<&Entry> {
+        self.entries.get(path)
+    }
+
+    /// git has no empty folders, but for the top of a repository.
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.range(path).any(|(below, _)| below != path) || self.tops.iter().any(|top| top == path)
+    }
+
+    /// What is known so far at `top` and below it.
+    pub fn range(&self, top: &Path) -> impl Iterator<Item = (&PathBuf, &Entry)> {
+        let from_top = self.entries.range(top.to_path_buf()..);
+        from_top.take_while(move |(path, _)| path.starts_with(top))
+    }
+
+    fn open_if_repository(&mut self, top: &Path) -> Result<()> {
+        match self.entries.get(top).cloned() {
+            Some(Entry::Submodule(submodule)) => {
+                self.entries.remove(top);
+                self.add_submodule(top, &submodule)
+            }
+            Some(Entry::Clone) => {
+                self.entries.remove(top);
+                let repository = Repository::around(top)?;
+                repository.map_or(Ok(()), |repository| self.add_separate(repository))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add_submodule(&mut self, top: &Path, submodule: &Submodule) -> Result<()> {
+        let Submodule {
+            parent,
+            tree,
+            path,
+            commit,
+        } = submodule;
+        let is_empty = top
+            .read_dir()
+            .is_ok_and(|mut inside| inside.next().is_none());
+        if is_empty && parent.tracked().contains(&top.to_path_buf()) {
+            self.gaps.note(Obstacle::EmptySubmodule, top);
+            self.insert(top.into(), Entry::OnDisk(Obstacle::EmptySubmodule));
+            return Ok(());
+        }
+        if top.join(".git").exists() {
+            // If git refuses this repository, its reason is better than a missing commit.
+            Repository::around(top)?;
+        }
+        for repository in parent.submodule_candidates(tree, path) {
+            if let Some(tree) = repository.tree_of(commit) {
+                return self.add_tree(top, repository, &tree);
+            }
+        }
+        bail!(
+            "the submodule {} was at commit {commit}, which no clone here has; fetch it first",
+            top.strip_prefix(&self.root).unwrap_or(top).display()
+        )
+    }
+
+    fn add_tree(&mut self, top: &Path, repository: Repository, tree: &str) -> Result<()> {
+        let repository = Arc::new(repository);
+        let is_checked_out_here = repository.folder == top;
+        let mut entries = repository.entries(tree)?;
+        // git itself refuses to check out a path that leaves its work tree.
+        let is_plain = |part: Component| matches!(part, Component::Normal(_));
+        entries.retain(|entry| entry.path.components().all(is_plain));
+
+        let links = entries.iter().filter(|entry| entry.mode == Mode::Link);
+        let links: Vec<&str> = links.map(|entry| entry.object.as_str()).collect();
+        let mut targets = repository.read(&links)?.into_iter();
+        let makes_links = repository.makes_links();
+        let filtered = repository.filtered(entries.iter().map(|entry| entry.path.as_path()))?;
+        for entry in entries {
+            let path = top.join(&entry.path);
+            let found = match entry.mode {
+                Mode::File if filtered.contains(&entry.path) => Entry::OnDisk(Obstacle::Filtered),
+                Mode::File => Entry::File(repository.clone(), entry.object),
+                Mode::Link => {
+                    let target = targets.next().unwrap_or_default();
+                    if !makes_links && !path.is_symlink() && path.is_file() {
+                        Entry::OnDisk(Obstacle::LinkAsFile)
+                    } else {
+                        Entry::Link(path_of(&target).into())
+                    }
+                }
+                Mode::Submodule => Entry::Submodule(Arc::new(Submodule {
+                    parent: repository.clone(),
+                    tree: tree.into(),
+                    path: entry.path,
+                    commit: entry.object,
+                })),
+            };
+            self.insert(path, found);
+        }
+        self.tops.push(top.into());
+        if is_checked_out_here {
+            self.add_unversioned(&repository)?;
+        }
+        Ok(())
+    }
+
+    /// Formula links, clones, local settings and ignored files, such as generated nodes, are part of the model
+    /// at any revision. Any other untracked file is new.
+    fn add_unversioned(&mut self, repository: &Repository) -> Result<()> {
+        let ignored = repository.ignored()?.into_iter().map(|path| (path, true));
+        let untracked = repository.untracked()?.into_iter();
+        for (path, is_ignored) in ignored.chain(untracked.map(|path| (path, false))) {
+            if let Ok(target) = path.read_link() {
+                self.insert(path, Entry::LinkOnDisk(target));
+            } else if path.join(".git").exists() {
+                self.insert(path, Entry::Clone);
+            } else if is_ignored || self.local.iter().any(|name| path.ends_with(name)) {
+                self.insert(path, Entry::OnDisk(Obstacle::Unversioned));
+            }
+        }
+        Ok(())
+    }
+
+    /// The first entry for a place wins. None lies below another.
+    fn insert(&mut self, path: PathBuf, entry: Entry) {
+        let mut above = path.ancestors();
+        let is_taken = above.any(|above| self.entries.contains_key(above))
+            || self.range(&path).next().is_some();
+        if !is_taken {
+            self.entries.insert(path, entry);
+        }
+    }
+}

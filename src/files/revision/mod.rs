@@ -1,0 +1,229 @@
+//! The file system as it was at a git revision, held in memory. The repository is only read.
+//!
+//! `history` joins the answers of git into one tree, and this file reads from it what the model reaches.
+//! `gaps` collects what has no history.
+
+mod gaps;
+mod history;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
+
+use self::gaps::Obstacle;
+use self::history::{Entry, History};
+use super::{EntryKind, FileTree, OnDisk, Repository, text_of};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+
+/// A state of a repository.
+#[derive(Clone, PartialEq)]
+pub enum Point {
+    Revision(String),
+    Index,
+}
+
+/// Where git has no history, the disk stands in.
+pub struct Revision(Mutex<Reader>);
+
+struct Reader {
+    history: History,
+    reached: BTreeSet<PathBuf>,
+    /// Of the files that were reached, by their paths without links.
+    contents: FxHashMap<PathBuf, Vec<u8>>,
+}
+
+/// Where a path led at the revision.
+enum Place {
+    File(PathBuf),
+    Folder(PathBuf),
+    OnDisk(PathBuf),
+    Nowhere,
+}
+
+impl Revision {
+    /// `point` belongs to the repository around the first of `folders` that has one. A file with one of the
+    /// names in `local` is taken from the disk if git does not track it.
+    pub fn open(folders: [&Path; 3], point: Point, local: &'static [&'static str]) -> Result<Self> {
+        let root = folders[0];
+        for folder in folders.into_iter().flat_map(|folder| folder.canonicalize()) {
+            if let Some(repository) = Repository::around(&folder)? {
+                return Ok(Self(Mutex::new(Reader {
+                    history: History::open(root, repository, point, local)?,
+                    reached: BTreeSet::new(),
+                    contents: FxHashMap::default(),
+                })));
+            }
+        }
+        bail!("{} is not in a git checkout", root.display())
+    }
+
+    /// Reads all below the nodes or the classes folder at once, which spares a call of git for each file.
+    /// The folder may lie in another repository. Returns whether it has a history.
+    pub fn read_folder(&self, folder: &Path) -> Result<bool> {
+        let mut reader = self.reader();
+        let real = reader.history.resolve(folder)?;
+        if !reader.history.covers(&real)
+            && let Some(repository) = Repository::around(&real)?
+        {
+            reader.history.add_separate(repository)?;
+        }
+        reader.reach(folder)?;
+        Ok(reader.history.covers(&real))
+    }
+
+    /// What was reached so far, and could not be read as it was.
+    pub fn caveats(&self, root: &Path) -> Vec<Diagnostic> {
+        self.reader().history.gaps.warnings(root)
+    }
+
+    /// The real paths of those places.
+    pub fn unversioned(&self) -> Vec<PathBuf> {
+        self.reader().history.gaps.places()
+    }
+
+    fn reader(&self) -> MutexGuard<'_, Reader> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn place_of(&self, path: &Path) -> Place {
+        // What git cannot open has stopped `read_folder` already.
+        self.reader().place_of(path).unwrap_or(Place::Nowhere)
+    }
+}
+
+impl Reader {
+    fn place_of(&mut self, path: &Path) -> Result<Place> {
+        let real = self.history.resolve(path)?;
+        let history = &self.history;
+        let is_stand_in = |above| matches!(history.entry(above), Some(Entry::OnDisk(_)));
+        if !history.covers(&real) || real.ancestors().any(is_stand_in) {
+            return Ok(Place::OnDisk(real));
+        }
+        Ok(match history.entry(&real) {
+            Some(Entry::File(..)) => Place::File(real),
+            None if history.is_folder(&real) => Place::Folder(real),
+            _ => Place::Nowhere,
+        })
+    }
+
+    /// Reads the files at and below `path`, also behind links, and notes those without a history.
+    fn reach(&mut self, path: &Path) -> Result<()> {
+        let real = self.history.resolve(path)?;
+        if !self.history.covers(&real) {
+            if real.exists() {
+                self.history.gaps.note(Obstacle::Unversioned, &real);
+            }
+            return Ok(());
+        }
+        let mut entries = self.history.below(&real)?;
+        entries.retain(|(path, _)| self.reached.insert(path.clone()));
+        self.read_files(&entries)?;
+        for (path, entry) in &entries {
+            match entry {
+                Entry::Link(_) | Entry::LinkOnDisk(_) => self.reach(path)?,
+                Entry::OnDisk(gap)
+                    if *gap == Obstacle::LinkAsFile
+                        || *path == real
+                        || path.is_dir()
+                        || is_yaml(path) =>
+                {
+                    self.history.gaps.note(*gap, path);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn read_files(&mut self, entries: &[(PathBuf, Entry)]) -> Result<()> {
+        let files = entries.iter().filter_map(|(path, entry)| match entry {
+            Entry::File(repository, blob) => Some((repository, blob.as_str(), path)),
+            _ => None,
+        });
+        let files: Vec<_> = files.collect();
+        for batch in files.chunk_by(|(a, ..), (b, ..)| a == b) {
+            let blobs: Vec<&str> = batch.iter().map(|(_, blob, _)| *blob).collect();
+            let paths = batch.iter().map(|(.., path)| PathBuf::clone(path));
+            let (repository, ..) = batch[0];
+            self.contents.extend(paths.zip(repository.read(&blobs)?));
+        }
+        Ok(())
+    }
+}
+
+impl FileTree for Revision {
+    fn entries(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
+        let real = match self.place_of(folder) {
+            Place::Folder(real) => real,
+            Place::OnDisk(real) => return OnDisk.entries(&real),
+            Place::File(_) => return Err(io::ErrorKind::NotADirectory.into()),
+            Place::Nowhere => return Err(io::ErrorKind::NotFound.into()),
+        };
+        let reader = self.reader();
+        let mut inside = BTreeMap::new();
+        for (path, entry) in reader.history.range(&real) {
+            let mut parts = path.iter().skip(real.iter().count());
+            let Some(name) = parts.next() else { continue };
+            let kind = match entry {
+                _ if parts.next().is_some() => EntryKind::Folder,
+                Entry::Link(_) | Entry::LinkOnDisk(_) => EntryKind::Link,
+                Entry::File(..) => EntryKind::File,
+                Entry::OnDisk(_) if !path.is_dir() => EntryKind::File,
+                Entry::OnDisk(_) | Entry::Submodule(_) | Entry::Clone => EntryKind::Folder,
+            };
+            inside.insert(name.to_owned(), kind);
+        }
+        Ok(inside.into_iter().collect())
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        match self.place_of(path) {
+            Place::File(real) | Place::Folder(real) => Some(real),
+            Place::OnDisk(real) => OnDisk.real_path(&real),
+            Place::Nowhere => None,
+        }
+    }
+
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let name = path.file_name()?;
+        match self.place_of(path.parent()?) {
+            Place::Folder(real) => self.reader().history.link_at(&real.join(name)),
+            Place::OnDisk(real) => OnDisk.link_target(&real.join(name)),
+            Place::File(_) | Place::Nowhere => None,
+        }
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        match self.place_of(path) {
+            Place::Folder(_) => true,
+            Place::OnDisk(real) => real.is_dir(),
+            Place::File(_) | Place::Nowhere => false,
+        }
+    }
+
+    fn text(&self, path: &Path, file: Name) -> Fallible<Arc<str>> {
+        let unreadable = |reason: String| {
+            let message = format!("cannot read the file as it was: {reason}");
+            Box::new(Diagnostic::new(Code::Unreadable, message).at(Span::start_of(file)))
+        };
+        let mut reader = self.reader();
+        let place = reader.reach(path).and_then(|()| reader.place_of(path));
+        match place.map_err(|error| unreadable(format!("{error:#}")))? {
+            Place::File(real) if let Some(bytes) = reader.contents.get(&real) => {
+                text_of(bytes, file)
+            }
+            Place::OnDisk(real) => OnDisk.text(&real, file),
+            _ => Err(unreadable("it leads to no file at that revision".into())),
+        }
+    }
+}
+
+fn is_yaml(path: &Path) -> bool {
+    let ending = path.extension();
+    ending.is_some_and(|ending| ending == "yml" || ending == "yaml")
+}

@@ -1,0 +1,88 @@
+//! What one class does for a node, and who includes it.
+
+use crate::engine::pillar::{Fate, Rendered, Subject, winner};
+use crate::engine::source::{Diagnostic, Gap, Hidden, Name, Span};
+use crate::engine::yaml::{KeyPath, Shape, Step, Value};
+use crate::model::{Snapshot, Survey};
+use crate::settings::Kind;
+
+pub struct ClassUse {
+    pub class: Name,
+    pub file: Option<Name>,
+    pub settings: Vec<Setting>,
+    /// Anywhere in the model.
+    pub included_by: Vec<Name>,
+    /// `None` until the fleet has been surveyed.
+    pub nodes: Option<Vec<Name>>,
+    /// Set if there are nodes that may include it through a file that is missing or broken.
+    pub gap: Option<Diagnostic>,
+}
+
+/// A key that the class sets.
+pub struct Setting {
+    pub path: KeyPath,
+    pub written: Value,
+    pub fate: Fate,
+    pub lost_to: Option<Span>,
+}
+
+pub fn class_use(
+    model: &Snapshot,
+    survey: Option<&Survey>,
+    node: &Rendered,
+    class: Subject,
+) -> ClassUse {
+    let (file, name) = (model.file_of(class), class.name());
+    let mut settings = Vec::new();
+    if let Some(file) = file {
+        file.written(&model.config).walk(&mut |path, written| {
+            let is_leaf = written.shape() != Shape::Map || written.members().is_empty();
+            if !is_leaf || path.iter().any(|step| matches!(step, Step::Index(_))) {
+                return;
+            }
+            let all = node.contributions(path);
+            let own = all
+                .iter()
+                .rev()
+                .find(|item| item.written.span.is_some_and(|span| span.file == file.path));
+            let winner = winner(&all).and_then(|item| item.written.span);
+            let fate = own.map_or(Fate::Lost, |own| own.fate);
+            let lost_to = own
+                .and_then(|own| own.replaced_at)
+                .or(winner)
+                .filter(|_| !fate.survives());
+
+            settings.push(Setting {
+                path: path.into(),
+                written: written.clone(),
+                fate,
+                lost_to,
+            });
+        });
+    }
+    let includers = model
+        .files()
+        .filter(|file| file.kind == Kind::Class && file.includes(&model.config).contains(&name));
+    let mut included_by: Vec<Name> = includers.map(|file| file.name).collect();
+    included_by.sort();
+    let nodes: Option<Vec<Name>> = survey.map(|survey| {
+        survey
+            .statuses
+            .iter()
+            .filter(|status| status.uses.classes.contains(&name))
+            .map(|status| status.name)
+            .collect()
+    });
+    let statuses = survey.iter().flat_map(|survey| &survey.statuses);
+    let doubtful =
+        statuses.filter(|status| status.lacks_files() && !status.uses.classes.contains(&name));
+    let gap = Gap::of_failing(doubtful.map(|status| status.name), Hidden::Includes);
+    ClassUse {
+        gap: gap.map(|gap| gap.of_list(nodes.as_ref().is_none_or(Vec::is_empty))),
+        class: name,
+        file: file.map(|file| file.path),
+        settings,
+        included_by,
+        nodes,
+    }
+}

@@ -1,0 +1,115 @@
+//! Lists a model's files, from its folders or from branches in git.
+
+mod branch;
+mod folder;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use branch::Blob;
+
+use super::File;
+use crate::engine::reclass::Engine;
+use crate::engine::source::{Diagnostic, Name};
+use crate::engine::yaml::Value;
+use crate::settings::{Branch, Config, Dialect, Kind, Store};
+
+/// Where the text of one file is.
+pub enum Source {
+    /// At the file's path in the model's tree of files, to be read when it is needed.
+    Folder,
+    Git(Box<Blob>),
+    Overlay(Arc<str>),
+}
+
+/// What listing the stores found besides files.
+#[derive(Clone, Default, PartialEq)]
+pub struct Listing {
+    /// Every folder, by the path through which it was reached.
+    pub folders: Vec<PathBuf>,
+    /// Every symbolic link, dangling or not.
+    pub links: Vec<PathBuf>,
+    /// What changes on disk when a store does: its top folder, or the files that say where its branch is.
+    pub watched: Vec<PathBuf>,
+    /// The branches of classes that were asked for and do not exist.
+    pub missing_branches: Vec<Branch>,
+    /// An error here fails every node.
+    pub faults: Vec<Diagnostic>,
+}
+
+type Found = (Vec<File>, Listing);
+
+fn list(store: &Store, config: &Config, kind: Kind) -> Found {
+    match store {
+        Store::Folder(folder) => folder::list(config, kind, folder),
+        Store::Branch(of_git) => branch::list(of_git, config, kind),
+    }
+}
+
+/// Every file of the model.
+pub fn scan(config: &Config) -> Found {
+    let nodes = || match config.reclass() {
+        Some(_) => list(&config.node_store(), config, Kind::Node),
+        None => Found::default(),
+    };
+    if config.has_class_sets() {
+        let nodes = nodes();
+        let classes = class_sets(config, nodes.0.par_iter(), |_| false);
+        return joined(classes, nodes);
+    }
+    let classes = || list(&config.class_store(&Value::NULL), config, Kind::Class);
+    let (classes, nodes) = rayon::join(classes, nodes);
+    joined(classes, nodes)
+}
+
+/// The classes of each environment that `nodes` are in, but for the sets that are known. A repository may
+/// have hundreds of other branches.
+pub fn class_sets<'a>(
+    config: &Config,
+    nodes: impl ParallelIterator<Item = &'a File>,
+    is_known: impl Fn(Name) -> bool,
+) -> Found {
+    let Dialect::Reclass(settings) = &config.dialect else {
+        return Found::default();
+    };
+    let engine = Engine::new(settings.clone());
+    let mut environments: Vec<Value> = nodes
+        .filter_map(|node| Some(engine.environment_of(node.entity(config)?)))
+        .collect();
+    environments.push(settings.default_environment.clone());
+    environments.extend(settings.minion_environment.clone());
+    let stores = environments.iter().map(|name| config.class_store(name));
+    let mut sets: BTreeMap<Name, Store> = stores
+        .map(|store| (config.class_set(&store), store))
+        .collect();
+    sets.retain(|set, _| !is_known(*set));
+    let of_set = |(set, store): (Name, Store)| {
+        let (mut files, listing) = list(&store, config, Kind::Class);
+        for file in &mut files {
+            file.class_set = Some(set);
+        }
+        (files, listing)
+    };
+    sets.into_par_iter()
+        .map(of_set)
+        .reduce(Found::default, joined)
+}
+
+fn joined((mut files, mut listing): Found, (more_files, more): Found) -> Found {
+    files.extend(more_files);
+    listing.extend(more);
+    (files, listing)
+}
+
+impl Listing {
+    pub(super) fn extend(&mut self, more: Self) {
+        self.folders.extend(more.folders);
+        self.links.extend(more.links);
+        self.watched.extend(more.watched);
+        self.missing_branches.extend(more.missing_branches);
+        self.faults.extend(more.faults);
+    }
+}

@@ -1,0 +1,170 @@
+//! Groups the diagnostics of a fleet by cause.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Code, Diagnostic, Name};
+use crate::model::Snapshot;
+use crate::settings::Kind;
+
+/// One fault, with all the nodes that have it.
+#[derive(Clone)]
+pub struct Cause {
+    /// As the first of `nodes` has it.
+    pub diagnostic: Diagnostic,
+    pub nodes: Vec<Name>,
+    /// An undefined reference only in nodes that lack a class or file, which may well define it.
+    pub follows: bool,
+}
+
+impl Cause {
+    pub fn of_file(diagnostic: Diagnostic) -> Self {
+        Self::of_nodes(diagnostic, Vec::new())
+    }
+
+    pub fn of_nodes(diagnostic: Diagnostic, mut nodes: Vec<Name>) -> Self {
+        nodes.sort_unstable();
+        Self {
+            diagnostic,
+            nodes,
+            follows: false,
+        }
+    }
+}
+
+pub fn causes<'a>(
+    model: &Snapshot,
+    nodes: impl Iterator<Item = (Name, &'a Arc<[Diagnostic]>)>,
+) -> Vec<Cause> {
+    let mut alike: IndexMap<*const [Diagnostic], (&[Diagnostic], Vec<Name>)> = IndexMap::new();
+    for (name, diagnostics) in nodes {
+        alike
+            .entry(Arc::as_ptr(diagnostics))
+            .or_insert((diagnostics, Vec::new()))
+            .1
+            .push(name);
+    }
+    let mut causes = IndexMap::new();
+    for (diagnostics, nodes) in alike.values() {
+        let lacks_files = diagnostics
+            .iter()
+            .any(|error| error.is_error() && error.code.loses_parameters());
+        let mut counted = rustc_hash::FxHashSet::default();
+        for diagnostic in *diagnostics {
+            // One missing thing is one cause, however many lines ask for it.
+            let is_absence = matches!(
+                diagnostic.code,
+                Code::ClassNotFound | Code::UndefinedReference | Code::OverwrittenReference
+            );
+            let identity = (
+                diagnostic.code,
+                &diagnostic.message,
+                diagnostic.span.filter(|_| !is_absence),
+            );
+            let follows = lacks_files
+                && matches!(
+                    diagnostic.code,
+                    Code::UndefinedReference | Code::OverwrittenReference
+                );
+            let fresh = || Cause {
+                diagnostic: diagnostic.clone().node(nodes[0]),
+                nodes: Vec::new(),
+                follows,
+            };
+            let cause = causes.entry(identity).or_insert_with(fresh);
+            if cause.follows && !follows {
+                *cause = fresh();
+            }
+            if cause.follows == follows && diagnostic.span != cause.diagnostic.span {
+                cause.diagnostic.more_places.extend(diagnostic.span);
+            }
+            if cause.follows == follows && counted.insert(identity) {
+                cause.nodes.extend(nodes);
+            }
+        }
+    }
+    let mut causes: Vec<Cause> = causes.into_values().collect();
+    add_hints(model, &mut causes);
+    add_includers(model, &mut causes);
+    for cause in &mut causes {
+        cause.nodes.sort_unstable();
+        let own = cause.diagnostic.span;
+        cause
+            .diagnostic
+            .more_places
+            .retain(|span| Some(*span) != own);
+        cause.diagnostic.more_places.sort_unstable();
+        cause.diagnostic.more_places.dedup();
+    }
+    sort(&mut causes);
+    causes
+}
+
+/// A missing class must be mended in every file that includes it, also in those that no node uses yet.
+fn add_includers(model: &Snapshot, causes: &mut [Cause]) {
+    let lacking = causes
+        .iter_mut()
+        .filter(|cause| cause.diagnostic.code == Code::ClassNotFound);
+    let mut by_class: FxHashMap<Name, &mut Cause> = lacking
+        .filter_map(|cause| Some((cause.diagnostic.missing?, cause)))
+        .collect();
+    if by_class.is_empty() {
+        return;
+    }
+    for file in model.files().filter(|file| file.kind == Kind::Class) {
+        for (class, span) in file.include_lines(&model.config) {
+            if let Some(cause) = by_class.get_mut(&class) {
+                cause.diagnostic.more_places.extend(span);
+            }
+        }
+    }
+}
+
+/// A survey leaves out hints and include chains, so one node of each cause is rendered again.
+fn add_hints(model: &Snapshot, causes: &mut [Cause]) {
+    const MOST_RENDERS: usize = 200;
+    let mut by_node = IndexMap::<Name, Vec<&mut Cause>>::new();
+    for cause in causes
+        .iter_mut()
+        .filter(|cause| cause.diagnostic.is_error() && !cause.follows)
+    {
+        by_node.entry(cause.nodes[0]).or_default().push(cause);
+    }
+    for (node, causes) in by_node.into_iter().take(MOST_RENDERS) {
+        let detailed = model
+            .render(Subject::Node(node), Depth::Everything)
+            .diagnostics;
+        let by_place: FxHashMap<_, _> = detailed
+            .iter()
+            .rev()
+            .map(|full| ((full.message.as_str(), full.span), full))
+            .collect();
+        for cause in causes {
+            let full = by_place
+                .get(&(cause.diagnostic.message.as_str(), cause.diagnostic.span))
+                .map(|full| (*full).clone());
+            if let Some(full) = full {
+                cause.diagnostic = Diagnostic {
+                    more_places: std::mem::take(&mut cause.diagnostic.more_places),
+                    ..full
+                };
+            }
+        }
+    }
+}
+
+/// In the order in which to work through them.
+pub fn sort(causes: &mut [Cause]) {
+    causes.sort_by_key(|cause| {
+        (
+            cause.diagnostic.severity,
+            cause.follows,
+            cause.diagnostic.code.sort_key(),
+            std::cmp::Reverse(cause.nodes.len()),
+            cause.diagnostic.span,
+        )
+    });
+}

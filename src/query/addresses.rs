@@ -1,0 +1,145 @@
+//! Finds the nodes that claim one address or one host name.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use crate::engine::source::{Code, Diagnostic, Name, words};
+use crate::engine::yaml::Value;
+use crate::model::{Status, Survey};
+
+/// What only one machine can have.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    Address(IpAddr),
+    HostName(String),
+}
+
+pub struct Collision {
+    pub claim: Claim,
+    pub nodes: Vec<Name>,
+    pub diagnostic: Diagnostic,
+}
+
+/// An address that can be a machine's own.
+pub fn address_of(value: &Value) -> Option<IpAddr> {
+    let address: IpAddr = value.as_text()?.parse().ok()?;
+    (!address.is_loopback() && !address.is_unspecified() && !address.is_multicast())
+        .then_some(address)
+}
+
+/// One node's hold on a claim, and the value that gives it.
+struct Holder<'a> {
+    node: Name,
+    key: &'a str,
+    value: &'a Value,
+}
+
+#[derive(Default)]
+struct Holders<'a> {
+    own: Vec<Holder<'a>>,
+    /// The nodes between which keepalived moves the address.
+    sharing: Vec<Holder<'a>>,
+}
+
+/// Only nodes of one domain are compared, as separate sites and labs use the same private ranges.
+pub fn collisions(survey: &Survey) -> Vec<Collision> {
+    let mut claims = BTreeMap::<(Option<Name>, Claim), Holders>::new();
+    for status in &survey.statuses {
+        let Status {
+            name: node,
+            identity,
+            ..
+        } = &**status;
+        let network = identity.domain.or(identity.cluster);
+        let holder = |key, value| Holder {
+            node: *node,
+            key,
+            value,
+        };
+        for (key, value) in &identity.addresses {
+            let Some(address) = address_of(value) else {
+                continue;
+            };
+            let own = &mut claims
+                .entry((network, Claim::Address(address)))
+                .or_default()
+                .own;
+            if own.last().is_none_or(|last| last.node != *node) {
+                own.push(holder(key.as_str(), value));
+            }
+        }
+        if let Some((host, value)) = identity
+            .host
+            .as_ref()
+            .and_then(|value| Some((value.as_text()?, value)))
+        {
+            let claim = Claim::HostName(host.to_lowercase());
+            claims
+                .entry((network, claim))
+                .or_default()
+                .own
+                .push(holder("linux:system:name", value));
+        }
+        let runs_keepalived = status
+            .applications
+            .iter()
+            .any(|name| &**name == "keepalived");
+        if let Some((address, value)) = identity
+            .virtual_address
+            .as_ref()
+            .filter(|_| runs_keepalived)
+            .and_then(|value| Some((address_of(value)?, value)))
+        {
+            let sharing = &mut claims
+                .entry((network, Claim::Address(address)))
+                .or_default()
+                .sharing;
+            sharing.push(holder("keepalived_vip_address", value));
+        }
+    }
+    claims
+        .into_iter()
+        .filter_map(|((_, claim), holders)| collision(claim, &holders))
+        .collect()
+}
+
+fn collision(claim: Claim, Holders { own, sharing }: &Holders) -> Option<Collision> {
+    const MOST_PLACES: usize = 4;
+    let (last, others) = own.split_last()?;
+    let names = |holders: &[Holder]| holders.iter().map(|holder| holder.node).collect::<Vec<_>>();
+    let (text, noun) = match &claim {
+        Claim::Address(address) => (address.to_string(), "address"),
+        Claim::HostName(host) => (host.clone(), "host name"),
+    };
+    // A lone node may use its own address as the virtual one.
+    let (message, others) = match (others, sharing.len()) {
+        ([], 0 | 1) => return None,
+        ([], _) => (
+            format!(
+                "{} has the address {text}, which is the virtual address of {}",
+                last.node,
+                words::some_of(&names(sharing), 3)
+            ),
+            &sharing[..1],
+        ),
+        _ => (
+            format!(
+                "{} have the same {noun}, {text}",
+                words::some_of(&names(own), 3)
+            ),
+            others,
+        ),
+    };
+    let mut diagnostic = Diagnostic::new(Code::AddressCollision, message)
+        .at(last.value.span)
+        .quoting(text, last.value.span)
+        .hint(format!("give each machine its own {noun}"));
+    for other in others.iter().take(MOST_PLACES) {
+        diagnostic = diagnostic.also(other.value.span, format!("{} of {}", other.key, other.node));
+    }
+    Some(Collision {
+        claim,
+        nodes: names(own),
+        diagnostic,
+    })
+}

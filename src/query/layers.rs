@@ -1,0 +1,356 @@
+//! The classes of some nodes, sorted into layers and groups, and the includes that lead up from a class.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::engine::pillar::{Include, IncludeTree, Subject};
+use crate::engine::source::{Name, Span};
+use crate::model::Snapshot;
+use crate::settings::Kind;
+
+/// No more columns of classes fit on a narrow screen.
+const MOST_LAYERS: usize = 4;
+const USUAL_LAYERS: [&str; 3] = ["cluster", "system", "service"];
+
+/// The picture of one node or several.
+pub struct Layers {
+    /// The first holds the nodes. None is empty.
+    pub layers: Vec<Layer>,
+    pub builds: Vec<Build>,
+    pub seats: FxHashMap<Subject, Seat>,
+    build_of: FxHashMap<Subject, usize>,
+}
+
+/// Nodes that are made of the same classes in the same way.
+pub struct Build {
+    pub nodes: Vec<Subject>,
+    pub tree: IncludeTree,
+    /// What each class includes. `None` stands for the node.
+    includes: FxHashMap<Option<Name>, Vec<Name>>,
+}
+
+pub struct Layer {
+    pub title: Name,
+    pub groups: Vec<Group>,
+}
+
+/// The classes of a layer whose names start alike, or the nodes whose names differ only by a number.
+pub struct Group {
+    pub label: Name,
+    pub members: Vec<Member>,
+}
+
+pub struct Member {
+    pub subject: Subject,
+    /// Its name without what the layer and the group already say.
+    pub label: &'static str,
+    /// It is missing or broken, or cannot be included.
+    pub is_faulty: bool,
+}
+
+/// Where a node or class is in the picture, by indexes.
+#[derive(Clone, Copy)]
+pub struct Seat {
+    pub layer: usize,
+    pub group: usize,
+    pub member: usize,
+}
+
+/// What all the includes of one class have shown.
+#[derive(Default)]
+struct Sighting {
+    is_included_by_node: bool,
+    deepest: usize,
+    is_faulty: bool,
+}
+
+impl Build {
+    pub fn new(nodes: Vec<Subject>, tree: IncludeTree) -> Self {
+        let mut includes = FxHashMap::<_, Vec<_>>::default();
+        let mut ancestors: Vec<Option<Name>> = Vec::new();
+        for include in &tree.0 {
+            ancestors.truncate(include.depth);
+            if let Some(parent) = ancestors.last() {
+                includes.entry(*parent).or_default().push(include.name);
+            }
+            ancestors.push((include.depth > 0).then_some(include.name));
+        }
+        Self {
+            nodes,
+            tree,
+            includes,
+        }
+    }
+
+    /// The classes that `class` names itself. `None` asks for those of the node.
+    pub fn included_by(&self, class: Option<Name>) -> &[Name] {
+        self.includes.get(&class).map_or(&[], Vec::as_slice)
+    }
+
+    /// The first include of `class`, which is the one that merges it.
+    pub fn position(&self, class: Name) -> Option<usize> {
+        let is_it = |include: &Include| include.depth > 0 && include.name == class;
+        self.tree.0.iter().position(is_it)
+    }
+}
+
+impl Layers {
+    pub fn new(builds: Vec<Build>) -> Self {
+        let mut classes = IndexMap::<Name, Sighting>::new();
+        let includes = builds.iter().flat_map(|build| &build.tree.0);
+        for include in includes.filter(|include| include.depth > 0) {
+            let sighting = classes.entry(include.name).or_default();
+            sighting.is_included_by_node |= include.depth == 1;
+            sighting.deepest = sighting.deepest.max(include.depth);
+            sighting.is_faulty |= include.state.is_fault();
+        }
+        let mut layers = vec![node_layer(&builds)];
+        layers.extend(by_prefix(&classes).unwrap_or_else(|| by_depth(&classes)));
+        layers.retain(|layer| !layer.groups.is_empty());
+
+        let mut seats = FxHashMap::default();
+        for (layer, Layer { groups, .. }) in layers.iter().enumerate() {
+            for (group, Group { members, .. }) in groups.iter().enumerate() {
+                for (member, Member { subject, .. }) in members.iter().enumerate() {
+                    let seat = Seat {
+                        layer,
+                        group,
+                        member,
+                    };
+                    seats.entry(*subject).or_insert(seat);
+                }
+            }
+        }
+        let mut build_of = FxHashMap::default();
+        for (index, build) in builds.iter().enumerate() {
+            build_of.extend(build.nodes.iter().map(|node| (*node, index)));
+        }
+        Self {
+            layers,
+            builds,
+            seats,
+            build_of,
+        }
+    }
+
+    /// `None` for a class that is only included.
+    pub fn build_of(&self, node: Subject) -> Option<&Build> {
+        Some(&self.builds[*self.build_of.get(&node)?])
+    }
+
+    /// A node that has `subject`: `preferred` if it does. A node has itself.
+    pub fn holder_of(&self, subject: Subject, preferred: Option<Subject>) -> Option<Subject> {
+        if self.build_of(subject).is_some() {
+            return Some(subject);
+        }
+        let has_it = |node: &Subject| {
+            let build = self.build_of(*node);
+            build.is_some_and(|build| build.position(subject.name()).is_some())
+        };
+        let others = self.builds.iter().filter_map(|build| build.nodes.first());
+        preferred.into_iter().chain(others.copied()).find(has_it)
+    }
+
+    /// The way by which `node` comes to merge `subject`, with both ends.
+    pub fn path(&self, node: Subject, subject: Subject) -> Vec<Subject> {
+        let mut path = vec![node];
+        if let Some(build) = self.build_of(node).filter(|_| subject != node)
+            && let Some(position) = build.position(subject.name())
+        {
+            let below_node = build.tree.ancestry(position).into_iter().skip(1);
+            path.extend(below_node.map(|include| Subject::Class(include.name)));
+        }
+        path
+    }
+
+    /// Every include by which `subject` brings a class to `node`, however indirectly.
+    pub fn includes_below(&self, node: Subject, subject: Subject) -> Vec<(Subject, Subject)> {
+        let Some(build) = self.build_of(node) else {
+            return Vec::new();
+        };
+        let (mut found, mut seen, mut open) = (Vec::new(), FxHashSet::default(), vec![subject]);
+        while let Some(parent) = open.pop() {
+            for class in build.included_by((parent != node).then(|| parent.name())) {
+                found.push((parent, Subject::Class(*class)));
+                if seen.insert(*class) {
+                    open.push(Subject::Class(*class));
+                }
+            }
+        }
+        found
+    }
+}
+
+fn node_layer(builds: &[Build]) -> Layer {
+    let mut nodes: Vec<Subject> = builds
+        .iter()
+        .flat_map(|build| build.nodes.clone())
+        .collect();
+    nodes.sort();
+    let domain_of = |node: &Subject| Some(node.name().as_str().split_once('.')?.1);
+    let is_one_domain = nodes
+        .iter()
+        .all(|node| domain_of(node) == domain_of(&nodes[0]));
+    let mut groups = BTreeMap::<&str, Vec<Member>>::new();
+    let mut title = "node";
+    for subject in &nodes {
+        let name = subject.name().as_str();
+        let host = name.split('.').next().unwrap_or(name);
+        let label = match subject {
+            Subject::Node(_) if is_one_domain => host,
+            Subject::Node(_) => name,
+            Subject::Class(_) => {
+                title = "class";
+                name
+            }
+        };
+        let role = host.trim_end_matches(|c: char| c.is_ascii_digit());
+        groups.entry(role).or_default().push(Member {
+            subject: *subject,
+            label,
+            is_faulty: false,
+        });
+    }
+    Layer::new(title, groups)
+}
+
+/// One layer for each first part of a name, if a few of those cover nearly all classes.
+fn by_prefix(classes: &IndexMap<Name, Sighting>) -> Option<Vec<Layer>> {
+    let prefix_of = |class: &Name| Some(class.as_str().split_once('.')?.0);
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for prefix in classes.keys().filter_map(prefix_of) {
+        *counts.entry(prefix).or_default() += 1;
+    }
+    let mut prefixes: Vec<&str> = counts.keys().copied().collect();
+    prefixes.sort_by_key(|prefix| (!USUAL_LAYERS.contains(prefix), usize::MAX - counts[prefix]));
+    let covered = |prefixes: &[&str]| prefixes.iter().map(|prefix| counts[prefix]).sum::<usize>();
+    if prefixes.len() > MOST_LAYERS || covered(&prefixes) < classes.len() {
+        // The last layer is needed for all the others.
+        prefixes.truncate(MOST_LAYERS - 1);
+    }
+    if prefixes.len() < 2 || covered(&prefixes) * 4 < classes.len() * 3 {
+        return None;
+    }
+    let mut layers = BTreeMap::<Option<&str>, Vec<(&Name, &Sighting)>>::new();
+    for class in classes {
+        let prefix = prefix_of(class.0).filter(|prefix| prefixes.contains(prefix));
+        layers.entry(prefix).or_default().push(class);
+    }
+    let mut layers = Vec::from_iter(layers);
+    layers.sort_by_key(|(prefix, classes)| {
+        let is_top = classes.iter().any(|(_, seen)| seen.is_included_by_node);
+        let rank = match USUAL_LAYERS
+            .iter()
+            .position(|usual| Some(*usual) == *prefix)
+        {
+            Some(usual) => 1 + usual,
+            None if is_top => 0,
+            None => 1 + USUAL_LAYERS.len(),
+        };
+        let depths: usize = classes.iter().map(|(_, seen)| seen.deepest).sum();
+        (rank, depths * 100 / classes.len())
+    });
+    let layer = |(prefix, classes): (Option<&str>, Vec<_>)| {
+        let said = prefix.map_or(0, |prefix| prefix.len() + 1);
+        Layer::of_classes(prefix.unwrap_or("other"), said, &classes)
+    };
+    Some(layers.into_iter().map(layer).collect())
+}
+
+/// One layer for each distance from the node.
+fn by_depth(classes: &IndexMap<Name, Sighting>) -> Vec<Layer> {
+    let layer = |depth: usize| {
+        let is_here = |(_, seen): &(&Name, &Sighting)| seen.deepest.min(MOST_LAYERS) == depth;
+        let here: Vec<_> = classes.iter().filter(is_here).collect();
+        let goes_on = here.iter().any(|(_, seen)| seen.deepest > depth);
+        let title = format!("level {depth}{}", if goes_on { "+" } else { "" });
+        Layer::of_classes(&title, 0, &here)
+    };
+    (1..=MOST_LAYERS).map(layer).collect()
+}
+
+impl Layer {
+    fn new(title: &str, groups: BTreeMap<&str, Vec<Member>>) -> Self {
+        let group = |(label, members)| Group {
+            label: Name::new(label),
+            members,
+        };
+        Self {
+            title: Name::new(title),
+            groups: groups.into_iter().map(group).collect(),
+        }
+    }
+
+    /// The title says the first `said` bytes of each name.
+    fn of_classes(title: &str, said: usize, classes: &[(&Name, &Sighting)]) -> Self {
+        let mut groups = BTreeMap::<&str, Vec<Member>>::new();
+        for (class, sighting) in classes {
+            let label = &class.as_str()[said..];
+            let start = label.split(['.', '/']).next().unwrap_or(label);
+            groups.entry(start).or_default().push(Member {
+                subject: Subject::Class(**class),
+                label,
+                is_faulty: sighting.is_faulty,
+            });
+        }
+        for (start, members) in groups.iter_mut().filter(|(_, members)| members.len() > 1) {
+            for member in members.iter_mut().filter(|member| member.label != *start) {
+                member.label = &member.label[start.len()..];
+            }
+        }
+        Self::new(title, groups)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.groups.iter().flat_map(|group| &group.members)
+    }
+}
+
+/// One class in the tree that leads up from another.
+pub struct Includer {
+    pub class: Name,
+    /// The class that was asked about is at depth 0.
+    pub depth: usize,
+    /// Its line that includes the class before it in the tree.
+    pub line: Option<Span>,
+    /// It is in the tree already, and is followed only there.
+    pub is_repeated: bool,
+    /// The nodes whose own files name it.
+    pub nodes: Vec<Name>,
+}
+
+/// `class`, the classes that name it, those that name them, and so on, in preorder.
+pub fn upwards(model: &Snapshot, class: Name) -> Vec<Includer> {
+    let mut files: Vec<_> = model.files().collect();
+    files.sort_by_key(|file| file.name);
+    let is_hierarchy = model.config.reclass().is_none();
+    let mut classes = FxHashMap::<Name, Vec<_>>::default();
+    let mut nodes = FxHashMap::<Name, Vec<_>>::default();
+    for file in files {
+        let is_host = is_hierarchy && model.nodes().binary_search(&file.name).is_ok();
+        for (included, line) in file.include_lines(&model.config) {
+            if file.kind == Kind::Class && !is_host {
+                let line = line.unwrap_or(Span::start_of(file.path));
+                classes.entry(included).or_default().push((file.name, line));
+            } else {
+                nodes.entry(included).or_default().push(file.name);
+            }
+        }
+    }
+    let (mut tree, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut open = vec![(class, 0, None)];
+    while let Some((class, depth, line)) = open.pop() {
+        tree.push(Includer {
+            class,
+            depth,
+            line,
+            is_repeated: !seen.insert(class),
+            nodes: nodes.remove(&class).unwrap_or_default(),
+        });
+        let above = classes.remove(&class).unwrap_or_default().into_iter().rev();
+        open.extend(above.map(|(parent, line)| (parent, depth + 1, Some(line))));
+    }
+    tree
+}

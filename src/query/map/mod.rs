@@ -1,0 +1,342 @@
+//! The nodes of a model in groups: by cluster, and in each cluster by role.
+
+mod clusters;
+mod definitions;
+mod roles;
+mod runs;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+pub use runs::{Cell, Runs};
+
+use self::definitions::Definitions;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Name, Sources, Span};
+use crate::engine::yaml::{self, Value};
+use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
+
+/// Each node is in exactly one role of one cluster.
+#[derive(Clone, Default)]
+pub struct Map {
+    /// Sorted by name.
+    pub clusters: Vec<Cluster>,
+}
+
+#[derive(Clone)]
+pub struct Cluster {
+    pub name: Name,
+    /// What the names of all its nodes end in, after their first dot.
+    pub domain: Option<Name>,
+    /// The masters first, then by name.
+    pub roles: Vec<Role>,
+}
+
+/// The nodes of one cluster that do the same job.
+#[derive(Clone)]
+pub struct Role {
+    pub name: Name,
+    /// Sorted by name.
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    pub name: Name,
+    pub origin: Origin,
+    pub health: Health,
+    /// The classes that its own file lists.
+    pub classes: Vec<Name>,
+    pub applications: Vec<Name>,
+    /// A master's `reclass:storage:class_mapping`.
+    pub rules: Option<Value>,
+    pub is_master: bool,
+    pub is_syndic: bool,
+}
+
+/// Who wrote a node's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Static,
+    /// A master; from `reclass:storage:node`, unless the master fails and so cannot be asked.
+    Generated,
+    /// A master's rules, on an event: no node definition gives it.
+    Classified,
+    /// Nobody yet. A master defines it, and the next regeneration writes it.
+    Defined(Definition),
+}
+
+/// An entry of a master's `reclass:storage:node`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub master: Name,
+    pub entry: Name,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    /// It has not been rendered.
+    Unknown,
+    Ok,
+    Failing,
+}
+
+/// The health of some nodes, rolled up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// Those that have a file.
+    pub nodes: usize,
+    pub failing: usize,
+    pub unknown: usize,
+    pub not_generated: usize,
+}
+
+/// What the grouping goes by. All but the status comes from the node's name and its own file.
+struct Clues<'a> {
+    name: Name,
+    domain: Option<Name>,
+    /// The name of the folder that holds its file.
+    folder: &'static str,
+    classes: Vec<Name>,
+    origin: Origin,
+    status: Option<&'a Status>,
+}
+
+impl Map {
+    /// Groups all nodes. `survey` may lack some or all of them: those are grouped by their files alone.
+    pub fn of(
+        model: &Snapshot,
+        survey: Option<&Survey>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let clues = progress.map(model.nodes(), |name| Clues::of(model, *name, survey))?;
+        let mut grouped = clusters::group(model, clues);
+        let definitions = Definitions::of(model, &grouped, progress)?;
+        definitions.apply(model, &mut grouped);
+        let cluster = |(name, nodes): (Name, Vec<Clues>)| Cluster {
+            name,
+            domain: shared_domain(&nodes),
+            roles: roles::group(nodes, model.config.reclass().is_some()),
+        };
+        Ok(Self {
+            clusters: grouped.into_iter().map(cluster).collect(),
+        })
+    }
+
+    /// The same groups with only some nodes. One that is not generated yet goes with its master.
+    pub fn only(&self, is_kept: impl Fn(Name) -> bool) -> Self {
+        let keeps = |member: &&Member| match member.origin {
+            Origin::Defined(definition) => is_kept(definition.master),
+            _ => is_kept(member.name),
+        };
+        let role = |role: &Role| {
+            let members: Vec<Member> = role.members.iter().filter(keeps).cloned().collect();
+            (!members.is_empty()).then_some(Role {
+                name: role.name,
+                members,
+            })
+        };
+        let cluster = |cluster: &Cluster| {
+            let roles: Vec<Role> = cluster.roles.iter().filter_map(role).collect();
+            (!roles.is_empty()).then_some(Cluster { roles, ..*cluster })
+        };
+        Self {
+            clusters: self.clusters.iter().filter_map(cluster).collect(),
+        }
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::of(self.clusters.iter().flat_map(Cluster::members))
+    }
+
+    /// The cluster and the role that a node is in.
+    pub fn group_of(&self, node: Name) -> Option<(&Cluster, &Role)> {
+        self.clusters.iter().find_map(|cluster| {
+            let has_it = |role: &&Role| role.members.iter().any(|member| member.name == node);
+            Some((cluster, cluster.roles.iter().find(has_it)?))
+        })
+    }
+}
+
+impl Cluster {
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.roles.iter().flat_map(|role| &role.members)
+    }
+
+    /// A node's name without the cluster's domain.
+    pub fn short_name(&self, node: Name) -> &'static str {
+        match node.as_str().split_once('.') {
+            Some((host, domain)) if self.domain.is_some_and(|own| *own == *domain) => host,
+            _ => node.as_str(),
+        }
+    }
+}
+
+impl Role {
+    /// The members that have a file.
+    pub fn present(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.exists())
+    }
+
+    pub fn nodes(&self) -> Vec<Name> {
+        self.present().map(|member| member.name).collect()
+    }
+
+    /// Each name that `list` gives for some node, with the nodes that have it.
+    pub fn holders(&self, list: fn(&Member) -> &[Name]) -> BTreeMap<Name, Vec<Name>> {
+        let mut holders = BTreeMap::<Name, Vec<Name>>::new();
+        for member in self.present() {
+            for name in list(member) {
+                holders.entry(*name).or_default().push(member.name);
+            }
+        }
+        holders
+    }
+
+    pub fn applications(&self) -> Vec<Name> {
+        self.holders(|member| &member.applications)
+            .into_keys()
+            .collect()
+    }
+}
+
+impl Member {
+    pub fn exists(&self) -> bool {
+        !matches!(self.origin, Origin::Defined(_))
+    }
+}
+
+impl Origin {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Static => "static",
+            Self::Generated => "generated",
+            Self::Classified => "classified",
+            Self::Defined(_) => "not generated",
+        }
+    }
+}
+
+impl Tally {
+    pub fn of<'a>(members: impl IntoIterator<Item = &'a Member>) -> Self {
+        let mut tally = Self::default();
+        for member in members {
+            if !member.exists() {
+                tally.not_generated += 1;
+                continue;
+            }
+            tally.nodes += 1;
+            tally.failing += usize::from(member.health == Health::Failing);
+            tally.unknown += usize::from(member.health == Health::Unknown);
+        }
+        tally
+    }
+}
+
+impl<'a> Clues<'a> {
+    fn of(model: &Snapshot, name: Name, survey: Option<&'a Survey>) -> Self {
+        let file = model.file_of(Subject::Node(name));
+        let status = survey
+            .and_then(|survey| survey.status(name))
+            .map(AsRef::as_ref);
+        let is_generated = file.is_some_and(|file| model.is_generated(file.path));
+        // The rendered domain is not asked for, as a target leaves most nodes unrendered.
+        let written_domain = || {
+            let written = file?.written(&model.config);
+            let domain = written.dig(&["linux", "system", "domain"])?.as_text()?;
+            (!domain.contains("${")).then(|| Name::new(domain))
+        };
+        let path = file.map_or("", |file| file.path.as_str());
+        let mut seen = FxHashSet::default();
+        let mut classes = file
+            .map(|file| file.includes(&model.config))
+            .unwrap_or_default();
+        classes.retain(|class| seen.insert(*class));
+        Self {
+            name,
+            domain: domain_in(name).map(Name::new).or_else(written_domain),
+            folder: path
+                .rsplit('/')
+                .nth(1 + usize::from(is_generated))
+                .unwrap_or("top"),
+            classes,
+            origin: if is_generated {
+                Origin::Generated
+            } else {
+                Origin::Static
+            },
+            status,
+        }
+    }
+
+    fn is_master(&self) -> bool {
+        self.status.is_some_and(|status| status.role.master)
+    }
+
+    fn into_member(self) -> Member {
+        Member {
+            name: self.name,
+            origin: self.origin,
+            health: match self.status {
+                None => Health::Unknown,
+                Some(status) if status.fails() => Health::Failing,
+                Some(_) => Health::Ok,
+            },
+            is_master: self.is_master(),
+            is_syndic: self
+                .status
+                .is_some_and(|status| status.role.upstream.is_some()),
+            applications: self
+                .status
+                .map(|status| status.applications.clone())
+                .unwrap_or_default(),
+            rules: self.status.and_then(|status| status.role.rules.clone()),
+            classes: self.classes,
+        }
+    }
+}
+
+fn domain_in(node: Name) -> Option<&'static str> {
+    Some(node.as_str().split_once('.')?.1)
+}
+
+fn shared_domain(nodes: &[Clues]) -> Option<Name> {
+    let mut present = nodes
+        .iter()
+        .filter(|node| !matches!(node.origin, Origin::Defined(_)));
+    let domain = domain_in(present.next()?.name)?;
+    present
+        .all(|node| domain_in(node.name) == Some(domain))
+        .then(|| domain.into())
+}
+
+/// The first class in the node's merge that lists `application` after any that removes it, or the node itself.
+pub fn bringer_of(model: &Snapshot, node: Name, application: Name) -> Option<Name> {
+    let tree = model.render(Subject::Node(node), Depth::Everything).tree;
+    let mut bringer: Option<(Name, Name)> = None;
+    for include in tree.merge_order() {
+        let document = include
+            .file
+            .and_then(|file| yaml::load(file, &model.text(file)?).ok());
+        let listed = document
+            .as_ref()
+            .and_then(|document| document.root.get("applications"));
+        for entry in listed
+            .iter()
+            .flat_map(|list| list.items())
+            .filter_map(Value::as_text)
+        {
+            if entry == &*application {
+                bringer = bringer.or(include.file.map(|file| (include.name, file)));
+            } else if entry.strip_prefix('~') == Some(&application) {
+                // A removal reaches only what the file's own classes bring.
+                bringer = bringer.filter(|(_, file)| !tree.chain_to(*file).contains(&include.name));
+            }
+        }
+    }
+    bringer.map(|(class, _)| class)
+}

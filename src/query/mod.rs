@@ -1,0 +1,9 @@
+//! Questions about one state of a model: why, where, and what there is. Knows no terminal.
+
+pub mod addresses;
+pub mod explain;
+pub mod fuzzy;
+pub mod layers;
+pub mod map;
+pub mod search;
+pub mod uses;

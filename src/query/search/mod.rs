@@ -1,0 +1,270 @@
+//! Finds text in keys and values, and compares keys across the fleet.
+
+mod needle;
+mod node_set;
+mod sweep;
+pub mod table;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+pub use needle::Needle;
+pub use node_set::NodeSet;
+
+use self::needle::Exactness;
+use self::node_set::Order;
+use self::sweep::{Run, Sweep};
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name};
+use crate::engine::yaml::{KeyPath, Value};
+use crate::model::{Cancelled, Progress, Snapshot};
+
+/// One value at one key, and the nodes that have it.
+#[derive(Clone)]
+pub struct Hit {
+    pub path: Arc<KeyPath>,
+    /// `None` for the nodes that lack the key.
+    pub value: Option<Value>,
+    pub nodes: NodeSet,
+    /// The nodes get the value from more places than the one that it carries.
+    pub several_places: bool,
+}
+
+/// What a search has found.
+pub struct Found {
+    pub hits: Vec<Hit>,
+    /// The nodes whose pillars could be searched only in part.
+    pub failing: Vec<Name>,
+    has_nodes: bool,
+}
+
+impl Found {
+    pub fn is_empty(&self) -> bool {
+        self.hits.iter().all(|hit| hit.value.is_none())
+    }
+
+    pub fn gap(&self) -> Option<Diagnostic> {
+        let gap = Gap::of_failing(self.failing.iter().copied(), Hidden::Values);
+        let gap = gap.or((!self.has_nodes).then_some(Gap::NoNodes))?;
+        Some(gap.of_list(self.is_empty()))
+    }
+}
+
+/// Whole values come first, then whole words, and then the rest, each by key.
+pub fn find(
+    model: &Snapshot,
+    nodes: &[Subject],
+    needle: &Needle,
+    progress: &Progress,
+) -> Result<Found, Cancelled> {
+    let mut found = gather(model, nodes, progress, |start, pillars| {
+        let mut sweep = Sweep::new(needle, start);
+        pillars.for_each(|parameters| sweep.visit(parameters));
+        sweep.finish()
+    })?;
+    let secrets = model
+        .secret_store()
+        .filter(|_| !needle.sees_secrets)
+        .map(|store| store.secrets());
+    let is_hidden = |value: &Value| secrets.as_ref().is_some_and(|secrets| secrets.hides(value));
+    let matches_beside_secret = |value: &Value| {
+        let rest = secrets
+            .as_ref()
+            .and_then(|secrets| secrets.searchable(value));
+        rest.is_some_and(|rest| needle.matches(&rest))
+    };
+    found.hits.retain(|hit| match &hit.value {
+        Some(value) if is_hidden(value) => {
+            needle.matches_key(&hit.path) || matches_beside_secret(value)
+        }
+        _ => true,
+    });
+    found.hits.sort_by_cached_key(|hit| {
+        hit.value
+            .as_ref()
+            .filter(|value| !is_hidden(value))
+            .map_or(Exactness::Partly, |value| needle.exactness(value))
+    });
+    Ok(found)
+}
+
+/// The values of `key`, which may hold `*`. The commonest comes first, so that the odd nodes stand at the end.
+pub fn across(
+    model: &Snapshot,
+    nodes: &[Subject],
+    key: &str,
+    progress: &Progress,
+) -> Result<Found, Cancelled> {
+    let written = Arc::new(KeyPath::split(key));
+    gather(model, nodes, progress, |start, pillars| {
+        let mut runs = Vec::new();
+        for (parameters, index) in pillars.zip(start..) {
+            let run = |path, value| Run {
+                path,
+                value,
+                nodes: index..index + 1,
+            };
+            match KeyPath::expand(&parameters, key) {
+                found if found.is_empty() => runs.push(run(written.clone(), None)),
+                found => runs.extend(
+                    found
+                        .into_iter()
+                        .map(|(path, value)| run(Arc::new(path), Some(value.clone()))),
+                ),
+            }
+        }
+        runs
+    })
+}
+
+/// The error for a key that none of `nodes` has, with the key that was probably meant.
+pub fn no_such_key(
+    model: &Snapshot,
+    nodes: &[Subject],
+    key: &str,
+    progress: &Progress,
+) -> Result<Diagnostic, Cancelled> {
+    const MOST_RENDERS: usize = 300;
+    let ordered = in_render_order(model, nodes, progress)?;
+    let sample: Vec<Subject> = ordered
+        .iter()
+        .copied()
+        .step_by(ordered.len() / MOST_RENDERS + 1)
+        .collect();
+    let guesses = progress.map(&sample, |subject| {
+        let parameters = model.render(*subject, Depth::Values).parameters;
+        let other_spellings = [key.replace('.', ":"), format!("_param:{key}")].into_iter();
+        let mut real =
+            other_spellings.filter(|other| !KeyPath::expand(&parameters, other).is_empty());
+        real.next()
+            .map(|other| (usize::MAX, other))
+            .or_else(|| KeyPath::nearest(&parameters, key))
+    })?;
+    let hint = match guesses
+        .into_iter()
+        .flatten()
+        .max_by_key(|(right, meant)| (*right, Reverse(strsim::osa_distance(meant, key))))
+    {
+        Some((_, meant)) => format!("did you mean {meant}?"),
+        None => format!(
+            "`search {}` looks for that word in all keys",
+            key.rsplit(':').next().unwrap_or(key)
+        ),
+    };
+    let message = match nodes {
+        [only] => format!("{} has no key {key}", only.name()),
+        _ => format!("none of the {} nodes has the key {key}", nodes.len()),
+    };
+    Ok(Diagnostic::new(Code::KeyNotFound, message).hint(hint))
+}
+
+fn in_render_order(
+    model: &Snapshot,
+    nodes: &[Subject],
+    progress: &Progress,
+) -> Result<Vec<Subject>, Cancelled> {
+    if nodes.len() == 1 {
+        return Ok(nodes.to_vec());
+    }
+    let names: Vec<Name> = nodes.iter().map(|subject| subject.name()).collect();
+    Ok(model
+        .in_render_order(&names, progress)?
+        .into_iter()
+        .map(Subject::Node)
+        .collect())
+}
+
+/// Where the hit for each value of one key stands in the list of hits.
+type IndexByDigest = FxHashMap<Option<u64>, usize>;
+
+/// `pick` is given the pillars of some consecutive nodes, and the index of the first.
+fn gather(
+    model: &Snapshot,
+    nodes: &[Subject],
+    progress: &Progress,
+    pick: impl Fn(u32, &mut dyn Iterator<Item = Value>) -> Vec<Run> + Sync,
+) -> Result<Found, Cancelled> {
+    /// Enough that starting a batch costs little, and few enough to keep all cores busy.
+    const BATCH: usize = 64;
+    let order = Order::new(in_render_order(model, nodes, progress)?);
+    let by_key: Mutex<FxHashMap<Arc<KeyPath>, IndexByDigest>> = Mutex::default();
+    let hits: Mutex<Vec<Hit>> = Mutex::default();
+    let failing = Mutex::new(Vec::new());
+    let batches: Vec<(&[Subject], u32)> = order
+        .subjects
+        .chunks(BATCH)
+        .zip((0..).step_by(BATCH))
+        .collect();
+    progress.map(&batches, |(subjects, start)| {
+        let parameters_of = |subject: &Subject| {
+            let node = model.render(*subject, Depth::Values);
+            if node.fails() {
+                let mut failing = failing.lock().unwrap_or_else(PoisonError::into_inner);
+                failing.push(subject.name());
+            }
+            node.parameters
+        };
+        let runs = pick(*start, &mut subjects.iter().map(parameters_of));
+        let mut by_key = by_key.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut hits = hits.lock().unwrap_or_else(PoisonError::into_inner);
+        for Run { path, value, nodes } in runs {
+            let entry = by_key.entry(path);
+            let path = entry.key().clone();
+            let index = *entry
+                .or_default()
+                .entry(value.as_ref().map(Value::digest))
+                .or_insert(hits.len());
+            match hits.get_mut(index) {
+                Some(hit) => hit.add(value, nodes),
+                None => hits.push(Hit {
+                    path,
+                    value,
+                    nodes: NodeSet::new(&order, nodes),
+                    several_places: false,
+                }),
+            }
+        }
+    })?;
+    let failing = failing.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut keys: Vec<Arc<KeyPath>> = by_key
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .into_keys()
+        .collect();
+    keys.sort_unstable();
+    let key_ranks: FxHashMap<_, usize> = keys.iter().map(Arc::as_ptr).zip(0..).collect();
+    let mut hits = hits.into_inner().unwrap_or_else(PoisonError::into_inner);
+    hits.sort_by_cached_key(|hit| {
+        (
+            hit.value.is_none(),
+            key_ranks[&Arc::as_ptr(&hit.path)],
+            Reverse(hit.nodes.count()),
+            hit.nodes.first(),
+        )
+    });
+    Ok(Found {
+        hits,
+        failing,
+        has_nodes: !nodes.is_empty(),
+    })
+}
+
+impl Hit {
+    fn add(&mut self, value: Option<Value>, nodes: std::ops::Range<u32>) {
+        let place = |value: &Option<Value>| value.as_ref().map(|value| value.span);
+        self.several_places |= place(&value) != place(&self.value);
+        // Threads finish in any order, so the place to show is chosen by a rule.
+        if place(&value) < place(&self.value) {
+            self.value = value;
+        }
+        self.nodes.add(nodes);
+    }
+}
+
+pub fn all_nodes(model: &Snapshot) -> Vec<Subject> {
+    model.nodes().iter().copied().map(Subject::Node).collect()
+}

@@ -1,0 +1,79 @@
+//! Several keys across a set of nodes.
+
+use std::collections::BTreeSet;
+
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::Name;
+use crate::engine::yaml::{KeyPath, Value};
+use crate::model::{Cancelled, Progress, Snapshot};
+
+pub struct Table {
+    /// In the order in which they were asked for, a `*` giving a column for each key that it finds.
+    pub keys: Vec<KeyPath>,
+    /// Sorted by name.
+    pub rows: Vec<TableRow>,
+    /// The keys that were asked for and that no node has.
+    pub unknown: Vec<String>,
+}
+
+pub struct TableRow {
+    pub node: Name,
+    /// Its values are then only partial.
+    pub fails: bool,
+    /// One for each key. `None` where the node lacks it.
+    pub cells: Vec<Option<Value>>,
+}
+
+pub fn table(
+    model: &Snapshot,
+    nodes: &[Name],
+    keys: &[String],
+    progress: &Progress,
+) -> Result<Table, Cancelled> {
+    let mut found = progress.map(&model.in_render_order(nodes, progress)?, |&name| {
+        let node = model.render(Subject::Node(name), Depth::Values);
+        let pillar = model.pillar(&node);
+        let values_of = |key: &String| {
+            KeyPath::expand(&pillar, key)
+                .into_iter()
+                .map(|(path, value)| (path, value.clone()))
+                .collect::<Vec<_>>()
+        };
+        (
+            name,
+            node.fails(),
+            keys.iter().map(values_of).collect::<Vec<_>>(),
+        )
+    })?;
+    found.sort_by_key(|(name, ..)| *name);
+    let mut table = Table {
+        keys: Vec::new(),
+        rows: Vec::new(),
+        unknown: Vec::new(),
+    };
+    let mut asked_by = Vec::new();
+    for (index, key) in keys.iter().enumerate() {
+        let paths: BTreeSet<&KeyPath> = found
+            .iter()
+            .flat_map(|(_, _, values)| &values[index])
+            .map(|(path, _)| path)
+            .collect();
+        table.unknown.extend(paths.is_empty().then(|| key.clone()));
+        asked_by.extend(paths.iter().map(|_| index));
+        table.keys.extend(paths.into_iter().cloned());
+    }
+    for (node, fails, values) in found {
+        let cell = |(key, index): (&KeyPath, &usize)| {
+            values[*index]
+                .iter()
+                .find(|(path, _)| path == key)
+                .map(|(_, value)| value.clone())
+        };
+        table.rows.push(TableRow {
+            node,
+            fails,
+            cells: table.keys.iter().zip(&asked_by).map(cell).collect(),
+        });
+    }
+    Ok(table)
+}

@@ -1,0 +1,93 @@
+//! The keys that change when one key does.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use crate::engine::pillar::{Contribution, Rendered};
+use crate::engine::yaml::{KeyPath, Shape};
+use crate::query::explain::{self, Source};
+
+/// A key whose value refers to another, with the keys that refer to it in turn.
+pub struct User {
+    pub key: KeyPath,
+    pub source: Source,
+    /// A key stands only once in the whole tree, as near to the top as it can.
+    pub users: Vec<User>,
+}
+
+impl User {
+    /// With all that lies below them.
+    pub fn count(users: &[Self]) -> usize {
+        users.iter().map(|user| 1 + Self::count(&user.users)).sum()
+    }
+}
+
+/// A surviving value that holds references.
+struct Referrer {
+    key: KeyPath,
+    contribution: Contribution,
+    is_scalar: bool,
+}
+
+impl Referrer {
+    /// Whether it refers to `path`, to something inside it, or to a mapping around it that it prints whole.
+    fn uses(&self, path: &KeyPath) -> bool {
+        let mut targets = self
+            .contribution
+            .links
+            .iter()
+            .filter_map(|link| link.target.as_ref());
+        targets.any(|target| {
+            let is_inside = if self.contribution.inherited {
+                target == path
+            } else {
+                target.starts_with(path)
+            };
+            is_inside || self.is_scalar && path.starts_with(target)
+        })
+    }
+}
+
+pub fn users_of(node: &Rendered, path: &KeyPath) -> Vec<User> {
+    let mut referrers = Vec::new();
+    node.parameters.walk(&mut |key, value| {
+        let surviving = node
+            .contributions(key)
+            .into_iter()
+            .filter(|item| item.fate.survives() && !item.links.is_empty());
+        referrers.extend(surviving.map(|contribution| Referrer {
+            key: key.into(),
+            contribution,
+            is_scalar: value.shape() == Shape::Scalar,
+        }));
+    });
+    // Breadth first: each entry is a referrer, and the entry whose key it uses.
+    let mut found: Vec<(&Referrer, Option<usize>)> = Vec::new();
+    let (mut waiting, mut seen) = (VecDeque::from([(path, None)]), FxHashSet::from_iter([path]));
+    while let Some((used, parent)) = waiting.pop_front() {
+        for referrer in referrers.iter().filter(|referrer| referrer.uses(used)) {
+            let is_new = seen.insert(&referrer.key);
+            if is_new {
+                waiting.push_back((&referrer.key, Some(found.len())));
+            }
+            if is_new || parent.is_none() {
+                found.push((referrer, parent));
+            }
+        }
+    }
+    let mut below: Vec<Vec<User>> = found.iter().map(|_| Vec::new()).collect();
+    let mut top = Vec::new();
+    for (index, (referrer, parent)) in found.into_iter().enumerate().rev() {
+        let users = std::mem::take(&mut below[index]);
+        let user = User {
+            key: referrer.key.clone(),
+            source: explain::source(node, referrer.contribution.clone()),
+            users,
+        };
+        parent
+            .map_or(&mut top, |parent| &mut below[parent])
+            .insert(0, user);
+    }
+    top
+}

@@ -1,0 +1,95 @@
+//! What Salt said at one moment. It never changes, so it can be held against each reload of the model.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::Pillars;
+use crate::engine::source::{Diagnostic, Name};
+use crate::engine::yaml::Value;
+
+/// In order of precedence: an impostor's denied key does not hide the accepted one of the same id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum KeyState {
+    Accepted,
+    Pending,
+    Rejected,
+    Denied,
+    None,
+}
+
+impl KeyState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Pending => "pending",
+            Self::Rejected => "rejected",
+            Self::Denied => "denied",
+            Self::None => "none",
+        }
+    }
+}
+
+/// The minion ids that the master has a key for.
+#[derive(Clone, Default)]
+pub struct Keys(BTreeMap<Name, KeyState>);
+
+impl Keys {
+    /// From the document of `salt-key -L`. `None` if it is not that.
+    pub fn read(listed: &Value) -> Option<Self> {
+        listed.get("minions")?.as_list()?;
+        let lists = [
+            ("minions", KeyState::Accepted),
+            ("minions_pre", KeyState::Pending),
+            ("minions_rejected", KeyState::Rejected),
+            ("minions_denied", KeyState::Denied),
+        ];
+        let mut keys = BTreeMap::new();
+        for (list, state) in lists {
+            for id in listed.get(list).map_or(&[][..], Value::items) {
+                keys.entry(Name::new(id.as_text()?)).or_insert(state);
+            }
+        }
+        Some(Self(keys))
+    }
+
+    pub fn of(&self, id: Name) -> KeyState {
+        self.0.get(&id).copied().unwrap_or(KeyState::None)
+    }
+
+    /// Sorted.
+    pub fn ids(&self) -> impl Iterator<Item = Name> {
+        self.0.keys().copied()
+    }
+
+    /// Sorted.
+    pub fn with(&self, state: KeyState) -> Vec<Name> {
+        self.ids().filter(|id| self.of(*id) == state).collect()
+    }
+}
+
+/// All that Salt answered in one round of questions.
+pub struct Answer {
+    pub asked_at: SystemTime,
+    pub keys: Keys,
+    /// What each minion last received.
+    pub cached: Pillars,
+    /// What the master computed, for the nodes that it was asked about.
+    pub computed: Pillars,
+    /// For those nodes, the digest of our own pillar at that time. After an edit the master's result is
+    /// no longer about the same files.
+    pub computed_beside: BTreeMap<Name, u64>,
+    /// For each minion that holds top-level keys which the model lacks: those that the master still gives, and so
+    /// has from another source. `None` if it could not tell. Any other such key was deleted from the model.
+    pub foreign_keys: BTreeMap<Name, Option<Arc<[Name]>>>,
+    /// The master's configuration, in which to look for the cause of a difference.
+    pub master_options: Value,
+    /// What limits the answer, such as a master that is down.
+    pub caveats: Vec<Diagnostic>,
+}
+
+impl Answer {
+    pub fn age(&self) -> Duration {
+        self.asked_at.elapsed().unwrap_or_default()
+    }
+}

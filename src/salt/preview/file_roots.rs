@@ -1,0 +1,74 @@
+//! Chooses the Salt environment and the folders in which a node's states are looked up.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::engine::source::words;
+use crate::engine::yaml::Value;
+
+/// The name under which Salt's `file_roots` serve every environment that has none of its own.
+const ANY_ENVIRONMENT: &str = "__env__";
+
+/// Where the formulas of one node lie.
+pub struct FileRoots {
+    pub saltenv: String,
+    /// Those of `saltenv`.
+    pub folders: Vec<PathBuf>,
+    /// Salt's `file_roots` option. A state may include one from another environment.
+    pub by_environment: Value,
+}
+
+impl FileRoots {
+    /// `flags` replace the master's roots, in the node's `environment` and in `base`.
+    pub fn choose(flags: &[PathBuf], of_master: &Value, environment: &str) -> Result<Self> {
+        if flags.is_empty() {
+            return Self::of_master(of_master, environment);
+        }
+        if let Some(missing) = flags.iter().find(|root| !root.is_dir()) {
+            bail!("the file root {} is no folder", missing.display());
+        }
+        let folders = flags.iter().map(std::path::absolute);
+        let folders: Vec<PathBuf> = folders.collect::<Result<_, _>>()?;
+        let list = as_list(&folders);
+        Ok(Self {
+            saltenv: environment.into(),
+            folders,
+            by_environment: Value::NULL.with("base", &list).with(environment, &list),
+        })
+    }
+
+    fn of_master(file_roots: &Value, environment: &str) -> Result<Self> {
+        let is_served = [environment, ANY_ENVIRONMENT]
+            .iter()
+            .any(|name| file_roots.get(name).is_some());
+        let saltenv = if is_served { environment } else { "base" };
+        let Some(roots) = file_roots.get(saltenv).or(file_roots.get(ANY_ENVIRONMENT)) else {
+            bail!(
+                "the Salt master has no file_roots for the environment {environment}; \
+                 give the formulas' folder with --file-root DIR"
+            );
+        };
+        let roots = roots.items().iter().filter_map(Value::as_text);
+        let roots: Vec<String> = roots
+            .map(|root| root.replace(ANY_ENVIRONMENT, saltenv))
+            .collect();
+        let folders = roots.iter().map(std::path::absolute);
+        let folders: Vec<PathBuf> = folders.collect::<Result<_, _>>()?;
+        ensure!(
+            folders.iter().any(|folder| folder.is_dir()),
+            "none of the Salt master's file_roots for {saltenv} exists ({}); give the formulas' folder with --file-root DIR",
+            words::some_of(&roots, 3)
+        );
+        Ok(Self {
+            saltenv: saltenv.into(),
+            by_environment: file_roots.with(saltenv, as_list(&folders)),
+            folders,
+        })
+    }
+}
+
+fn as_list(folders: &[PathBuf]) -> Value {
+    let text = |folder: &PathBuf| Value::from(folder.to_string_lossy().as_ref());
+    Value::list(folders.iter().map(text))
+}

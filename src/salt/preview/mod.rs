@@ -1,0 +1,142 @@
+//! Has a real, local `salt-call` render the states for a pillar. It applies nothing, and its templates
+//! can only read the node and the formulas.
+
+mod call;
+mod errors;
+mod file_roots;
+mod grains;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+pub use self::grains::{GrainSource, Grains};
+
+use self::call::{Reply, Request};
+use self::errors::state_error;
+use self::file_roots::FileRoots;
+use self::grains::Given;
+use crate::engine::pillar::{Depth, Rendered};
+use crate::engine::source::{Diagnostic, Gap, Name};
+use crate::engine::yaml::{self, python};
+use crate::model::{Progress, Snapshot};
+use crate::salt::states::{self, State, StateChange};
+
+#[derive(Clone, Debug, Default)]
+pub struct SaltOptions {
+    pub file_roots: Vec<PathBuf>,
+    pub grains: Option<PathBuf>,
+    pub time_limit: Duration,
+}
+
+#[derive(Default)]
+pub struct Preview {
+    pub states: Vec<State>,
+    /// Against an earlier model, if there is one.
+    pub changes: Option<Vec<StateChange>>,
+    /// Salt's own complaints about a formula are an answer, not a failure to ask. With any, the states mean nothing.
+    pub errors: Vec<Diagnostic>,
+    pub grains: Grains,
+    /// `*` if a template went through all grains.
+    pub unknown_grains: BTreeSet<String>,
+    pub refused_calls: BTreeSet<String>,
+}
+
+impl Preview {
+    /// Salt's errors, and then the gaps, which may be their cause.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let names = |set: &BTreeSet<String>| {
+            (!set.is_empty()).then(|| set.iter().map(|name| Name::new(name)).collect())
+        };
+        let gaps = [
+            names(&self.unknown_grains).map(Gap::UnknownGrains),
+            names(&self.refused_calls).map(Gap::RefusedCalls),
+        ];
+        let gaps = gaps.into_iter().flatten().map(Gap::diagnostic);
+        self.errors.iter().cloned().chain(gaps).collect()
+    }
+
+    /// Takes in the errors and the gaps of one rendering, and gives its states.
+    fn take_in(&mut self, request: &Request, reply: Reply) -> Vec<State> {
+        self.unknown_grains.extend(reply.unknown_grains);
+        self.refused_calls.extend(reply.refused_calls);
+        let answer = yaml::to_value(&reply.states);
+        if answer.as_map().is_none() {
+            let messages = answer.as_list().unwrap_or(std::slice::from_ref(&answer));
+            self.errors.extend(messages.iter().map(|message| {
+                state_error(&python::str(&message.data), &request.roots.folders).node(request.id)
+            }));
+        }
+        states::read(&answer)
+    }
+}
+
+impl SaltOptions {
+    /// Renders `sls`, or else the node's applications. A node that had no pillar earlier had no states.
+    pub fn preview(
+        &self,
+        model: &Snapshot,
+        earlier: Option<&Snapshot>,
+        node: &Rendered,
+        sls: &[String],
+        progress: &Progress,
+    ) -> Result<Preview> {
+        let request = self.request(model, node, sls)?;
+        let given = Given::gather(self, &model.config, request.id, progress)?;
+        let mut preview = Preview {
+            grains: given.over_those_of(request.id, &request.pillar),
+            ..Preview::default()
+        };
+        let reply = request.send(&preview.grains, self.time_limit, progress)?;
+        preview.states = preview.take_in(&request, reply);
+
+        let Some(earlier) = earlier.filter(|_| preview.errors.is_empty()) else {
+            return Ok(preview);
+        };
+        let node = earlier.render(node.subject, Depth::Everything);
+        let before = if node.fails() || sls.is_empty() && node.applications.is_empty() {
+            Vec::new()
+        } else {
+            let request = self.request(earlier, &node, sls)?;
+            let grains = given.over_those_of(request.id, &request.pillar);
+            preview.take_in(&request, request.send(&grains, self.time_limit, progress)?)
+        };
+        preview.changes = Some(states::compare(before, preview.states.clone()));
+        Ok(preview)
+    }
+
+    fn request(&self, model: &Snapshot, node: &Rendered, sls: &[String]) -> Result<Request> {
+        let name = node.subject.name();
+        ensure!(
+            !node.fails(),
+            "the pillar of {name} does not render, so Salt would render no states"
+        );
+        let sls: Vec<String> = if sls.is_empty() {
+            node.applications.iter().map(Name::to_string).collect()
+        } else {
+            sls.to_vec()
+        };
+        ensure!(
+            !sls.is_empty(),
+            "{name} has no applications; name the SLS to render"
+        );
+        if let Some(odd) = sls.iter().find(|name| {
+            name.starts_with('-')
+                || !name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "._-/".contains(c))
+        }) {
+            bail!("{odd:?} is no SLS name");
+        }
+        let environment = python::str(&node.environment.data);
+        let roots = FileRoots::choose(&self.file_roots, &model.config.file_roots, &environment)?;
+        Ok(Request {
+            id: name,
+            sls,
+            roots,
+            pillar: model.pillar(node),
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! The states that Salt rendered for a node, and how two sets of them differ.
+
+use std::collections::BTreeMap;
+
+use crate::compare::diff::{self, Change};
+use crate::engine::source::{Name, Span};
+use crate::engine::yaml::{Key, Value};
+
+const REQUISITES: [&str; 8] = [
+    "require",
+    "watch",
+    "prereq",
+    "use",
+    "onchanges",
+    "onfail",
+    "listen",
+    "check_cmd",
+];
+
+#[derive(Clone, Debug)]
+pub struct State {
+    pub id: String,
+    pub module: String,
+    pub function: String,
+    pub sls: String,
+    pub arguments: Value,
+    pub requisites: Value,
+    order: i64,
+}
+
+pub enum StateChange {
+    Added(State),
+    Removed(State),
+    Changed {
+        before: Box<State>,
+        after: State,
+        changes: Vec<Change>,
+    },
+}
+
+impl State {
+    /// Whether applying it deletes or stops something, judged by the function's name.
+    pub fn removes(&self) -> bool {
+        self.function.split('_').any(|word| {
+            [
+                "absent",
+                "removed",
+                "purged",
+                "dead",
+                "deleted",
+                "unmounted",
+            ]
+            .contains(&word)
+        })
+    }
+
+    fn comparable(&self) -> Value {
+        self.arguments
+            .entries()
+            .chain(self.requisites.entries())
+            .map(|(key, value)| (key, value.clone()))
+            .collect()
+    }
+}
+
+impl StateChange {
+    /// The state as it is afterwards; for a removed one, as it was.
+    pub fn state(&self) -> &State {
+        let (Self::Added(state) | Self::Removed(state) | Self::Changed { after: state, .. }) = self;
+        state
+    }
+
+    /// The state before, afterwards, or both.
+    pub fn sides(&self) -> Vec<&State> {
+        match self {
+            Self::Changed { before, after, .. } => vec![before, after],
+            _ => vec![self.state()],
+        }
+    }
+
+    /// Salt would now delete a resource that it kept or did not manage before.
+    pub fn is_removal(&self) -> bool {
+        match self {
+            Self::Added(state) => state.removes(),
+            Self::Changed { before, after, .. } => after.removes() && !before.removes(),
+            Self::Removed(_) => false,
+        }
+    }
+}
+
+/// Reads `state.show_sls` output, in Salt's order.
+pub fn read(high: &Value) -> Vec<State> {
+    // A secret is known by its value and its place, and Salt gives no places.
+    let place = Some(Span::start_of(Name::new("salt-call")));
+    let mut states = Vec::new();
+    for (id, declaration) in high.entries().filter(|(id, _)| !id.name.starts_with("__")) {
+        for (module, items) in declaration
+            .entries()
+            .filter(|(module, _)| !module.name.starts_with("__"))
+        {
+            let given = || items.items().iter().flat_map(Value::entries);
+            let is_requisite = |key: &Key| {
+                REQUISITES.contains(
+                    &key.name
+                        .trim_end_matches("_in")
+                        .trim_end_matches("_any")
+                        .trim_end_matches("_all"),
+                )
+            };
+            let arguments: Value = given()
+                .filter(|(key, _)| !is_requisite(key) && &*key.name != "order")
+                .map(|(key, value)| (key, value.clone()))
+                .collect();
+            states.push(State {
+                id: id.name.to_string(),
+                module: module.name.to_string(),
+                function: items
+                    .items()
+                    .iter()
+                    .find_map(Value::as_text)
+                    .unwrap_or_default()
+                    .into(),
+                sls: declaration
+                    .get("__sls__")
+                    .and_then(Value::as_text)
+                    .unwrap_or_default()
+                    .into(),
+                arguments: arguments.map_scalars(&|scalar| scalar.clone().at(place)),
+                requisites: given()
+                    .filter(|(key, _)| is_requisite(key))
+                    .map(|(key, value)| (key, value.clone()))
+                    .collect(),
+                order: given()
+                    .find(|(key, _)| &*key.name == "order")
+                    .and_then(|(_, order)| order.as_int())
+                    .unwrap_or(i64::MAX),
+            });
+        }
+    }
+    states.sort_by(|a, b| (a.order, &a.id).cmp(&(b.order, &b.id)));
+    states
+}
+
+/// Removals of resources come first.
+pub fn compare(before: Vec<State>, after: Vec<State>) -> Vec<StateChange> {
+    let mut earlier: BTreeMap<_, _> = before
+        .into_iter()
+        .map(|state| ((state.id.clone(), state.module.clone()), state))
+        .collect();
+    let mut found = Vec::new();
+    for after in after {
+        let Some(before) = earlier.remove(&(after.id.clone(), after.module.clone())) else {
+            found.push(StateChange::Added(after));
+            continue;
+        };
+        let changes = diff::changes(&before.comparable(), &after.comparable());
+        if before.function != after.function || !changes.is_empty() {
+            found.push(StateChange::Changed {
+                before: Box::new(before),
+                after,
+                changes,
+            });
+        }
+    }
+    found.extend(earlier.into_values().map(StateChange::Removed));
+    found.sort_by_key(|change| !change.is_removal());
+    found
+}

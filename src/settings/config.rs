@@ -1,0 +1,228 @@
+//! Where a model lies and the settings in force for it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use regex::Regex;
+
+use super::reading::Reading;
+use super::stores::Stores;
+use super::{Host, Wanted};
+use crate::engine::hierarchy;
+use crate::engine::reclass;
+use crate::engine::reclass::Behaviour;
+use crate::engine::secrets::SecretStore;
+use crate::engine::source::{Diagnostic, Name, Sources, Span};
+use crate::engine::yaml::{Key, Value};
+use crate::files::FileTree;
+use crate::files::read_text;
+
+/// The program that builds pillars from the model, with its settings.
+#[derive(Clone)]
+pub enum Dialect {
+    Reclass(Arc<reclass::Settings>),
+    Hierarchy(hierarchy::Settings),
+}
+
+/// What a file of the model describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Node,
+    /// Also every file of a hierarchy_pillar tree.
+    Class,
+}
+
+/// What gave a setting its value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    File(Span),
+    /// A flag, the current folder, or a default.
+    Other(&'static str),
+    /// A look at this machine.
+    Found(String),
+}
+
+/// One setting in force, as `config` lists it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub name: Name,
+    pub value: Value,
+    pub origin: Origin,
+}
+
+/// All that is known about a model before its files are read.
+#[derive(Clone)]
+pub struct Config {
+    /// Absolute, as are the two folders. Those in git are only names: `model.git@master/nodes`.
+    pub root: PathBuf,
+    pub nodes: PathBuf,
+    pub classes: PathBuf,
+    pub dialect: Dialect,
+    pub settings: Vec<Setting>,
+    pub warnings: Vec<Diagnostic>,
+    /// Those of the warnings that say where this program reads something else than Salt does. Every answer repeats them.
+    pub stand_ins: Vec<Diagnostic>,
+    /// The settings on which the engine fails for every node.
+    pub faults: Vec<Diagnostic>,
+    /// The keys that the model declares to hold secrets.
+    pub secret_keys: Vec<Regex>,
+    /// `None` if the model is just the two folders.
+    pub stores: Option<Arc<Stores>>,
+    /// `None` for a hierarchy_pillar tree.
+    pub(super) reading: Option<Arc<Reading>>,
+    /// The Salt master's `file_roots`, by environment.
+    pub file_roots: Value,
+    /// The files and folders in which a change can change the settings.
+    pub setting_files: Vec<PathBuf>,
+    /// What its folders are read from.
+    pub tree: Arc<dyn FileTree>,
+    /// What found this model, kept to find it again after a change on disk.
+    pub search: (Wanted, Host),
+}
+
+impl Setting {
+    pub(super) fn new(name: &str, value: Value, origin: Origin) -> Self {
+        Self {
+            name: Name::new(name),
+            value,
+            origin,
+        }
+    }
+
+    pub(super) fn folder(name: &str, folder: &Path, origin: Origin) -> Self {
+        Self::new(name, folder.to_string_lossy().as_ref().into(), origin)
+    }
+
+    /// Each of `defaults`, with its value from `options` where it is given there.
+    pub(super) fn all(defaults: &Value, options: &Value) -> Vec<Self> {
+        let setting = |(key, default): (Key, &Value)| {
+            let given = options.get(&key.name);
+            Self {
+                name: key.name,
+                value: given.unwrap_or(default).clone(),
+                origin: Origin::of(given),
+            }
+        };
+        defaults.entries().map(setting).collect()
+    }
+}
+
+impl Origin {
+    pub(super) const DEFAULT: Self = Self::Other("default");
+
+    pub(super) fn of(value: Option<&Value>) -> Self {
+        Self::at(value.and_then(|value| value.span))
+    }
+
+    pub(super) fn at(span: Option<Span>) -> Self {
+        span.map_or(Self::DEFAULT, Self::File)
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::File(span) => span.to_string(),
+            Self::Other(text) => (*text).into(),
+            Self::Found(text) => text.clone(),
+        }
+    }
+}
+
+impl Config {
+    pub fn reclass(&self) -> Option<&reclass::Settings> {
+        if let Dialect::Reclass(settings) = &self.dialect {
+            Some(settings)
+        } else {
+            None
+        }
+    }
+
+    /// Whether a file of this name is a node or a class to the engine.
+    pub fn has_model_ending(&self, name: &str) -> bool {
+        match self.reclass() {
+            Some(settings) => {
+                name.ends_with(".yml")
+                    || name.ends_with(".yaml") && settings.has(Behaviour::YamlExtension)
+            }
+            None => name.ends_with(".yaml"),
+        }
+    }
+
+    /// A path as diagnostics name it: from the model's root, if it lies below.
+    pub fn path_in_model(&self, path: &Path) -> Name {
+        Name::new(
+            &path
+                .strip_prefix(&self.root)
+                .unwrap_or(path)
+                .to_string_lossy(),
+        )
+    }
+
+    pub fn path_on_disk(&self, path: Name) -> PathBuf {
+        self.root.join(&*path)
+    }
+
+    /// Where a file of the model lies, with every link followed.
+    pub fn real_path(&self, path: Name) -> PathBuf {
+        let path = self.path_on_disk(path);
+        self.tree.real_path(&path).unwrap_or(path)
+    }
+
+    /// What gave a setting its value.
+    pub(super) fn origin(&self, name: &str) -> Origin {
+        let setting = self.settings.iter().find(|setting| &*setting.name == name);
+        setting.map_or(Origin::DEFAULT, |setting| setting.origin.clone())
+    }
+
+    /// Tells `store` which keys the model declares secret, and the passwords among the settings.
+    pub fn teach(&self, store: &SecretStore) {
+        store.add_secret_keys(&self.secret_keys);
+        if let Some(reading) = &self.reading {
+            store.learn_value(&reading.options.values);
+        }
+    }
+
+    /// Whether a new search found all as it was.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let request = |config: &Self| {
+            config
+                .reading
+                .as_ref()
+                .map(|reading| reading.request.clone())
+        };
+        self.settings == other.settings
+            && self.faults == other.faults
+            && self.stores == other.stores
+            && request(self) == request(other)
+            && self.warnings == other.warnings
+            && self.file_roots == other.file_roots
+            && self.setting_files == other.setting_files
+    }
+}
+
+/// Excerpts from the files that settings come from.
+impl Sources for Config {
+    fn text(&self, file: Name) -> Option<Arc<str>> {
+        self.tree.text(&self.path_on_disk(file), file).ok()
+    }
+}
+
+/// A setting that keeps a model from opening. It knows the model's folder, from which its place starts.
+#[derive(Debug)]
+pub struct BadSetting {
+    pub diagnostic: Box<Diagnostic>,
+    pub(super) root: PathBuf,
+}
+
+impl std::fmt::Display for BadSetting {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.diagnostic.fmt(f)
+    }
+}
+
+impl std::error::Error for BadSetting {}
+
+impl Sources for BadSetting {
+    fn text(&self, file: Name) -> Option<Arc<str>> {
+        read_text(&self.root.join(&*file), file).ok()
+    }
+}

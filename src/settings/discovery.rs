@@ -1,0 +1,353 @@
+//! Finds the model, and chooses the options that hold for it, as a Salt master and reclass would.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::Store;
+use super::config::{BadSetting, Origin, Setting};
+use super::engine_choice::Evidence;
+use super::host::same_place;
+use super::kapitan::{self, Inventory};
+use super::options::{self, BASE, CONFIG_FILE, Options};
+use super::own_settings::{OWN_FILE, OwnSettings};
+use super::reading::Reading;
+use super::request::Request;
+use super::salt_master::MasterConfig;
+use super::stores::Stores;
+use super::{Config, Dialect, Host, Wanted, folders, setting_warnings};
+use crate::engine::hierarchy;
+use crate::engine::reclass::{Profile, Settings};
+use crate::engine::source::{Diagnostic, Fallible, Name, Severity};
+use crate::engine::yaml::{Value, python};
+use crate::files::{FileTree, OnDisk};
+
+impl Config {
+    pub fn find(wanted: Wanted, host: Host) -> Result<Self> {
+        let search = Search::new(&wanted, &host);
+        if search.is_for_hierarchy() {
+            return search.hierarchy().and_then(folders::require);
+        }
+        let (root, origin) = search.root()?;
+        let config = search.reclass(&root, origin, Arc::new(OnDisk), &root);
+        config
+            .and_then(folders::require)
+            .map_err(|error| match error.downcast() {
+                Ok(diagnostic) => BadSetting { diagnostic, root }.into(),
+                Err(other) => other,
+            })
+    }
+}
+
+/// One look at this machine's configuration.
+pub(super) struct Search<'a> {
+    wanted: &'a Wanted,
+    host: &'a Host,
+    master: MasterConfig,
+    /// The master's `reclass` entries.
+    entries: Vec<Options>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(wanted: &'a Wanted, host: &'a Host) -> Self {
+        let master = MasterConfig::read(host);
+        Self {
+            wanted,
+            host,
+            entries: Options::of_master(&master, host),
+            master,
+        }
+    }
+
+    fn model_is_in_current_folder(&self) -> bool {
+        let signs = ["classes", "nodes", CONFIG_FILE];
+        let current = &self.host.current;
+        signs.iter().any(|name| current.join(name).exists())
+            || kapitan::is_project(&OnDisk, current)
+    }
+
+    fn is_for_hierarchy(&self) -> bool {
+        let wanted = self.wanted;
+        let names_reclass =
+            wanted.base.is_some() || wanted.nodes.is_some() || wanted.classes.is_some();
+        let master_has_only_hierarchy =
+            self.entries.is_empty() && !self.master.ext_pillars("hierarchy_pillar").is_empty();
+        wanted.hierarchy.is_some()
+            || master_has_only_hierarchy && !names_reclass && !self.model_is_in_current_folder()
+    }
+
+    fn hierarchy(&self) -> Result<Config> {
+        let Wanted {
+            engine,
+            python,
+            earlier_pillar,
+            environment,
+            ..
+        } = self.wanted;
+        ensure!(
+            engine.is_none()
+                && python.is_none()
+                && earlier_pillar.is_none()
+                && environment.is_none(),
+            "--engine, --python, --earlier-pillar and --pillarenv are about reclass, which does not read a hierarchy_pillar tree"
+        );
+        // The module reads its options from the top level; its manual puts them in the entry.
+        let entry = self.master.ext_pillars("hierarchy_pillar").into_iter();
+        let options: Value = entry
+            .take(1)
+            .chain([&self.master.options])
+            .flat_map(Value::entries)
+            .map(|(key, value)| (key, value.clone()))
+            .collect();
+        let mut settings = Setting::all(&hierarchy::Settings::defaults(), &options);
+        if let Some(folder) = &self.wanted.hierarchy {
+            let (name, origin) = (hierarchy::Settings::FOLDER, Origin::Other("--hierarchy"));
+            settings[0] = Setting::folder(name, &self.host.absolute(folder), origin);
+        }
+        let folder = settings[0].value.as_text().unwrap_or_default();
+        let dialect = Dialect::Hierarchy(hierarchy::Settings::read(&options)?);
+        let root = self.host.absolute(folder);
+        let own = OwnSettings::read(&OnDisk, &root).map_err(|diagnostic| BadSetting {
+            diagnostic,
+            root: root.clone(),
+        })?;
+        settings.extend(own.setting());
+        Ok(self.config(root, dialect, settings, own))
+    }
+
+    /// The folder of the reclass model, and what names it.
+    fn root(&self) -> Result<(PathBuf, Origin)> {
+        let (wanted, host) = (self.wanted, self.host);
+        if let Some(base) = &wanted.base {
+            return Ok((host.absolute(base), Origin::Other("-b")));
+        }
+        if self.model_is_in_current_folder() || wanted.nodes.is_some() && wanted.classes.is_some() {
+            return Ok((host.current.clone(), Origin::Other("the current folder")));
+        }
+        if let Some(entry) = self.entries.first() {
+            return Ok((entry.base.clone(), entry.base_origin.clone()));
+        }
+        if let Some(options) = Options::of_host(host)? {
+            return Ok((options.base, options.base_origin));
+        }
+        if host.usual_model.is_dir() {
+            return Ok((host.usual_model.clone(), Origin::Other("default")));
+        }
+        if let Some(unread) = self.master.warnings.first() {
+            let error = unread.clone().with_severity(Severity::Error);
+            let hint = "no other place names a model; name one with -b DIR";
+            return Err(Box::new(error.hint(hint)).into());
+        }
+        bail!(
+            "found no model in the current folder, in the Salt master's or reclass's configuration, or at {}; \
+             name one with -b DIR, or try `reclass-explorer demo`",
+            host.usual_model.display()
+        )
+    }
+
+    /// The model that this machine knows as `root`. Its folders and reclass's settings are read from
+    /// `checkout` in `tree`, which for an older state of it are not `root` on disk.
+    pub fn reclass(
+        &self,
+        root: &Path,
+        origin: Origin,
+        tree: Arc<dyn FileTree>,
+        checkout: &Path,
+    ) -> Result<Config> {
+        let (wanted, host) = (self.wanted, self.host);
+        let own = OwnSettings::read(&OnDisk, root)?;
+        let kapitan = match Inventory::find(&OnDisk, root)? {
+            Some(present) => Some(Inventory::find(&*tree, checkout)?.unwrap_or(present)),
+            None => None,
+        };
+        let entry = self.entries.iter().find(|entry| entry.are_for(root));
+        let inventory = kapitan.as_ref().map(|inventory| inventory.folder.as_path());
+        let own_name = path_clean::clean(inventory.unwrap_or(Path::new("")).join(CONFIG_FILE));
+        let written = Options::of_file(
+            &*tree,
+            &checkout.join(&own_name),
+            Name::new(&own_name.to_string_lossy()),
+            host,
+        );
+        let (options, warnings) = match &kapitan {
+            Some(inventory) => {
+                let options = inventory.complete(written?.unwrap_or_else(|| Options::empty(host)));
+                let warnings = setting_warnings::about(&options);
+                (options, warnings)
+            }
+            None => self.options_for(root, written)?,
+        };
+        let finder = folders::Finder {
+            host,
+            options: &options,
+            root,
+            checkout,
+            inventory,
+        };
+        let (nodes, nodes_origin) = finder.find(&folders::NODES, &wanted.nodes);
+        let (classes, classes_origin) = finder.find(&folders::CLASSES, &wanted.classes);
+        let stores = self.stores(&options, root, &nodes)?;
+
+        let mut fixed_settings = vec![Setting::folder(BASE, checkout, origin)];
+        fixed_settings.extend(match &stores {
+            Some(stores) => stores.settings(&options),
+            None => vec![
+                Setting::folder(folders::NODES.setting, &nodes, nodes_origin),
+                Setting::folder(folders::CLASSES.setting, &classes, classes_origin),
+            ],
+        });
+        fixed_settings.extend(own.setting());
+        let evidence = Evidence {
+            wanted,
+            own: &own,
+            kapitan: kapitan.as_ref(),
+            entry,
+            host,
+        };
+        let reading = Reading {
+            engine: evidence.choose()?,
+            request: Request::read(wanted, &options, host)?,
+            is_of_master: entry.is_some() && kapitan.is_none(),
+            options,
+            kapitan,
+            fixed_settings,
+        };
+
+        let settings = Settings::read_for(&reading.options.values, reading.engine.profile)?;
+        let environment = python::str(&settings.default_environment.data).into_owned();
+        let mut config = self.config(
+            checkout.into(),
+            Dialect::Reclass(Arc::new(settings)),
+            Vec::new(),
+            own,
+        );
+        (config.nodes, config.classes) = match &stores {
+            Some(stores) => (
+                stores.nodes.folder(),
+                stores.classes_for(&environment).folder(),
+            ),
+            None => (nodes, classes),
+        };
+        config.stores = stores.map(Arc::new);
+        config.tree = tree;
+        config.setting_files.extend(reading.files(root));
+        let mut config = config.read_with(reading)?;
+        config.warnings.extend(warnings);
+        config.warnings.extend(config.warnings_of_reading());
+        let others = self
+            .entries
+            .iter()
+            .filter(|other| entry.is_some_and(|entry| !std::ptr::eq(entry, *other)));
+        config.stand_ins = others.map(setting_warnings::other_entry).collect();
+        config.stand_ins.extend(config.stand_ins_of_reading());
+        config.warnings.splice(..0, config.stand_ins.clone());
+        Ok(config)
+    }
+
+    /// The engine that the model known as `root` would get, if it were as in `checkout`.
+    pub fn engine_of(
+        &self,
+        root: &Path,
+        tree: &dyn FileTree,
+        checkout: &Path,
+    ) -> Fallible<Profile> {
+        let (own, kapitan) = (
+            OwnSettings::read(tree, checkout)?,
+            Inventory::find(tree, checkout)?,
+        );
+        let evidence = Evidence {
+            wanted: self.wanted,
+            own: &own,
+            kapitan: kapitan.as_ref(),
+            entry: self.entries.iter().find(|entry| entry.are_for(root)),
+            host: self.host,
+        };
+        Ok(evidence.choose()?.profile)
+    }
+
+    /// `None` for plain folders. So is a checkout of a model that is kept in git, if -b points at one.
+    fn stores(&self, options: &Options, root: &Path, nodes: &Path) -> Result<Option<Stores>> {
+        let Some(storage) = options.other_storage() else {
+            return Ok(None);
+        };
+        let is_checkout = self.wanted.base.is_some()
+            && root.join("classes").is_dir()
+            && !Stores::has_classes_on_disk(options);
+        if is_checkout || self.wanted.classes.is_some() {
+            return Ok(None);
+        }
+        let mut stores = Stores::read(storage, options, root, self.host)?;
+        if self.wanted.nodes.is_some() {
+            stores.nodes = Store::Folder(nodes.into());
+        }
+        Ok(Some(stores))
+    }
+
+    /// The options in force for the model in `root`, with warnings about all that are written for it.
+    /// `own` is its `reclass-config.yml`.
+    fn options_for(
+        &self,
+        root: &Path,
+        own: Fallible<Option<Options>>,
+    ) -> Result<(Options, Vec<Diagnostic>)> {
+        let host_file_is_own = options::host_file(self.host)
+            .is_some_and(|file| same_place(&file, &root.join(CONFIG_FILE)));
+        let of_host = Options::of_host(self.host).ok().flatten();
+        let of_host = of_host.filter(|_| !host_file_is_own);
+
+        let Some(entry) = self.entries.iter().find(|entry| entry.are_for(root)) else {
+            let options = own?
+                .or(of_host.filter(|options| options.are_for(root)))
+                .unwrap_or_else(|| Options::empty(self.host));
+            let warnings = setting_warnings::about(&options);
+            return Ok((options, warnings));
+        };
+
+        // Salt reads no `reclass-config.yml`, so not even a broken one changes a pillar.
+        options::require_mapping(entry.values.clone())?;
+        let mut warnings = setting_warnings::about(entry);
+        let own = own.unwrap_or_else(|error| {
+            warnings.push(error.with_severity(Severity::Warning));
+            None
+        });
+        for file in own.iter().chain(&of_host) {
+            warnings.extend(setting_warnings::unknown(file));
+            warnings.extend(setting_warnings::disagreements(entry, file));
+        }
+        if let Some(file) = of_host.filter(|file| !file.are_for(root)) {
+            warnings.push(setting_warnings::other_base(entry, &file));
+        }
+        Ok((entry.clone(), warnings))
+    }
+
+    /// A model whose nodes and classes both lie in `root`.
+    fn config(
+        &self,
+        root: PathBuf,
+        dialect: Dialect,
+        settings: Vec<Setting>,
+        own: OwnSettings,
+    ) -> Config {
+        let mut setting_files = self.master.places.clone();
+        setting_files.extend(options::host_file(self.host));
+        setting_files.extend([CONFIG_FILE, OWN_FILE].map(|name| root.join(name)));
+        Config {
+            nodes: root.clone(),
+            classes: root.clone(),
+            root,
+            dialect,
+            settings,
+            warnings: self.master.warnings.clone(),
+            stand_ins: Vec::new(),
+            faults: Vec::new(),
+            secret_keys: own.secret_keys,
+            stores: None,
+            reading: None,
+            file_roots: self.master.file_roots(),
+            setting_files,
+            tree: Arc::new(OnDisk),
+            search: (self.wanted.clone(), self.host.clone()),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Finds a Kapitan inventory, and reads the options in `.kapitan` that bear on it.
+
+use std::path::{Path, PathBuf};
+
+use super::host::same_place;
+use super::options::{CONFIG_FILE, Options, require_mapping};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name};
+use crate::engine::yaml::{self, Value, python};
+use crate::files::FileTree;
+
+pub const DOT_FILE: &str = ".kapitan";
+pub const TARGETS: &str = "targets";
+const USUAL_FOLDER: &str = "inventory";
+const COMPOSE: &str = "compose_node_name";
+
+/// A Kapitan inventory, in the model's folder or as that folder itself.
+#[derive(Clone)]
+pub struct Inventory {
+    /// From the model's folder.
+    pub folder: PathBuf,
+    /// What shows that the model is Kapitan's.
+    pub sign: &'static str,
+    /// Where `.kapitan` is, or would be.
+    pub dot_file: PathBuf,
+    /// What it holds.
+    options: Value,
+}
+
+/// Whether Kapitan is run in `folder`.
+pub fn is_project(tree: &dyn FileTree, folder: &Path) -> bool {
+    tree.is_file(&folder.join(DOT_FILE)) || tree.is_folder(&folder.join(USUAL_FOLDER).join(TARGETS))
+}
+
+impl Inventory {
+    pub fn find(tree: &dyn FileTree, root: &Path) -> Fallible<Option<Self>> {
+        let found = if is_project(tree, root) {
+            Some(Self::of_project(tree, root, DOT_FILE.into())?)
+        } else if tree.is_folder(&root.join(TARGETS)) && !tree.exists(&root.join("nodes")) {
+            Self::at(tree, root)?
+        } else {
+            None
+        };
+        found.map(Self::require_reclass).transpose()
+    }
+
+    /// Diagnostics call the project's `.kapitan` `name`.
+    fn of_project(tree: &dyn FileTree, project: &Path, name: Name) -> Fallible<Self> {
+        let mut inventory = Self {
+            folder: USUAL_FOLDER.into(),
+            sign: "the folder inventory/targets",
+            dot_file: project.join(DOT_FILE),
+            options: Value::NULL,
+        };
+        if tree.is_file(&inventory.dot_file) {
+            let document = yaml::load(name, &tree.text(&inventory.dot_file, name)?)?;
+            inventory.options = require_mapping(document.root)?;
+            inventory.sign = "the file .kapitan";
+        }
+        if let Some(path) = inventory.paths().first() {
+            let Some(text) = path.as_text() else {
+                let error = Diagnostic::new(Code::BadConfig, "inventory-path must be a string");
+                return error.at(path.span).fail();
+            };
+            inventory.folder = path_clean::clean(text);
+        }
+        Ok(inventory)
+    }
+
+    /// The inventory that is `root` itself, with the options of the project around it.
+    fn at(tree: &dyn FileTree, root: &Path) -> Fallible<Option<Self>> {
+        for project in root
+            .ancestors()
+            .skip(1)
+            .filter(|above| is_project(tree, above))
+        {
+            let name = Name::new(&project.join(DOT_FILE).to_string_lossy());
+            let inventory = Self::of_project(tree, project, name)?;
+            if same_place(&project.join(&inventory.folder), root) {
+                let folder = PathBuf::new();
+                return Ok(Some(Self {
+                    folder,
+                    ..inventory
+                }));
+            }
+        }
+        // With settings of its own, it may be a Salt model that calls its nodes targets.
+        Ok((!tree.exists(&root.join(CONFIG_FILE))).then(|| Self {
+            folder: PathBuf::new(),
+            sign: "the folder targets",
+            dot_file: root.join(DOT_FILE),
+            options: Value::NULL,
+        }))
+    }
+
+    /// An option in one section, or else under `global`.
+    fn option(&self, section: &str, name: &str) -> Option<&Value> {
+        let global = || self.options.dig(&["global", name]);
+        self.options.dig(&[section, name]).or_else(global)
+    }
+
+    /// The `inventory-path` of `kapitan compile`, and then that of `kapitan inventory`.
+    fn paths(&self) -> Vec<&Value> {
+        let of_command = |command| self.option(command, "inventory-path");
+        ["compile", "inventory"]
+            .into_iter()
+            .filter_map(of_command)
+            .collect()
+    }
+
+    fn backend(&self) -> Option<&Value> {
+        self.option("inventory_backend", "inventory-backend")
+    }
+
+    pub fn composes_names(&self) -> Option<&Value> {
+        let earlier_name = || self.option("compile", "compose-node-name");
+        self.option("global", "compose-target-name")
+            .or_else(earlier_name)
+    }
+
+    pub fn class_wildcards(&self) -> Option<&Value> {
+        self.option("inventory_backend", "enable-class-wildcards")
+    }
+
+    fn require_reclass(self) -> Fallible<Self> {
+        let Some(backend) = self.backend() else {
+            return Ok(self);
+        };
+        let message = match backend.as_text() {
+            Some("reclass" | "reclass-rs") => return Ok(self),
+            Some("omegaconf") => {
+                "this inventory is for Kapitan's omegaconf backend, which is not read: its references and merges are not reclass's"
+            }
+            _ => "inventory-backend must be reclass, reclass-rs or omegaconf",
+        };
+        Diagnostic::new(Code::BadConfig, message)
+            .at(backend.span)
+            .fail()
+    }
+
+    /// `own`, the inventory's `reclass-config.yml`, over what Kapitan hands to reclass.
+    pub fn complete(&self, mut own: Options) -> Options {
+        if let (None, Some(composes)) = (own.get(COMPOSE), self.composes_names()) {
+            own.values = own.values.with(COMPOSE, composes);
+        }
+        own
+    }
+
+    /// A warning if Kapitan renders with a program that is not followed here.
+    pub fn other_backend(&self) -> Option<Diagnostic> {
+        let backend = self
+            .backend()
+            .filter(|name| name.as_text() == Some("reclass-rs"))?;
+        let message = "the reclass-rs backend is read as Kapitan's reclass would read it, and may differ in rare cases";
+        Some(Diagnostic::new(Code::IgnoredSetting, message).at(backend.span))
+    }
+
+    /// About options that do not do what they seem to. `options` are the completed ones.
+    pub fn warnings(&self, options: &Options) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        let mut warn = |code, about: &Value, message: &str| {
+            warnings.push(Diagnostic::new(code, message).at(about.span));
+        };
+        let folder = |path: &Value| path.as_text().map(path_clean::clean);
+        if let [used, other] = self.paths()[..]
+            && folder(used) != folder(other)
+        {
+            let message = "`kapitan compile` has another inventory-path, and that one is read here";
+            warn(Code::IgnoredSetting, other, message);
+        }
+        let kapitan_composes = self.composes_names().is_some_and(python::is_truthy);
+        if let Some(own) = options
+            .get(COMPOSE)
+            .filter(|own| python::is_truthy(own) != kapitan_composes)
+        {
+            let message = "compose_node_name differs from Kapitan's compose-target-name, so Kapitan crashes on a target \
+                           in a subfolder unless its command line makes them agree";
+            warn(Code::ConfigMismatch, own, message);
+        }
+        for (_, section) in self.options.entries() {
+            let read = [
+                self.backend(),
+                self.composes_names(),
+                self.class_wildcards(),
+            ];
+            let names = [
+                "inventory-backend",
+                "compose-target-name",
+                "enable-class-wildcards",
+            ];
+            for (name, read) in names.into_iter().zip(read) {
+                if let Some(given) = section.get(name).filter(|given| Some(*given) != read) {
+                    let message = format!(
+                        "Kapitan does not take {name} from this section; set it once, under global"
+                    );
+                    warn(Code::IgnoredSetting, given, &message);
+                }
+            }
+        }
+        warnings
+    }
+}

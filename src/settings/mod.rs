@@ -1,0 +1,33 @@
+//! Which model, which engine, and what the Salt master's configuration says. Knows nothing of the model's files.
+
+mod branch;
+mod config;
+mod discovery;
+mod engine_choice;
+#[cfg(test)]
+mod engine_tests;
+mod folders;
+mod host;
+mod installed;
+mod kapitan;
+mod older;
+mod options;
+mod own_settings;
+mod reading;
+mod request;
+mod salt_master;
+mod setting_warnings;
+mod stores;
+#[cfg(test)]
+mod tests;
+
+pub use branch::Branch;
+pub use config::{BadSetting, Config, Dialect, Kind};
+pub use host::{Host, Wanted, same_place};
+pub use older::Older;
+pub use options::CONFIG_FILE;
+pub use salt_master::MasterConfig;
+pub use stores::Store;
+
+/// The files in a model's folder that hold settings.
+const SETTINGS_FILES: &[&str] = &[CONFIG_FILE, kapitan::DOT_FILE, own_settings::OWN_FILE];

@@ -1,0 +1,126 @@
+//! One set of reclass's options: an `ext_pillar` entry of the Salt master, or a `reclass-config.yml`.
+
+use std::path::{Path, PathBuf};
+
+use super::Host;
+use super::config::Origin;
+use super::host::same_place;
+use super::salt_master::MasterConfig;
+use crate::engine::source::{Code, Diagnostic, Fallible, Name};
+use crate::engine::yaml::{self, Shape, Value, python};
+use crate::files::{FileTree, OnDisk};
+
+pub const CONFIG_FILE: &str = "reclass-config.yml";
+pub const BASE: &str = "inventory_base_uri";
+
+/// Options as they are written, with the model folder that they are meant for.
+#[derive(Clone)]
+pub struct Options {
+    pub values: Value,
+    pub base: PathBuf,
+    pub base_origin: Origin,
+    /// What is odd about the file's YAML.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Options {
+    /// Those of a model that has none.
+    pub fn empty(host: &Host) -> Self {
+        Self::new(Value::NULL, None, host)
+    }
+
+    fn new(values: Value, default_base: Option<&Value>, host: &Host) -> Self {
+        let named = values.get(BASE).or(default_base);
+        let base = match named.and_then(Value::as_text) {
+            Some(folder) => host.absolute(folder),
+            None => host.reclass_config.clone(),
+        };
+        Self {
+            base,
+            base_origin: Origin::of(named),
+            values,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Each `reclass` entry of the master. One that names no folder gets the first file root from Salt.
+    pub fn of_master(master: &MasterConfig, host: &Host) -> Vec<Self> {
+        let file_roots = master.file_roots();
+        let first_root = file_roots
+            .get("base")
+            .and_then(|roots| roots.items().first());
+        let entries = master.ext_pillars("reclass").into_iter();
+        entries
+            .map(|entry| Self::new(entry.clone(), first_root, host))
+            .collect()
+    }
+
+    /// `None` if there is no such file. Diagnostics call it `name`.
+    pub fn of_file(
+        tree: &dyn FileTree,
+        path: &Path,
+        name: Name,
+        host: &Host,
+    ) -> Fallible<Option<Self>> {
+        if !tree.exists(path) {
+            return Ok(None);
+        }
+        let document = yaml::load(name, &tree.text(path, name)?)?;
+        Ok(Some(Self {
+            warnings: document.warnings,
+            ..Self::new(require_mapping(document.root)?, None, host)
+        }))
+    }
+
+    /// Those that the reclass command finds outside a model.
+    pub fn of_host(host: &Host) -> Fallible<Option<Self>> {
+        match host_file(host) {
+            Some(path) => Self::of_file(&OnDisk, &path, Name::new(&path.to_string_lossy()), host),
+            None => Ok(None),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.values.get(name)
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.get(name).is_some_and(python::is_truthy)
+    }
+
+    /// A warning at the setting `name`, whose message goes on with `rest`.
+    pub fn ignored(&self, name: &str, rest: &str) -> Diagnostic {
+        let span = self.get(name).and_then(|given| given.span);
+        Diagnostic::new(Code::IgnoredSetting, format!("{name} {rest}")).at(span)
+    }
+
+    pub fn are_for(&self, root: &Path) -> bool {
+        same_place(&self.base, root)
+    }
+
+    /// The `storage_type`, unless it means plain files.
+    pub fn other_storage(&self) -> Option<&Value> {
+        self.get("storage_type")
+            .filter(|storage| storage.as_text() != Some("yaml_fs"))
+    }
+}
+
+/// The first `reclass-config.yml` outside a model.
+pub fn host_file(host: &Host) -> Option<PathBuf> {
+    let folders = host.home.iter().chain([&host.reclass_config]);
+    folders
+        .map(|folder| folder.join(CONFIG_FILE))
+        .find(|path| path.exists())
+}
+
+pub fn require_mapping(options: Value) -> Fallible<Value> {
+    match options.shape() {
+        Shape::Map | Shape::Null => Ok(options),
+        shape => {
+            let message = format!("settings must be a mapping, not {}", shape.noun());
+            Diagnostic::new(Code::BadConfig, message)
+                .at(options.span)
+                .fail()
+        }
+    }
+}

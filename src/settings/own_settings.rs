@@ -1,0 +1,107 @@
+//! `.reclass-explorer.yml`, in which a model tells this program what reclass's settings cannot.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+use regex::Regex;
+
+use super::config::{Origin, Setting};
+use super::options::require_mapping;
+use crate::engine::reclass::{Python, Version};
+use crate::engine::source::{Code, Diagnostic, Fallible, Span};
+use crate::engine::yaml::{self, Value, python};
+use crate::files::FileTree;
+
+pub const OWN_FILE: &str = ".reclass-explorer.yml";
+
+/// The version of the file's format.
+const FORMAT: i64 = 1;
+
+/// What the file says. All is empty if there is none.
+#[derive(Default)]
+pub struct OwnSettings {
+    pub engine: Option<(Version, Option<Span>)>,
+    pub python: Option<(Python, Option<Span>)>,
+    /// Keys that hold secrets, besides the usual ones.
+    pub secret_keys: Vec<Regex>,
+    /// The same as it is written.
+    written_secret_keys: Option<Value>,
+}
+
+impl OwnSettings {
+    pub fn read(tree: &dyn FileTree, root: &Path) -> Fallible<Self> {
+        let (path, mut own) = (root.join(OWN_FILE), Self::default());
+        if !tree.exists(&path) && tree.link_target(&path).is_none() {
+            return Ok(own);
+        }
+        let document = yaml::load(OWN_FILE.into(), &tree.text(&path, OWN_FILE.into())?)?;
+        let settings = require_mapping(document.root)?;
+        let format = settings.get("version");
+        if format.and_then(Value::as_int) != Some(FORMAT) {
+            let message = format!(
+                "{OWN_FILE} must say version: {FORMAT}, the only one that this release reads"
+            );
+            let span = format.map_or(Some(Span::start_of(OWN_FILE.into())), |given| given.span);
+            return Diagnostic::new(Code::BadConfig, message).at(span).fail();
+        }
+        for (key, value) in settings.entries() {
+            match key.name.as_str() {
+                "version" => {}
+                "engine" => own.engine = Some((one_of("engine", value)?, value.span)),
+                "python" => own.python = Some((one_of("python", value)?, value.span)),
+                "secret_keys" => {
+                    own.secret_keys = patterns(value)?;
+                    own.written_secret_keys = Some(value.clone());
+                }
+                other => {
+                    let message =
+                        format!("there is no setting {other}, only engine, python and secret_keys");
+                    return Err(wrong(value, message));
+                }
+            }
+        }
+        Ok(own)
+    }
+
+    /// The line for `secret_keys` in `config`, if there are any.
+    pub fn setting(&self) -> Option<Setting> {
+        let written = self.written_secret_keys.as_ref()?;
+        Some(Setting::new(
+            "secret_keys",
+            written.clone(),
+            Origin::of(Some(written)),
+        ))
+    }
+}
+
+fn one_of<T: ValueEnum>(name: &str, value: &Value) -> Fallible<T> {
+    T::from_str(&python::str(&value.data), true).map_err(|_| {
+        let choices = T::value_variants().iter().filter_map(T::to_possible_value);
+        let choices: Vec<String> = choices.map(|choice| choice.get_name().into()).collect();
+        wrong(
+            value,
+            format!("{name} must be one of {}", choices.join(", ")),
+        )
+    })
+}
+
+fn patterns(list: &Value) -> Fallible<Vec<Regex>> {
+    const RULE: &str = "secret_keys must be a list of regular expressions";
+    let pattern = |item: &Value| {
+        let text = item.as_text().ok_or_else(|| wrong(item, RULE.into()))?;
+        Regex::new(text).map_err(|error| {
+            let error = error.to_string();
+            let reason = error.lines().last().unwrap_or_default();
+            wrong(
+                item,
+                format!("{RULE}: {}", reason.trim_start_matches("error: ")),
+            )
+        })
+    };
+    let items = list.as_list().ok_or_else(|| wrong(list, RULE.into()))?;
+    items.iter().map(pattern).collect()
+}
+
+fn wrong(value: &Value, message: String) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(Code::BadConfig, message).at(value.span))
+}

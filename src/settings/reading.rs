@@ -1,0 +1,183 @@
+//! Turns the options of a reclass model into the settings of one engine.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Store;
+use super::config::{Origin, Setting};
+use super::engine_choice::EngineChoice;
+use super::kapitan::Inventory;
+use super::options::Options;
+use super::request::Request;
+use super::stores::STORAGE_TYPE;
+use super::{CONFIG_FILE, Config, Dialect, setting_warnings};
+use crate::engine::reclass::{Behaviour, Profile, Settings};
+use crate::engine::source::{Code, Diagnostic, Fallible};
+use crate::engine::yaml::{Value, python};
+
+const IGNORE_MISSING: &str = "ignore_class_notfound";
+
+/// What an engine's settings are made from, kept to make them again for another engine.
+#[derive(Clone)]
+pub struct Reading {
+    pub engine: EngineChoice,
+    pub options: Options,
+    /// The options are the Salt master's, and so reach reclass through its Salt adapter.
+    pub is_of_master: bool,
+    pub kapitan: Option<Inventory>,
+    pub request: Request,
+    /// The settings that no engine changes, such as the folders.
+    pub fixed_settings: Vec<Setting>,
+}
+
+impl Reading {
+    /// The files that it was read from, besides the usual ones.
+    pub fn files(&self, root: &Path) -> Vec<PathBuf> {
+        let mut files = Vec::from_iter(self.request.earlier_pillar_file.clone());
+        if let Some(inventory) = &self.kapitan {
+            let own_file = root.join(&inventory.folder).join(CONFIG_FILE);
+            files.extend([inventory.dot_file.clone(), path_clean::clean(own_file)]);
+        }
+        files
+    }
+}
+
+impl Config {
+    /// The same files and the same settings of the user's under another engine.
+    pub fn with_profile(&self, profile: Profile) -> Fallible<Self> {
+        let Some(reading) = &self.reading else {
+            let message =
+                "a hierarchy_pillar tree is not read by reclass, so it has no other engine";
+            return Diagnostic::new(Code::BadConfig, message).fail();
+        };
+        self.clone().read_with(Reading {
+            engine: EngineChoice::new(profile, Origin::Other("--to-engine")),
+            ..Reading::clone(reading)
+        })
+    }
+
+    /// Sets all that depends on the engine.
+    pub(super) fn read_with(mut self, reading: Reading) -> Fallible<Self> {
+        let (profile, options) = (reading.engine.profile, &reading.options);
+        let mut settings = Settings::read_for(&options.values, profile)?;
+        settings.minion_environment = reading.request.environment.clone();
+        if profile.has(Behaviour::EarlierPillar) {
+            settings.earlier_pillar = reading.request.earlier_pillar.clone();
+        }
+        if self.has_classes_in_git() {
+            settings.ignored_classes = None;
+        }
+        self.settings = reading.engine.settings().into();
+        self.settings.extend_from_slice(&reading.fixed_settings);
+        self.settings.extend(Setting::all(
+            &Settings::defaults_for(profile),
+            &options.values,
+        ));
+        if let Some(inventory) = &reading.kapitan {
+            let given = inventory.class_wildcards();
+            settings.class_wildcards = given.is_some_and(python::is_truthy);
+            let value = Value::from(settings.class_wildcards);
+            self.settings.push(Setting::new(
+                "enable-class-wildcards",
+                value,
+                Origin::of(given),
+            ));
+        }
+        self.faults = self.faults_of(&reading);
+        self.dialect = Dialect::Reclass(Arc::new(settings));
+        self.reading = Some(Arc::new(reading));
+        Ok(self)
+    }
+
+    pub fn kapitan_composes_names(&self) -> bool {
+        let inventory = self.reading.as_ref().and_then(|it| it.kapitan.as_ref());
+        inventory
+            .and_then(Inventory::composes_names)
+            .is_some_and(python::is_truthy)
+    }
+
+    fn has_classes_in_git(&self) -> bool {
+        let mut stores = self.stores.iter();
+        stores.any(|stores| matches!(stores.classes, Store::Branch(_)))
+    }
+
+    /// The settings on which the engine fails, whatever the node.
+    fn faults_of(&self, reading: &Reading) -> Vec<Diagnostic> {
+        let (profile, options) = (reading.engine.profile, &reading.options);
+        let mut faults = Vec::from_iter(reading.request.fault(options, profile));
+        if let Some(storage) = options.other_storage() {
+            let fault = |message| Diagnostic::new(Code::BadConfig, message).at(storage.span);
+            if !profile.has(Behaviour::GitStorage) {
+                faults.push(fault(format!("{profile} has no storage_type but yaml_fs")));
+            } else if !matches!(storage.as_text(), Some("yaml_git" | "mixed")) {
+                faults.push(fault(
+                    "storage_type must be yaml_fs, yaml_git or mixed".into(),
+                ));
+            } else if let Some(stores) = &self.stores {
+                faults.extend(stores.remarks.iter().filter(|it| it.is_error()).cloned());
+            }
+        }
+        if reading.is_of_master && !profile.has(Behaviour::Settings) {
+            faults.extend(setting_warnings::refused_by_adapter(options, profile));
+        }
+        faults
+    }
+
+    /// What the user should know about the settings in force, as this engine and this storage take them.
+    pub(super) fn warnings_of_reading(&self) -> Vec<Diagnostic> {
+        let Some(reading) = &self.reading else {
+            return Vec::new();
+        };
+        let (profile, options) = (reading.engine.profile, &reading.options);
+        let mut warnings = setting_warnings::absent_from(options, profile);
+        warnings.extend(reading.request.override_warning(options, profile));
+        warnings.extend(
+            reading
+                .kapitan
+                .iter()
+                .flat_map(|inventory| inventory.warnings(options)),
+        );
+        if options.is_on(IGNORE_MISSING) && self.has_classes_in_git() {
+            let rest = "has no effect in reclass on classes from git: a missing one fails its node";
+            warnings.push(options.ignored(IGNORE_MISSING, rest));
+        }
+        warnings.extend(self.remarks_on_stores(Code::UnknownSetting));
+        warnings
+    }
+
+    /// Whether the files of a checkout are read, where Salt reads branches.
+    pub fn is_checkout_of_git_storage(&self) -> bool {
+        let storage = self
+            .reading
+            .as_ref()
+            .and_then(|it| it.options.other_storage());
+        storage.is_some() && self.stores.is_none() && self.faults.is_empty()
+    }
+
+    pub(super) fn stand_ins_of_reading(&self) -> Vec<Diagnostic> {
+        let Some(reading) = &self.reading else {
+            return Vec::new();
+        };
+        let options = &reading.options;
+        let mut found = Vec::from_iter(reading.request.assumption(options, reading.engine.profile));
+        found.extend(reading.kapitan.iter().filter_map(Inventory::other_backend));
+        if self.is_checkout_of_git_storage() {
+            let rest = "is not honoured here: the files of this checkout are read, not the branches that Salt reads";
+            let hint = "without -b and -c, the branches are read";
+            found.push(options.ignored(STORAGE_TYPE, rest).hint(hint));
+        }
+        let overrides = self.stores.iter().flat_map(|stores| &stores.overrides);
+        let mut are_in_git = overrides.map(|(_, store)| matches!(store, Store::Branch(_)));
+        if options.is_on(IGNORE_MISSING) && are_in_git.any(|it| it != self.has_classes_in_git()) {
+            let rest = "holds in reclass only for classes in a folder, but here env_overrides are treated like the usual classes";
+            found.push(options.ignored(IGNORE_MISSING, rest));
+        }
+        found.extend(self.remarks_on_stores(Code::IgnoredSetting));
+        found
+    }
+
+    fn remarks_on_stores(&self, code: Code) -> impl Iterator<Item = Diagnostic> {
+        let remarks = self.stores.iter().flat_map(|stores| &stores.remarks);
+        remarks.filter(move |remark| remark.code == code).cloned()
+    }
+}
