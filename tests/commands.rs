@@ -4,6 +4,7 @@ mod engines;
 mod gaps;
 mod kapitan;
 mod map;
+mod patches;
 mod review;
 mod secrets;
 mod storage;

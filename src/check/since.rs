@@ -1,14 +1,13 @@
 //! Which of `check`'s findings are new since an older state of the model.
 
-use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::check::lint;
 use crate::check::unused::Unused;
-use crate::engine::source::{Code, Diagnostic, Name, Severity};
-use crate::model::problems::{self, Cause};
+use crate::engine::source::{Diagnostic, Name};
+use crate::model::problems::{self, Cause, surplus};
 use crate::model::{Cancelled, Progress, SharedFaults, Survey};
 
 pub struct Since {
@@ -33,49 +32,6 @@ pub fn since(
     })
 }
 
-/// What stays the same when a fault moves to another line, another file or another place in a list.
-fn identity(fault: &Diagnostic) -> (Code, Severity, &str, Vec<&str>) {
-    let parts = fault.key.iter().flat_map(|key| key.split(':'));
-    (
-        fault.code,
-        fault.severity,
-        &fault.message,
-        parts
-            .filter(|part| part.parse::<usize>().is_err())
-            .collect(),
-    )
-}
-
-/// The items beyond those that `others` has too. A second fault of a kind is new, and where there is a
-/// choice, it is the one that is not in a file that had such a fault.
-fn surplus<'a, T, K: Hash + Eq>(
-    items: &'a [T],
-    others: &'a [T],
-    kind: impl Fn(&'a T) -> K,
-    file: impl Fn(&T) -> Option<Name>,
-) -> Vec<&'a T> {
-    let mut known = FxHashMap::<K, FxHashMap<Option<Name>, usize>>::default();
-    others.iter().for_each(|other| {
-        *known
-            .entry(kind(other))
-            .or_default()
-            .entry(file(other))
-            .or_default() += 1
-    });
-    let mut take = |item: &'a T, in_any_file: bool| {
-        let mut counts = known.get_mut(&kind(item)).into_iter().flatten();
-        counts
-            .find(|(known, count)| **count > 0 && (in_any_file || **known == file(item)))
-            .map(|(_, count)| *count -= 1)
-            .is_some()
-    };
-    let unmatched: Vec<&T> = items.iter().filter(|item| !take(item, false)).collect();
-    unmatched
-        .into_iter()
-        .filter(|item| !take(item, true))
-        .collect()
-}
-
 fn only_in(
     survey: &Survey,
     beside: &[Cause],
@@ -94,12 +50,7 @@ fn only_in(
         let own = known.entry((status.diagnostics.as_ptr(), others.as_ptr(), others.len()));
         let own = own.or_insert_with(|| {
             let others: Vec<_> = others.iter().filter(|it| !is_void(it)).cloned().collect();
-            shared.share(
-                surplus(&status.diagnostics, &others, identity, file)
-                    .into_iter()
-                    .cloned()
-                    .collect(),
-            )
+            shared.share(problems::new_faults(&status.diagnostics, &others))
         });
         of_nodes.push((status.name, own.clone()));
     }
@@ -122,17 +73,14 @@ fn only_in(
         each.collect()
     }
     let (ours, theirs) = (by_node(beside), by_node(others_beside));
-    // The message of a collision names its nodes, and its quote is the address.
-    let kind = |(_, fault, node): &(usize, &Diagnostic, Option<Name>)| match fault.code {
-        Code::AddressCollision => (
-            fault.code,
-            fault.quotes.first().map(|quote| quote.text.clone()),
-            *node,
-        ),
-        code => (code, Some(fault.message.clone()), *node),
-    };
-    for new in
-        surplus(&ours, &theirs, kind, |(_, fault, _)| file(fault)).chunk_by(|a, b| a.0 == b.0)
+
+    for new in surplus(
+        &ours,
+        &theirs,
+        |(_, fault, node)| (fault.identity(), *node),
+        |(_, fault, _)| file(fault),
+    )
+    .chunk_by(|a, b| a.0 == b.0)
     {
         causes.push(Cause::of_nodes(
             new[0].1.clone(),

@@ -43,8 +43,9 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
         "output" => command.map_or(Some("it prints no report"), |command| {
             format_refusal(command, args.common.output)
         }),
+        "after" if matches!(command, Some(Command::Config)) => Some("no event changes a setting"),
         "after" | "patch" => unless(
-            !matches!(command, Some(Command::Config | Command::Follow(_))),
+            !matches!(command, Some(Command::Follow(_))),
             "it works on the files as they are saved",
         ),
         "target" => unless(

@@ -47,7 +47,7 @@ pub fn check(common: &Common, output: &Output, args: &Check) -> Result<()> {
             .extend(found.gaps.into_iter().map(Cause::of_file));
         let log = sarif::Log::new(
             &found.causes,
-            &workspace.place_in_repository(),
+            &call.model().config.place_in_repository(),
             &output.secrets(),
         );
         return output.data(&yaml::to_value(&log));

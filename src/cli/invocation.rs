@@ -1,5 +1,6 @@
 //! Opens the model that the common options describe, with `--after` applied.
 
+use std::io::Read;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::Arc;
@@ -49,6 +50,15 @@ pub fn find_config(common: &Common) -> Result<Config> {
         environment: common.pillarenv.clone(),
     };
     Config::find(wanted, Host::this_one()?)
+}
+
+/// The settings, after `--patch` if there is one.
+pub fn patched_config(common: &Common) -> Result<Config> {
+    let config = find_config(common)?;
+    Ok(match common.patch {
+        Some(_) => Config::clone(&open_disk(common, config, None)?.model().config),
+        None => config,
+    })
 }
 
 /// For a command that writes into `folder` and opens no model.
@@ -125,16 +135,26 @@ fn open_disk(
     };
     let target = common.target.as_deref().map(Target::parse).transpose()?;
     let workspace = Workspace::open(config, options).with_target(target.map(Arc::new));
-    Ok(match common.patch.as_deref().map(read_input).transpose()? {
-        Some((name, text)) => workspace.with_trial(Edit::Patch { name, text })?,
-        None => workspace,
-    })
+    let Some(path) = &common.patch else {
+        return Ok(workspace);
+    };
+    // A hunk need not be UTF-8.
+    let (mut name, mut bytes) = (Name::new(&path.to_string_lossy()), Vec::new());
+    let read = if path == Path::new("-") {
+        name = "stdin".into();
+        std::io::stdin().read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+    };
+    read.with_context(|| format!("cannot read {name}"))?;
+    let bytes = bytes.into();
+    Ok(workspace.with_trial(Edit::Patch { name, bytes })?)
 }
 
 impl<'a> Invocation<'a> {
     /// For a command that means nothing without Salt.
     pub fn about_salt(self) -> Result<Self> {
-        self.workspace.disk().config.require_salt()?;
+        self.workspace.model().config.require_salt()?;
         Ok(self)
     }
 
@@ -145,7 +165,7 @@ impl<'a> Invocation<'a> {
     pub fn open_on(config: Config, common: &'a Common, output: &'a Output) -> Result<Self> {
         let disk = open_disk(common, config, output.secret_store.clone())?;
         // Without these files, even the model may be the wrong one.
-        let config = &disk.disk().config;
+        let config = &disk.model().config;
         output.diagnose(
             config
                 .warnings

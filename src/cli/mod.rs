@@ -116,7 +116,7 @@ fn dispatch(
         Some(Command::Diff(diff)) => compare::nodes(&open()?, &diff),
         Some(Command::Check(args)) => check::check(&common, output, &args),
         Some(Command::Unused) => check::unused(&open()?),
-        Some(Command::Config) => fleet::config(&invocation::find_config(&common)?, output),
+        Some(Command::Config) => fleet::config(&invocation::patched_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open_salt()?, &classify),
         Some(Command::Declassify { id }) => events::declassify(&open_salt()?, &id),
         Some(Command::Generate { exit_code }) => events::generate(&open_salt()?, exit_code),

@@ -1,59 +1,54 @@
-//! Writes trials as a patch.
+//! Writes changed files as a patch.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::Checkout;
-use crate::engine::source::Name;
-use crate::model::Snapshot;
+use crate::files::Entry;
 
-/// The patch that `git apply` takes to bring the files at `paths` from `before` to `after`.
-pub fn write_patch(
-    before: &Snapshot,
-    after: &Snapshot,
-    paths: impl Iterator<Item = Name>,
-    checkout: &Checkout,
-) -> String {
-    let text = Snapshot::text_in_model;
-    // git refuses a path that leads through a link, and has the file under its real one.
-    let real = |path: Name| {
-        let through = checkout
-            .links
-            .iter()
-            .find_map(|(link, place)| Some(place.join(Path::new(&*path).strip_prefix(link).ok()?)));
-        checkout
-            .prefix
-            .join(through.unwrap_or_else(|| PathBuf::from(&*path)))
-            .components()
-            .collect::<PathBuf>()
-    };
-    let by_real_path: std::collections::BTreeMap<PathBuf, Name> =
-        paths.map(|path| (real(path), path)).collect();
-    let mut patch = String::new();
-    for (real, path) in by_real_path {
-        let (old, new) = (text(before, path), text(after, path));
-        if old == new {
-            continue;
-        }
-        let [a, b] = ["a", "b"].map(|side| quoted(&format!("{side}/{}", real.display())));
-        patch += &format!("diff --git {a} {b}\n");
-        let (a, b, mode) = match (&old, &new) {
-            (None, _) => ("/dev/null", &*b, "new file mode 100644\n"),
-            (_, None) => (&*a, "/dev/null", "deleted file mode 100644\n"),
-            _ => (&*a, &*b, ""),
-        };
-        let diff = diffy::create_patch(
-            old.as_deref().unwrap_or_default(),
-            new.as_deref().unwrap_or_default(),
-        )
-        .to_string();
-        // The library starts with two lines of its own names for the sides.
-        let hunks = diff.splitn(3, '\n').nth(2).unwrap_or_default();
-        patch += mode;
-        if !hunks.is_empty() {
-            patch += &format!("--- {a}\n+++ {b}\n{hunks}");
-        }
+/// The part of a patch for `git apply` that brings one path from `before` to `after`. Empty for a file that is no text.
+pub fn write_change(path: &Path, before: Option<&Entry>, after: Option<&Entry>) -> String {
+    if before == after {
+        return String::new();
     }
-    patch
+    if let (Some(old), Some(new)) = (before, after)
+        && mode(old) != mode(new)
+    {
+        return write_change(path, before, None) + &write_change(path, None, after);
+    }
+    let [Some(old), Some(new)] = [before, after].map(|entry| match entry {
+        None => Some(""),
+        Some(Entry::File(bytes)) => std::str::from_utf8(bytes).ok(),
+        Some(Entry::Link(target)) => target.to_str(),
+    }) else {
+        return String::new();
+    };
+    let [a, b] = ["a", "b"].map(|side| quoted(&format!("{side}/{}", path.display())));
+    let mut patch = format!("diff --git {a} {b}\n");
+    let (a, b) = match (before, after) {
+        (None, Some(entry)) => {
+            patch += &format!("new file mode {}\n", mode(entry));
+            ("/dev/null", &*b)
+        }
+        (Some(entry), None) => {
+            patch += &format!("deleted file mode {}\n", mode(entry));
+            (&*a, "/dev/null")
+        }
+        _ => (&*a, &*b),
+    };
+    let diff = diffy::create_patch(old, new).to_string();
+    // The library starts with two lines of its own names for the sides.
+    match diff.splitn(3, '\n').nth(2).unwrap_or_default() {
+        // git's id of an empty file tells this from a patch that was cut off.
+        "" if before.is_none() => patch + "index 0000000..e69de29\n",
+        "" => patch + "index e69de29..0000000\n",
+        hunks => format!("{patch}--- {a}\n+++ {b}\n{hunks}"),
+    }
+}
+
+fn mode(entry: &Entry) -> &'static str {
+    match entry {
+        Entry::File(_) => "100644",
+        Entry::Link(_) => "120000",
+    }
 }
 
 /// A path as git quotes one with unusual characters.

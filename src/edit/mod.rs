@@ -1,10 +1,8 @@
 //! Edits that are tried in memory, and the patches that bring them in and take them out. Knows no disk or terminal.
 
 mod export;
-mod hunks;
 mod layers;
 mod patch;
-mod reach;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -13,19 +11,18 @@ mod text;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use export::write_patch;
+pub use export::write_change;
 pub use layers::{Layer, layers_for};
-pub use patch::Checkout;
-pub use reach::Reach;
 
 use self::text::Editor;
 use crate::engine::pillar::Subject;
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources, Span};
 use crate::engine::yaml::{self, KeyPath, Step, Value};
-use crate::model::Snapshot;
+use crate::files::Overlay;
+use crate::model::{Aliases, Edits, Snapshot};
 
 /// New texts by path in the model. `None` deletes.
-pub type Files = BTreeMap<Name, Option<Arc<str>>>;
+type Files = BTreeMap<Name, Option<Arc<str>>>;
 
 /// An edit is kept as what was meant, so that it can be made again after the files have changed on disk.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,8 +57,17 @@ pub enum Edit {
     /// A unified diff. `name` is its file's, for the places in errors.
     Patch {
         name: Name,
-        text: Arc<str>,
+        bytes: Arc<[u8]>,
     },
+}
+
+/// What an edit has made of a model.
+pub struct Applied {
+    pub model: Arc<Snapshot>,
+    /// The nodes and classes that it writes or deletes.
+    pub paths: Vec<Name>,
+    /// For a patch, which can also change links, settings and any other file.
+    pub overlay: Option<Arc<Overlay>>,
 }
 
 fn refuse<T>(message: String) -> Fallible<T> {
@@ -99,8 +105,7 @@ impl Edit {
         }
     }
 
-    /// The files as they would be after this edit of `model`.
-    pub fn apply(&self, model: &Snapshot, checkout: &Checkout) -> Fallible<Files> {
+    pub fn apply(&self, model: &Arc<Snapshot>) -> Fallible<Applied> {
         let one = |file: &Name, text: String| Files::from([(*file, Some(text.into()))]);
         let files = match self {
             Self::Set { file, key, value } => one(file, set(model, *file, key, value)?),
@@ -124,16 +129,29 @@ impl Edit {
                     ));
                 }
             },
-            Self::Patch { name, text } => return patch::apply(model, checkout, *name, text),
+            Self::Patch { name, bytes } => {
+                let (patched, overlay) = patch::apply(model, *name, bytes)?;
+                return Ok(Applied {
+                    paths: patched.edited_since(model),
+                    model: patched,
+                    overlay: Some(overlay),
+                });
+            }
         };
-        // A file that links give several names changes under each.
-        let aliased = files.iter().flat_map(|(path, text)| {
-            checkout
-                .names_of(model, *path)
-                .into_iter()
-                .map(move |name| (name, text.clone()))
+        let aliases = Aliases::of(model);
+        let under_each_name = files.iter().flat_map(|(path, text)| {
+            let names = aliases.of_file(*path).into_iter();
+            names.map(move |name| (name, text.clone()))
         });
-        Ok(aliased.collect())
+        let files: Files = under_each_name.collect();
+        Ok(Applied {
+            paths: files.keys().copied().collect(),
+            model: model.edited(Edits {
+                files,
+                ..Edits::default()
+            }),
+            overlay: None,
+        })
     }
 }
 

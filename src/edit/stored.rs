@@ -1,5 +1,8 @@
 //! An edit as YAML, for a draft that outlives the program.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use super::Edit;
 use crate::engine::source::Name;
 use crate::engine::yaml::{Key, KeyPath, Step, Value, record};
@@ -28,8 +31,8 @@ impl Edit {
             } => {
                 record! {"edit" => "rewrite", "file" => file, "before" => &**before, "after" => &**after}
             }
-            Self::Patch { name, text } => {
-                record! {"edit" => "patch", "file" => name, "text" => &**text}
+            Self::Patch { name, bytes } => {
+                record! {"edit" => "patch", "file" => name, "base64" => STANDARD.encode(bytes)}
             }
         }
     }
@@ -67,7 +70,7 @@ impl Edit {
             },
             "patch" => Self::Patch {
                 name: file?,
-                text: text("text")?.into(),
+                bytes: STANDARD.decode(text("base64")?).ok()?.into(),
             },
             _ => return None,
         })

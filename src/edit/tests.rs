@@ -3,18 +3,16 @@ use std::process::Command;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::Edits;
 use crate::model::fixture::{Fixture, seeded};
+use crate::workspace::Workspace;
 
 const FILE: &str = "classes/c.yml";
 
 fn edited(text: &str, edit: Edit) -> Result<String, String> {
     let fixture = Fixture::new("--- nodes/n.yml");
     fixture.write(FILE, text);
-    let files = edit
-        .apply(&fixture.load(), &Checkout::default())
-        .map_err(|error| error.message)?;
-    Ok(files[&Name::new(FILE)].as_deref().unwrap().into())
+    let applied = edit.apply(&fixture.load()).map_err(|error| error.message)?;
+    Ok(applied.model.text(FILE.into()).unwrap().to_string())
 }
 
 fn setting(key: &str, value: &str) -> Edit {
@@ -195,25 +193,24 @@ proptest! {
     #![proptest_config(seeded(60))]
     #[test]
     fn any_trials_leave_as_a_patch_that_git_and_we_apply_alike(texts in prop::collection::vec(prop::sample::select(TEXTS), 3), edits in prop::collection::vec(any_edit(), 1..6)) {
-        let (fixture, checkout) = (Fixture::new(""), Checkout::default());
+        let fixture = Fixture::new("");
         ["classes/a.yml", "classes/b.yml", "nodes/n 1.yml"].iter().zip(texts).for_each(|(path, text)| fixture.write(path, text));
         let texts_of = |model: &Snapshot| model.files().map(|file| (file.path, model.text(file.path))).collect::<Files>();
-        let (disk, mut paths) = (fixture.load(), Vec::new());
-        let (original, mut tried) = (texts_of(&disk), disk.clone());
+        let mut workspace = Workspace::open((*fixture.load().config).clone(), Default::default());
+        let (disk, original) = (workspace.disk().clone(), texts_of(workspace.disk()));
         for edit in edits {
-            let files = edit.apply(&tried, &checkout).unwrap_or_default();
-            paths.extend(files.keys());
-            tried = tried.edited(Edits { files, ..Edits::default() });
+            workspace = workspace.with_trial(edit).unwrap_or(workspace);
         }
-        let patch = write_patch(&disk, &tried, paths.into_iter(), &checkout);
-        prop_assert_eq!(patch.is_empty(), texts_of(&tried) == original);
-        let files = Edit::Patch { name: "p".into(), text: patch.as_str().into() }.apply(&disk, &checkout).unwrap();
-        prop_assert_eq!(texts_of(&disk.edited(Edits { files, ..Edits::default() })), texts_of(&tried), "{}", patch);
+        let (tried, patch) = (workspace.tried(), workspace.patch());
+        prop_assert_eq!(patch.is_empty(), texts_of(tried) == original);
+        std::fs::create_dir_all(fixture.root.join("classes")).unwrap();
+        let applied = Edit::Patch { name: "p".into(), bytes: patch.as_bytes().into() }.apply(&disk).unwrap();
+        prop_assert_eq!(texts_of(&applied.model), texts_of(tried), "{}", patch);
         fixture.write("../p.diff", &patch);
         let git = Command::new("git").args(["apply", "--allow-empty", "../p.diff"]).current_dir(&fixture.root).output().unwrap();
         prop_assert!(git.status.success(), "{}\n{}", patch, String::from_utf8_lossy(&git.stderr));
         std::fs::create_dir_all(fixture.root.join("classes")).unwrap();
-        prop_assert_eq!(texts_of(&fixture.load()), texts_of(&tried), "{}", patch);
+        prop_assert_eq!(texts_of(&fixture.load()), texts_of(tried), "{}", patch);
     }
 }
 
@@ -223,65 +220,6 @@ fn a_typed_number_that_yaml_would_change_is_refused() {
         assert!(Edit::typed_value(typed).is_err(), "{typed}");
         assert!(Edit::typed_value(&format!("'{typed}'")).is_ok());
     }
-}
-
-#[test]
-fn no_change_of_a_patch_is_passed_over() {
-    let fixture = Fixture::new("");
-    fixture.write("classes/system/x.yml", "a: 1\nb: 1\n");
-    let text_after = |patch: &str, path: &str| {
-        let edit = Edit::Patch {
-            name: "p".into(),
-            text: patch.into(),
-        };
-        let files = edit.apply(&fixture.load(), &Checkout::default()).ok()?;
-        Some(
-            files
-                .get(&Name::new(path))
-                .cloned()
-                .flatten()
-                .unwrap_or_default()
-                .to_string(),
-        )
-    };
-    let (path, hunk) = (
-        "classes/system/x.yml",
-        "@@ -1,2 +1,2 @@\n a: 1\n-b: 1\n+b: 2\n",
-    );
-    let between = |old: &str, new: &str| text_after(&format!("--- {old}\n+++ {new}\n{hunk}"), path);
-    let changed = Some("a: 1\nb: 2\n".to_string());
-    assert_eq!(between(path, &format!("{path}.new")), changed);
-    assert_eq!(
-        between(&format!("old/{path}"), &format!("new/{path}")),
-        changed
-    );
-    assert_eq!(between("a/system/x.yml", "b/system/x.yml"), None);
-    assert_eq!(between("x.yml.orig", "x.yml"), None);
-    assert_eq!(
-        between("a/.gitlab-ci.yml", "b/.gitlab-ci.yml").as_deref(),
-        Some("")
-    );
-
-    let head = format!("--- a/{path}\n+++ b/{path}\n");
-    assert_eq!(
-        text_after(&(head.clone() + &hunk.replace(",2", ",1")), path),
-        None
-    );
-    assert_eq!(
-        text_after(
-            &format!("*** {path}\n--- {path}\n***************\n! b: 1\n"),
-            path
-        ),
-        None
-    );
-    let with_copy = format!(
-        "diff --git a/{path} b/{path}\n{head}{hunk}diff --git a/{path} b/classes/y.yml\n\
-         similarity index 100%\ncopy from {path}\ncopy to classes/y.yml\n"
-    );
-    assert_eq!(
-        text_after(&with_copy, "classes/y.yml").as_deref(),
-        Some("a: 1\nb: 1\n")
-    );
 }
 
 #[test]
@@ -314,7 +252,7 @@ fn every_edit_comes_back_from_its_stored_form() {
         },
         Edit::Patch {
             name: file,
-            text: text(),
+            bytes: [0xe9, 0][..].into(),
         },
     ] {
         let stored = crate::model::fixture::value(&crate::engine::yaml::dump(&edit.to_stored()));

@@ -1,5 +1,7 @@
-//! Where files come from: the disk, or a state of a git repository. Knows nothing of reclass.
+//! Where files come from: the disk, a state of a git repository, or a patch on either. Knows nothing of reclass.
 
+mod overlay;
+pub mod patch;
 pub mod repository;
 mod revision;
 mod text;
@@ -7,10 +9,11 @@ mod tree;
 
 use std::os::unix::fs::PermissionsExt;
 
+pub use overlay::Overlay;
 pub use repository::Repository;
 pub use revision::{Point, Revision};
 pub use text::{Disk, read_text, text_of};
-pub use tree::{EntryKind, FileTree, OnDisk};
+pub use tree::{Entry, EntryKind, FileTree, OnDisk};
 
 /// A temporary folder that only its owner can enter, and that goes when it is dropped.
 pub fn scratch_folder() -> anyhow::Result<tempfile::TempDir> {

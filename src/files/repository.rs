@@ -85,10 +85,18 @@ impl Repository {
             .into()
     }
 
+    /// The top of the work tree that holds `folder`, found without asking git.
+    pub fn top_above(folder: &Path) -> Option<&Path> {
+        folder.ancestors().find(|above| above.join(".git").exists())
+    }
+
+    pub fn setting(&self, name: &str) -> Option<String> {
+        self.text(&["config", name]).ok()
+    }
+
     /// The repository whose work tree holds `folder`, a path without links.
     pub fn around(folder: &Path) -> Result<Option<Self>> {
-        let mut above = folder.ancestors();
-        let Some(top) = above.find(|folder| folder.join(".git").exists()) else {
+        let Some(top) = Self::top_above(folder) else {
             return Ok(None);
         };
         // git's own words say best why it refuses, as it does for another user's repository.
@@ -131,7 +139,7 @@ impl Repository {
             "--ignore-submodules=none",
         ];
         git.arg("diff-index").args(options).arg(nothing);
-        let listed = output_of(git, &[])?;
+        let listed = run_with_input(git, &[])?;
         let fields: Vec<&[u8]> = records(&listed).collect();
         let entry = |[about, path]: &[&[u8]; 2]| match String::from_utf8_lossy(about)
             .split(' ')
@@ -249,7 +257,7 @@ impl Repository {
     fn run_with_input(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut git = self.git();
         git.args(arguments);
-        output_of(git, input)
+        run_with_input(git, input)
     }
 
     fn git(&self) -> Command {
@@ -265,15 +273,15 @@ impl Repository {
             // Its configuration may still name a work tree that is gone.
             git.args(["--git-dir=.", "--work-tree=."]);
         }
-        git.current_dir(&self.folder)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        git.current_dir(&self.folder);
         git
     }
 }
 
-fn output_of(mut git: Command, input: &[u8]) -> Result<Vec<u8>> {
+pub(super) fn run_with_input(mut git: Command, input: &[u8]) -> Result<Vec<u8>> {
+    git.stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = git.spawn().context("cannot run git")?;
     let stdin = child.stdin.take();
     let output = std::thread::scope(|scope| {

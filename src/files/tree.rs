@@ -1,8 +1,8 @@
-//! The file system that a model's folders and settings are read from: the disk, or a git revision of it.
+//! The file system that a model's folders and settings are read from: the disk, a git revision, or an overlay on either.
 
 use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::read_text;
@@ -20,6 +20,33 @@ pub trait FileTree: Send + Sync {
     /// `file` is its name in diagnostics.
     fn text(&self, path: &Path, file: Name) -> Fallible<Arc<str>>;
 
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// The file or link at `path`. `None` for a folder, or for nothing.
+    fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
+        Ok(match self.link_target(path) {
+            Some(target) => Some(Entry::Link(target)),
+            None if self.is_file(path) => Some(Entry::File(self.bytes(path)?)),
+            None => None,
+        })
+    }
+
+    /// Whether only the working tree has a file that this state of a repository lacks.
+    fn is_untracked(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// `path` without links, as far as it exists.
+    fn real_place(&self, path: &Path) -> PathBuf {
+        let through = |above: &Path| {
+            let whole = self.real_path(above)?.join(path.strip_prefix(above).ok()?);
+            Some(whole.components().collect())
+        };
+        path.ancestors()
+            .find_map(through)
+            .unwrap_or_else(|| path.into())
+    }
+
     fn exists(&self, path: &Path) -> bool {
         self.real_path(path).is_some()
     }
@@ -27,6 +54,39 @@ pub trait FileTree: Send + Sync {
     fn is_file(&self, path: &Path) -> bool {
         self.exists(path) && !self.is_folder(path)
     }
+}
+
+/// Where `path` leads, given what the link at each place on the way says.
+pub(super) fn follow_links<E>(
+    path: &Path,
+    mut link_at: impl FnMut(&Path) -> Result<Option<PathBuf>, E>,
+) -> Result<PathBuf, E> {
+    /// As many as Linux follows in one path.
+    const MOST_LINKS: usize = 40;
+    let (mut resolved, mut rest, mut links) = (PathBuf::new(), path.to_path_buf(), 0);
+    loop {
+        let mut parts = rest.components();
+        match parts.next() {
+            None => return Ok(resolved),
+            Some(Component::ParentDir) => _ = resolved.pop(),
+            Some(Component::CurDir) => {}
+            Some(part) => resolved.push(part),
+        }
+        rest = parts.as_path().into();
+        // A circle of links ends at one of them, which then fails to open as it does on disk.
+        if let Some(target) = link_at(&resolved)?.filter(|_| links < MOST_LINKS) {
+            links += 1;
+            resolved.pop();
+            rest = target.join(rest);
+        }
+    }
+}
+
+/// All that git keeps of one path.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    File(Vec<u8>),
+    Link(PathBuf),
 }
 
 /// What an entry of a folder is itself, before any link is followed.
@@ -67,6 +127,14 @@ impl FileTree for OnDisk {
 
     fn text(&self, path: &Path, file: Name) -> Fallible<Arc<str>> {
         read_text(path, file)
+    }
+
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        // Opening a FIFO would wait for a writer.
+        match path.metadata()?.is_file() {
+            true => std::fs::read(path),
+            false => Err(io::ErrorKind::InvalidInput.into()),
+        }
     }
 
     fn exists(&self, path: &Path) -> bool {

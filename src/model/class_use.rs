@@ -65,14 +65,7 @@ pub fn class_use(
         .filter(|file| file.kind == Kind::Class && file.includes(&model.config).contains(&name));
     let mut included_by: Vec<Name> = includers.map(|file| file.name).collect();
     included_by.sort();
-    let nodes: Option<Vec<Name>> = survey.map(|survey| {
-        survey
-            .statuses
-            .iter()
-            .filter(|status| status.uses.classes.contains(&name))
-            .map(|status| status.name)
-            .collect()
-    });
+    let nodes = survey.map(|survey| survey.nodes_with(name));
     let statuses = survey.iter().flat_map(|survey| &survey.statuses);
     let doubtful =
         statuses.filter(|status| status.lacks_files() && !status.uses.classes.contains(&name));

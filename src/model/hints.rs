@@ -12,21 +12,21 @@ impl Catalog for Snapshot {
 
 /// Why the class `name` may be missing, or what may have been meant.
 pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
-    let config = &snapshot.config;
+    let (config, tree) = (&snapshot.config, &snapshot.config.tree);
     let parts: Vec<&str> = name.split('.').collect();
     let mut folder = config.classes.clone();
     for part in parts.iter().filter(|_| config.reclass().is_some()) {
         folder.push(part);
         let shown = config.path_in_model(&folder);
-        if let (Ok(target), false) = (folder.read_link(), folder.exists()) {
+        if let (Some(target), false) = (tree.link_target(&folder), tree.exists(&folder)) {
             return Some(format!(
                 "{shown} links to {}, which does not exist; is the formula installed?",
                 config.path_in_model(&target)
             ));
         }
-        if folder
-            .read_dir()
-            .is_ok_and(|mut entries| entries.next().is_none())
+        if tree
+            .entries(&folder)
+            .is_ok_and(|entries| entries.is_empty())
         {
             return Some(format!(
                 "{shown} is empty; if it is a git submodule, run `git submodule update --init`"
@@ -34,10 +34,7 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
         }
     }
     let files = [folder.with_added_extension("yml"), folder.join("init.yml")];
-    if let Some(file) = files
-        .iter()
-        .find(|file| file.is_file() && !config.tree.exists(file))
-    {
+    if let Some(file) = files.iter().find(|file| tree.is_untracked(file)) {
         let file = config.path_in_model(file);
         return Some(format!("{file} is in the working tree only; `git add` it"));
     }
@@ -50,7 +47,7 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
         ));
     }
     let unlinked = match parts[..] {
-        ["service", formula, ..] if !config.classes.join("service").join(formula).exists() => {
+        ["service", formula, ..] if !tree.exists(&config.classes.join("service").join(formula)) => {
             Some(formula)
         }
         _ => None,

@@ -23,7 +23,7 @@ impl OlderModel {
             mut caveats,
             mut unversioned,
         } = older;
-        let older = model.load_older(config);
+        let older = model.load_sharing(config);
         caveats.extend(caveats_of_files(model, &older));
         if !same_place(&model.config.root, &older.config.root) {
             unversioned.extend(shared_targets(model, &older));

@@ -1,5 +1,6 @@
 //! Groups the diagnostics of a fleet by cause.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -167,4 +168,43 @@ pub fn sort(causes: &mut [Cause]) {
             cause.diagnostic.span,
         )
     });
+}
+
+/// The faults that `others` lacks.
+pub fn new_faults(faults: &[Diagnostic], others: &[Diagnostic]) -> Vec<Diagnostic> {
+    let file = |fault: &Diagnostic| fault.span.map(|span| span.file);
+    surplus(faults, others, Diagnostic::identity, file)
+        .into_iter()
+        .cloned()
+        .collect()
+}
+
+/// The items beyond those that `others` has too. A second fault of a kind is new, and where there is a
+/// choice, it is the one that is not in a file that had such a fault.
+pub fn surplus<'a, T, K: Hash + Eq>(
+    items: &'a [T],
+    others: &'a [T],
+    kind: impl Fn(&'a T) -> K,
+    file: impl Fn(&T) -> Option<Name>,
+) -> Vec<&'a T> {
+    let mut known = FxHashMap::<K, FxHashMap<Option<Name>, usize>>::default();
+    others.iter().for_each(|other| {
+        *known
+            .entry(kind(other))
+            .or_default()
+            .entry(file(other))
+            .or_default() += 1
+    });
+    let mut take = |item: &'a T, in_any_file: bool| {
+        let mut counts = known.get_mut(&kind(item)).into_iter().flatten();
+        counts
+            .find(|(known, count)| **count > 0 && (in_any_file || **known == file(item)))
+            .map(|(_, count)| *count -= 1)
+            .is_some()
+    };
+    let unmatched: Vec<&T> = items.iter().filter(|item| !take(item, false)).collect();
+    unmatched
+        .into_iter()
+        .filter(|item| !take(item, true))
+        .collect()
 }

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::reading::Reading;
 use super::stores::Stores;
 use super::{Host, Wanted};
+use super::{SETTINGS_FILES, Store};
 use crate::engine::hierarchy;
 use crate::engine::reclass;
 use crate::engine::reclass::Behaviour;
@@ -15,6 +16,7 @@ use crate::engine::secrets::SecretStore;
 use crate::engine::source::{Diagnostic, Name, Sources, Span};
 use crate::engine::yaml::{Key, Value};
 use crate::files::FileTree;
+use crate::files::Repository;
 use crate::files::read_text;
 
 /// The program that builds pillars from the model, with its settings.
@@ -163,8 +165,35 @@ impl Config {
 
     /// Where a file of the model lies, with every link followed.
     pub fn real_path(&self, path: Name) -> PathBuf {
-        let path = self.path_on_disk(path);
-        self.tree.real_path(&path).unwrap_or(path)
+        self.tree.real_place(&self.path_on_disk(path))
+    }
+
+    /// From the top of the git repository down to the model.
+    pub fn place_in_repository(&self) -> PathBuf {
+        let root = self.tree.real_place(&self.root);
+        let below = Repository::top_above(&root).and_then(|top| root.strip_prefix(top).ok());
+        below.map(PathBuf::from).unwrap_or_default()
+    }
+
+    /// Whether `real` holds settings that lie outside the model, such as the Salt master's.
+    pub fn reads_only_from_disk(&self, real: &Path) -> bool {
+        let is_own = |file: &&PathBuf| {
+            file.starts_with(&self.root) && SETTINGS_FILES.iter().any(|name| file.ends_with(name))
+        };
+        let mut others = self.setting_files.iter().filter(|file| !is_own(file));
+        others.any(|file| real.starts_with(self.tree.real_place(file)))
+    }
+
+    /// Whether every file comes from a git branch.
+    pub fn has_only_branches(&self) -> bool {
+        self.stores.iter().any(|stores| {
+            let mut all = stores
+                .overrides
+                .iter()
+                .map(|(_, store)| store)
+                .chain([&stores.nodes, &stores.classes]);
+            all.all(|store| matches!(store, Store::Branch(_)))
+        })
     }
 
     /// What gave a setting its value.

@@ -25,12 +25,22 @@ use crate::files::{FileTree, OnDisk};
 
 impl Config {
     pub fn find(wanted: Wanted, host: Host) -> Result<Self> {
-        let search = Search::new(&wanted, &host);
+        Self::find_in(&wanted, &host, Arc::new(OnDisk))
+    }
+
+    /// The same model, with its settings and folders read from `tree`.
+    pub fn over(&self, tree: Arc<dyn FileTree>) -> Result<Self> {
+        let (wanted, host) = &self.search;
+        Self::find_in(wanted, host, tree)
+    }
+
+    fn find_in(wanted: &Wanted, host: &Host, tree: Arc<dyn FileTree>) -> Result<Self> {
+        let search = Search::new(wanted, host, tree.clone());
         if search.is_for_hierarchy() {
             return search.hierarchy().and_then(folders::require);
         }
         let (root, origin) = search.root()?;
-        let config = search.reclass(&root, origin, Arc::new(OnDisk), &root);
+        let config = search.reclass(&root, origin, tree, &root);
         config
             .and_then(folders::require)
             .map_err(|error| match error.downcast() {
@@ -44,17 +54,20 @@ impl Config {
 pub(super) struct Search<'a> {
     wanted: &'a Wanted,
     host: &'a Host,
+    /// The model's present state, which chooses the engine for any older one too.
+    present: Arc<dyn FileTree>,
     master: MasterConfig,
     /// The master's `reclass` entries.
     entries: Vec<Options>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(wanted: &'a Wanted, host: &'a Host) -> Self {
+    pub fn new(wanted: &'a Wanted, host: &'a Host, present: Arc<dyn FileTree>) -> Self {
         let master = MasterConfig::read(host);
         Self {
             wanted,
             host,
+            present,
             entries: Options::of_master(&master, host),
             master,
         }
@@ -108,7 +121,7 @@ impl<'a> Search<'a> {
         let folder = settings[0].value.as_text().unwrap_or_default();
         let dialect = Dialect::Hierarchy(hierarchy::Settings::read(&options)?);
         let root = self.host.absolute(folder);
-        let own = OwnSettings::read(&OnDisk, &root).map_err(|diagnostic| BadSetting {
+        let own = OwnSettings::read(&*self.present, &root).map_err(|diagnostic| BadSetting {
             diagnostic,
             root: root.clone(),
         })?;
@@ -156,8 +169,8 @@ impl<'a> Search<'a> {
         checkout: &Path,
     ) -> Result<Config> {
         let (wanted, host) = (self.wanted, self.host);
-        let own = OwnSettings::read(&OnDisk, root)?;
-        let kapitan = match Inventory::find(&OnDisk, root)? {
+        let own = OwnSettings::read(&*self.present, root)?;
+        let kapitan = match Inventory::find(&*self.present, root)? {
             Some(present) => Some(Inventory::find(&*tree, checkout)?.unwrap_or(present)),
             None => None,
         };
@@ -272,7 +285,7 @@ impl<'a> Search<'a> {
             return Ok(None);
         };
         let is_checkout = self.wanted.base.is_some()
-            && root.join("classes").is_dir()
+            && self.present.is_folder(&root.join("classes"))
             && !Stores::has_classes_on_disk(options);
         if is_checkout || self.wanted.classes.is_some() {
             return Ok(None);
@@ -346,7 +359,7 @@ impl<'a> Search<'a> {
             reading: None,
             file_roots: self.master.file_roots(),
             setting_files,
-            tree: Arc::new(OnDisk),
+            tree: self.present.clone(),
             search: (self.wanted.clone(), self.host.clone()),
         }
     }

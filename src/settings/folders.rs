@@ -100,7 +100,9 @@ pub fn require(config: Config) -> Result<Config> {
     if config.stores.is_some() {
         return Ok(config);
     }
-    std::fs::read_dir(&config.root)
+    config
+        .tree
+        .entries(&config.root)
         .with_context(|| format!("cannot read the model folder {}", config.root.display()))?;
     if config.reclass().is_none() {
         return Ok(config);
@@ -116,7 +118,7 @@ pub fn require(config: Config) -> Result<Config> {
     require_if_named(&config, &NODES, &config.nodes)?;
     require_if_named(&config, &CLASSES, &config.classes)?;
     ensure!(
-        config.classes.is_dir() || config.nodes.is_dir(),
+        config.tree.is_folder(&config.classes) || config.tree.is_folder(&config.nodes),
         "{} is no reclass model: it has neither {classes} nor {nodes}",
         config.root.display(),
     );
@@ -125,14 +127,14 @@ pub fn require(config: Config) -> Result<Config> {
 
 fn require_if_named(config: &Config, naming: &Naming, folder: &Path) -> Result<()> {
     let (named_by, span) = match config.origin(naming.setting) {
-        origin if origin == Origin::DEFAULT || folder.is_dir() => return Ok(()),
+        origin if origin == Origin::DEFAULT || config.tree.is_folder(folder) => return Ok(()),
         Origin::File(span) => (naming.setting, Some(span)),
         Origin::Other(flag) => (flag, None),
         Origin::Found(_) => (naming.setting, None),
     };
     let fault = match folder.try_exists() {
-        Ok(true) => "is no folder".into(),
-        Ok(false) => "does not exist".into(),
+        Ok(_) if config.tree.exists(folder) => "is no folder".into(),
+        Ok(_) => "does not exist".into(),
         Err(error) => format!("cannot be read: {error}"),
     };
     let name = config.path_in_model(folder);

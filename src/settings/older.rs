@@ -33,7 +33,7 @@ impl Config {
             let config = folders::require(self.read_from(Arc::new(OnDisk), &checkout)?)?;
             // Every node would fail there, and count as repaired here.
             ensure!(
-                config.classes.is_dir() || !self.classes.is_dir(),
+                config.tree.is_folder(&config.classes) || !self.tree.is_folder(&self.classes),
                 "it has no folder {}",
                 config.path_in_model(&config.classes)
             );
@@ -66,10 +66,8 @@ impl Config {
 
     /// The model as git's index holds it, which is what a commit would record.
     pub fn as_staged(&self) -> Result<Self> {
-        let (config, _) = self
-            .read_git(Point::Index)
-            .map_err(|error| anyhow!("cannot read the staged model: {error:#}"))?;
-        Ok(config)
+        let read = || self.over(self.read_git(Point::Index)?.1);
+        read().map_err(|error| anyhow!("cannot read the staged model: {error:#}"))
     }
 
     fn read_git(&self, point: Point) -> Result<(Self, Arc<Revision>)> {
@@ -81,7 +79,7 @@ impl Config {
         )?);
         let config = self.read_from(tree.clone(), &self.root)?;
         let has_history = tree.read_folder(&config.classes)?;
-        if self.classes.is_dir() {
+        if self.tree.is_folder(&self.classes) {
             let name = config.path_in_model(&config.classes);
             ensure!(
                 tree.is_folder(&config.classes),
@@ -112,8 +110,12 @@ impl Config {
         }
         let (wanted, host) = &self.search;
         self.require_plain_folders()?;
-        let other =
-            Search::new(wanted, host).reclass(&self.root, self.origin(BASE), tree, checkout)?;
+        let other = Search::new(wanted, host, self.tree.clone()).reclass(
+            &self.root,
+            self.origin(BASE),
+            tree,
+            checkout,
+        )?;
         other.require_plain_folders()?;
         Ok(Self {
             secret_keys,
@@ -134,7 +136,7 @@ impl Config {
     fn other_engine(&self, older: &Self) -> Option<Diagnostic> {
         let (wanted, host) = &self.search;
         let ours = self.reclass()?.profile;
-        let theirs = Search::new(wanted, host)
+        let theirs = Search::new(wanted, host, self.tree.clone())
             .engine_of(&self.root, &*older.tree, &older.root)
             .ok()?;
         let reason =

@@ -1,7 +1,5 @@
 //! How the classes of some nodes are layered, and how far a class reaches.
 
-use std::sync::Arc;
-
 use indexmap::IndexMap;
 
 use super::Workspace;
@@ -26,7 +24,7 @@ impl Workspace {
             let status = survey
                 .as_ref()
                 .and_then(|survey| survey.status(subject.name()));
-            let classes = status.map(|status| Arc::as_ptr(&status.uses.classes));
+            let classes = status.map(|status| status.uses.classes.id());
             let likeness = (file.includes(&model.config), classes);
             alike.entry(likeness).or_default().push(*subject);
         }
@@ -57,11 +55,6 @@ impl Workspace {
 
     /// The nodes that include `class`, however indirectly.
     pub fn reach_of(&self, class: Name, progress: &Progress) -> Result<Vec<Name>, Cancelled> {
-        let survey = self.survey(Depth::Verdict, progress)?;
-        let reached = survey
-            .statuses
-            .iter()
-            .filter(|status| status.uses.classes.contains(&class));
-        Ok(reached.map(|status| status.name).collect())
+        Ok(self.survey(Depth::Verdict, progress)?.nodes_with(class))
     }
 }

@@ -1,7 +1,5 @@
 //! The questions that need no second state of the model.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
 use super::Workspace;
@@ -46,22 +44,14 @@ impl Workspace {
     }
 
     /// What can be deleted. That depends on every node, so the target plays no part.
-    pub fn unused(&self, progress: &Progress) -> Result<Unused, Cancelled> {
+    pub fn unused(&self, progress: &Progress) -> Result<Unused> {
         self.unused_in(&*self.survey(Depth::Verdict, progress)?, progress)
     }
 
-    pub(super) fn unused_in(
-        &self,
-        survey: &Survey,
-        progress: &Progress,
-    ) -> Result<Unused, Cancelled> {
+    pub(super) fn unused_in(&self, survey: &Survey, progress: &Progress) -> Result<Unused> {
+        self.refuse_patched_formulas()?;
         let formulas = formulas::read(self.disk(), &self.options.salt.file_roots, progress)?;
-        unused(survey, &formulas, progress)
-    }
-
-    /// From the top of the git repository down to the model.
-    pub fn place_in_repository(&self) -> PathBuf {
-        super::trials::checkout_of(self.disk()).prefix
+        Ok(unused(survey, &formulas, progress)?)
     }
 
     /// The keys and values that match, in one node or else in those of the target.

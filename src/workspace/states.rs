@@ -17,6 +17,7 @@ impl Workspace {
         earlier: Option<&Snapshot>,
         progress: &Progress,
     ) -> Result<Preview> {
+        self.refuse_patched_formulas()?;
         let node = self.model().render(subject, Depth::Everything);
         let salt = &self.options.salt;
         let preview = salt.preview(self.model(), earlier, &node, sls, progress)?;

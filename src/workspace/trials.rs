@@ -1,16 +1,19 @@
 //! Edits that are tried in memory. They lie between the disk and the simulated events.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
+
+use anyhow::{Result, bail};
 
 use super::{PlannedEvent, Surveys, Workspace};
 use crate::classify::{FileChange, Simulation};
 use crate::compare::fleet_diff::FleetDiff;
-use crate::edit::{self, Checkout, Edit};
+use crate::edit::{self, Applied, Edit};
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Fallible, Name};
-use crate::model::{Cancelled, Edits, Progress, Snapshot};
+use crate::files::{Entry, Overlay};
+use crate::model::{Cancelled, Progress, Snapshot};
 
 /// An edit, and what became of it on the files as they are now.
 #[derive(Clone)]
@@ -19,26 +22,22 @@ pub struct Trial {
     /// Why it no longer applies. It is kept all the same, and applies again if the files allow it.
     pub refusal: Option<Arc<Diagnostic>>,
     paths: Vec<Name>,
+    overlay: Option<Arc<Overlay>>,
     /// How many events were simulated when it was made, so that undoing goes in order.
     pub events_before: usize,
 }
 
-/// Asks the disk where the model lies in its repository, and where its links lead.
-pub(super) fn checkout_of(model: &Snapshot) -> Checkout {
-    let Ok(root) = model.config.root.canonicalize() else {
-        return Checkout::default();
-    };
-    let top = root.ancestors().find(|folder| folder.join(".git").exists());
-    let inside = |path: &Path, root: &Path| Some(path.strip_prefix(root).ok()?.to_path_buf());
-    let links = model.listing.links.iter().filter_map(|link| {
-        Some((
-            inside(link, &model.config.root)?,
-            inside(&link.canonicalize().ok()?, &root)?,
-        ))
-    });
-    Checkout {
-        prefix: top.and_then(|top| inside(&root, top)).unwrap_or_default(),
-        links: links.collect(),
+impl Trial {
+    fn new(edit: Edit, events_before: usize, outcome: Result<&Applied, &Diagnostic>) -> Self {
+        Self {
+            edit,
+            refusal: outcome.err().cloned().map(Arc::new),
+            paths: outcome
+                .map(|applied| applied.paths.clone())
+                .unwrap_or_default(),
+            overlay: outcome.ok().and_then(|applied| applied.overlay.clone()),
+            events_before,
+        }
     }
 }
 
@@ -71,17 +70,9 @@ impl Workspace {
 
     /// This workspace with one more edit. The events run again on top of it.
     pub fn with_trial(&self, edit: Edit) -> Fallible<Self> {
-        let files = edit.apply(self.tried(), &checkout_of(self.disk()))?;
-        let trial = Trial {
-            edit,
-            refusal: None,
-            paths: files.keys().copied().collect(),
-            events_before: self.outcomes().len(),
-        };
-        let tried = self.base_surveys.next(self.tried().edited(Edits {
-            files,
-            ..Edits::default()
-        }));
+        let applied = edit.apply(self.tried())?;
+        let trial = Trial::new(edit, self.outcomes().len(), Ok(&applied));
+        let tried = self.base_surveys.next(applied.model);
         let trials = self.trials.iter().cloned().chain([trial]).collect();
         Ok(self.rebuilt(self.disk_surveys.clone(), trials, tried, self.events()))
     }
@@ -92,6 +83,7 @@ impl Workspace {
             edit,
             refusal: None,
             paths: Vec::new(),
+            overlay: None,
             events_before: self.outcomes().len(),
         };
         let trials = Vec::from_iter(self.trials.iter().cloned().chain([trial]));
@@ -123,25 +115,14 @@ impl Workspace {
     /// Makes `trials` again on `disk`, and then runs the events.
     pub(super) fn retried(&self, disk: Arc<Surveys>, trials: &[Trial]) -> Self {
         let (mut model, mut again) = (disk.model().clone(), Vec::new());
-        let checkout = if trials.is_empty() {
-            Checkout::default()
-        } else {
-            checkout_of(&model)
-        };
         for trial in trials {
-            let (files, refusal) = match trial.edit.apply(&model, &checkout) {
-                Ok(files) => (files, None),
-                Err(error) => (edit::Files::new(), Some(Arc::new(*error))),
-            };
-            again.push(Trial {
-                paths: files.keys().copied().collect(),
-                refusal,
-                ..trial.clone()
-            });
-            model = model.edited(Edits {
-                files,
-                ..Edits::default()
-            });
+            let outcome = trial.edit.apply(&model);
+            again.push(Trial::new(
+                trial.edit.clone(),
+                trial.events_before,
+                outcome.as_ref().map_err(Box::as_ref),
+            ));
+            model = outcome.map_or(model, |applied| applied.model);
         }
         let tried = if trials.is_empty() {
             disk.clone()
@@ -191,12 +172,58 @@ impl Workspace {
 
     /// The trials as a patch for `git apply`, at the top of the repository. It holds real secrets.
     pub fn patch(&self) -> String {
-        edit::write_patch(
-            self.disk(),
-            self.tried(),
-            self.tried_paths().into_iter(),
-            &checkout_of(self.disk()),
-        )
+        let (disk, tried) = (self.disk(), self.tried());
+        let overlays = self.trials.iter().flat_map(|trial| &trial.overlay);
+        let mut changes: BTreeMap<PathBuf, [Option<Entry>; 2]> = BTreeMap::new();
+        let stored = |real: &PathBuf| disk.config.tree.entry(real).ok().flatten();
+        for (real, entry) in overlays.flat_map(|overlay| &overlay.changes) {
+            changes.insert(real.clone(), [stored(real), entry.clone()]);
+        }
+        let of_texts = self.trials.iter().filter(|trial| trial.overlay.is_none());
+        for path in of_texts.flat_map(|trial| &trial.paths) {
+            let as_file =
+                |model: &Snapshot| Some(Entry::File(model.text_in_model(*path)?.as_bytes().into()));
+            // git refuses a path that leads through a link, and has the file under its real one.
+            let real = tried.config.real_path(*path);
+            let before =
+                stored(&real).or_else(|| as_file(disk).filter(|_| !changes.contains_key(&real)));
+            changes.entry(real).or_insert([before, None])[1] = as_file(tried);
+        }
+        let (root, below_top) = (
+            disk.config.real_path("".into()),
+            disk.config.place_in_repository(),
+        );
+        let top = root
+            .ancestors()
+            .nth(below_top.iter().count())
+            .unwrap_or(&root);
+        let write = |(real, [before, after]): (&PathBuf, &[Option<Entry>; 2])| {
+            edit::write_change(
+                real.strip_prefix(top).unwrap_or(real),
+                before.as_ref(),
+                after.as_ref(),
+            )
+        };
+        changes.iter().map(write).collect()
+    }
+
+    /// Formulas are read from the disk, so an answer that rests on them cannot follow a patch to one.
+    pub(super) fn refuse_patched_formulas(&self) -> Result<()> {
+        let overlays = self.trials.iter().flat_map(|trial| &trial.overlay);
+        let is_template = |path: &&PathBuf| {
+            path.extension()
+                .is_some_and(|ending| ["sls", "jinja", "j2"].iter().any(|it| ending == *it))
+        };
+        match overlays
+            .flat_map(|overlay| overlay.changes.keys())
+            .find(is_template)
+        {
+            Some(path) => bail!(
+                "the patch changes {}, and formulas are read from the disk",
+                path.display()
+            ),
+            None => Ok(()),
+        }
     }
 
     /// What the trials do to every node, whatever the target. It renders only the nodes that they can reach.

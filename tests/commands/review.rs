@@ -101,11 +101,11 @@ fn a_patch_that_does_not_fit_is_refused_with_its_hunk() {
     for (path, cause) in [
         (
             "salt/classes/base.yml",
-            "hunk 1 (@@ -1,2 +1,2 @@) does not apply to b/salt/classes/base.yml\n --> p.diff:3:1",
+            "the hunk for line 1 does not apply to salt/classes/base.yml\n --> p.diff:3:1",
         ),
-        ("salt/../../etc/x.yml", "outside the model"),
-        ("other/classes/base.yml", "outside the model"),
-        ("salt/classes/absent.yml", "which the model lacks"),
+        ("salt/../../etc/x.yml", "outside the repository"),
+        ("other/classes/base.yml", "which is not there"),
+        ("salt/classes/absent.yml", "which is not there"),
     ] {
         scratch.write("p.diff", &format!("--- a/{path}\n+++ b/{path}\n{hunk}"));
         let run = scratch.run("-b salt nodes --patch p.diff");

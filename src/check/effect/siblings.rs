@@ -80,7 +80,7 @@ impl Cluster {
         };
         let mut seen = FxHashMap::<_, usize>::default();
         let sampled = nodes.iter().filter(|status| {
-            let count = seen.entry(Arc::as_ptr(&status.uses.classes)).or_default();
+            let count = seen.entry(status.uses.classes.id()).or_default();
             *count += 1;
             *count <= SAMPLES_OF_A_KIND
         });
@@ -164,9 +164,11 @@ impl Cluster {
         let named = cluster_of(&given.filled.text)?;
         let mut usual = BTreeMap::<Name, usize>::new();
         let mut class_lists = rustc_hash::FxHashSet::default();
-        for node in self.nodes.iter().filter(|node| {
-            node.name != event.id && class_lists.insert(Arc::as_ptr(&node.uses.classes))
-        }) {
+        for node in self
+            .nodes
+            .iter()
+            .filter(|node| node.name != event.id && class_lists.insert(node.uses.classes.id()))
+        {
             node.uses
                 .classes
                 .iter()

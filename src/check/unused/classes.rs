@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Aliases, UnusedClass};
+use super::UnusedClass;
 use crate::classify;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::reclass::{Pattern, Settings};
 use crate::engine::source::{Name, words};
-use crate::model::{Cancelled, File, Progress, Snapshot, Survey};
+use crate::model::{Aliases, Cancelled, File, Progress, Snapshot, Survey};
 use crate::settings::Kind;
 
 /// Classes that no node reaches, nor could through a link, a name with a reference, a master's rule, a node

@@ -11,9 +11,7 @@ mod proof;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 pub use formulas::Formulas;
 pub use parameters::Readers;
@@ -21,7 +19,7 @@ pub use parameters::Readers;
 use crate::engine::pillar::Subject;
 use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, Sources, Span};
 use crate::engine::yaml::KeyPath;
-use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
+use crate::model::{Aliases, Cancelled, Progress, Snapshot, Status, Survey};
 
 /// Each list is sorted by file. The keys of an unused class are not listed again.
 #[derive(Default)]
@@ -138,27 +136,6 @@ fn files_of<'a>(model: &Snapshot, nodes: impl Iterator<Item = &'a Status>) -> Fx
         .flat_map(|name| model.files_of_class(name));
     files.extend(of_classes.map(|file| file.path));
     files
-}
-
-/// The paths under which links show one file. To delete or edit it under one is to do so under all.
-struct Aliases(FxHashMap<Name, Vec<Name>>);
-
-impl Aliases {
-    fn of(model: &Snapshot) -> Self {
-        let mut by_place = FxHashMap::<PathBuf, Vec<Name>>::default();
-        for file in model.files().filter(|_| !model.listing.links.is_empty()) {
-            let place = model.config.real_path(file.path);
-            by_place.entry(place).or_default().push(file.path);
-        }
-        let shared = by_place.values().filter(|names| names.len() > 1);
-        let each = shared.flat_map(|names| names.iter().map(|name| (*name, names.clone())));
-        Self(each.collect())
-    }
-
-    /// `file` is among them.
-    fn of_file(&self, file: Name) -> Vec<Name> {
-        self.0.get(&file).cloned().unwrap_or_else(|| vec![file])
-    }
 }
 
 /// An alias may repeat any of its values elsewhere.

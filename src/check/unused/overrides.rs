@@ -30,7 +30,7 @@ pub fn repeating(survey: &Survey, progress: &Progress) -> Result<Vec<UnusedKey>,
         .map(|status| {
             (
                 status,
-                class_lists.insert((Arc::as_ptr(&status.uses.classes), is_plain(status))),
+                class_lists.insert((status.uses.classes.id(), is_plain(status))),
             )
         })
         .collect();

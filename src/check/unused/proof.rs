@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Aliases, Unused, UnusedKey, files_of};
+use super::{Unused, UnusedKey, files_of};
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Name, Sources};
 use crate::engine::yaml::{self, Step, Value};
-use crate::model::{Cancelled, Edits, Progress, Snapshot, Survey};
+use crate::model::{Aliases, Cancelled, Edits, Progress, Snapshot, Survey};
 
 pub fn keep_proven(
     found: &mut Unused,

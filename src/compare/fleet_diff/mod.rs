@@ -176,14 +176,10 @@ fn name_renamed_classes(breakage: &mut [Cause], before: &Snapshot, after: &Snaps
     };
     let (gone, come) = (only_in(before, after), only_in(after, before));
     for cause in breakage.iter_mut().filter(|cause| is_missing(cause)) {
-        let is_named = |name: &Name| {
-            cause
-                .diagnostic
-                .message
-                .split(' ')
-                .any(|word| word == &**name)
-        };
-        let Some((_, old)) = gone.iter().find(|(name, _)| is_named(name)) else {
+        let Some((_, old)) = gone
+            .iter()
+            .find(|(name, _)| Some(*name) == cause.diagnostic.missing)
+        else {
             continue;
         };
         if let Some((name, _)) = come
@@ -196,11 +192,8 @@ fn name_renamed_classes(breakage: &mut [Cause], before: &Snapshot, after: &Snaps
 }
 
 fn errors_only_in(node: &Rendered, other: &Rendered) -> Vec<Diagnostic> {
-    let known: FxHashSet<_> = other.errors().map(Diagnostic::identity).collect();
-    node.errors()
-        .filter(|error| !known.contains(&error.identity()))
-        .cloned()
-        .collect()
+    let [ours, theirs] = [node, other].map(|side| Vec::from_iter(side.errors().cloned()));
+    problems::new_faults(&ours, &theirs)
 }
 
 fn unreadable_edits(

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::merge::{starts_with_replace, underlay};
 use super::origins::{Built, FileOrigins};
 use super::{PillarFile, PillarTree, Settings};
+use crate::engine::pillar::ClassList;
 use crate::engine::pillar::{
     Depth, Include, IncludeState, IncludeTree, RenderRequest, Rendered, Uses,
 };
@@ -27,7 +28,7 @@ pub fn render(
         includes: Vec::new(),
         open: Vec::new(),
         built: FxHashMap::default(),
-        looked_up: FxHashSet::default(),
+        looked_up: ClassList::default(),
         files_merged: 0,
         diagnostics: Vec::new(),
     };
@@ -95,7 +96,7 @@ struct Builder<'a> {
     open: Vec<(Name, Option<Span>)>,
     /// The module builds a file anew each time it is named, always with the same result.
     built: FxHashMap<Name, Arc<Built>>,
-    looked_up: FxHashSet<Name>,
+    looked_up: ClassList,
     files_merged: usize,
     diagnostics: Vec<Diagnostic>,
 }

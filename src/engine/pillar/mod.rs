@@ -3,6 +3,8 @@
 mod includes;
 mod origin;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -59,10 +61,52 @@ impl RenderRequest {
     }
 }
 
+/// The classes that were looked up for a node, found or not.
+#[derive(Clone, Default)]
+pub struct ClassList {
+    names: FxHashSet<Name>,
+    id: ClassListId,
+}
+
+/// Equal for the nodes of one model that merge the same classes in the same order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct ClassListId(u64);
+
+impl ClassList {
+    /// `set` tells apart the classes of environments that have their own.
+    pub fn in_set(set: Option<Name>) -> Self {
+        let mut list = Self::default();
+        list.stir(set);
+        list
+    }
+
+    pub fn insert(&mut self, name: Name) {
+        self.stir(Some(name));
+        self.names.insert(name);
+    }
+
+    pub fn id(&self) -> ClassListId {
+        self.id
+    }
+
+    fn stir(&mut self, name: Option<Name>) {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        self.id = ClassListId(hasher.hash_one((self.id, name)));
+    }
+}
+
+impl Deref for ClassList {
+    type Target = FxHashSet<Name>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.names
+    }
+}
+
 /// The names that a render looked up, found or not. A change to any other class cannot affect it.
 #[derive(Clone, Default)]
 pub struct Uses {
-    pub classes: Arc<FxHashSet<Name>>,
+    pub classes: Arc<ClassList>,
     /// An inventory query reads every node.
     pub fleet: bool,
 }

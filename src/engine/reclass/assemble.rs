@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::entity::ClassName;
 use super::lineage::{self, AUTOMATIC, Lineage, Merged};
 use super::merge::Merger;
 use super::term::{Memo, Term};
 use super::{Behaviour, Engine, Entity, Library, Settings, class_names, faults, wildcards};
+use crate::engine::pillar::ClassList;
 use crate::engine::pillar::{Depth, Include, IncludeState, IncludeTree, RenderRequest, Subject};
 use crate::engine::source::{Diagnostic, Name};
 use crate::engine::yaml::{Document, Mapping, Value, record};
@@ -22,7 +21,7 @@ pub struct Assembled {
     pub environment: Value,
     pub tree: IncludeTree,
     pub diagnostics: Vec<Diagnostic>,
-    pub looked_up: Arc<FxHashSet<Name>>,
+    pub looked_up: Arc<ClassList>,
     pub lineage: Arc<Lineage>,
 }
 
@@ -47,7 +46,9 @@ impl Engine {
         let lineage = self.lineage(library, &base, &present, request.steps);
         let mut looked_up = lineage.looked_up.clone();
         if !missing.is_empty() {
-            Arc::make_mut(&mut looked_up).extend(missing.iter().map(|class| class.name));
+            for class in &missing {
+                Arc::make_mut(&mut looked_up).insert(class.name);
+            }
         }
 
         let order = lineage.files_merged + 1;

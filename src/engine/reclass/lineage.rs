@@ -13,6 +13,7 @@ use super::pending::Pending;
 use super::template::{Parsed, Template};
 use super::term::Term;
 use super::{Behaviour, Entity, Library, Settings, no_effect, wildcards};
+use crate::engine::pillar::ClassList;
 use crate::engine::pillar::{Include, IncludeState};
 use crate::engine::source::{Diagnostic, Name, limits};
 use crate::engine::yaml::{Key, Value};
@@ -41,7 +42,7 @@ pub struct Lineage {
     pub includes: Vec<Include>,
     pub diagnostics: Vec<Diagnostic>,
     pub filled_names: Vec<FilledName>,
-    pub looked_up: Arc<FxHashSet<Name>>,
+    pub looked_up: Arc<ClassList>,
     pub files_merged: usize,
     /// A class reads or writes the automatic parameters, so this holds for one node only.
     pub personal: bool,
@@ -111,7 +112,7 @@ pub fn trace(
         includes: Vec::new(),
         diagnostics: Vec::new(),
         filled_names: Vec::new(),
-        looked_up: FxHashSet::default(),
+        looked_up: ClassList::in_set(library.class_set()),
         finished: FxHashSet::default(),
         open: Vec::new(),
         personal: false,
@@ -180,7 +181,7 @@ struct Walk<'a> {
     includes: Vec<Include>,
     diagnostics: Vec<Diagnostic>,
     filled_names: Vec<FilledName>,
-    looked_up: FxHashSet<Name>,
+    looked_up: ClassList,
     finished: FxHashSet<Name>,
     /// The classes whose parents are being walked, outermost first.
     open: Vec<Name>,

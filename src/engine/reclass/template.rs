@@ -40,7 +40,7 @@ pub enum Parsed {
 
 impl Settings {
     /// Whether `text` holds the start of a reference or a query, escaped or not.
-    pub(super) fn has_sentinel(&self, text: &str) -> bool {
+    pub fn has_sentinel(&self, text: &str) -> bool {
         text.contains(&self.reference.open)
             || text.contains(&self.query.open) && self.has(Behaviour::ReferenceGrammar)
     }

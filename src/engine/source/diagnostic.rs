@@ -1,6 +1,7 @@
 //! One error, warning or note, with its places.
 
 use std::fmt;
+use std::hash::Hash;
 
 use super::{Code, Name, Severity, Span};
 
@@ -142,14 +143,18 @@ impl Diagnostic {
         Self { severity, ..self }
     }
 
-    /// What makes it the same fault after an edit that only moves lines.
-    pub fn identity(&self) -> (Code, &str, Option<&str>, Option<Name>) {
-        (
-            self.code,
-            &self.message,
-            self.key.as_deref(),
-            self.span.map(|span| span.file),
-        )
+    /// What stays the same when a fault moves to another line, another file or another place in a list.
+    pub fn identity(&self) -> impl Hash + Eq {
+        let parts = self.key.iter().flat_map(|key| key.split(':'));
+        let keys: Vec<&str> = parts
+            .filter(|part| part.parse::<usize>().is_err())
+            .collect();
+        // The message of a collision names its nodes, and its quote is the address.
+        let about = match (self.code, self.quotes.first()) {
+            (Code::AddressCollision, Some(address)) => &address.text,
+            _ => &self.message,
+        };
+        (self.code, self.severity, about, keys)
     }
 
     pub fn is_error(&self) -> bool {

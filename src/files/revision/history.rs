@@ -9,9 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::Point;
 use super::gaps::{Gaps, Obstacle};
 use crate::files::repository::{INDEX, Mode, Repository, path_of};
-
-/// As many as Linux follows in one path.
-const MOST_LINKS: usize = 40;
+use crate::files::tree::follow_links;
 
 /// What lay at one path. Folders are implied by the paths below them.
 #[derive(Clone)]
@@ -97,25 +95,10 @@ impl History {
 
     /// Where `path` led at the revision, with every link on the way followed.
     pub fn resolve(&mut self, path: &Path) -> Result<PathBuf> {
-        let (mut resolved, mut rest) = (PathBuf::new(), path.to_path_buf());
-        let mut links = 0;
-        loop {
-            let mut parts = rest.components();
-            match parts.next() {
-                None => return Ok(resolved),
-                Some(Component::ParentDir) => _ = resolved.pop(),
-                Some(Component::CurDir) => {}
-                Some(part) => resolved.push(part),
-            }
-            rest = parts.as_path().into();
-            self.open_if_repository(&resolved)?;
-            // A circle of links ends at one of them, which then fails to open as it does on disk.
-            if let Some(target) = self.link_at(&resolved).filter(|_| links < MOST_LINKS) {
-                links += 1;
-                resolved.pop();
-                rest = target.join(rest);
-            }
-        }
+        follow_links(path, |place| {
+            self.open_if_repository(place)?;
+            Ok(self.link_at(place))
+        })
     }
 
     pub fn link_at(&mut self, path: &Path) -> Option<PathBuf> {

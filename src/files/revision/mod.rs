@@ -221,6 +221,20 @@ impl FileTree for Revision {
             _ => Err(unreadable("it leads to no file at that revision".into())),
         }
     }
+
+    fn is_untracked(&self, path: &Path) -> bool {
+        path.is_file() && !self.exists(path)
+    }
+
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let mut reader = self.reader();
+        let place = reader.reach(path).and_then(|()| reader.place_of(path));
+        match place.map_err(io::Error::other)? {
+            Place::File(real) if let Some(bytes) = reader.contents.get(&real) => Ok(bytes.clone()),
+            Place::OnDisk(real) => OnDisk.bytes(&real),
+            _ => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
 }
 
 fn is_yaml(path: &Path) -> bool {

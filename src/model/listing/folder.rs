@@ -11,6 +11,7 @@ use super::{Found, joined};
 use crate::engine::source::{Code, Diagnostic, Span, limits};
 use crate::files::EntryKind;
 use crate::model::File;
+use crate::model::paths::is_entered;
 use crate::settings::{Config, Kind};
 
 pub fn list(config: &Config, kind: Kind, folder: &Path) -> Found {
@@ -90,7 +91,7 @@ impl Walk<'_> {
         kind: EntryKind,
         (files, listing): &mut Found,
     ) -> Option<Folder> {
-        let (tree, is_reclass) = (&self.config.tree, self.config.reclass().is_some());
+        let tree = &self.config.tree;
         let name = file_name.to_string_lossy();
         let link = (kind == EntryKind::Link).then(|| folder.path.join(file_name));
         listing.links.extend(link.clone());
@@ -121,12 +122,7 @@ impl Walk<'_> {
             }
             return None;
         }
-        let is_skipped = if is_reclass {
-            name.starts_with('.') || name == "CVS" || name == "SCCS"
-        } else {
-            name == ".git" || link.is_some()
-        };
-        if is_skipped {
+        if !is_entered(self.config, &name, link.is_some()) {
             return None;
         }
         let mut links_above = folder.links_above.clone();

@@ -1,7 +1,6 @@
 //! Makes the next snapshot: from the disk as it is now, or with edits laid over it in memory.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -69,7 +68,7 @@ impl Snapshot {
     }
 
     /// Another state of this model, such as an older revision. A file with the same text is parsed once for both.
-    pub fn load_older(&self, config: Config) -> Arc<Self> {
+    pub fn load_sharing(&self, config: Config) -> Arc<Self> {
         let (files, listing) = listing::scan(&config);
         let parses_alike = self.config.renders_like(&config);
         let shared = |theirs: File| {
@@ -152,27 +151,6 @@ impl Snapshot {
             files: files.collect(),
             authors: authors.collect(),
         })
-    }
-
-    /// The node or class that a new file at `path` would be.
-    fn new_file(&self, path: Name) -> Option<File> {
-        let config = &self.config;
-        if !config.has_model_ending(&path) {
-            return None;
-        }
-        let on_disk = config.path_on_disk(path);
-        let inside = |kind, folder: &Path| {
-            let below = on_disk.strip_prefix(folder).ok()?;
-            Some(File::new(config, kind, path, &below.to_string_lossy()))
-        };
-        let in_set = |set: Name| {
-            let mut file = inside(Kind::Class, &config.path_on_disk(set))?;
-            file.class_set = config.has_class_sets().then_some(set);
-            Some(file)
-        };
-        let sets = self.index.class_sets.keys().copied();
-        let mut sets = sets.chain([config.path_in_model(&config.classes)]);
-        inside(Kind::Node, &config.nodes).or_else(|| sets.find_map(in_set))
     }
 
     /// `None` if the settings or the model's own faults differ, and so every node may.

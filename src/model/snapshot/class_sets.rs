@@ -62,6 +62,10 @@ impl Snapshot {
             .filter_map(move |set| self.index.class(set, name))
     }
 
+    pub(in crate::model) fn class_sets(&self) -> impl Iterator<Item = Name> {
+        self.index.class_sets.keys().copied()
+    }
+
     pub(super) fn has_listed(&self, set: Name) -> bool {
         self.index.class_sets.contains_key(&set) || self.missing_branch(set).is_some()
     }

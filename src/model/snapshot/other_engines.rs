@@ -50,14 +50,18 @@ impl OtherEngines {
 impl Snapshot {
     /// Tells the first error of a failing node of an engine under which the node renders.
     pub(super) fn hint_at_other_engine(&self, node: &mut Rendered) {
-        let Some(own) = self.config.reclass().map(|settings| settings.profile) else {
+        let Some(settings) = self.config.reclass() else {
             return;
         };
+        let own = settings.profile;
         // Trying an engine reads the node's files again, so faults that no engine forgives are left out.
         let is_beyond_help = |error: &Diagnostic| match error.code {
             Code::NodeNotFound | Code::ClassLoop | Code::LimitExceeded => true,
             Code::ClassNotFound => {
-                own.has(Behaviour::RelativeClasses) && !error.message.contains("${")
+                own.has(Behaviour::RelativeClasses)
+                    && !error
+                        .missing
+                        .is_some_and(|name| settings.has_sentinel(&name))
             }
             code => code.stage() == Stage::Loading && own.has(Behaviour::Libyaml),
         };

@@ -2,25 +2,22 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Snapshot;
-use crate::engine::pillar::Rendered;
+use crate::engine::pillar::{ClassListId, Rendered};
 use crate::engine::secrets::{ClassSecrets, NodeValues, SecretStore, Syntax};
-use crate::engine::source::{Diagnostic, Name};
+use crate::engine::source::Diagnostic;
 use crate::engine::yaml::Value;
 
 pub struct SecretWatch {
     pub store: Arc<SecretStore>,
     names: Once,
-    /// By the address of a set of classes, which nodes with one class list share.
-    by_classes: Mutex<FxHashMap<usize, Arc<Learnt>>>,
+    by_classes: Mutex<FxHashMap<ClassListId, Arc<Learnt>>>,
 }
 
 /// What the first node of a class list has taught.
 struct Learnt {
-    /// Keeping the set keeps its address unique.
-    _classes: Arc<FxHashSet<Name>>,
     secrets: Arc<ClassSecrets>,
     diagnostics: Vec<Diagnostic>,
 }
@@ -66,13 +63,12 @@ impl SecretWatch {
                     .flat_map(|name| model.files_of_class(*name))
                     .map(|file| file.written(&model.config));
                 let learnt = Arc::new(Learnt {
-                    _classes: classes.clone(),
                     secrets: self.store.learn_classes(files.collect(), values),
                     diagnostics: node.diagnostics.clone(),
                 });
                 let mut remembered = self.remembered();
                 if remembered.len() < MOST_REMEMBERED {
-                    remembered.insert(Arc::as_ptr(classes).addr(), learnt.clone());
+                    remembered.insert(classes.id(), learnt.clone());
                 }
                 learnt
             });
@@ -81,11 +77,10 @@ impl SecretWatch {
     }
 
     fn learnt(&self, node: &Rendered) -> Option<Arc<Learnt>> {
-        let address = Arc::as_ptr(&node.uses.classes).addr();
-        self.remembered().get(&address).cloned()
+        self.remembered().get(&node.uses.classes.id()).cloned()
     }
 
-    fn remembered(&self) -> MutexGuard<'_, FxHashMap<usize, Arc<Learnt>>> {
+    fn remembered(&self) -> MutexGuard<'_, FxHashMap<ClassListId, Arc<Learnt>>> {
         self.by_classes
             .lock()
             .unwrap_or_else(PoisonError::into_inner)

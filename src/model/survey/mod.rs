@@ -2,21 +2,24 @@
 
 mod status;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use status::{SaltRole, SharedFaults, Status, errors_digest, is_own_address};
 
-use super::{Cancelled, Progress, Snapshot};
-use crate::engine::pillar::{Depth, Subject};
+use super::{Cancelled, File, Progress, Snapshot};
+use crate::engine::pillar::{ClassList, Depth, Subject};
 use crate::engine::source::Name;
+use crate::settings::Kind;
 
 /// The status of the nodes of one snapshot.
 pub struct Survey {
     pub snapshot: Arc<Snapshot>,
     /// Sorted by name.
     pub statuses: Vec<Arc<Status>>,
+    /// Each class list with its nodes. A large fleet has few.
+    by_class_list: OnceLock<Vec<(Arc<ClassList>, Vec<Name>)>>,
 }
 
 impl Survey {
@@ -62,6 +65,7 @@ impl Survey {
         Ok(Self {
             snapshot: snapshot.clone(),
             statuses,
+            by_class_list: OnceLock::new(),
         })
     }
 
@@ -104,12 +108,7 @@ impl Survey {
 
     /// Every class that one of the nodes looks up. In a hierarchy tree, a node's own file counts as one.
     pub fn classes_in_use(&self) -> FxHashSet<Name> {
-        let mut seen = FxHashSet::default();
-        let distinct = self
-            .statuses
-            .iter()
-            .map(|status| &status.uses.classes)
-            .filter(|classes| seen.insert(Arc::as_ptr(classes)));
+        let distinct = self.class_lists().iter().map(|(classes, _)| classes);
         let own = self
             .statuses
             .iter()
@@ -119,6 +118,40 @@ impl Survey {
             .flat_map(|classes| classes.iter().copied())
             .chain(own)
             .collect()
+    }
+
+    /// The nodes that include `class`, however indirectly. Sorted.
+    pub fn nodes_with(&self, class: Name) -> Vec<Name> {
+        let mut nodes: Vec<Name> = self.groups_with(class).flatten().copied().collect();
+        nodes.sort_unstable();
+        nodes
+    }
+
+    /// How many nodes merge `file`.
+    pub fn reach_of(&self, file: &File) -> usize {
+        match file.kind {
+            Kind::Class => self.groups_with(file.name).map(Vec::len).sum(),
+            Kind::Node => 1,
+        }
+    }
+
+    fn groups_with(&self, class: Name) -> impl Iterator<Item = &Vec<Name>> {
+        let lists = self.class_lists().iter();
+        lists.filter_map(move |(classes, nodes)| classes.contains(&class).then_some(nodes))
+    }
+
+    fn class_lists(&self) -> &[(Arc<ClassList>, Vec<Name>)] {
+        self.by_class_list.get_or_init(|| {
+            let mut lists = FxHashMap::default();
+            for status in &self.statuses {
+                let classes = &status.uses.classes;
+                let (_, nodes) = lists
+                    .entry(classes.id())
+                    .or_insert_with(|| (classes.clone(), Vec::new()));
+                nodes.push(status.name);
+            }
+            lists.into_values().collect()
+        })
     }
 
     pub fn failing(&self) -> usize {

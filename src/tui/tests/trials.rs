@@ -132,8 +132,10 @@ fn the_page_says_who_breaks_and_the_patch_applies() {
     explorer.fixture.write("../t.patch", "notes");
     shows(
         &explorer.keys(&format!("W {outside} Enter")),
-        &["is no patch"],
+        &["t.patch exists. Replace it?"],
     );
+    explorer.keys("n");
+    assert_eq!(std::fs::read_to_string(&outside).unwrap(), "notes");
     std::fs::remove_file(&outside).unwrap();
     assert!(!explorer.has_quit());
     shows(
@@ -298,10 +300,10 @@ fn a_patch_from_the_command_line_is_announced_and_counts_as_saved() {
     let text =
         "--- a/nodes/c.yml\n+++ b/nodes/c.yml\n@@ -1 +1 @@\n-classes: [base]\n+classes: [gone]\n";
     fixture.write("nodes/c.yml", "classes: [base]\n");
-    let (name, text) = ("p.diff".into(), text.into());
+    let (name, bytes) = ("p.diff".into(), text.as_bytes().into());
     start.workspace = start
         .workspace
-        .with_trial(Edit::Patch { name, text })
+        .with_trial(Edit::Patch { name, bytes })
         .unwrap();
     let mut explorer = Explorer::with(start, fixture);
     shows(&explorer.screen(), &["TRIAL: 1 edit"]);

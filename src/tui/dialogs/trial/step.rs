@@ -1,6 +1,6 @@
 //! The questions that lead to a trial, and the choices that each offers.
 
-use crate::edit::{Edit, Layer, Reach, layers_for};
+use crate::edit::{Edit, Layer, layers_for};
 use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::engine::source::{Name, words};
 use crate::engine::yaml::KeyPath;
@@ -67,7 +67,7 @@ pub struct Offer<'a> {
     model: &'a Snapshot,
     node: Rendered,
     /// `None` until the fleet has been surveyed.
-    reach: Option<Reach<'a>>,
+    survey: Option<&'a Survey>,
     hides_values: bool,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Offer<'a> {
             model,
             // The render on screen may have been stopped partway through its merge.
             node: model.answer(RenderRequest::new(subject, Depth::Everything)),
-            reach: survey.map(Reach::new),
+            survey,
             hides_values,
         }
     }
@@ -129,8 +129,8 @@ impl<'a> Offer<'a> {
             true => row.then(Tone::Warning, "  a master rewrites this file"),
             false => row,
         };
-        match (&self.reach, self.model.file(file)) {
-            (Some(reach), Some(file)) => row.aside(words::count(reach.of(file), "node")),
+        match (self.survey, self.model.file(file)) {
+            (Some(survey), Some(file)) => row.aside(words::count(survey.reach_of(file), "node")),
             _ => row,
         }
     }

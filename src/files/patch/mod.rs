@@ -1,0 +1,301 @@
+//! Has `git apply` make a patch's changes in a scratch copy of the files that it names, and lays the result over
+//! the tree. So a patch means here what it would mean there.
+
+mod screen;
+mod submodules;
+
+use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Context, Result};
+use regex::Regex;
+
+use super::repository::{Repository, path_of, run_with_input};
+use super::{Entry, FileTree, OnDisk, Overlay, scratch_folder};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+
+struct Patch<'a> {
+    /// Of its file, for the places in errors.
+    name: Name,
+    /// Only for finding lines. A hunk need not be UTF-8.
+    text: &'a str,
+    bytes: Vec<u8>,
+    scratch: &'a Path,
+}
+
+/// `tree` with a patch applied. Its paths start at the top of the repository around `model`, or else at `model`.
+pub fn apply(name: Name, bytes: &[u8], tree: Arc<dyn FileTree>, model: &Path) -> Fallible<Overlay> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let text = String::from_utf8_lossy(bytes);
+    // `git diff` prints nothing for a clean tree, and that is a patch that changes nothing.
+    if text.trim().is_empty() {
+        return Ok(Overlay::new(tree));
+    }
+    let apply = || {
+        let scratch = scratch_folder()?;
+        let patch = Patch {
+            name,
+            text: &text,
+            bytes: submodules::with_whole_renames(bytes, &submodules::changed(&text)),
+            scratch: scratch.path(),
+        };
+        patch.apply(tree, model)
+    };
+    apply().map_err(|error| {
+        error.downcast().unwrap_or_else(|error: anyhow::Error| {
+            Box::new(Diagnostic::new(
+                Code::BadPatch,
+                format!("cannot try {name}: {error:#}"),
+            ))
+        })
+    })
+}
+
+impl Patch<'_> {
+    fn apply(&self, tree: Arc<dyn FileTree>, model: &Path) -> Result<Overlay> {
+        if let Some((index, fault, cure)) = screen::refusal(self.text) {
+            return Err(self.error(index, fault.into(), cure).into());
+        }
+        self.git(&["init", "--quiet", "--template="])?;
+        let (paths, binary) = self.paths()?;
+        self.refuse_bare_submodules(&paths)?;
+        let model = tree
+            .real_path(model)
+            .context("the model's folder is gone")?;
+        let top = Repository::top_above(&model).unwrap_or(&model);
+        let starts_in = |folder: &Path| {
+            let mut first_parts = paths.iter().filter_map(|path| path.iter().next());
+            first_parts.any(|part| tree.is_folder(&folder.join(part)))
+        };
+        // `git diff --relative` starts its paths at the model.
+        let start = if starts_in(&model) && !starts_in(top) {
+            &model
+        } else {
+            top
+        };
+
+        self.copy(&paths, &*tree, start)?;
+        let line_ends = Repository::at(top)
+            .setting("core.autocrlf")
+            .unwrap_or("false".into());
+        let mut arguments = vec![
+            "-c".into(),
+            format!("core.autocrlf={line_ends}"),
+            "apply".into(),
+        ];
+        arguments.extend(binary.iter().map(|path| {
+            format!(
+                "--exclude={}",
+                glob::Pattern::escape(&path.to_string_lossy())
+            )
+        }));
+        // Without this, git puts the lines of a `-U0` hunk at the end of the file.
+        let has_context = self.text.lines().any(|line| line.starts_with(' '));
+        arguments.extend((!has_context).then(|| "--unidiff-zero".into()));
+        let arguments = Vec::from_iter(arguments.iter().map(String::as_str));
+        if let Err(complaint) = self.git(&arguments) {
+            let is_applied = self
+                .git(&[&arguments[..], &["--reverse", "--check"]].concat())
+                .is_ok();
+            return Err(self.explain(&complaint.to_string(), is_applied).into());
+        }
+
+        let mut overlay = Overlay::new(tree);
+        for path in &paths {
+            let (place, is_behind_link) = (start.join(path), self.is_behind_link(path));
+            let entry = OnDisk
+                .entry(&self.scratch.join(path))?
+                .filter(|_| !is_behind_link);
+            // The files of a folder that has become a link went with that folder.
+            if !is_behind_link && entry != overlay.entry(&place)? {
+                overlay.set(&place, entry);
+            }
+        }
+        overlay.prune(start);
+        Ok(overlay)
+    }
+
+    /// Every path that it names, folders first; and those that it changes as binary files without their content.
+    fn paths(&self) -> Result<(BTreeSet<PathBuf>, Vec<PathBuf>)> {
+        let (mut paths, mut binary) = (BTreeSet::new(), Vec::new());
+        // The old name of a renamed file shows only in the reverse.
+        for direction in ["--no-reverse", "--reverse"] {
+            let listed = self.git(&["apply", "--numstat", "-z", direction]);
+            let listed = listed.map_err(|complaint| self.explain(&complaint.to_string(), false))?;
+            for record in listed.split(|byte| *byte == 0) {
+                let Some(path) = record.splitn(3, |byte| *byte == b'\t').nth(2).map(path_of) else {
+                    continue;
+                };
+                if !path
+                    .components()
+                    .all(|part| matches!(part, Component::Normal(name) if name != ".git"))
+                {
+                    let message = format!(
+                        "the patch names {}, which lies outside the repository",
+                        path.display()
+                    );
+                    return Err(self
+                        .error(self.line_of(path), message, PATHS_START_AT_THE_TOP)
+                        .into());
+                }
+                let lacks_content =
+                    record.starts_with(b"-") && !self.text.contains("\nGIT binary patch");
+                binary.extend(lacks_content.then(|| path.into()));
+                paths.insert(path.into());
+            }
+        }
+        Ok((paths, binary))
+    }
+
+    /// A submodule's commit says nothing of its files.
+    fn refuse_bare_submodules(&self, paths: &BTreeSet<PathBuf>) -> Fallible<()> {
+        let has_files = |name: &str| paths.iter().any(|path| path.starts_with(name));
+        let notices = submodules::changed(self.text).into_iter();
+        let mut bare = notices
+            .filter(|(_, name)| !has_files(name))
+            .map(|(index, _)| index);
+        let is_commit = |line: &str| {
+            line.starts_with(['+', '-']) && line[1..].starts_with("Subproject commit ")
+        };
+        match bare
+            .next()
+            .or_else(|| self.text.lines().position(is_commit))
+        {
+            None => Ok(()),
+            Some(index) => Err(self.error(
+                index,
+                "the patch changes a submodule, and holds none of its files".into(),
+                "make it with `git diff --submodule=diff`, where the submodule has both commits",
+            )),
+        }
+    }
+
+    /// Puts into the scratch folder what lies at `paths`, with the attributes that say how their lines end.
+    fn copy(&self, paths: &BTreeSet<PathBuf>, tree: &dyn FileTree, start: &Path) -> Result<()> {
+        let folders = paths.iter().flat_map(|path| path.ancestors().skip(1));
+        let attributes = BTreeSet::from_iter(folders.map(|folder| folder.join(".gitattributes")));
+        for path in paths
+            .union(&attributes)
+            .filter(|path| !self.is_behind_link(path))
+        {
+            let Some(entry) = tree.entry(&start.join(path))? else {
+                continue;
+            };
+            let copy = self.scratch.join(path);
+            std::fs::create_dir_all(copy.parent().unwrap_or(self.scratch))?;
+            match entry {
+                Entry::File(bytes) => std::fs::write(copy, bytes)?,
+                Entry::Link(target) => std::os::unix::fs::symlink(target, copy)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing is read or written through a link of the scratch folder, which could lead anywhere.
+    fn is_behind_link(&self, path: &Path) -> bool {
+        path.ancestors()
+            .skip(1)
+            .any(|above| above != Path::new("") && self.scratch.join(above).is_symlink())
+    }
+
+    /// With no configuration but ours, so that no filter runs and no setting changes what a patch means.
+    fn git(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        let mut git = Command::new("git");
+        git.env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .args(["-c", "apply.whitespace=nowarn"])
+            .args(arguments)
+            .current_dir(self.scratch);
+        run_with_input(git, &self.bytes)
+    }
+
+    fn error(&self, index: usize, message: String, hint: &str) -> Box<Diagnostic> {
+        let place = Span::new(self.name, index + 1, 1, 0);
+        Box::new(
+            Diagnostic::new(Code::BadPatch, message)
+                .at(place)
+                .hint(hint),
+        )
+    }
+
+    /// The index of the first line that names `path`.
+    fn line_of(&self, path: &Path) -> usize {
+        let path = String::from_utf8_lossy(path.as_os_str().as_bytes());
+        self.text
+            .lines()
+            .position(|line| line.contains(&*path))
+            .unwrap_or(0)
+    }
+
+    /// git's complaint, at the line of the patch that it is about.
+    fn explain(&self, complaint: &str, is_applied: bool) -> Box<Diagnostic> {
+        static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r"patch failed: (?<path>.+?):(?<start>[0-9]+)|error: (?<absent>.+?): No such file|line (?<line>[0-9]+)";
+            Regex::new(pattern).expect("a valid pattern")
+        });
+        let found = PLACE.captures(complaint);
+        let part = |name| Some(found.as_ref()?.name(name)?.as_str());
+        let cure = |otherwise| {
+            if is_applied {
+                "the model has this change already"
+            } else {
+                otherwise
+            }
+        };
+        if let Some((path, start)) = part("path").zip(part("start")) {
+            let is_hunk = |line: &str| {
+                line.strip_prefix("@@ -")
+                    .and_then(|rest| rest.split([',', ' ']).next())
+                    == Some(start)
+            };
+            let mut lines = self
+                .text
+                .lines()
+                .enumerate()
+                .skip(self.line_of(path.as_ref()));
+            let index = lines
+                .find(|(_, line)| is_hunk(line))
+                .map_or(0, |(index, _)| index);
+            let otherwise = match self
+                .text
+                .lines()
+                .next()
+                .is_some_and(|first| self.text[first.len()..].starts_with('\r'))
+            {
+                true => "the patch was saved with CRLF line endings; save it as git wrote it",
+                false => "the lines that it expects are not in the file; make the patch anew",
+            };
+            return self.error(
+                index,
+                format!("the hunk for line {start} does not apply to {path}"),
+                cure(otherwise),
+            );
+        }
+        if let Some(path) = part("absent") {
+            let message = format!("the patch changes {path}, which is not there");
+            return self.error(
+                self.line_of(path.as_ref()),
+                message,
+                cure(PATHS_START_AT_THE_TOP),
+            );
+        }
+        let line = part("line").and_then(|line| line.parse::<usize>().ok());
+        let index = line.unwrap_or(1).clamp(1, self.text.lines().count()) - 1;
+        // Past the line's number git may quote the patch, secrets included.
+        let said = &complaint[..found
+            .as_ref()
+            .map_or(complaint.len(), |found| found.get_match().end())];
+        self.error(
+            index,
+            format!("the patch does not apply: {}", said.replace("error: ", "")),
+            cure("make it anew with `git diff`"),
+        )
+    }
+}
+
+const PATHS_START_AT_THE_TOP: &str =
+    "its paths must start with a/ and b/ at the top of the repository, as `git diff` writes them";

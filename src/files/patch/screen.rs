@@ -1,0 +1,130 @@
+//! Finds the changes that `git apply` would pass over as if they were comments.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// The index of a line, what is wrong there, and the cure.
+pub type Refusal = (usize, &'static str, &'static str);
+
+const MAKE_IT_WITH_GIT: &str = "make it with `git diff`";
+const CUT_OFF: &str = "it may have been cut off; make it anew";
+
+/// What a line outside the hunks can be, that tells of a change without holding it.
+const NOTICES: [(&str, &str, &str); 5] = [
+    (
+        r"\x1b\[",
+        "the patch holds colour codes",
+        "make it with `git diff --color=never`",
+    ),
+    (
+        r"Only in .+: .",
+        "the patch names a file that only one side has, and lacks its text",
+        "make it with `diff -ruN`, or with `git diff`",
+    ),
+    (
+        r"(Files|Symbolic links) .+ differ$|File .+ while file ",
+        "the patch says that two files differ, and not how",
+        MAKE_IT_WITH_GIT,
+    ),
+    (
+        r"\*{15}|diff --(cc|combined) |[0-9,]+[acd][0-9,]+$",
+        "this is no unified diff",
+        MAKE_IT_WITH_GIT,
+    ),
+    (
+        r"Binary files .*\.ya?ml.* differ$",
+        "the patch changes a YAML file as a binary one",
+        "make it with `git diff --text`",
+    ),
+];
+
+pub fn refusal(patch: &str) -> Option<Refusal> {
+    static HUNK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^@@ -[0-9]+(?:,([0-9]+))? \+[0-9]+(?:,([0-9]+))? @@").expect("a valid pattern")
+    });
+    static NOTICE: LazyLock<regex::RegexSet> = LazyLock::new(|| {
+        regex::RegexSet::new(NOTICES.map(|(start, ..)| format!("^(?:{start})")))
+            .expect("valid patterns")
+    });
+    // How many lines of each side the hunk's header has yet to account for.
+    let mut open: Option<(usize, usize)> = None;
+    // The line that started a file which still lacks its change.
+    let mut waiting: Option<usize> = None;
+    let unfinished = |start| {
+        Some((
+            start,
+            "this file's part of the patch holds no change",
+            CUT_OFF,
+        ))
+    };
+    let (mut previous, mut last) = ("", 0);
+    for (index, line) in patch.lines().enumerate() {
+        match (open, line.chars().next()) {
+            (Some(_), Some('\\')) => {}
+            // `--- ` starts the next file, and `-- ` the signature of a mail.
+            (Some((0, 0)), Some(' ' | '+' | '-'))
+                if !line.starts_with("--- ") && line.trim_end() != "--" =>
+            {
+                return Some((
+                    index,
+                    "this hunk has more lines than its header counts",
+                    MAKE_IT_WITH_GIT,
+                ));
+            }
+            (None | Some((0, 0)), _) => {
+                if let Some(found) = NOTICE.matches(line).iter().next() {
+                    return Some((index, NOTICES[found].1, NOTICES[found].2));
+                }
+                open = HUNK.captures(line).map(|header| {
+                    let count = |side| {
+                        header
+                            .get(side)
+                            .and_then(|count| count.as_str().parse().ok())
+                    };
+                    (count(1).unwrap_or(1), count(2).unwrap_or(1))
+                });
+                if line.starts_with("diff -") {
+                    if let Some(start) = waiting.replace(index) {
+                        return unfinished(start);
+                    }
+                } else if open.is_some() || is_whole_change(line, previous) {
+                    waiting = None;
+                } else if line.starts_with("index ")
+                    || line.starts_with("+++ ") && previous.starts_with("--- ")
+                {
+                    waiting.get_or_insert(index);
+                }
+            }
+            (Some((old, new)), sign) => {
+                let old = old.saturating_sub(usize::from(sign != Some('+')));
+                open = Some((old, new.saturating_sub(usize::from(sign != Some('-')))));
+            }
+        }
+        (previous, last) = (line, index);
+    }
+    if !patch.ends_with('\n') {
+        return Some((last, "the patch does not end with a newline", CUT_OFF));
+    }
+    // A plain diff can end between the two lines that name a file.
+    let is_named_by_half = open.is_none() && previous.starts_with("--- ");
+    waiting
+        .or(is_named_by_half.then_some(last))
+        .and_then(unfinished)
+}
+
+/// Whether a header ends a change that needs no hunk.
+fn is_whole_change(line: &str, previous: &str) -> bool {
+    const EMPTY_FILES: [&str; 2] = ["e69de29", "473a0f4"];
+    let is_made_or_deleted =
+        previous.starts_with("new file") || previous.starts_with("deleted file");
+    let is_empty = line.starts_with("index ") && EMPTY_FILES.iter().any(|id| line.contains(id));
+    let ends = [
+        "rename to ",
+        "copy to ",
+        "new mode ",
+        "GIT binary patch",
+        "Binary files ",
+    ];
+    is_made_or_deleted && is_empty || ends.iter().any(|start| line.starts_with(start))
+}

@@ -1,0 +1,82 @@
+//! What a path is to the model.
+
+use std::path::{Path, PathBuf};
+
+use super::{File, Snapshot};
+use crate::engine::source::Name;
+use crate::settings::{Config, Kind};
+
+/// Whether the engine enters a folder of this name.
+pub(super) fn is_entered(config: &Config, name: &str, is_link: bool) -> bool {
+    match config.reclass() {
+        Some(_) => !name.starts_with('.') && name != "CVS" && name != "SCCS",
+        None => name != ".git" && !is_link,
+    }
+}
+
+impl Snapshot {
+    /// The node or class that a new file at `path` would be.
+    pub(super) fn new_file(&self, path: Name) -> Option<File> {
+        let config = &self.config;
+        let on_disk = config.path_on_disk(path);
+        let inside = |kind, folder: &Path| {
+            let below = on_disk.strip_prefix(folder).ok()?;
+            let mut folders = below.parent()?.iter();
+            let is_read = folders.all(|name| is_entered(config, &name.to_string_lossy(), false));
+            (is_read && config.has_model_ending(&path))
+                .then(|| File::new(config, kind, path, &below.to_string_lossy()))
+        };
+        let in_set = |set: Name| {
+            let mut file = inside(Kind::Class, &config.path_on_disk(set))?;
+            file.class_set = config.has_class_sets().then_some(set);
+            Some(file)
+        };
+        let mut sets = self
+            .class_sets()
+            .chain([config.path_in_model(&config.classes)]);
+        let as_node = config
+            .reclass()
+            .and_then(|_| inside(Kind::Node, &config.nodes));
+        as_node.or_else(|| sets.find_map(in_set))
+    }
+}
+
+/// The paths under which links show one file. To delete or edit it under one is to do so under all.
+pub struct Aliases<'a> {
+    model: &'a Snapshot,
+    /// The model's two folders and its links, each with the place where it ends.
+    starts: Vec<(&'a PathBuf, PathBuf)>,
+}
+
+impl<'a> Aliases<'a> {
+    pub fn of(model: &'a Snapshot) -> Self {
+        let (config, links) = (&model.config, &model.listing.links);
+        let starts = links
+            .iter()
+            .chain([&config.nodes, &config.classes])
+            .filter(|_| !links.is_empty());
+        let starts = starts
+            .map(|start| (start, config.tree.real_place(start)))
+            .collect();
+        Self { model, starts }
+    }
+
+    /// Sorted. `file` is among them, and need not exist yet.
+    pub fn of_file(&self, file: Name) -> Vec<Name> {
+        let (model, mut names) = (self.model, vec![file]);
+        if !self.starts.is_empty() {
+            let real = model.config.real_path(file);
+            let through = |(start, end): &(&PathBuf, PathBuf)| {
+                let path =
+                    PathBuf::from_iter(start.join(real.strip_prefix(end).ok()?).components());
+                Some(model.config.path_in_model(&path))
+            };
+            let is_read =
+                |name: &Name| model.file(*name).is_some() || model.new_file(*name).is_some();
+            names.extend(self.starts.iter().filter_map(through).filter(is_read));
+        }
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
