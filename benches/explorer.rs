@@ -220,8 +220,8 @@ fn main() {
     });
     wait_until_idle(&pty);
     let before = cpu_ticks(&pty);
-    std::thread::sleep(Duration::from_secs(5));
-    println!("CPU in 5 idle seconds: {} ticks", cpu_ticks(&pty) - before);
+    std::thread::sleep(Duration::from_secs(30));
+    println!("CPU in 30 idle seconds: {} ticks", cpu_ticks(&pty) - before);
     println!("peak memory: {} MB", megabytes(&pty, "VmHWM"));
 
     write("classes/tenth.yml", "parameters: {_0_tenth: start}");

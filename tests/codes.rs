@@ -166,6 +166,8 @@ fn every_code_of_the_manual_has_a_row() {
     let documented: BTreeSet<&str> = include_str!("../docs/diagnostics.md")
         .lines()
         .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        // No input is known to provoke it. A unit test does.
+        .filter(|code| *code != "internal-error")
         .collect();
     let tables = [
         model::rows(),

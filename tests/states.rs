@@ -464,3 +464,24 @@ fn a_rendering_that_fails_still_shows_its_gaps() {
         explorer.wait_for(text);
     }
 }
+
+#[test]
+#[ignore = "needs salt-call"]
+fn a_secret_stays_masked_through_a_filter_or_a_method() {
+    let scratch = probe(
+        "password: 'Zork@12/3''4', user: ann",
+        &[
+            "pillar.password | quote",
+            "'x=' ~ pillar.password | urlencode",
+            "(pillar.user ~ ':' ~ pillar.password) | base64_encode",
+            "pillar.password.upper() | reverse",
+            "salt['hashutil.base64_b64encode'](pillar.password)",
+            "pillar.user | upper",
+        ],
+    );
+    let mask = "********";
+    assert_eq!(
+        values(&render(&scratch, "-o json")),
+        json!([mask, mask, mask, mask, mask, "ANN"])
+    );
+}

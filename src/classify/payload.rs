@@ -40,13 +40,17 @@ pub fn parse(text: &str) -> Fallible<Payload> {
 
 /// Values stay the text that was typed.
 pub fn pairs(words: &[String]) -> Fallible<Value> {
-    let entry = |word: &String| match as_pair(word) {
+    // The word may hold a password, so only its number is told.
+    let entry = |(word, number): (&String, usize)| match as_pair(word) {
         Some((key, value)) => Ok(text_entry(key, value)),
-        None => bad(None, format!("{word:?} is not KEY=VALUE"))
-            .hint("JSON and YAML go after --data")
-            .fail(),
+        None => bad(
+            None,
+            format!("word {number} of the payload is not KEY=VALUE"),
+        )
+        .hint("JSON and YAML go after --data")
+        .fail(),
     };
-    words.iter().map(entry).collect()
+    words.iter().zip(1..).map(entry).collect()
 }
 
 pub fn text_entry(key: &str, value: &str) -> (Key, Value) {

@@ -95,9 +95,20 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
     };
     let node = model.render(subject, Depth::Everything);
     let is_included = node.tree.0.iter().any(|include| include.name == name);
-    if node.fails()
-        && (subject != class || node.errors().any(|error| error.code.loses_parameters()))
-    {
+    let own_errors = model
+        .file_of(class)
+        .map_or(&[][..], |file| file.faults(&model.config).0);
+    if own_errors.iter().any(|error| error.code.loses_parameters()) {
+        call.output.diagnose(own_errors, &**model);
+        return Ok(());
+    }
+    if subject == class {
+        // Its references may be meant for a node to fill, but these errors hide what it sets.
+        call.output.diagnose(
+            node.errors().filter(|error| error.code.loses_parameters()),
+            &**model,
+        );
+    } else if node.fails() {
         // What it sets, and what survives of that, is then known only in part.
         let gap = Gap::FailingNodes(vec![subject.name()], Hidden::Values);
         call.output.diagnose([&gap.of_list(!is_included)], &**model);

@@ -4,9 +4,9 @@ use std::io::Read;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::args::Common;
 use super::output::{Output, with_progress};
@@ -29,6 +29,18 @@ pub struct Invocation<'a> {
     pub output: &'a Output,
     /// Never freed: the process is about to end, and freeing a fleet would take a tenth of its run.
     pub workspace: ManuallyDrop<Workspace>,
+    /// When the model was listed. `None` for a command that reloads it.
+    opened: Option<SystemTime>,
+}
+
+/// Only at the end is it known which files the answer has read.
+impl Drop for Invocation<'_> {
+    fn drop(&mut self) {
+        let gap = self
+            .opened
+            .and_then(|opened| self.workspace.disk().written_since(opened));
+        self.output.diagnose(&gap.map(Gap::diagnostic), &Disk);
+    }
 }
 
 pub fn find_config(common: &Common) -> Result<Config> {
@@ -124,6 +136,9 @@ fn open_disk(
     config: Config,
     secrets: Option<Arc<SecretStore>>,
 ) -> Result<Workspace> {
+    if let Some(missing) = common.file_root.iter().find(|root| !root.is_dir()) {
+        bail!("the file root {} is no folder", missing.display());
+    }
     let options = Options {
         secrets,
         master: common.master.as_deref().map(Name::new),
@@ -158,11 +173,18 @@ impl<'a> Invocation<'a> {
         Ok(self)
     }
 
+    /// For a command that follows the files as they change.
+    pub fn reloading(mut self) -> Self {
+        self.opened = None;
+        self
+    }
+
     pub fn open(common: &'a Common, output: &'a Output) -> Result<Self> {
         Self::open_on(find_config(common)?, common, output)
     }
 
     pub fn open_on(config: Config, common: &'a Common, output: &'a Output) -> Result<Self> {
+        let opened = Some(SystemTime::now());
         let disk = open_disk(common, config, output.secret_store.clone())?;
         // Without these files, even the model may be the wrong one.
         let config = &disk.model().config;
@@ -183,6 +205,7 @@ impl<'a> Invocation<'a> {
             common,
             output,
             workspace: ManuallyDrop::new(disk.with_events(events)),
+            opened,
         })
     }
 

@@ -122,7 +122,7 @@ fn dispatch(
         Some(Command::Generate { exit_code }) => events::generate(&open_salt()?, exit_code),
         Some(Command::States { node, sls }) => states::states(&open_salt()?, &node, &sls),
         Some(Command::Live(args)) => live::live(&open()?.about_salt()?, &args),
-        Some(Command::Follow(args)) => live::follow(&open_salt()?, &args),
+        Some(Command::Follow(args)) => live::follow(&open_salt()?.reloading(), &args),
         Some(Command::Completions { shell }) => manual::completions(shell, output),
         Some(Command::Man { folder }) => manual::man_pages(&common, &folder),
     }

@@ -125,7 +125,7 @@ impl Edit {
                 Ok(merged) => one(file, merged),
                 Err(_) => {
                     return refuse(format!(
-                        "{file} has changed on disk in the lines that the trial edits"
+                        "{file} has since changed in the lines that the trial edits"
                     ));
                 }
             },

@@ -1,5 +1,6 @@
 //! One file of a model, read and parsed when it is first needed.
 
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -41,20 +42,31 @@ enum Parsed {
 struct Stamp {
     inode: (u64, u64),
     size: u64,
-    changed: (i64, i64),
+    changed: SystemTime,
 }
 
 impl Stamp {
     /// `None` for a file so fresh that another write could get the same time, as clocks tick coarsely.
     fn of(path: &Path) -> Option<Self> {
         const COARSEST_CLOCK: Duration = Duration::from_secs(3);
+        Self::however_fresh(path).filter(|stamp| {
+            stamp
+                .changed
+                .elapsed()
+                .is_ok_and(|age| age > COARSEST_CLOCK)
+        })
+    }
+
+    fn however_fresh(path: &Path) -> Option<Self> {
         let meta = path.metadata().ok()?;
-        let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(meta.ctime().try_into().ok()?);
-        let settled = changed.elapsed().ok()? > COARSEST_CLOCK;
-        settled.then(|| Self {
+        let since_epoch = Duration::new(
+            meta.ctime().try_into().ok()?,
+            meta.ctime_nsec().try_into().ok()?,
+        );
+        Some(Self {
             inode: (meta.dev(), meta.ino()),
             size: meta.len(),
-            changed: (meta.ctime(), meta.ctime_nsec()),
+            changed: SystemTime::UNIX_EPOCH + since_epoch,
         })
     }
 }
@@ -220,6 +232,16 @@ impl File {
             Parsed::Entity(entity) => (&entity.errors, &entity.warnings),
             Parsed::PillarFile(pillar_file) => (&pillar_file.errors, &pillar_file.warnings),
         }
+    }
+
+    /// Whether it was read from the disk, and written there at a time in `period`.
+    pub(super) fn was_written_in(&self, period: &Range<SystemTime>, config: &Config) -> bool {
+        let (Some(content), Source::Folder) = (self.content.get(), &self.source) else {
+            return false;
+        };
+        let stamp = *content.stamp.lock().unwrap_or_else(PoisonError::into_inner);
+        let stamp = stamp.or_else(|| Stamp::however_fresh(&config.path_on_disk(self.path)));
+        stamp.is_some_and(|stamp| period.contains(&stamp.changed))
     }
 
     /// Whether `listed`, the file that is now at its path, holds what was read. `None` if nothing was read yet.

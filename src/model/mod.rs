@@ -21,5 +21,5 @@ pub use listing::Listing;
 pub use older::OlderModel;
 pub use paths::Aliases;
 pub use progress::{Cancelled, Progress};
-pub use snapshot::{Author, Edits, Snapshot};
+pub use snapshot::{Author, Edits, Snapshot, contains_panics};
 pub use survey::{SaltRole, SharedFaults, Status, Survey, errors_digest, is_own_address};

@@ -205,6 +205,9 @@ impl Config {
     /// Tells `store` which keys the model declares secret, and the passwords among the settings.
     pub fn teach(&self, store: &SecretStore) {
         store.add_secret_keys(&self.secret_keys);
+        if let Some(settings) = self.reclass() {
+            store.read_references_with(Arc::new(settings.clone()));
+        }
         if let Some(reading) = &self.reading {
             store.learn_value(&reading.options.values);
         }

@@ -20,6 +20,7 @@ use crate::files::read_text;
 use crate::model::Snapshot;
 
 const CONTENTS: &str = "draft.yml";
+const COPY: &str = "copy";
 /// The version of that file's format.
 const FORMAT: usize = 1;
 
@@ -95,7 +96,7 @@ impl Drafts {
         })
     }
 
-    /// The drafts that no running explorer owns and that hold something, the oldest first.
+    /// The drafts that no running explorer owns and that hold something, in the order in which to restore them.
     pub fn left_over(&self) -> Vec<(Draft, Result<Unsaved>)> {
         /// An editor that did not wait may have a copy open for a long time before it saves.
         const PATIENCE: Duration = Duration::from_secs(24 * 3600);
@@ -114,7 +115,8 @@ impl Drafts {
                 ))
             })
             .collect();
-        dated.sort();
+        // An editor's copy was taken with the trials in it, so it is restored after them.
+        dated.sort_by_key(|(written, folder)| (folder.join(COPY).exists(), *written));
         let mut left = Vec::new();
         for (written, folder) in dated {
             let Ok(draft) = Draft::take(folder) else {
@@ -180,7 +182,7 @@ impl Draft {
     /// It keeps its name, by which an editor knows the language.
     fn place_of_copy(&self, file: Name) -> PathBuf {
         let name = Path::new(&*file).file_name().unwrap_or_default();
-        self.folder.join("copy").join(name)
+        self.folder.join(COPY).join(name)
     }
 
     pub fn discard(self) {
@@ -192,7 +194,7 @@ impl Draft {
 impl PrivateCopy {
     pub fn new(file: Name, original: Arc<str>, draft: Draft) -> Result<Self> {
         let path = draft.place_of_copy(file);
-        std::fs::create_dir(draft.folder.join("copy"))?;
+        std::fs::create_dir(draft.folder.join(COPY))?;
         saving::write_privately(&path, &original)?;
         draft.write_contents(record! {"copy_of" => file, "original" => &*original})?;
         Ok(Self {

@@ -105,13 +105,16 @@ impl Workspace {
             .iter()
             .flatten()
             .flat_map(StateChange::sides);
-        store.learn_copies(&Value::list(
-            preview
-                .states
-                .iter()
-                .chain(changed)
-                .map(|state| &state.arguments),
-        ));
+        store.learn_copies(
+            &Value::list(
+                preview
+                    .states
+                    .iter()
+                    .chain(changed)
+                    .map(|state| &state.arguments),
+            ),
+            &preview.recoded,
+        );
     }
 
     /// The model that questions are about.

@@ -83,13 +83,16 @@ impl Workspace {
         Ok(gaps)
     }
 
-    /// The same for a verdict, which also cannot pass without a node.
+    /// The same for a verdict, which also cannot pass without a node, or after a harmful event.
     pub(super) fn gaps_of_verdict(
         &self,
         other: Option<(&Arc<Snapshot>, &[Name])>,
         progress: &Progress,
     ) -> Result<Vec<Diagnostic>> {
         let mut gaps = self.gaps_of_scope(other, progress)?;
+        if !self.outcomes().is_empty() {
+            gaps.extend(self.effect_of_events(progress)?.gaps());
+        }
         gaps.extend(self.model().nodes().is_empty().then_some(Gap::NoNodes));
         Ok(gaps.into_iter().map(Gap::diagnostic).collect())
     }

@@ -36,6 +36,8 @@ row("bad-patch", "p.diff:3:1").file("nodes/n.yml", "a: 1").file("p.diff", "--- a
 row("misspelt-param", "nodes/n.yml:1:42").file("nodes/n.yml", "parameters: {_param: {domain: a, domian: b}, x: '${_param:domain}'}"),
 row("not-ascii", "nodes/n.yml:1:23").file("nodes/n.yml", "parameters: {a: é, b: 'x${a}'}").run("check --python 2"),
 row("nothing-checked", super::NOWHERE),
+// The events are read after the model is listed, and before its files are.
+row("model-changed", super::NOWHERE).node("{}").setup("mkfifo events; (exec 3> events; sleep 0.1; touch nodes/n.yml; echo '[]' >&3) > /dev/null 2>&1 &").run("pillar n --after events"),
 row("address-collision", "nodes/b.yml:1:39").file("nodes/a.yml", "parameters: {_param: {single_address: 10.0.0.1}}").file("nodes/b.yml", "parameters: {_param: {single_address: 10.0.0.1}}"),
 row("bad-config", "reclass-config.yml:1:17").node("{}").file("reclass-config.yml", "class_mappings: 1"),
         row("config-mismatch", "salt/master:4:26")

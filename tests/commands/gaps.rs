@@ -54,6 +54,54 @@ fn a_harmful_event_fails_and_gets_no_line_to_send() {
 }
 
 #[test]
+fn a_harmful_or_idle_event_passes_no_verdict_on_the_model_after_it() {
+    let lab = Lab::after(
+        "for ip in 101 999; do sed s/10.0.0.103/10.0.0.$ip/ events/add-compute.yml > ../$ip.yml; done
+        for id in cfg01.lab.local cmp02; do echo \"- {tag: reclass/minion/declassify, id: $id}\" > ../$id.yml; done",
+    );
+    for command in ["check", "check --since HEAD", "diff"] {
+        for (events, code) in [
+            ("101", "address-collision"),
+            ("999", "bad-address"),
+            ("cfg01.lab.local", "removes-master"),
+            ("cmp02", "unknown-node"),
+        ] {
+            lab.check(&format!("{command} --after ../{events}.yml"), 1, code);
+        }
+    }
+    lab.check(
+        "check --after events/add-compute.yml --strict",
+        0,
+        "none fails",
+    );
+    lab.check(
+        "diff --after ../101.yml --allow address-collision",
+        0,
+        "cmp03",
+    );
+}
+
+#[test]
+fn the_first_commit_can_be_judged() {
+    let lab = Lab::after("rm -rf .git && git init -q && git add -A");
+    lab.check("check --staged", 0, "none fails");
+    lab.shell(&format!("{BREAK_NOVA} && git add -A"));
+    lab.check("check --staged", 1, "yaml-syntax");
+}
+
+#[test]
+fn bad_input_is_named_and_no_part_of_a_payload_is_repeated() {
+    let lab = Lab::after(BREAK_NOVA);
+    lab.check("unused --file-root nowhere", 2, "nowhere is no folder");
+    assert_eq!(
+        lab.check("class system.nova.compute", 1, "yaml-syntax").out,
+        ""
+    );
+    let run = lab.check("classify cmp03 a=1 ipmi_password:Zork12345", 2, "word 2");
+    assert!(!run.err.contains("Zork"));
+}
+
+#[test]
 fn a_file_without_events_passes_no_verdict() {
     let lab = Lab::after(": > ../none.yml && echo id > ../none.csv");
     for command in ["classify --events", "check --after", "diff --after"] {

@@ -91,6 +91,12 @@ fn an_answer_without_a_minion_to_compare_does_not_pass() {
         assert!(run.status == 1 && run.out.contains(says), "{}", run.out);
         assert_eq!(salt.run("live --allow live-unknown").status, 0);
     }
+    let run = current().run("live ctl02");
+    assert!(
+        run.status == 1 && run.out.contains("nothing was compared"),
+        "{}",
+        run.out
+    );
 }
 
 #[test]

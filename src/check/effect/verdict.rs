@@ -2,7 +2,7 @@
 
 use super::Effect;
 use crate::compare::fleet_diff::Shift;
-use crate::engine::source::{Code, Diagnostic, Severity, words};
+use crate::engine::source::{Code, Diagnostic, Gap, Severity, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grade {
@@ -55,6 +55,28 @@ impl Effect {
             .iter()
             .flat_map(|outcome| &outcome.diagnostics);
         all.filter(|diagnostic| diagnostic.severity == Severity::Warning)
+    }
+
+    /// What a verdict on the model after the events must not pass over: their harm, and an event without effect.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        for outcome in &self.outcomes {
+            let is_doubtful = |warning: &&Diagnostic| {
+                !warning.is_error()
+                    && (is_certain_harm(warning) || warning.code == Code::UnknownNode)
+            };
+            gaps.extend(
+                outcome
+                    .diagnostics
+                    .iter()
+                    .filter(is_doubtful)
+                    .map(|warning| Gap::DoubtfulEvent {
+                        title: outcome.title(),
+                        warning: Box::new(warning.clone()),
+                    }),
+            );
+        }
+        gaps
     }
 
     fn is_regeneration(&self) -> bool {

@@ -31,6 +31,7 @@ mod profile;
 mod python2_tests;
 mod query;
 mod resolve;
+mod secret_syntax;
 mod setters;
 mod settings;
 mod template;

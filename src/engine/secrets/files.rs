@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Known, MASK, Secrets, Syntax, masked, shapes};
+use super::{Known, MASK, Secrets, masked, shapes};
 use crate::engine::source::Name;
 use crate::engine::yaml::{self, Data, Shape, WrittenScalar};
 
@@ -113,10 +113,17 @@ impl Secrets {
         let is_below_secret_key = || scalar.keys.iter().any(|key| known.rules.kind(key).secret);
         let text = scalar.value.as_text().unwrap_or_default();
         let is_harmless = matches!(scalar.value.data, Data::Null | Data::Bool(_))
-            || Syntax::USUAL.is_lone_reference(&scalar.value)
+            || self.is_lone_reference(text)
             || shapes::is_public(text);
         let has_shape = || !shapes::in_value(text).is_empty();
         !is_harmless && (self.hides_scalar(&scalar.value) || is_below_secret_key() || has_shape())
+    }
+
+    fn is_lone_reference(&self, text: &str) -> bool {
+        let syntax = self.0.as_ref().and_then(|known| known.syntax.as_ref());
+        syntax
+            .and_then(|syntax| syntax.references(text))
+            .is_some_and(|found| found.is_lone)
     }
 
     /// People keep old passwords in comments: beside the new one, or as a line that is commented out.
@@ -135,7 +142,7 @@ impl Secrets {
             .captures_iter(text)
             .find(|key| self.is_secret_key(&key[1]))?;
         let value = key.get_match().end()..text.len();
-        (!value.is_empty() && !Syntax::USUAL.is_lone(&text[value.clone()])).then_some(value)
+        (!value.is_empty() && !self.is_lone_reference(&text[value.clone()])).then_some(value)
     }
 
     /// In a file that does not parse, nothing says which values are secret, so all are taken to be.

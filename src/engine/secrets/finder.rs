@@ -4,35 +4,41 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::references::Syntax;
-use super::shapes;
+use super::references::{References, Syntax, Target};
 use super::store::{Findings, KeyKinds, SecretStore};
+use super::{shapes, word_in_braces};
 use crate::engine::source::{Name, Span};
 use crate::engine::yaml::{Data, KeyPath, Value};
+
+/// What one file says about secrets, whichever node merges it.
+pub struct FileSecrets {
+    /// Its parameters, as written.
+    written: Value,
+    leads: Vec<Arc<Referring>>,
+    composed: Vec<Arc<Referring>>,
+    places: Findings,
+}
 
 /// What the files of one class list say about secrets. Nodes with that class list share it.
 #[derive(Default)]
 pub struct ClassSecrets {
-    /// The parameters of each class, as written.
-    files: Vec<Value>,
+    files: Vec<Arc<FileSecrets>>,
     /// The values under secret keys that hold references, as written.
-    leads: Vec<Lead>,
+    leads: Vec<Arc<Referring>>,
     /// The keys that those references were found to lead to.
     followed: FxHashSet<KeyPath>,
     /// Every text that is put together from references and other text.
-    composed: Vec<Value>,
+    composed: Vec<Arc<Referring>>,
     /// The pillar of the node that they were learnt with. What another node shares with it holds nothing new.
     pillar: Value,
     /// Where the secrets of the files and of that pillar are written.
     places: Findings,
 }
 
-/// A written value whose references bring a secret.
-#[derive(Clone)]
-struct Lead {
+/// A written value with references.
+struct Referring {
     written: Value,
-    /// `None` if an inner reference makes them differ from node to node.
-    targets: Option<Vec<KeyPath>>,
+    references: References,
 }
 
 /// One node, rendered and as written.
@@ -41,7 +47,18 @@ pub struct NodeValues<'a> {
     pub exports: &'a Value,
     /// The parameters of the node's own file.
     pub own_file: &'a Value,
-    pub syntax: Option<Syntax<'a>>,
+    pub syntax: Option<&'a dyn Syntax>,
+}
+
+impl<'a> NodeValues<'a> {
+    fn none(syntax: Option<&'a dyn Syntax>) -> Self {
+        Self {
+            parameters: &Value::NULL,
+            exports: &Value::NULL,
+            own_file: &Value::NULL,
+            syntax,
+        }
+    }
 }
 
 /// Where a walk stands.
@@ -63,32 +80,47 @@ struct Finder<'a> {
     /// What is known of its classes already.
     classes: &'a ClassSecrets,
     found: Findings,
-    leads: Vec<Lead>,
-    composed: Vec<Value>,
+    leads: Vec<Arc<Referring>>,
+    composed: Vec<Arc<Referring>>,
 }
 
 impl SecretStore {
     /// Learns the secrets of a payload, a state's arguments or any other value without references.
     pub fn learn_value(&self, value: &Value) {
-        let node = NodeValues {
-            parameters: &Value::NULL,
-            exports: &Value::NULL,
-            own_file: &Value::NULL,
-            syntax: None,
-        };
-        let no_classes = ClassSecrets::default();
+        let (node, no_classes) = (NodeValues::none(None), ClassSecrets::default());
         let mut finder = Finder::new(self, &node, &no_classes);
         finder.written(value, Position::default());
         finder.finish(self);
     }
 
-    /// Learns what the classes in `files` hold, overridden values included. `node` is any node that has them.
-    pub fn learn_classes(&self, files: Vec<Value>, node: &NodeValues) -> Arc<ClassSecrets> {
+    /// Learns what the parameters of a class hold, overridden values included.
+    pub fn learn_file(&self, written: Value, syntax: Option<&dyn Syntax>) -> Arc<FileSecrets> {
+        let (node, no_classes) = (NodeValues::none(syntax), ClassSecrets::default());
+        let mut finder = Finder::new(self, &node, &no_classes);
+        finder.written(&written, Position::default());
+        finder.found.note_keys(&written);
+        let file = FileSecrets {
+            written,
+            leads: std::mem::take(&mut finder.leads),
+            composed: std::mem::take(&mut finder.composed),
+            places: finder.found.only_places(),
+        };
+        finder.finish(self);
+        Arc::new(file)
+    }
+
+    /// Learns what the references between `files` make secret. `node` is any node that has them.
+    pub fn learn_classes(
+        &self,
+        files: Vec<Arc<FileSecrets>>,
+        node: &NodeValues,
+    ) -> Arc<ClassSecrets> {
         let no_classes = ClassSecrets::default();
         let mut finder = Finder::new(self, node, &no_classes);
         for file in &files {
-            finder.written(file, Position::default());
-            finder.found.note_keys(file);
+            finder.leads.extend_from_slice(&file.leads);
+            finder.composed.extend_from_slice(&file.composed);
+            finder.found.places.extend(&file.places.places);
         }
         finder.rendered(node.parameters, None, Position::default());
         let followed = finder.follow_leads(&files);
@@ -117,7 +149,7 @@ impl SecretStore {
         !finder.found.is_empty()
             || !finder.leads.is_empty()
             || classes.followed.iter().any(is_set_here)
-            || classes.leads.iter().any(|lead| lead.targets.is_none())
+            || classes.leads.iter().any(|lead| lead.references.vary())
     }
 
     /// Learns what one node adds to the secrets of its classes.
@@ -129,9 +161,11 @@ impl SecretStore {
         finder.rendered(node.parameters, Some(&classes.pillar), Position::default());
         finder.rendered(node.exports, None, Position::default());
         // Most node files have nothing to do with secrets, and then the classes' texts need no second look.
-        let is_involved = node
-            .own_file
-            .any(&|written| finder.is_or_names_secret(written));
+        let is_involved = node.own_file.any(&|written| {
+            finder.is_secret(written)
+                || References::of(written, node.syntax)
+                    .is_some_and(|found| finder.names_secret(&found))
+        });
         if is_involved {
             finder.note_built_from_secrets(&classes.composed);
         }
@@ -165,6 +199,11 @@ impl<'a> Finder<'a> {
     ) {
         match &value.data {
             Data::Map(mapping) => {
+                if at.below_secret_key
+                    && let Some(word) = word_in_braces(value)
+                {
+                    self.found.texts.insert(word.to_string());
+                }
                 let seen = seen.and_then(Value::as_map);
                 for (key, item, earlier) in mapping.beside(seen.unwrap_or(mapping)) {
                     // In a list of variables, the key's part is played by `name`.
@@ -178,7 +217,8 @@ impl<'a> Finder<'a> {
                     let is_spared = kind.spares_mappings && matches!(item.data, Data::Map(_));
                     let inner = Position {
                         below_secret_key: at.below_secret_key || kind.secret && !is_spared,
-                        descriptive: kind.descriptive,
+                        // `endpoint_type: {content: x}` says what `endpoint_type: x` does.
+                        descriptive: kind.descriptive || at.descriptive && kind.wraps,
                     };
                     self.walk(item, earlier, inner, scalar);
                 }
@@ -196,7 +236,10 @@ impl<'a> Finder<'a> {
     /// A rendered value carries the place of the literal behind it, so that literal is found whatever its key.
     fn rendered(&mut self, value: &Value, seen: Option<&Value>, at: Position) {
         self.walk(value, seen, at, |finder, scalar, at| {
-            let only_names_it = || scalar.is_hole() && finder.is_lone_reference(scalar);
+            let only_names_it = || {
+                scalar.is_hole()
+                    && References::of(scalar, finder.node.syntax).is_some_and(|found| found.is_lone)
+            };
             if at.below_secret_key && !at.descriptive && !only_names_it() {
                 finder.found.note_secret(scalar);
             }
@@ -207,50 +250,43 @@ impl<'a> Finder<'a> {
 
     fn written(&mut self, value: &Value, at: Position) {
         self.walk(value, None, at, |finder, scalar, at| {
-            let syntax = finder
-                .node
-                .syntax
-                .filter(|syntax| syntax.has_reference(scalar));
+            let referring = References::of(scalar, finder.node.syntax).map(|references| {
+                Arc::new(Referring {
+                    written: scalar.clone(),
+                    references,
+                })
+            });
             // A lone reference only names a secret, and showing it is how one finds the source.
-            let is_lone = finder.is_lone_reference(scalar);
-            if syntax.is_some() && !is_lone {
-                finder.composed.push(scalar.clone());
-            }
+            let composed = referring.clone().filter(|it| !it.references.is_lone);
+            finder.composed.extend(composed.clone());
             finder.found.note_shapes(scalar);
             if !at.below_secret_key {
                 return;
             }
             let is_descriptive =
                 at.descriptive || scalar.as_text().is_some_and(shapes::is_descriptive);
-            match syntax {
-                None if !is_descriptive => finder.found.note_secret(scalar),
-                _ if !is_lone => finder.found.note_place(scalar),
+            match (&referring, composed) {
+                (None, _) if !is_descriptive => finder.found.note_secret(scalar),
+                (None, _) => finder.found.note_place(scalar),
+                (_, Some(composed)) => {
+                    finder.found.note_place(scalar);
+                    // In `ab${cd}ef`, the braces may be a part of the password. If `cd` is a key, it stays whole.
+                    for target in &composed.references.targets {
+                        if let Target::Fixed(key) = target
+                            && key.len() == 1
+                        {
+                            finder.found.texts.insert(key.to_string());
+                        }
+                    }
+                }
                 _ => {}
             }
-            if let Some(syntax) = syntax.filter(|_| !is_descriptive) {
-                let targets = syntax.fixed_targets(scalar);
-                finder.leads.push(Lead {
-                    written: scalar.clone(),
-                    targets,
-                });
-            }
+            finder.leads.extend(referring.filter(|_| !is_descriptive));
         });
     }
 
-    fn is_lone_reference(&self, written: &Value) -> bool {
-        self.node
-            .syntax
-            .is_some_and(|syntax| syntax.is_lone_reference(written))
-    }
-
-    fn targets(&self, written: &Value) -> Vec<KeyPath> {
-        self.node.syntax.map_or_else(Vec::new, |syntax| {
-            syntax.targets(written, self.node.parameters)
-        })
-    }
-
     /// A key that a secret refers to is secret too, with every value that it ever had. Returns those keys.
-    fn follow_leads(&mut self, files: &[Value]) -> FxHashSet<KeyPath> {
+    fn follow_leads(&mut self, files: &[Arc<FileSecrets>]) -> FxHashSet<KeyPath> {
         let known = self.classes;
         let changed = known
             .leads
@@ -261,32 +297,36 @@ impl<'a> Finder<'a> {
         let mut index = 0;
         while let Some(lead) = self.leads.get(index).cloned() {
             index += 1;
-            let is_whole = self.is_lone_reference(&lead.written);
-            for target in lead.targets.unwrap_or_else(|| self.targets(&lead.written)) {
+            let is_whole = lead.references.is_lone;
+            for target in lead.references.keys(self.node.parameters) {
                 let rendered = self.node.parameters.descend(&target);
                 // The user and the host in a connection string are no secrets.
                 let is_detail = !is_whole && self.is_descriptive(&target, rendered);
-                if is_detail || followed.contains(&target) {
+                if is_detail || followed.contains(&*target) {
                     continue;
                 }
                 rendered.inspect(|value| self.rendered(value, None, SECRET));
-                let unseen = if known.followed.contains(&target) {
+                let unseen = if known.followed.contains(&*target) {
                     &[]
                 } else {
                     files
                 };
-                for file in unseen.iter().chain([self.node.own_file]) {
+                for file in unseen
+                    .iter()
+                    .map(|file| &file.written)
+                    .chain([self.node.own_file])
+                {
                     file.descend(&target)
                         .inspect(|value| self.written(value, SECRET));
                 }
-                followed.insert(target);
+                followed.insert(target.into_owned());
             }
         }
         followed
     }
 
     /// Whether the node has at the keys of a lead of its classes just what was learnt with them.
-    fn leads_to_nothing_new(&self, lead: &Lead) -> bool {
+    fn leads_to_nothing_new(&self, lead: &Referring) -> bool {
         let is_as_learnt = |target: &KeyPath| {
             let [ours, learnt] =
                 [self.node.parameters, &self.classes.pillar].map(|pillar| pillar.descend(target));
@@ -295,9 +335,11 @@ impl<'a> Finder<'a> {
                     .zip(learnt)
                     .is_some_and(|(ours, learnt)| ours.is_identical(learnt))
         };
-        lead.targets
-            .as_ref()
-            .is_some_and(|targets| targets.iter().all(is_as_learnt))
+        !lead.references.vary()
+            && lead
+                .references
+                .keys(&Value::NULL)
+                .all(|key| is_as_learnt(&key))
     }
 
     fn is_secret(&self, scalar: &Value) -> bool {
@@ -314,22 +356,27 @@ impl<'a> Finder<'a> {
                 .is_some_and(shapes::is_descriptive)
     }
 
-    fn is_or_names_secret(&self, written: &Value) -> bool {
+    fn names_secret(&self, references: &References) -> bool {
         let holds_secret = |path: &KeyPath| {
             self.node
                 .parameters
                 .descend(path)
                 .is_some_and(|value| value.any(&|inner| self.is_secret(inner)))
         };
-        self.is_secret(written) || self.targets(written).iter().any(holds_secret)
+        references
+            .keys(self.node.parameters)
+            .any(|key| holds_secret(&key))
     }
 
     /// A short secret cannot be searched for in other text, so the texts that are built from one are noted.
-    fn note_built_from_secrets(&mut self, more: &[Value]) {
-        let mut waiting: Vec<Value> = self.composed.iter().chain(more).cloned().collect();
+    fn note_built_from_secrets(&mut self, more: &[Arc<Referring>]) {
+        let mut waiting = Vec::from_iter(self.composed.iter().chain(more));
         loop {
-            let built: Vec<Value> = waiting
-                .extract_if(.., |written| self.is_or_names_secret(written))
+            let built: Vec<&Value> = waiting
+                .extract_if(.., |it| {
+                    self.is_secret(&it.written) || self.names_secret(&it.references)
+                })
+                .map(|it| &it.written)
                 .collect();
             if built.is_empty() {
                 return;

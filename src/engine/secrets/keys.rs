@@ -11,6 +11,8 @@ pub struct KeyKind {
     pub descriptive: bool,
     /// A mapping under it is no secret as a whole: `ssh_private` holds a key, and `api_private` a site.
     pub spares_mappings: bool,
+    /// It only wraps the value of the key above it: `content`, `value`.
+    pub wraps: bool,
 }
 
 const SECRET_ANYWHERE: &[&str] = &[
@@ -27,6 +29,8 @@ const SECRET_ANYWHERE: &[&str] = &[
     "apikey",
     "keyring",
 ];
+/// Words that only start like one of those.
+const LOOKALIKES: &[&str] = &["keystone", "keyboard", "secretar", "tokeniz"];
 const SECRET_LAST_WORDS: &[&str] = &[
     "pass",
     "pwd",
@@ -72,6 +76,7 @@ const DESCRIPTIVE_LAST_WORDS: &[&str] = &[
     "policy",
     "port",
     "protocol",
+    "region",
     "replica",
     "server",
     "size",
@@ -82,6 +87,7 @@ const DESCRIPTIVE_LAST_WORDS: &[&str] = &[
     "type",
     "user",
     "username",
+    "version",
 ];
 
 /// The built-in rules, and the user's own patterns.
@@ -107,14 +113,20 @@ impl KeyRules {
         // `fernet_keys` holds secrets, while `keys` lists names and `max_active_keys` counts.
         let holds_keys = last_word == "keys" && before.is_some() && !key.contains("max_");
         let ends_secret = SECRET_LAST_WORDS.contains(&last_word) || holds_keys;
-        let is_named = SECRET_ANYWHERE.iter().any(|word| key.contains(word))
+        let named = LOOKALIKES
+            .iter()
+            .fold(key.clone(), |key, word| key.replace(word, ""));
+        let is_named = SECRET_ANYWHERE.iter().any(|word| named.contains(word))
             || key.split('_').any(misspells_password);
         let may_name_a_service =
             key.ends_with("_private") || ["webhook", "authorization"].contains(&last_word);
         KeyKind {
             spares_mappings: !is_named && may_name_a_service,
             secret: is_named || ends_secret && !is_public,
-            descriptive: DESCRIPTIVE_LAST_WORDS.contains(&last_word),
+            // `webhook_url` is the secret itself, while a `url` below a secret key says where.
+            descriptive: DESCRIPTIVE_LAST_WORDS.contains(&last_word)
+                || !is_named && ["url", "uri", "endpoint"].contains(&last_word),
+            wraps: ["content", "contents", "value"].contains(&&*key),
         }
     }
 }

@@ -18,14 +18,14 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 
-pub use finder::{ClassSecrets, NodeValues};
+pub use finder::{ClassSecrets, FileSecrets, NodeValues};
 pub use keys::KeyRules;
-pub use references::Syntax;
+pub use references::{Piece, References, Syntax, Target};
 pub use shapes::names_a_secret;
 pub use store::SecretStore;
 
 use self::store::Findings;
-use crate::engine::source::Quote;
+use crate::engine::source::{Name, Quote};
 use crate::engine::yaml::{Data, Value, json, python};
 
 /// Of fixed length, so that it tells nothing about what it hides.
@@ -38,6 +38,7 @@ pub struct Secrets(Option<Known>);
 struct Known {
     edition: u64,
     rules: KeyRules,
+    syntax: Option<Arc<dyn Syntax>>,
     findings: Findings,
     /// Finds the secrets that are unlike any other text, in each way in which they get printed.
     copies: AhoCorasick,
@@ -61,6 +62,13 @@ fn distinctive(mut texts: Vec<String>, findings: &Findings) -> Vec<String> {
         .collect()
 }
 
+/// The word of `{word}`, which YAML reads as a mapping, though a password may be meant.
+fn word_in_braces(value: &Value) -> Option<Name> {
+    let mut entries = value.entries();
+    let (key, item) = entries.next()?;
+    (item.is_null() && entries.next().is_none()).then_some(key.name)
+}
+
 fn matcher_of(texts: &[String]) -> AhoCorasick {
     AhoCorasick::new(texts).expect("a model's limits keep its secrets far below the matcher's")
 }
@@ -75,6 +83,7 @@ fn spellings(secret: &str) -> Vec<String> {
         inside_quotes(format!("{secret:?}")),
         secret.replace('\'', "''"),
         secret.replace('\'', r"'\''"),
+        secret.replace('\'', r#"'"'"'"#),
     ];
     all.extend(secret.lines().map(|line| line.trim().into()));
     // Regeneration pastes it without quotes, and then the rest is a comment.
@@ -90,12 +99,18 @@ impl Secrets {
         Arc::default()
     }
 
-    fn new(edition: u64, rules: KeyRules, findings: Findings) -> Self {
+    fn new(
+        edition: u64,
+        rules: KeyRules,
+        syntax: Option<Arc<dyn Syntax>>,
+        findings: Findings,
+    ) -> Self {
         let patterns = findings.texts.iter().flat_map(|text| spellings(text));
         let copies = matcher_of(&distinctive(patterns.collect(), &findings));
         Self(Some(Known {
             edition,
             rules,
+            syntax,
             findings,
             copies,
         }))
@@ -120,7 +135,8 @@ impl Secrets {
     fn hides_scalar(&self, value: &Value) -> bool {
         let Some(known) = &self.0 else { return false };
         match value.data {
-            Data::Null | Data::Bool(_) | Data::List(_) | Data::Map(_) => false,
+            Data::Map(_) => word_in_braces(value).is_some_and(|word| known.copies.is_match(&*word)),
+            Data::Null | Data::Bool(_) | Data::List(_) => false,
             Data::Text(ref text) if names_a_secret(text) => known.copies.is_match(&**text),
             _ => {
                 known.findings.holds(value) || !self.copies_in(&python::str(&value.data)).is_empty()
@@ -149,6 +165,7 @@ impl Secrets {
             return value.clone();
         }
         let redacted = match &value.data {
+            Data::Map(_) if self.hides_scalar(value) => mask.into(),
             Data::Map(mapping) => mapping.map(|item| self.redact_with(item, mask)).into(),
             Data::List(items) => Value::list(items.iter().map(|item| self.redact_with(item, mask))),
             Data::Text(text) if value.span.is_none() => self.text(text).as_ref().into(),

@@ -70,15 +70,44 @@ const CERTAIN: &[Shape] = &[
 ];
 
 /// These count only inside a value, such as the text of a configuration file. A report has such lines of its own.
-const IN_A_VALUE: &[Shape] = &[Shape {
-    signs: &["passw", "secret", "token", "api_key", "apikey"],
-    pattern: concat!(
-        r#"(?im)(?:password|passwd|secret|token|api_?key)["']?(?: *= +| += *|: +|":)["']?([^\s"',;]+)["']?[,;}]? *$"#,
-        r#"|--password +["']?([^\s"'-][^\s"']*)"#,
-        // A line that has lost its colon, or the blank after it, becomes such a text.
-        r"|\A[\w-]*(?:password|secret|token)[: ](\S+)\z",
-    ),
-}];
+const IN_A_VALUE: &[Shape] = &[
+    Shape {
+        signs: &["passw", "secret", "token", "api_key", "apikey"],
+        pattern: concat!(
+            r#"(?im)(?:password|passwd|secret|token|api_?key)["']?(?: *= +| += *|: +|":)["']?([^\s"',;]+)["']?[,;}]? *$"#,
+            r#"|--password +["']?([^\s"'-][^\s"']*)"#,
+            // A line that has lost its colon, or the blank after it, becomes such a text.
+            r"|\A[\w-]*(?:password|secret|token)[: ](\S+)\z",
+        ),
+    },
+    // A field of JSON, an element of XML, and a variable of a shell.
+    Shape {
+        signs: &["pass", "secret", "token", "pw", "apikey", "api_key"],
+        pattern: concat!(
+            r#"(?i)(?:passw(?:or)?d|(?:\b|_)(?:pass|pwd?)|secret|token|api_?key)["'] *: *(?:"((?:[^"\\]|\\.)+)"|'([^']+)')"#,
+            r"|<[\w:.-]*(?:passw(?:or)?d|passphrase|secret|token|api_?key)(?: [^>]*)?>([^<]+)</",
+            r#"|(?:_(?:pass|pwd?)|passphrase)=(?:"([^"]+)"|'([^']+)'|([^\s"'&;,]+))"#,
+        ),
+    },
+    // The ways in which common programs take a password.
+    Shape {
+        signs: &[
+            "mysql",
+            "mariadb",
+            "curl ",
+            "sshpass",
+            "ipmitool",
+            "identified by",
+            "with password",
+        ],
+        pattern: concat!(
+            r#"\b(?:mysql|mariadb)\w* (?:[^\n|;&]* )?-p["']?([^\s"']+)"#,
+            r#"|\bcurl (?:[^\n|;&]* )?(?:-u *|--user[ =])["']?[^\s:]+:([^\s"']+)"#,
+            r#"|\b(?:sshpass -p|ipmitool (?:[^\n|;&]* )?-P) *["']?([^\s"']+)"#,
+            r"|(?i:identified by|with password) '([^']+)'",
+        ),
+    },
+];
 
 /// A table of shapes, ready to search with.
 struct Matcher {
@@ -161,7 +190,7 @@ pub fn names_a_secret(text: &str) -> bool {
     })
 }
 
-/// A public key or a certificate, which is no secret under any key.
+/// A public key, a certificate or an address, which is no secret under any key.
 pub fn is_public(text: &str) -> bool {
     const STARTS: [&str; 10] = [
         "ssh-rsa ",
@@ -178,6 +207,17 @@ pub fn is_public(text: &str) -> bool {
     ];
     let text = text.trim_start();
     STARTS.iter().any(|start| text.starts_with(start)) && !text.contains("PRIVATE KEY")
+        || is_address(text)
+}
+
+/// An IP address, alone or before a path, as in `10.0.0.1:/srv/keys`.
+fn is_address(text: &str) -> bool {
+    let has_path = || {
+        text.split_once(":/")
+            .is_some_and(|(host, _)| host.parse::<IpAddr>().is_ok())
+    };
+    text.starts_with(|c: char| c.is_ascii_hexdigit())
+        && (text.parse::<IpAddr>().is_ok() || has_path())
 }
 
 /// An address, a file's path or a secret's name. Hiding every copy of one would hide half of a model.
@@ -185,5 +225,5 @@ pub fn is_descriptive(text: &str) -> bool {
     let is_path = text.starts_with('/')
         && text.matches('/').count() > 1
         && !text.contains(|c: char| c.is_uppercase() || "+= ".contains(c));
-    is_path || names_a_secret(text) || text.parse::<IpAddr>().is_ok()
+    is_path || names_a_secret(text) || is_address(text)
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::{KeyKind, KeyRules};
-use super::{Secrets, shapes};
+use super::{Secrets, Syntax, shapes, word_in_braces};
 use crate::engine::source::{Name, Span};
 use crate::engine::yaml::{Value, python, record};
 
@@ -46,6 +46,9 @@ impl Findings {
     }
 
     pub fn note_keys(&mut self, value: &Value) {
+        if word_in_braces(value).is_some() {
+            return;
+        }
         self.names.extend(value.entries().map(|(key, _)| key.name));
         for member in value.members() {
             self.note_keys(member);
@@ -94,6 +97,7 @@ pub struct SecretStore {
 #[derive(Default)]
 struct State {
     rules: Arc<KeyRules>,
+    syntax: Option<Arc<dyn Syntax>>,
     changes: u64,
     findings: Findings,
     /// Built from `findings` when it is asked for.
@@ -144,6 +148,12 @@ impl SecretStore {
         }
     }
 
+    /// From now on, an excerpt shows what `syntax` reads as a lone reference.
+    pub fn read_references_with(&self, syntax: Arc<dyn Syntax>) {
+        let state = &mut *self.lock();
+        (state.syntax, state.current) = (Some(syntax), None);
+    }
+
     /// All that has been learnt so far.
     pub fn secrets(&self) -> Arc<Secrets> {
         let state = &mut *self.lock();
@@ -151,6 +161,7 @@ impl SecretStore {
             Arc::new(Secrets::new(
                 state.changes + 1,
                 KeyRules::clone(&state.rules),
+                state.syntax.clone(),
                 state.findings.clone(),
             ))
         };
@@ -176,18 +187,29 @@ impl SecretStore {
     }
 
     /// For values that a template outside the model made from a pillar. Nothing says which of them came from
-    /// a secret, so all that hold one count, even an ordinary word.
-    pub fn learn_copies(&self, value: &Value) {
+    /// a secret, so all that hold one count, even an ordinary word. `recoded` has each text that the template
+    /// turned into another, in order: a password in base64 is still that password.
+    pub fn learn_copies(&self, value: &Value, recoded: &[(String, String)]) {
         // A shorter secret would be found in almost any text.
         const SHORTEST_INSIDE_TEXT: usize = 4;
         self.learn_value(value);
-        let (secrets, mut found) = (self.lock().findings.texts.clone(), Findings::default());
+        let (mut secrets, mut found) = (self.lock().findings.texts.clone(), Findings::default());
+        let holds_one = |secrets: &FxHashSet<String>, text: &str| {
+            let is_inside =
+                |secret: &String| secret.len() >= SHORTEST_INSIDE_TEXT && text.contains(secret);
+            !text.is_empty() && (secrets.contains(text) || secrets.iter().any(is_inside))
+        };
+        for (source, result) in recoded {
+            if holds_one(&secrets, source) && !holds_one(&secrets, result) {
+                secrets.insert(result.clone());
+                found.texts.insert(result.clone());
+            }
+        }
         value.walk(&mut |_, inner| {
-            let Some(text) = inner.as_text() else { return };
-            let holds = |secret: &String| {
-                secret == text || secret.len() >= SHORTEST_INSIDE_TEXT && text.contains(secret)
-            };
-            if !text.is_empty() && secrets.iter().any(holds) {
+            if inner
+                .as_text()
+                .is_some_and(|text| holds_one(&secrets, text))
+            {
                 found.note_place(inner);
             }
         });

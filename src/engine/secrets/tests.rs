@@ -59,6 +59,8 @@ fn keys() {
         "spin",
         "public_keys",
         "max_active_keys",
+        "api_keystone",
+        "secretary",
     ] {
         assert!(!rules.kind(key).secret, "{key}");
     }
@@ -276,4 +278,75 @@ fn a_shape_is_masked_in_any_text_and_its_likenesses_are_not() {
     ] {
         assert_eq!(secrets.text(text), text);
     }
+}
+
+#[test]
+fn references_are_read_as_reclass_reads_them() {
+    check(
+        r"{_param: {s: hunter2xyz}, password: '\${${_param:s}'}",
+        "{}",
+        "{_param: {s: X}, password: X}",
+    );
+    check(
+        r"{s: abc, password: '\${s}'}",
+        "{}",
+        "{s: abc, password: X}",
+    );
+}
+
+#[test]
+fn a_password_that_is_labelled_inside_a_text_is_found() {
+    for text in [
+        r#"{"password": "Zork1", "user": "x"}"#,
+        "DB_PASS=Zork1",
+        "<password>Zork1</password>",
+        "mysql -uroot -pZork1 nova",
+        "curl -s -u admin:Zork1 http://h",
+        "sshpass -p Zork1 ssh h",
+        "ipmitool -U root -P Zork1 power on",
+        "CREATE USER x IDENTIFIED BY 'Zork1'",
+    ] {
+        let (_, secrets) = learn(&format!("{{x: {}}}", json::compact(&text.into())), "{}");
+        assert_eq!(secrets.text(text), text.replace("Zork1", MASK));
+    }
+    for text in [
+        "mysql -p nova",
+        "mkdir -p /var/lib/mysql",
+        "bypass=never",
+        "fastcgi_pass unix:/x",
+    ] {
+        assert!(shapes::in_value(text).is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_detail_below_a_secret_key_masks_nothing_else() {
+    check(
+        "{secret_stores: {a: {url: 'https://mirror.example.org'}}, repo: 'https://mirror.example.org/x'}",
+        "{}",
+        "{secret_stores: {a: {url: X}}, repo: 'https://mirror.example.org/x'}",
+    );
+    check(
+        "{t: publicURL, secret: {cis/endpoint_type: {content: '${t}'}, cis/login: {content: '${l}'}}, l: abc}",
+        "{}",
+        "{t: publicURL, secret: {cis/endpoint_type: {content: publicURL}, cis/login: {content: X}}, l: X}",
+    );
+    check(
+        "{keystone-keys: {bricks: ['10.9.0.17:/srv/k'], peer: 10.9.0.18}}",
+        "{}",
+        "{keystone-keys: {bricks: ['10.9.0.17:/srv/k'], peer: 10.9.0.18}}",
+    );
+}
+
+#[test]
+fn a_password_that_yaml_or_reclass_misreads_is_still_one() {
+    check(
+        "{password: {Zork12345}, set: {member}}",
+        "{}",
+        "{password: X, set: {member}}",
+    );
+    let (node, secrets) = learn("{password: 'ab${Zork12345}cd${known}', known: x}", "{}");
+    let message = &node.errors().next().unwrap().message;
+    assert!(message.contains("Zork12345") && !secrets.text(message).contains("Zork"));
+    assert_eq!(secrets.text("known"), "known");
 }

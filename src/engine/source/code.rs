@@ -94,6 +94,8 @@ codes! {
         "A `$[` query does not parse.",
     LimitExceeded "limit-exceeded" Error Sections
         "One of the [limits](compatibility.md#limits) is passed.",
+    InternalError "internal-error" Error Sections
+        "A fault in reclass-explorer kept this node from rendering. It says nothing about the model.",
     NodeNotFound "node-not-found" Error Includes
         "There is no such node.",
     ClassNotFound "class-not-found" Error Includes
@@ -234,6 +236,8 @@ codes! {
         "No rule and no node definition gives the minion a node file, so it gets no pillar.",
     NothingChecked "nothing-checked" Warning Review
         "The model has no nodes, or the events file no event.",
+    ModelChanged "model-changed" Warning Review
+        "A file was written while a command was reading the model.",
     FailingNodes "failing-nodes" Warning Review
         "Nodes fail, and may hide a part of the answer.",
     FormulaUnread "formula-unread" Warning Review

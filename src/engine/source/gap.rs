@@ -13,6 +13,11 @@ pub enum Gap {
         title: String,
         error: Box<Diagnostic>,
     },
+    /// An event that was laid over the model does this harm, or does nothing. The model after it cannot show that.
+    DoubtfulEvent {
+        title: String,
+        warning: Box<Diagnostic>,
+    },
     /// These nodes fail, and so may hide what the answer is about.
     FailingNodes(Vec<Name>, Hidden),
     /// A part of a target matches nothing, which Salt would pass over.
@@ -25,9 +30,13 @@ pub enum Gap {
         reason: String,
         places: Vec<Name>,
     },
+    /// These files were written while the answer was being made.
+    WrittenMeanwhile(Vec<Name>),
     /// The formulas of these applications are not on this machine.
     UnreadFormulas(Vec<Name>),
     NoAcceptedKeys,
+    /// These are all the nodes that were asked about, and none has an accepted key.
+    Keyless(Vec<Name>),
     /// `minion_data_cache` is turned off here.
     CacheOff(Option<Span>),
     /// The master has no pillar cached for these minions.
@@ -99,7 +108,8 @@ impl Gap {
             .at(error.span)
             .quoting_as(&error)
             .with_severity(Severity::Error),
-            Self::FailingNodes(nodes, hidden) => {
+            Self::DoubtfulEvent { title, warning } => Diagnostic { message: format!("{title}: {}", warning.message), ..*warning },
+Self::FailingNodes(nodes, hidden) => {
                 let (code, consequence) = hidden.consequence();
                 let count = words::count(nodes.len(), "failing node");
                 about(code, consequence.replace("NODES", &count), nodes)
@@ -115,7 +125,8 @@ impl Gap {
                 Diagnostic::new(Code::NotCompared, reason)
             }
             Self::NotCompared { reason, places } => about(Code::NotCompared, reason, places),
-            Self::UnreadFormulas(applications) => about(
+            Self::WrittenMeanwhile(files) => about(Code::ModelChanged, "the answer may mix two states of the model, as files were written meanwhile".into(), files).hint("ask again"),
+Self::UnreadFormulas(applications) => about(
                 Code::FormulaUnread,
                 "a formula can read a _param itself, and these are not at hand".into(),
                 applications,
@@ -126,7 +137,8 @@ impl Gap {
                 "the master has accepted no key, so no minion was compared",
             )
             .hint("is this the master of this model? SALT_CONFIG_DIR names another"),
-            Self::CacheOff(setting) => Diagnostic::new(
+            Self::Keyless(nodes) => about(Code::LiveUnknown, "nothing was compared, as the master has accepted no key of".into(), nodes),
+Self::CacheOff(setting) => Diagnostic::new(
                 Code::LiveUnknown,
                 "minion_data_cache is off, so the master does not know what minions hold",
             )

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{SecretWatch, Snapshot, sorted};
 use crate::engine::reclass::{Engine, Profile};
-use crate::engine::source::{Fallible, Name, Span};
+use crate::engine::source::{Fallible, Gap, Name, Span};
 use crate::engine::yaml::KeyPath;
 use crate::model::index::{Changed, Index};
 use crate::model::{File, Listing, listing};
@@ -65,6 +66,16 @@ impl Snapshot {
         } else {
             self.clone()
         })
+    }
+
+    /// Files are read when they are first needed, so one that was written after `start` may not fit the others.
+    pub fn written_since(&self, start: SystemTime) -> Option<Gap> {
+        let period = start..SystemTime::now();
+        let written = self
+            .files()
+            .filter(|file| file.was_written_in(&period, &self.config));
+        let written = sorted(written.map(|file| &file.path));
+        (!written.is_empty()).then_some(Gap::WrittenMeanwhile(written))
     }
 
     /// Another state of this model, such as an older revision. A file with the same text is parsed once for both.

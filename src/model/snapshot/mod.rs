@@ -2,6 +2,7 @@
 
 mod changes;
 mod class_sets;
+mod containment;
 mod library;
 mod other_engines;
 mod render;
@@ -12,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 pub use changes::{Author, Edits};
+pub use containment::contains_panics;
 
 use self::other_engines::OtherEngines;
 use self::secret_watch::SecretWatch;

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Snapshot;
+use super::containment::contained;
 use crate::engine::hierarchy;
 use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::engine::source::{Code, Diagnostic, Name, limits, words};
@@ -115,6 +116,10 @@ impl Snapshot {
     }
 
     fn compute(&self, request: RenderRequest) -> Rendered {
+        contained(request.subject, || self.run_engine(request))
+    }
+
+    fn run_engine(&self, request: RenderRequest) -> Rendered {
         let file = self.file_of(request.subject);
         let rendered = match (&self.config.dialect, &self.engine) {
             (Dialect::Hierarchy(settings), _) => file.and_then(|file| {

@@ -6,13 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::Snapshot;
 use crate::engine::pillar::{ClassListId, Rendered};
-use crate::engine::secrets::{ClassSecrets, NodeValues, SecretStore, Syntax};
-use crate::engine::source::Diagnostic;
+use crate::engine::secrets::{ClassSecrets, FileSecrets, NodeValues, SecretStore, Syntax};
+use crate::engine::source::{Diagnostic, Name};
 use crate::engine::yaml::Value;
 
 pub struct SecretWatch {
     pub store: Arc<SecretStore>,
     names: Once,
+    by_file: Mutex<FxHashMap<Name, Arc<FileSecrets>>>,
     by_classes: Mutex<FxHashMap<ClassListId, Arc<Learnt>>>,
 }
 
@@ -27,13 +28,15 @@ impl SecretWatch {
         Self {
             store,
             names: Once::new(),
+            by_file: Mutex::default(),
             by_classes: Mutex::default(),
         }
     }
 
     /// The store keeps what it has learnt.
     pub fn forget(&self) {
-        self.remembered().clear();
+        lock(&self.by_file).clear();
+        lock(&self.by_classes).clear();
     }
 
     /// Whether a node's verdict can be shown without a look at its values: its messages and its files hold no
@@ -61,12 +64,21 @@ impl SecretWatch {
                 let files = classes
                     .iter()
                     .flat_map(|name| model.files_of_class(*name))
-                    .map(|file| file.written(&model.config));
+                    .map(|file| {
+                        let known = lock(&self.by_file).get(&file.path).cloned();
+                        known.unwrap_or_else(|| {
+                            let learnt = self
+                                .store
+                                .learn_file(file.written(&model.config), values.syntax);
+                            lock(&self.by_file).insert(file.path, learnt.clone());
+                            learnt
+                        })
+                    });
                 let learnt = Arc::new(Learnt {
                     secrets: self.store.learn_classes(files.collect(), values),
                     diagnostics: node.diagnostics.clone(),
                 });
-                let mut remembered = self.remembered();
+                let mut remembered = lock(&self.by_classes);
                 if remembered.len() < MOST_REMEMBERED {
                     remembered.insert(classes.id(), learnt.clone());
                 }
@@ -77,23 +89,20 @@ impl SecretWatch {
     }
 
     fn learnt(&self, node: &Rendered) -> Option<Arc<Learnt>> {
-        self.remembered().get(&node.uses.classes.id()).cloned()
+        lock(&self.by_classes).get(&node.uses.classes.id()).cloned()
     }
+}
 
-    fn remembered(&self) -> MutexGuard<'_, FxHashMap<ClassListId, Arc<Learnt>>> {
-        self.by_classes
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
+fn lock<T>(cache: &Mutex<T>) -> MutexGuard<'_, T> {
+    cache.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn with_values<T>(model: &Snapshot, node: &Rendered, look: impl FnOnce(&NodeValues) -> T) -> T {
     let own_file = model.file_of(node.subject);
-    let syntax = model.config.reclass().map(|settings| Syntax {
-        open: &settings.reference.open,
-        close: &settings.reference.close,
-        delimiter: &settings.delimiter,
-    });
+    let syntax = model
+        .config
+        .reclass()
+        .map(|settings| settings as &dyn Syntax);
     look(&NodeValues {
         parameters: &node.parameters,
         exports: &node.exports,

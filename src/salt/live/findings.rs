@@ -68,6 +68,8 @@ fn gaps(answer: &Answer, nodes: &[NodeState]) -> Vec<Diagnostic> {
     let mut gaps = Vec::new();
     if answer.keys.with(KeyState::Accepted).is_empty() {
         gaps.push(Gap::NoAcceptedKeys);
+    } else if nodes.iter().all(|node| node.key != KeyState::Accepted) {
+        gaps.push(Gap::Keyless(names(nodes, |_| true)));
     }
     let uncached = names(nodes, |node| {
         is_minion(node) && !answer.cached.has(node.name)

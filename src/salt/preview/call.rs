@@ -17,7 +17,7 @@ use crate::files::scratch_folder;
 use crate::model::Progress;
 use crate::salt::child::Child;
 
-const GUARD: [(&str, &str); 4] = [
+const GUARD: [(&str, &str); 5] = [
     ("preview.py", include_str!("guard/preview.py")),
     (
         "preview_allowed.py",
@@ -25,6 +25,10 @@ const GUARD: [(&str, &str); 4] = [
     ),
     ("preview_gaps.py", include_str!("guard/preview_gaps.py")),
     ("preview_jinja.py", include_str!("guard/preview_jinja.py")),
+    (
+        "preview_recoded.py",
+        include_str!("guard/preview_recoded.py"),
+    ),
 ];
 
 pub struct Request {
@@ -40,6 +44,8 @@ pub struct Reply {
     pub states: serde_json::Value,
     pub unknown_grains: Vec<String>,
     pub refused_calls: Vec<String>,
+    #[serde(default)]
+    pub recoded: Vec<(String, String)>,
 }
 
 /// What `salt-call` prints.

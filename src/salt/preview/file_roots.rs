@@ -25,9 +25,7 @@ impl FileRoots {
         if flags.is_empty() {
             return Self::of_master(of_master, environment);
         }
-        if let Some(missing) = flags.iter().find(|root| !root.is_dir()) {
-            bail!("the file root {} is no folder", missing.display());
-        }
+
         let folders = flags.iter().map(std::path::absolute);
         let folders: Vec<PathBuf> = folders.collect::<Result<_, _>>()?;
         let list = as_list(&folders);

@@ -42,6 +42,8 @@ pub struct Preview {
     /// `*` if a template went through all grains.
     pub unknown_grains: BTreeSet<String>,
     pub refused_calls: BTreeSet<String>,
+    /// Each text that a filter or a method turned into another, with the result.
+    pub recoded: Vec<(String, String)>,
 }
 
 impl Preview {
@@ -62,6 +64,7 @@ impl Preview {
     fn take_in(&mut self, request: &Request, reply: Reply) -> Vec<State> {
         self.unknown_grains.extend(reply.unknown_grains);
         self.refused_calls.extend(reply.refused_calls);
+        self.recoded.extend(reply.recoded);
         let answer = yaml::to_value(&reply.states);
         if answer.as_map().is_none() {
             let messages = answer.as_list().unwrap_or(std::slice::from_ref(&answer));

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode};
 use notify_debouncer_mini::{
@@ -20,6 +20,8 @@ use crate::model::Snapshot;
 /// Long enough for an editor's write-and-rename to arrive as one change.
 const DEBOUNCE: Duration = Duration::from_millis(60);
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// A watch can die unnoticed, so the files are compared this often even while inotify is silent.
+const COMPARISON_INTERVAL: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
@@ -41,13 +43,14 @@ pub struct Watcher(Sender<Order>);
 impl Watcher {
     /// `poll` is for file systems that send no events, such as NFS.
     pub fn start(model: Arc<Snapshot>, poll: bool, tell: impl Fn(Notice) + Send + 'static) -> Self {
-        Self::start_with::<RecommendedWatcher>(model, poll, tell)
+        Self::start_with::<RecommendedWatcher>(model, poll, COMPARISON_INTERVAL, tell)
     }
 
     /// `Kernel` is the source of events.
     fn start_with<Kernel: notify::Watcher>(
         model: Arc<Snapshot>,
         poll: bool,
+        comparison_interval: Duration,
         tell: impl Fn(Notice) + Send + 'static,
     ) -> Self {
         let (orders, inbox) = mpsc::channel();
@@ -79,24 +82,33 @@ impl Watcher {
                 relevant: Vec::new(),
             };
             watches.renew(&tell);
+            let mut compared = Instant::now();
             loop {
-                let patience = if watches.debouncer.is_some() {
-                    Duration::MAX
-                } else {
-                    POLL_INTERVAL
+                let interval = match watches.debouncer {
+                    Some(_) => comparison_interval,
+                    None => POLL_INTERVAL,
                 };
-                match inbox.recv_timeout(patience) {
+                match inbox.recv_timeout(interval.saturating_sub(compared.elapsed())) {
                     Ok(Order::Follow(model)) => {
-                        watches.model = model;
+                        (watches.model, compared) = (model, Instant::now());
                         watches.renew(&tell);
                     }
                     Ok(Order::Heard(Ok(DebouncedEventBatch::Events(events)))) => {
+                        events
+                            .iter()
+                            .for_each(|event| watches.give_up_below(&event.path));
                         if events.iter().any(|event| watches.concerns(&event.path)) {
                             tell(Notice::Changed);
                         }
                     }
-                    Ok(Order::Heard(_)) => tell(Notice::Overflowed),
-                    Err(RecvTimeoutError::Timeout) => tell(Notice::Changed),
+                    Ok(Order::Heard(_)) => {
+                        watches.give_up_below(Path::new("/"));
+                        tell(Notice::Overflowed);
+                    }
+                    Err(RecvTimeoutError::Timeout) => {
+                        compared = Instant::now();
+                        tell(Notice::Changed);
+                    }
                     Ok(Order::Stop) | Err(RecvTimeoutError::Disconnected) => break,
                 }
             }
@@ -135,6 +147,19 @@ impl<Kernel: notify::Watcher> Watches<Kernel> {
             .any(|relevant| path.starts_with(relevant) || relevant.starts_with(path))
     }
 
+    /// The watches of a folder that was moved, removed or locked are gone, even if it is back at its place by now.
+    fn give_up_below(&mut self, path: &Path) {
+        let Some(debouncer) = &mut self.debouncer else {
+            return;
+        };
+        let from_there = self.folders.range((path.to_path_buf(), 0, None)..);
+        let below = from_there.take_while(|(folder, ..)| folder.starts_with(path));
+        for folder in below.cloned().collect::<Vec<_>>() {
+            let _ = debouncer.watcher().unwatch(&folder.0);
+            self.folders.remove(&folder);
+        }
+    }
+
     /// Each folder gets a watch of its own, as a recursive watch misses new links and a replaced root.
     fn renew(&mut self, tell: &impl Fn(Notice)) {
         let Some(debouncer) = &mut self.debouncer else {
@@ -168,25 +193,32 @@ impl<Kernel: notify::Watcher> Watches<Kernel> {
             .chain(around)
             .filter_map(identify)
             .collect();
-        for (gone, ..) in self.folders.difference(&wanted) {
-            let _ = debouncer.watcher().unwatch(gone);
+        for (gone, ..) in self
+            .folders
+            .extract_if(.., |folder| !wanted.contains(folder))
+        {
+            let _ = debouncer.watcher().unwatch(&gone);
         }
-        let mut fresh = wanted.difference(&self.folders).peekable();
-        let has_fresh = fresh.peek().is_some();
-        // Other errors mean a folder that just went or that we may not read, which a reload reports.
-        let mut errors = fresh.filter_map(|(path, ..)| {
-            debouncer
+        let mut has_fresh = false;
+        for folder in wanted {
+            if self.folders.contains(&folder) {
+                continue;
+            }
+            match debouncer
                 .watcher()
-                .watch(path, RecursiveMode::NonRecursive)
-                .err()
-        });
-        if errors.any(|error| matches!(error.kind, notify::ErrorKind::MaxFilesWatch)) {
-            self.debouncer = None;
-            tell(Notice::Polling(
-                "fs.inotify.max_user_watches is used up".into(),
-            ));
+                .watch(&folder.0, RecursiveMode::NonRecursive)
+            {
+                Ok(()) => has_fresh |= self.folders.insert(folder),
+                Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
+                    self.debouncer = None;
+                    return tell(Notice::Polling(
+                        "fs.inotify.max_user_watches is used up".into(),
+                    ));
+                }
+                // It has just gone, or we may not read it. A reload says so, and the next one tries again.
+                Err(_) => {}
+            }
         }
-        self.folders = wanted;
         // Something may have been written into a folder before its watch began.
         if has_fresh {
             tell(Notice::Changed);

@@ -101,6 +101,11 @@ impl Listener {
             News::Arrived(followed) => {
                 let title = follow::title(&followed).then(Tone::Plain, " has arrived.");
                 let outcome = Outcome::Awaited;
+                // Each holds a whole prediction, and the explorer may follow for months.
+                const MOST_ARRIVALS: usize = 2000;
+                if bus.arrivals.len() == MOST_ARRIVALS {
+                    bus.arrivals.remove(0);
+                }
                 bus.arrivals.push(Arrival { followed, outcome });
                 Some(title)
             }

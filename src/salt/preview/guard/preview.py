@@ -22,6 +22,7 @@ import salt.utils.sdb
 import salt.utils.yamldumper
 import yaml
 from preview_gaps import Refused, SomeGrains, refuse, refused_calls, unknown_grains
+from preview_recoded import recoded
 
 # Salt's loader sets these.
 __opts__: Any = {}
@@ -138,4 +139,5 @@ def show() -> dict[str, Any]:
         "states": states,
         "unknown_grains": sorted(unknown_grains),
         "refused_calls": sorted(refused_calls),
+        "recoded": list(recoded),
     }

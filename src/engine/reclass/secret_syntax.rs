@@ -1,0 +1,39 @@
+//! Tells the search for secrets what reclass's parser finds in a text.
+
+use super::template::{Part, Reference};
+use super::{Settings, parser};
+use crate::engine::secrets::{Piece, References, Syntax, Target};
+use crate::engine::yaml::KeyPath;
+
+impl Syntax for Settings {
+    fn references(&self, text: &str) -> Option<References> {
+        if !text.contains(&self.reference.open) {
+            return None;
+        }
+        let parts = parser::parse(text, self).ok()?;
+        let targets = Vec::from_iter(parts.iter().filter_map(|part| match part {
+            Part::Reference(reference) => Some(target(reference, self)),
+            _ => None,
+        }));
+        (!targets.is_empty()).then_some(References {
+            is_lone: parts.len() == 1,
+            targets,
+        })
+    }
+}
+
+fn target(reference: &Reference, settings: &Settings) -> Target {
+    if let Some(names) = &reference.fixed {
+        return Target::Fixed(KeyPath::of(&Vec::from_iter(
+            names.iter().map(|name| name.as_str()),
+        )));
+    }
+    let piece = |part: &Part| match part {
+        Part::Reference(inner) => Piece::Inner(target(inner, settings)),
+        _ => Piece::Text(part.python_str(settings)),
+    };
+    Target::Varying {
+        pieces: reference.parts.iter().map(piece).collect(),
+        delimiter: settings.delimiter.clone(),
+    }
+}
