@@ -237,20 +237,28 @@ fn main() {
     time_trials(&mut pty);
     write("reclass-config.yml", "class_mappings: ['* everyone']");
 
+    let own_file = |save: usize| {
+        let passwords = (0..1000).map(|index| format!(", password{index}: s{save}-{index}-Xq7"));
+        own_file(&format!("saved{save}x{}", String::from_iter(passwords)));
+    };
     pty = open("own");
     wait_until_idle(&pty);
     let reloads = rest.first().map_or(1000, |count| count.parse().unwrap());
-    time("node file, to the visible node", reloads, |index| {
-        if (index + 1) % (reloads / 5).max(1) == 0 {
-            println!(
-                "memory at reload {}: {} MB",
-                index + 1,
-                megabytes(&pty, "VmRSS")
-            );
-        }
-        timed(|| {
-            own_file(&format!("saved{index}x"));
-            pty.wait_for(&format!("_0: saved{index}x"));
-        })
-    });
+    time(
+        "node file with 1,000 new passwords, to the visible node",
+        reloads,
+        |index| {
+            if (index + 1) % (reloads / 5).max(1) == 0 {
+                println!(
+                    "memory at reload {}: {} MB",
+                    index + 1,
+                    megabytes(&pty, "VmRSS")
+                );
+            }
+            timed(|| {
+                own_file(index);
+                pty.wait_for(&format!("_0: saved{index}x"));
+            })
+        },
+    );
 }

@@ -94,6 +94,19 @@ fn imports_point_only_up() {
 }
 
 #[test]
+fn the_engine_knows_no_key_of_a_formula() {
+    forbid(
+        &["engine"],
+        r#""(_param|linux|salt|reclass):[a-z]|"_param"|"node_""#,
+    );
+}
+
+#[test]
+fn the_command_line_builds_no_row() {
+    forbid(&["cli"], r"Row::(new|heading)\(");
+}
+
+#[test]
 fn only_the_faces_know_the_terminal() {
     forbid(
         &LAYERS[..LAYERS.len() - 1],

@@ -2,6 +2,6 @@
 
 pub mod effect;
 pub mod lint;
-pub mod settings;
+pub mod rules;
 pub mod since;
 pub mod unused;

@@ -7,7 +7,7 @@ use crate::engine::yaml::Value;
 const OPERATORS: [&str; 2] = ["equals", "startswith"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Truth {
     Holds,
     Fails,
     /// Fails only by letter case, spaces, or `-` against `_`.
@@ -21,10 +21,10 @@ pub enum Verdict {
 pub struct Condition {
     pub written: Value,
     pub filled: Filled,
-    pub verdict: Verdict,
+    pub truth: Truth,
 }
 
-impl Verdict {
+impl Truth {
     pub fn lets_match(self) -> bool {
         matches!(self, Self::Holds | Self::Skipped)
     }
@@ -48,11 +48,11 @@ impl Condition {
                 .replace('-', "_")
                 .replace(char::is_whitespace, "")
         };
-        let verdict = match sides(&filled.text) {
-            _ if written.as_text().is_none() => Verdict::Malformed,
-            None if matches!(filled.text.as_str(), "" | "all") => Verdict::Holds,
-            None => Verdict::Malformed,
-            Some([_, operator, _]) if !OPERATORS.contains(&operator) => Verdict::Skipped,
+        let truth = match sides(&filled.text) {
+            _ if written.as_text().is_none() => Truth::Malformed,
+            None if matches!(filled.text.as_str(), "" | "all") => Truth::Holds,
+            None => Truth::Malformed,
+            Some([_, operator, _]) if !OPERATORS.contains(&operator) => Truth::Skipped,
             Some([left, operator, right]) => {
                 let holds = |left: &str, right: &str| {
                     if operator == "equals" {
@@ -62,16 +62,16 @@ impl Condition {
                     }
                 };
                 match () {
-                    () if holds(left, right) => Verdict::Holds,
-                    () if holds(&loosely(left), &loosely(right)) => Verdict::NearMiss,
-                    () => Verdict::Fails,
+                    () if holds(left, right) => Truth::Holds,
+                    () if holds(&loosely(left), &loosely(right)) => Truth::NearMiss,
+                    () => Truth::Fails,
                 }
             }
         };
         Self {
             written: written.clone(),
             filled,
-            verdict,
+            truth,
         }
     }
 
@@ -90,15 +90,15 @@ impl Condition {
 
     pub fn fault(&self, rule: Name) -> Option<Diagnostic> {
         let [left, operator, right] = self.sides().unwrap_or_default();
-        let diagnostic = match self.verdict {
-            Verdict::Holds | Verdict::Fails => return None,
-            Verdict::NearMiss => Diagnostic::new(Code::NearMiss, format!("rule {rule} does not match, because {left:?} is not spelled like {right:?}"))
+        let diagnostic = match self.truth {
+            Truth::Holds | Truth::Fails => return None,
+            Truth::NearMiss => Diagnostic::new(Code::NearMiss, format!("rule {rule} does not match, because {left:?} is not spelled like {right:?}"))
                 .hint("they differ only by letter case, spaces, or - against _; spell the rule and the payload alike"),
-            Verdict::Malformed => {
+            Truth::Malformed => {
                 Diagnostic::new(Code::MalformedExpression, format!("rule {rule} has a malformed expression, so every classify event fails"))
                     .hint("write `all`, or three parts such as <<node_hostname>>__startswith__cmp")
             }
-            Verdict::Skipped => {
+            Truth::Skipped => {
                 let written_operator = self.written.as_text().and_then(sides).map(|[_, operator, _]| operator);
                 let hint = match words::near(operator, OPERATORS) {
                     _ if written_operator.is_some_and(|written| OPERATORS.contains(&written)) => "a payload value holds __, which shifts the parts".into(),

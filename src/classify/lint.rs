@@ -1,7 +1,7 @@
 //! The faults in a master's rules that need no event to see.
 
 use super::rules::{self, Assignment};
-use super::{Condition, Verdict};
+use super::{Condition, Truth};
 use crate::engine::reclass::Pattern;
 use crate::engine::source::{Code, Diagnostic, Name};
 use crate::engine::yaml::{Value, record};
@@ -29,7 +29,7 @@ pub fn lint_rules(model: &Snapshot, rules: &Value, cluster: Option<Name>) -> Vec
             .iter()
             .map(|condition| Condition::test(&condition.written, &own_cluster));
         let misspelled = for_own_cluster.filter(|condition| {
-            condition.verdict == Verdict::NearMiss && !condition.filled.used.is_empty()
+            condition.truth == Truth::NearMiss && !condition.filled.used.is_empty()
         });
         faults.extend(misspelled.filter_map(|condition| condition.fault(rule.name)));
         faults.extend(

@@ -15,7 +15,7 @@ pub struct Master {
 impl Master {
     /// A node that fails is let through: its `salt:master` may be in the part that does not load.
     pub fn named(model: &Snapshot, name: Name) -> Fallible<Self> {
-        let node = model.render(Subject::Node(name), Depth::Verdict);
+        let node = model.render(Subject::Node(name), Depth::Health);
         if let Some(missing) = node.errors().find(|error| error.code == Code::NodeNotFound) {
             return missing.clone().fail();
         }

@@ -20,7 +20,7 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
-pub use condition::{Condition, Verdict};
+pub use condition::{Condition, Truth};
 pub use event::{Event, Tag, host_and_domain};
 pub use fields::{Field, classes_on_offer, fields};
 pub use lint::lint_rules;

@@ -121,8 +121,8 @@ fn number(entry: Name, numbering: &Value, index: usize) -> Fallible<String> {
 
 /// Each placeholder with its address for every node.
 fn addresses(entry: Name, repeat: &Value, count: usize) -> Fallible<Vec<(String, Vec<IpAddr>)>> {
-    type Reader = fn(&str, usize) -> Option<Vec<IpAddr>>;
-    let sections: [(&str, Reader, &str); 2] = [
+    type RangeExpander = fn(&str, usize) -> Option<Vec<IpAddr>>;
+    let sections: [(&str, RangeExpander, &str); 2] = [
         ("ip_ranges", ranges::addresses, "a-b,c-d"),
         ("network_ranges", ranges::first_hosts, "a/24-b/24"),
     ];

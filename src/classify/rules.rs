@@ -1,6 +1,6 @@
 //! Applies the master's `class_mapping` rules to a payload.
 
-use super::condition::{Condition, Verdict};
+use super::condition::{Condition, Truth};
 use super::fill::{Filled, fill};
 use crate::engine::source::{Code, Diagnostic, Name, Span, words};
 use crate::engine::yaml::{Shape, Value, python};
@@ -97,7 +97,7 @@ impl RuleTrace {
             matched: rule.shape() == Shape::Map
                 && conditions
                     .iter()
-                    .all(|condition| condition.verdict.lets_match()),
+                    .all(|condition| condition.truth.lets_match()),
             conditions,
             classes: Vec::new(),
             node_params: Vec::new(),
@@ -109,9 +109,11 @@ impl RuleTrace {
             trace
                 .head_faults
                 .push(trace.malformed(rule, "it must be a mapping"));
-        } else if trace.conditions.iter().all(|condition| {
-            condition.verdict == Verdict::Holds && condition.filled.text.is_empty()
-        }) {
+        } else if trace
+            .conditions
+            .iter()
+            .all(|condition| condition.truth == Truth::Holds && condition.filled.text.is_empty())
+        {
             let warning = Diagnostic::new(
                 Code::NoExpression,
                 format!("rule {name} has no expression, so it matches every node"),

@@ -11,7 +11,7 @@ use crate::engine::pillar::{Depth, Subject};
 use crate::engine::yaml::Value;
 use crate::model::Progress;
 use crate::report::documents::events::DryRun;
-use crate::report::{Row, Tone, effect, rack};
+use crate::report::{effect, rack};
 use crate::workspace::Workspace;
 
 pub fn classify(call: &Invocation, args: &Classify) -> Result<()> {
@@ -90,21 +90,12 @@ fn report(
             .retain(|diagnostic| output.admit(diagnostic));
     }
     output.fail_if(found.grade() == Grade::Harmful);
-    let rows = || {
-        let mut rows = match layout {
-            Layout::EachEvent => [
-                vec![effect::verdict(&found), Row::default()],
-                effect::rows(&found, Some(&*simulation.model)),
-            ]
-            .concat(),
-            Layout::Rack => rack::rows(&found),
-        };
-        if rows.last().is_some_and(|row| !row.is_blank()) {
-            rows.push(Row::default());
-        }
-        rows.push(Row::new(Tone::Dim, "Nothing was written or sent."));
-        rows.extend(effect::send_rows(&found));
-        rows
+    let body = || match layout {
+        Layout::EachEvent => effect::rows(&found, Some(&*simulation.model)),
+        Layout::Rack => rack::rows(&found),
     };
-    output.report(rows, |secrets| DryRun::new(&found, secrets))
+    output.report(
+        || effect::printed(&found, body()),
+        |secrets| DryRun::new(&found, secrets),
+    )
 }

@@ -4,12 +4,11 @@ use anyhow::Result;
 
 use super::invocation::Invocation;
 use super::output::{Output, with_progress};
-use crate::engine::pillar::{Depth, Rendered, Subject};
-use crate::engine::source::{Gap, Hidden, Name, words};
-use crate::model::Status;
-use crate::model::class_use;
+use crate::engine::pillar::{Rendered, Subject};
+use crate::engine::source::{Gap, Hidden, Name};
+
 use crate::report::documents::{fleet, node::Class};
-use crate::report::{Room, Row, Tone, classes};
+use crate::report::{self, Room, classes};
 use crate::settings::Config;
 use crate::targeting::as_salt_target;
 
@@ -20,9 +19,10 @@ pub fn nodes(call: &Invocation, as_target: bool) -> Result<()> {
             return Ok(());
         }
         let target = as_salt_target(&with_progress(|progress| call.workspace.nodes(progress))?);
-        return call
-            .output
-            .report(|| vec![Row::new(Tone::Plain, &target)], |_| &target);
+        return call.output.report(
+            || report::fleet::name_rows(&[Name::new(&target)]),
+            |_| &target,
+        );
     }
     let survey = call.scoped_survey()?;
     call.output.fail_if(survey.failing() > 0);
@@ -31,26 +31,9 @@ pub fn nodes(call: &Invocation, as_target: bool) -> Result<()> {
             "the model has no nodes; `class` lists its classes, and `pillar --class NAME` previews one",
         );
     }
-    let width = survey
-        .statuses
-        .iter()
-        .map(|status| status.name.chars().count())
-        .max()
-        .unwrap_or(0);
-    let row = |status: &Status| {
-        let (tone, health) = if status.fails() {
-            (Tone::Error, words::count(status.errors(), "error"))
-        } else {
-            (Tone::Good, "ok".into())
-        };
-        Row::new(Tone::Plain, format!("{:width$}  ", status.name))
-            .then(tone, health)
-            .aside(status.role.describe())
-    };
-
     let all = || survey.statuses.iter().map(|status| &**status);
     call.output.report(
-        || all().map(row).collect(),
+        || report::fleet::node_rows(&survey),
         |_| {
             all()
                 .map(|status| fleet::Node::new(call.model(), status))
@@ -63,25 +46,17 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
     let model = call.model();
     let Some(name) = name.map(Name::new) else {
         let names = model.class_names();
-        return call.output.report(
-            || {
-                names
-                    .iter()
-                    .map(|name| Row::new(Tone::Plain, &**name))
-                    .collect()
-            },
-            |_| names,
-        );
+        return call
+            .output
+            .report(|| report::fleet::name_rows(names), |_| names);
     };
     let class = Subject::Class(name);
     if call.existing(class).is_none() {
         // Those that include a missing class are the ones to mend.
-        let found = class_use::class_use(
-            model,
-            Some(&*call.scoped_survey()?),
-            &Rendered::empty(class),
-            class,
-        );
+        let found = with_progress(|progress| {
+            call.workspace
+                .class_use(class, &Rendered::empty(class), progress)
+        })?;
         if found.included_by.is_empty() && found.nodes.as_ref().is_none_or(Vec::is_empty) {
             return Ok(());
         }
@@ -93,7 +68,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
     let Some(subject) = call.existing(node.map_or(class, |node| Subject::Node(node.into()))) else {
         return Ok(());
     };
-    let node = model.render(subject, Depth::Everything);
+    let node = call.workspace.render(subject, None);
     let is_included = node.tree.0.iter().any(|include| include.name == name);
     let own_errors = model
         .file_of(class)
@@ -117,7 +92,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
         }
     }
     anyhow::ensure!(is_included, "{} does not include {name}", subject.name());
-    let mut found = class_use::class_use(model, Some(&*call.scoped_survey()?), &node, class);
+    let mut found = with_progress(|progress| call.workspace.class_use(class, &node, progress))?;
     // It goes to stderr, as JSON has no room for it.
     call.output.diagnose(&found.gap.take(), &**model);
     call.output.report(
@@ -132,16 +107,8 @@ pub fn config(config: &Config, output: &Output) -> Result<()> {
         .iter()
         .for_each(|store| config.teach(store));
     output.diagnose(config.faults.iter().chain(&config.warnings), config);
-    let rows = || {
-        config
-            .settings
-            .iter()
-            .map(|setting| {
-                Row::new(Tone::Key, format!("{}: ", setting.name))
-                    .then_value(&setting.value)
-                    .aside(setting.origin.describe())
-            })
-            .collect()
-    };
-    output.report(rows, |secrets| fleet::Config::new(config, secrets))
+    output.report(
+        || report::fleet::setting_rows(config),
+        |secrets| fleet::Config::new(config, secrets),
+    )
 }

@@ -87,7 +87,7 @@ pub fn read_input(path: &Path) -> Result<(Name, Arc<str>)> {
         let text = std::io::read_to_string(std::io::stdin()).context("cannot read stdin")?;
         return Ok(("stdin".into(), text.into()));
     }
-    let file = Name::new(&path.to_string_lossy());
+    let file = Name::of_path(&path);
     // A shell's <(...) is a pipe, which a model's file may not be.
     let text = if path.exists() && !path.is_file() {
         std::fs::read_to_string(path)
@@ -154,7 +154,7 @@ fn open_disk(
         return Ok(workspace);
     };
     // A hunk need not be UTF-8.
-    let (mut name, mut bytes) = (Name::new(&path.to_string_lossy()), Vec::new());
+    let (mut name, mut bytes) = (Name::of_path(&path), Vec::new());
     let read = if path == Path::new("-") {
         name = "stdin".into();
         std::io::stdin().read_to_end(&mut bytes)
@@ -247,7 +247,7 @@ impl<'a> Invocation<'a> {
                 Err(error) => vec![*error],
             },
             Subject::Class(_) if self.model().file_of(subject).is_some() => return Some(subject),
-            Subject::Class(_) => self.model().render(subject, Depth::Verdict).diagnostics,
+            Subject::Class(_) => self.model().render(subject, Depth::Health).diagnostics,
         };
         self.output.diagnose(&errors, &**self.model());
         None

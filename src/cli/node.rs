@@ -7,8 +7,7 @@ use super::invocation::Invocation;
 use crate::engine::pillar::{Rendered, Subject};
 use crate::engine::source::{Code, Diagnostic, Name, words};
 use crate::engine::yaml::{self, KeyPath, Value};
-use crate::query::explain;
-use crate::query::uses;
+
 use crate::report::documents::node::{Explanation, NodeInfo, Tree, User};
 use crate::report::{self, Room, classes};
 
@@ -165,10 +164,10 @@ pub fn explain(call: &Invocation, which: &Which, key: &str, used_by: bool) -> Re
         call.output.diagnose(node.errors(), &**call.model());
         return Ok(());
     };
-    let mut explanation = explain::explain(call.model(), &node, &path);
+    let mut explanation = call.workspace.explain(&node, &path);
     let about_the_key = std::mem::take(&mut explanation.diagnostics);
     if used_by {
-        let users = uses::users_of(&node, &path);
+        let users = call.workspace.users_of(&node, &path);
         call.output.report(
             || report::explain::user_rows(node.subject, &path, &users),
             |_| User::list(&users),

@@ -6,12 +6,12 @@ use ipnet::IpNet;
 
 use super::invocation::Invocation;
 use super::output::with_progress;
-use crate::engine::pillar::{Depth, Rendered, Subject};
-use crate::engine::source::{Gap, Hidden, words};
-use crate::query::fuzzy;
+use crate::engine::pillar::Subject;
+use crate::engine::source::words;
 use crate::query::search::Needle;
 use crate::report::documents::fleet::{self, FuzzyHit, Hit, HitsByNode};
 use crate::report::{self, search};
+use crate::workspace::Query;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("mode")))]
@@ -65,22 +65,18 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
         return fuzzy_search(call, &args.text, only);
     }
     let sees_secrets = output.secret_store.is_none();
-    let found = with_progress(|progress| -> Result<_> {
-        let needle = match args {
-            Search { key: true, .. } => return Ok(workspace.values_of(&args.text, only, progress)?),
-            Search { exact: true, .. } => Needle::exact(&args.text, sees_secrets)?,
-            Search { subnet: true, .. } => Needle::subnet(&args.text, sees_secrets)?,
-            _ => Needle::new(&args.text, args.regex, sees_secrets)?,
-        };
-        Ok(workspace.search(&needle, only, progress)?)
-    })?;
+    let query = match args {
+        Search { key: true, .. } => Query::Key(args.text.clone()),
+        Search { exact: true, .. } => Query::Text(Needle::exact(&args.text, sees_secrets)?),
+        Search { subnet: true, .. } => Query::Text(Needle::subnet(&args.text, sees_secrets)?),
+        _ => Query::Text(Needle::new(&args.text, args.regex, sees_secrets)?),
+    };
+    let found = with_progress(|progress| workspace.search(&query, only, progress))?;
     // The process is about to end, and freeing a wide search would take a tenth of its run.
     let found = std::mem::ManuallyDrop::new(found);
     let hits = &found.hits[..];
-    output.diagnose(&found.gap(), &**call.model());
-    if args.key && found.is_empty() {
-        report_unknown_key(call, &args.text, only)?;
-    } else if found.is_empty() && !sees_secrets {
+    output.diagnose(&found.diagnostics, &**call.model());
+    if found.is_empty() && !args.key && !sees_secrets {
         output.remark("secrets were not searched; --reveal searches them too");
     }
     if !(args.key || args.regex || args.exact || args.subnet) {
@@ -90,31 +86,18 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
             output.remark("a * is plain text here; --key takes it for any key, and -e takes a regular expression");
         }
     }
-    match (args.by_node, args.key) {
-        (true, _) => output.report(|| search::rows_by_node(hits), |_| HitsByNode::new(hits)),
-        (_, true) => output.report(
-            || search::across_rows(&args.text, hits),
-            |_| Hit::list(hits),
-        ),
-        _ => output.report(|| search::rows(hits), |_| Hit::list(hits)),
+    let rows = || search::rows(&found, args.by_node);
+    if args.by_node {
+        output.report(rows, |_| HitsByNode::new(hits))
+    } else {
+        output.report(rows, |_| Hit::list(hits))
     }
 }
 
 fn fuzzy_search(call: &Invocation, text: &str, only: Option<Subject>) -> Result<()> {
     const MOST_LISTED: usize = 30;
-    let (model, nodes) = (
-        call.model(),
-        with_progress(|progress| call.workspace.nodes(progress))?,
-    );
-    let node = only.map(|node| model.render(node, Depth::Values));
-    let mut all = fuzzy::destinations(model, node.as_ref());
-    all.retain(|found| !matches!(found, fuzzy::Destination::Subject(Subject::Node(name)) if nodes.binary_search(name).is_err()));
-    let found = fuzzy::rank(text, all, fuzzy::Destination::label);
-    if let Some(node) = node.filter(Rendered::fails) {
-        let gap = Gap::FailingNodes(vec![node.subject.name()], Hidden::Values);
-        call.output
-            .diagnose([&gap.of_list(found.is_empty())], &**model);
-    }
+    let (found, gap) = with_progress(|progress| call.workspace.names_like(text, only, progress))?;
+    call.output.diagnose(&gap, &**call.model());
     let best = &found[..if call.common.all {
         found.len()
     } else {
@@ -128,18 +111,12 @@ fn fuzzy_search(call: &Invocation, text: &str, only: Option<Subject>) -> Result<
     call.output.report(rows, |_| FuzzyHit::list(best))
 }
 
-fn report_unknown_key(call: &Invocation, key: &str, only: Option<Subject>) -> Result<()> {
-    let error = with_progress(|progress| call.workspace.no_such_key(key, only, progress))?;
-    call.output.diagnose([&error], &**call.model());
-    Ok(())
-}
-
 pub fn table(call: &Invocation, args: &Table) -> Result<()> {
     let table = with_progress(|progress| call.workspace.table(&args.keys, progress))?;
-    table
-        .unknown
-        .iter()
-        .try_for_each(|key| report_unknown_key(call, key, None))?;
+    for key in &table.unknown {
+        let error = with_progress(|progress| call.workspace.no_such_key(key, progress))?;
+        call.output.diagnose([&error], &**call.model());
+    }
     if args.csv {
         call.output
             .write(&search::table_csv(&table, &call.output.secrets())?)?;

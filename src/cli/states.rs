@@ -10,7 +10,7 @@ use crate::engine::pillar::Subject;
 use crate::model::Progress;
 use crate::report::documents::Diagnostic;
 use crate::report::documents::states::States;
-use crate::report::{Row, states};
+use crate::report::states;
 
 pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
     let Some(node) =
@@ -36,21 +36,18 @@ pub fn states(call: &Invocation, name: &str, sls: &[String]) -> Result<()> {
         .states(node.subject, sls, earlier, &progress)?;
     let mut diagnostics = preview.diagnostics();
     diagnostics.retain(|diagnostic| output.admit(diagnostic));
-    let rows = || {
-        let mut rows = states::rows(&preview);
-        rows.extend((!rows.is_empty()).then(Row::default));
-        rows.push(states::footnote(&preview.grains));
-        rows
-    };
-    let reported = output.report(rows, |secrets| {
-        let diagnostics = Diagnostic::list(&diagnostics, secrets);
-        States::new(
-            node.subject.name(),
-            options.grains.as_deref(),
-            &preview,
-            diagnostics,
-        )
-    });
+    let reported = output.report(
+        || states::rows(&preview),
+        |secrets| {
+            let diagnostics = Diagnostic::list(&diagnostics, secrets);
+            States::new(
+                node.subject.name(),
+                options.grains.as_deref(),
+                &preview,
+                diagnostics,
+            )
+        },
+    );
     // They come last, where a long list does not push them off the screen.
     output.diagnose(&diagnostics, &**call.model());
     reported

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use similar::TextDiff;
+
 use crate::files::Entry;
 
 /// The part of a patch for `git apply` that brings one path from `before` to `after`. Empty for a file that is no text.
@@ -21,7 +23,8 @@ pub fn write_change(path: &Path, before: Option<&Entry>, after: Option<&Entry>) 
     }) else {
         return String::new();
     };
-    let [a, b] = ["a", "b"].map(|side| quoted(&format!("{side}/{}", path.display())));
+    let [a, b] =
+        ["a", "b"].map(|side| quoted(Path::new(side).join(path).as_os_str().as_encoded_bytes()));
     let mut patch = format!("diff --git {a} {b}\n");
     let (a, b) = match (before, after) {
         (None, Some(entry)) => {
@@ -34,9 +37,12 @@ pub fn write_change(path: &Path, before: Option<&Entry>, after: Option<&Entry>) 
         }
         _ => (&*a, &*b),
     };
-    let diff = diffy::create_patch(old, new).to_string();
-    // The library starts with two lines of its own names for the sides.
-    match diff.splitn(3, '\n').nth(2).unwrap_or_default() {
+    // To git, a lone carriage return ends no line.
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let diff = TextDiff::configure()
+        .newline_terminated(true)
+        .diff_slices(&old, &new);
+    match &*diff.unified_diff().to_string() {
         // git's id of an empty file tells this from a patch that was cut off.
         "" if before.is_none() => patch + "index 0000000..e69de29\n",
         "" => patch + "index e69de29..0000000\n",
@@ -52,11 +58,9 @@ fn mode(entry: &Entry) -> &'static str {
 }
 
 /// A path as git quotes one with unusual characters.
-fn quoted(path: &str) -> String {
+fn quoted(path: &[u8]) -> String {
     let is_unusual = |byte: u8| !byte.is_ascii_graphic() || b"\"\\".contains(&byte);
-    if !path.bytes().any(is_unusual) {
-        return path.into();
-    }
+
     let spell = |byte: u8| {
         if is_unusual(byte) && byte != b' ' {
             format!("\\{byte:03o}")
@@ -64,5 +68,13 @@ fn quoted(path: &str) -> String {
             char::from(byte).to_string()
         }
     };
-    format!("\"{}\"", path.bytes().map(spell).collect::<String>())
+    let quote = if path.iter().copied().any(is_unusual) {
+        "\""
+    } else {
+        ""
+    };
+    format!(
+        "{quote}{}{quote}",
+        path.iter().copied().map(spell).collect::<String>()
+    )
 }

@@ -11,6 +11,8 @@ mod text;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use similar::TextMerge;
+
 pub use export::write_change;
 pub use layers::{Layer, layers_for};
 
@@ -121,14 +123,16 @@ impl Edit {
                 file,
                 before,
                 after,
-            } => match diffy::merge(before, &text_of(model, *file)?, after) {
-                Ok(merged) => one(file, merged),
-                Err(_) => {
+            } => {
+                let now = text_of(model, *file)?;
+                let merged = TextMerge::from_lines(&**before, &*now, &**after);
+                if merged.is_conflicted() {
                     return refuse(format!(
                         "{file} has since changed in the lines that the trial edits"
                     ));
                 }
-            },
+                one(file, merged.to_string())
+            }
             Self::Patch { name, bytes } => {
                 let (patched, overlay) = patch::apply(model, *name, bytes)?;
                 return Ok(Applied {

@@ -1,5 +1,6 @@
 //! Changes the text of a YAML file in one place, and keeps its comments, order and line endings.
 
+use crate::engine::source::without_bom;
 use crate::engine::yaml::layout::{Form, Layout, layout};
 use crate::engine::yaml::{self, Key, Step, Value};
 
@@ -62,7 +63,7 @@ fn inside_brackets(value: &Value) -> String {
 
 impl<'a> Editor<'a> {
     pub fn new(whole: &'a str) -> Self {
-        let text = whole.trim_start_matches('\u{feff}');
+        let text = without_bom(whole);
         Self {
             mark: &whole[..whole.len() - text.len()],
             text,

@@ -60,6 +60,6 @@ pub struct Disk;
 
 impl Sources for Disk {
     fn text(&self, file: Name) -> Option<Arc<str>> {
-        read_text(Path::new(&*file), file).ok()
+        read_text(&file.to_path(), file).ok()
     }
 }

@@ -1,12 +1,18 @@
 //! Hints that need the files themselves: why a class is missing, and where in a long text a reference stands.
 
 use super::Snapshot;
+use super::formula_keys::CONVENTIONS;
+use crate::engine::pillar::Conventions;
 use crate::engine::reclass::Catalog;
 use crate::engine::source::{Code, Diagnostic, Name, Sources, Span, words};
 
 impl Catalog for Snapshot {
     fn all_classes(&self) -> &[Name] {
         self.class_names()
+    }
+
+    fn conventions(&self) -> &'static Conventions {
+        &CONVENTIONS
     }
 }
 
@@ -97,19 +103,35 @@ pub fn line_of_reference(snapshot: &Snapshot, error: &Diagnostic) -> Option<Span
         .span
         .filter(|_| error.code == Code::UndefinedReference)?;
     let (reference, text) = (error.missing?.as_str(), snapshot.text(span.file)?);
+    let settings = snapshot.config.reclass()?;
+    let path = settings
+        .references_in(reference)
+        .into_iter()
+        .next()?
+        .path
+        .0
+        .concat();
+    let place_in = |line: &str| {
+        let mut found = settings.references_in(line).into_iter();
+        found
+            .find(|found| found.path.matches(&path))
+            .map(|found| found.place)
+    };
     let mut lines = text.lines().enumerate().skip(span.line as usize - 1);
     let (_, first) = lines
         .next()
-        .filter(|(_, first)| !first.contains(reference))?;
+        .filter(|(_, first)| place_in(first).is_none())?;
     let indent = |line: &str| line.len() - line.trim_start().len();
     lines
         .take_while(|(_, line)| line.trim().is_empty() || indent(line) > indent(first))
         .find_map(|(index, line)| {
+            let place = place_in(line)?;
+            let column = line[..place.start].chars().count() + 1;
             Some(Span::new(
                 span.file,
                 index + 1,
-                line[..line.find(reference)?].chars().count() + 1,
-                reference.chars().count(),
+                column,
+                line[place].chars().count(),
             ))
         })
 }

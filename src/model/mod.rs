@@ -1,9 +1,9 @@
 //! A model at one moment, and the state of its fleet. Knows no terminal.
 
-pub mod class_use;
 mod file;
 #[cfg(test)]
 pub mod fixture;
+mod formula_keys;
 mod hints;
 mod index;
 mod listing;
@@ -15,6 +15,7 @@ mod snapshot;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod usage;
 
 pub use file::File;
 pub use listing::Listing;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{File, Snapshot};
-use crate::engine::source::Name;
+use crate::engine::source::{Name, spelling_of};
 use crate::settings::{Config, Kind};
 
 /// Whether the engine enters a folder of this name.
@@ -24,7 +24,7 @@ impl Snapshot {
             let mut folders = below.parent()?.iter();
             let is_read = folders.all(|name| is_entered(config, &name.to_string_lossy(), false));
             (is_read && config.has_model_ending(&path))
-                .then(|| File::new(config, kind, path, &below.to_string_lossy()))
+                .then(|| File::new(config, kind, path, &spelling_of(below)))
         };
         let in_set = |set: Name| {
             let mut file = inside(Kind::Class, &config.path_on_disk(set))?;

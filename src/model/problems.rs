@@ -109,18 +109,13 @@ fn add_includers(model: &Snapshot, causes: &mut [Cause]) {
     let lacking = causes
         .iter_mut()
         .filter(|cause| cause.diagnostic.code == Code::ClassNotFound);
-    let mut by_class: FxHashMap<Name, &mut Cause> = lacking
-        .filter_map(|cause| Some((cause.diagnostic.missing?, cause)))
-        .collect();
-    if by_class.is_empty() {
-        return;
-    }
-    for file in model.files().filter(|file| file.kind == Kind::Class) {
-        for (class, span) in file.include_lines(&model.config) {
-            if let Some(cause) = by_class.get_mut(&class) {
-                cause.diagnostic.more_places.extend(span);
-            }
-        }
+    for cause in lacking {
+        let class = cause.diagnostic.missing.into_iter();
+        let lines = class.flat_map(|class| model.inclusions(class, Kind::Class));
+        cause
+            .diagnostic
+            .more_places
+            .extend(lines.map(|inclusion| inclusion.line));
     }
 }
 

@@ -323,34 +323,35 @@ pub struct Includer {
 
 /// `class`, the classes that name it, those that name them, and so on, in preorder.
 pub fn upwards(model: &Snapshot, class: Name) -> Vec<Includer> {
-    let mut files: Vec<_> = model.files().collect();
-    files.sort_by_key(|file| file.name);
-    let is_hierarchy = model.config.reclass().is_none();
-    let mut classes = FxHashMap::<Name, Vec<_>>::default();
-    let mut nodes = FxHashMap::<Name, Vec<_>>::default();
-    for file in files {
-        let is_host = is_hierarchy && model.nodes().binary_search(&file.name).is_ok();
-        for (included, line) in file.include_lines(&model.config) {
-            if file.kind == Kind::Class && !is_host {
-                let line = line.unwrap_or(Span::start_of(file.path));
-                classes.entry(included).or_default().push((file.name, line));
-            } else {
-                nodes.entry(included).or_default().push(file.name);
-            }
-        }
-    }
+    // In a hierarchy tree, a node's file is one of the classes.
+    let is_host =
+        |name: &Name| model.config.reclass().is_none() && model.nodes().binary_search(name).is_ok();
     let (mut tree, mut seen) = (Vec::new(), FxHashSet::default());
     let mut open = vec![(class, 0, None)];
     while let Some((class, depth, line)) = open.pop() {
+        let is_repeated = !seen.insert(class);
+        let naming = |kind| {
+            model
+                .inclusions(class, kind)
+                .iter()
+                .filter(move |_| !is_repeated)
+        };
+        let (hosts, classes): (Vec<_>, Vec<_>) =
+            naming(Kind::Class).partition(|it| is_host(&it.by));
+        let nodes = naming(Kind::Node).chain(hosts).map(|it| it.by).collect();
         tree.push(Includer {
             class,
             depth,
             line,
-            is_repeated: !seen.insert(class),
-            nodes: nodes.remove(&class).unwrap_or_default(),
+            is_repeated,
+            nodes,
         });
-        let above = classes.remove(&class).unwrap_or_default().into_iter().rev();
-        open.extend(above.map(|(parent, line)| (parent, depth + 1, Some(line))));
+        open.extend(
+            classes
+                .iter()
+                .rev()
+                .map(|it| (it.by, depth + 1, Some(it.line))),
+        );
     }
     tree
 }

@@ -1,6 +1,7 @@
 //! Questions about one state of a model: why, where, and what there is. Knows no terminal.
 
 pub mod addresses;
+pub mod class_use;
 pub mod explain;
 pub mod fuzzy;
 pub mod layers;

@@ -6,7 +6,7 @@ use super::graph::{Graph, Stroke};
 use super::{Room, Row, Tone, explain};
 use crate::engine::pillar::{Include, IncludeState, IncludeTree, Subject};
 use crate::engine::source::{Name, Span, words};
-use crate::model::class_use::ClassUse;
+use crate::query::class_use::ClassUse;
 
 /// The class's name, with its place in the merge order or what is special about it.
 pub fn include_row(include: &Include) -> Row {

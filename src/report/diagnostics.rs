@@ -55,6 +55,24 @@ pub fn brief(diagnostic: &Diagnostic) -> Vec<Row> {
     rows
 }
 
+/// On one row: what went wrong, with the way on.
+pub fn trouble_row(tone: Tone, trouble: &Diagnostic) -> Row {
+    let row = Row::default().then_message(tone, &trouble.message, trouble);
+    match &trouble.hint {
+        Some(hint) => row
+            .then(Tone::Good, "  help: ")
+            .then_message(Tone::Plain, hint, trouble),
+        None => row,
+    }
+}
+
+pub fn failure_row(error: &anyhow::Error) -> Row {
+    match error.downcast_ref::<Box<Diagnostic>>() {
+        Some(trouble) => trouble_row(Tone::Error, trouble),
+        None => Row::new(Tone::Error, format!("{error:#}")),
+    }
+}
+
 /// With an excerpt for each place.
 pub fn rows(diagnostic: &Diagnostic, sources: &dyn Sources) -> Vec<Row> {
     let mut rows =

@@ -2,9 +2,44 @@
 
 use super::{Passage, Row, Tone, changes, diagnostics};
 use crate::check::effect::{Effect, Grade};
-use crate::classify::{Condition, Event, Outcome, RuleTrace, Verdict};
-use crate::engine::source::Sources;
+use crate::classify::{Condition, Event, Outcome, RuleTrace, Truth};
+use crate::engine::source::{Diagnostic, Severity, Sources};
 use crate::engine::yaml::python;
+
+/// For a terminal, which shows the end: the line to send comes last.
+pub fn printed(effect: &Effect, body: Vec<Row>) -> Vec<Row> {
+    let mut rows = [vec![verdict(effect), Row::default()], body].concat();
+    rows.extend(
+        rows.last()
+            .is_some_and(|row| !row.is_blank())
+            .then(Row::default),
+    );
+    rows.push(Row::new(Tone::Dim, "Nothing was written or sent."));
+    rows.extend(send_rows(effect));
+    rows
+}
+
+/// For a screen, which shows the start.
+pub struct OnScreen {
+    pub verdict: Row,
+    /// The gravest finding comes first. Without one, the line to send does.
+    pub rows: Vec<Row>,
+}
+
+pub fn on_screen(mut effect: Effect) -> OnScreen {
+    let (verdict, mut send) = (verdict(&effect), send_rows(&effect));
+    let is_grave = |finding: &Diagnostic| finding.severity != Severity::Note;
+    let mut findings = effect
+        .outcomes
+        .iter_mut()
+        .map(|outcome| &mut outcome.diagnostics);
+    let first = match findings.find(|all| all.first().is_some_and(is_grave)) {
+        Some(all) => diagnostics::brief(&all.remove(0)),
+        None => std::mem::take(&mut send),
+    };
+    let rows = [first, vec![Row::default()], rows(&effect, None), send].concat();
+    OnScreen { verdict, rows }
+}
 
 pub fn verdict(effect: &Effect) -> Row {
     let tone = match effect.grade() {
@@ -17,7 +52,7 @@ pub fn verdict(effect: &Effect) -> Row {
 }
 
 /// The lines that would send the events, unless they do harm. A caution precedes them unless the verdict is "Fine".
-pub fn send_rows(effect: &Effect) -> Vec<Row> {
+fn send_rows(effect: &Effect) -> Vec<Row> {
     let events: Vec<&Event> = effect
         .outcomes
         .iter()
@@ -182,12 +217,12 @@ fn condition(row: Row, condition: &Condition) -> Row {
             .map(|side| python::str(&secrets.redact(side).data).into_owned());
         vec![format!("{left:?} {operator} {right:?}")]
     });
-    let (tone, remark) = match condition.verdict {
-        Verdict::Holds => (Tone::Plain, ""),
-        Verdict::Fails => (Tone::Dim, "  fails"),
-        Verdict::NearMiss => (Tone::Warning, "  fails, but nearly holds"),
-        Verdict::Skipped => (Tone::Warning, "  skipped"),
-        Verdict::Malformed => (Tone::Error, "  malformed"),
+    let (tone, remark) = match condition.truth {
+        Truth::Holds => (Tone::Plain, ""),
+        Truth::Fails => (Tone::Dim, "  fails"),
+        Truth::NearMiss => (Tone::Warning, "  fails, but nearly holds"),
+        Truth::Skipped => (Tone::Warning, "  skipped"),
+        Truth::Malformed => (Tone::Error, "  malformed"),
     };
     row.then_line(tone, &text, 0)
         .then(tone, remark)

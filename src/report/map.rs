@@ -2,6 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use super::cells::padded;
 use super::graph::{Graph, Stroke};
 use super::{Row, Tone};
 use crate::engine::source::{Name, words};
@@ -43,11 +44,6 @@ pub fn ranges<'a>(cluster: &Cluster, members: impl IntoIterator<Item = &'a Membe
         _ => [run[0].0, run[0].1].concat(),
     };
     names.chunk_by(follows).map(range).collect()
-}
-
-/// `text`, filled up with blanks.
-pub fn padded(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 
 pub fn rows(map: &Map) -> Vec<Row> {

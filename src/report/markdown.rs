@@ -32,13 +32,7 @@ impl Comment {
 }
 
 fn clipped(text: &str) -> String {
-    let text = words::printable(text);
-    let kept: String = text.chars().take(MOST_CHARACTERS).collect();
-    if kept.len() < text.len() {
-        kept + "..."
-    } else {
-        kept
-    }
+    super::cells::keep_start(&words::printable(text), MOST_CHARACTERS)
 }
 
 /// More backticks than `text` has in a row, and at least `least`.

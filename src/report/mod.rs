@@ -1,11 +1,13 @@
 //! Answers as rows of toned text and as documents. The command line prints the rows and the explorer scrolls them.
 
+pub mod cells;
 pub mod changes;
 pub mod classes;
 pub mod diagnostics;
 pub mod documents;
 pub mod effect;
 pub mod explain;
+pub mod fleet;
 mod graph;
 pub mod live;
 pub mod map;
@@ -16,6 +18,7 @@ mod passage;
 pub mod problems;
 pub mod rack;
 mod row;
+pub mod runs;
 pub mod search;
 pub mod source;
 pub mod states;

@@ -1,8 +1,8 @@
 //! The keys on which several nodes differ, as a table of keys against nodes.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
-use super::map::padded;
+use super::cells::{keep_end, keep_start, padded};
 use super::{Row, Tone, shortened};
 use crate::compare::odd_one_out::{Comparison, Difference};
 use crate::engine::pillar::Subject;
@@ -176,25 +176,6 @@ fn without_shared_domain(nodes: &[Name]) -> Vec<&str> {
     nodes.iter().map(short).collect()
 }
 
-/// The characters that fit into `width` cells beside an ellipsis.
-fn fitting(characters: impl Iterator<Item = char>, width: usize) -> Vec<char> {
-    let mut used = 1;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used <= width
-    };
-    characters.take_while(fits).collect()
-}
-
-fn keep_end(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.into();
-    }
-    std::iter::once('…')
-        .chain(fitting(text.chars().rev(), width).into_iter().rev())
-        .collect()
-}
-
 /// Cuts each text to `width`. What they all start with goes first, so that the part that differs shows.
 fn cut_apart(texts: &[String], width: usize) -> Vec<String> {
     let shared_with_first = |text: &String| {
@@ -216,13 +197,7 @@ fn cut_apart(texts: &[String], width: usize) -> Vec<String> {
             .into_iter()
             .chain(text.chars().skip(skipped))
             .collect();
-        if rest.width() <= width {
-            return rest;
-        }
-        fitting(rest.chars(), width)
-            .into_iter()
-            .chain(['…'])
-            .collect()
+        keep_start(&rest, width)
     };
     texts.iter().map(cut).collect()
 }

@@ -2,14 +2,14 @@
 
 use indexmap::IndexMap;
 
-use super::{Row, Tone, changes, diagnostics, effect};
+use super::{Row, Tone, changes, diagnostics};
 use crate::check::effect::Effect;
 use crate::classify::Outcome;
 use crate::compare::fleet_diff::Shift;
 use crate::engine::source::{Code, Diagnostic, Name, Severity, Span};
 
 pub fn rows(found: &Effect) -> Vec<Row> {
-    let mut rows = vec![effect::verdict(found), Row::default()];
+    let mut rows = Vec::new();
     let titles = ["machine", "node", "rules", "findings"]
         .map(Row::heading)
         .into();

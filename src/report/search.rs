@@ -12,6 +12,7 @@ use crate::engine::yaml::{self, Value};
 use crate::query::fuzzy::Destination;
 use crate::query::search::Hit;
 use crate::query::search::table::Table;
+use crate::workspace::Searched;
 
 const MOST_HITS: usize = 2000;
 
@@ -27,8 +28,16 @@ fn no_match() -> Vec<Row> {
     vec![Row::new(Tone::Dim, "no key or value matches")]
 }
 
+pub fn rows(found: &Searched, by_node: bool) -> Vec<Row> {
+    match &found.key {
+        _ if by_node => rows_by_node(&found.hits),
+        Some(key) => across_rows(key, &found.hits),
+        None => rows_by_hit(&found.hits),
+    }
+}
+
 /// Each key and value once, with the nodes that have it.
-pub fn rows(hits: &[Hit]) -> Vec<Row> {
+fn rows_by_hit(hits: &[Hit]) -> Vec<Row> {
     if hits.is_empty() {
         return no_match();
     }
@@ -38,7 +47,7 @@ pub fn rows(hits: &[Hit]) -> Vec<Row> {
 }
 
 /// Each node with its hits.
-pub fn rows_by_node(hits: &[Hit]) -> Vec<Row> {
+fn rows_by_node(hits: &[Hit]) -> Vec<Row> {
     const MOST_NODES: usize = 500;
     const MOST_OF_A_NODE: usize = 10;
     // A wide search has millions of pairs of node and hit, so only the first few of each node are kept.
@@ -93,7 +102,7 @@ pub fn rows_by_node(hits: &[Hit]) -> Vec<Row> {
 }
 
 /// The values of one key, or of each key that a `*` finds. The few nodes that have a rare one are named one by one.
-pub fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
+fn across_rows(key: &str, hits: &[Hit]) -> Vec<Row> {
     let mut rows = Vec::new();
     let (set, unset) = hits.split_at(hits.partition_point(|hit| hit.value.is_some()));
     for of_key in set.chunk_by(|a, b| a.path == b.path) {

@@ -30,17 +30,20 @@ fn details(state: &State) -> impl Iterator<Item = Row> {
     })
 }
 
-/// The changes if there is an earlier model, and nothing if Salt failed.
+/// The changes if there is an earlier model, and no state if Salt failed.
 pub fn rows(preview: &Preview) -> Vec<Row> {
-    match &preview.changes {
+    let mut rows = match &preview.changes {
         _ if !preview.errors.is_empty() => Vec::new(),
         Some(changes) => change_rows(changes),
         None => state_rows(&preview.states),
-    }
+    };
+    rows.extend((!rows.is_empty()).then(Row::default));
+    rows.push(footnote(&preview.grains));
+    rows
 }
 
 /// Says where the grains came from.
-pub fn footnote(grains: &Grains) -> Row {
+fn footnote(grains: &Grains) -> Row {
     let describe = |source: &GrainSource| match source {
         GrainSource::Name => "the node's name".into(),
         GrainSource::Pillar => "its pillar".into(),

@@ -151,16 +151,11 @@ impl Config {
 
     /// A path as diagnostics name it: from the model's root, if it lies below.
     pub fn path_in_model(&self, path: &Path) -> Name {
-        Name::new(
-            &path
-                .strip_prefix(&self.root)
-                .unwrap_or(path)
-                .to_string_lossy(),
-        )
+        Name::of_path(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
     pub fn path_on_disk(&self, path: Name) -> PathBuf {
-        self.root.join(&*path)
+        self.root.join(path.to_path())
     }
 
     /// Where a file of the model lies, with every link followed.

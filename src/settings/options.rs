@@ -75,7 +75,7 @@ impl Options {
     /// Those that the reclass command finds outside a model.
     pub fn of_host(host: &Host) -> Fallible<Option<Self>> {
         match host_file(host) {
-            Some(path) => Self::of_file(&OnDisk, &path, Name::new(&path.to_string_lossy()), host),
+            Some(path) => Self::of_file(&OnDisk, &path, Name::of_path(&path), host),
             None => Ok(None),
         }
     }

@@ -25,7 +25,7 @@ pub struct MasterConfig {
 impl MasterConfig {
     pub fn read(host: &Host) -> Self {
         let master = host.absolute(&host.salt_config).join("master");
-        let mut reader = Reader {
+        let mut reader = IncludeFollower {
             host,
             including: Vec::new(),
             config: Self::default(),
@@ -86,14 +86,14 @@ pub fn main_file(master: &Path, variable: Option<OsString>) -> PathBuf {
 }
 
 /// Follows includes from file to file.
-struct Reader<'a> {
+struct IncludeFollower<'a> {
     host: &'a Host,
     /// The files whose includes are being read, to notice a circle.
     including: Vec<PathBuf>,
     config: MasterConfig,
 }
 
-impl Reader<'_> {
+impl IncludeFollower<'_> {
     /// The options of all files that match `patterns`, merged. The patterns start from the folder of `from`.
     fn included(&mut self, patterns: &Value, from: &Path) -> Value {
         let patterns = patterns.as_list().unwrap_or(std::slice::from_ref(patterns));
@@ -163,7 +163,7 @@ impl Reader<'_> {
 }
 
 fn load(path: &Path) -> Fallible<Value> {
-    let file = Name::new(&path.to_string_lossy());
+    let file = Name::of_path(&path);
     let document = yaml::load(file, &read_text(path, file)?)?;
     // Unlike PyYAML's own loader, Salt's refuses a key that is given twice.
     let mut warnings = document.warnings.into_iter();

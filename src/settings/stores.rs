@@ -107,7 +107,7 @@ impl Stores {
             ),
         };
         let (nodes, classes) = (uri(folders::NODES.setting)?, uri(folders::CLASSES.setting)?);
-        let mut reader = Reader {
+        let mut reader = StoreParser {
             host,
             root,
             is_mixed,
@@ -186,7 +186,7 @@ impl Stores {
     }
 }
 
-struct Reader<'a> {
+struct StoreParser<'a> {
     host: &'a Host,
     root: &'a Path,
     is_mixed: bool,
@@ -195,7 +195,7 @@ struct Reader<'a> {
     remarks: Vec<Diagnostic>,
 }
 
-impl Reader<'_> {
+impl StoreParser<'_> {
     fn overrides(&mut self, classes: &Value) -> Fallible<Vec<(String, Store)>> {
         let Some(list) = classes.get(OVERRIDES) else {
             return Ok(Vec::new());

@@ -2,7 +2,7 @@
 
 use super::salt_master::{MasterConfig, main_file};
 use super::{Config, Wanted};
-use crate::check::settings::unmatched_mappings;
+use crate::check::rules;
 use crate::model::fixture::{Fixture, codes, value};
 
 const MODEL: &str = "--- nodes/attic/n.yml\n--- classes/c.yml";
@@ -119,8 +119,10 @@ fn the_masters_entry_for_the_folder_beats_the_models_own_file() {
 
 /// The warnings about `settings`, each as its code and message.
 fn warnings(settings: &str) -> Vec<String> {
-    let model = Fixture::new(&format!("{MODEL}\n--- reclass-config.yml\n{settings}")).load();
-    let all = [model.config.warnings.clone(), unmatched_mappings(&model)].concat();
+    let fixture = Fixture::new(&format!("{MODEL}\n--- reclass-config.yml\n{settings}"));
+    let model = fixture.load();
+    let causes = rules::run(&crate::model::fixture::survey(&model), &Default::default()).unwrap();
+    let all = Vec::from_iter(causes.into_iter().map(|cause| cause.diagnostic));
     all.iter()
         .map(|warning| format!("{} {}", warning.code, warning.message))
         .collect()

@@ -159,7 +159,7 @@ impl Draft {
 
     fn read(&self) -> Result<Unsaved> {
         let path = self.folder.join(CONTENTS);
-        let name = Name::new(&path.to_string_lossy());
+        let name = Name::of_path(&path);
         let contents = yaml::load(name, &std::fs::read_to_string(&path)?)
             .map_err(Box::<crate::engine::source::Diagnostic>::from)?
             .root;

@@ -60,7 +60,7 @@ impl Target {
                 _ => Some(matcher.word.clone()),
             };
             if let Some(written) = written {
-                let survey = Survey::take(sides[0], Depth::Verdict, None, progress)?;
+                let survey = Survey::take(sides[0], Depth::Health, None, progress)?;
                 gaps.push(Gap::IdleMatcher {
                     matcher: written,
                     hint: matcher.advice(&survey),
@@ -80,7 +80,7 @@ impl Matcher {
         let holds = |name: &Name| {
             let by_status = || {
                 let survey =
-                    Survey::of_nodes(model, &[*name], Depth::Verdict, None, &Progress::default());
+                    Survey::of_nodes(model, &[*name], Depth::Health, None, &Progress::default());
                 self.holds(Facts::of(*name, survey.as_ref().ok()))
             };
             let by_pillar = || {

@@ -148,7 +148,7 @@ impl Target {
 
         let matchers = self.expression.matchers();
         let needs_status = matchers.iter().any(|matcher| matcher.needs_status());
-        let depth = known.map_or(Depth::Verdict, |_| Depth::Values);
+        let depth = known.map_or(Depth::Health, |_| Depth::Values);
         let surveyed = if needs_status { &open[..] } else { &[] };
         let survey = Survey::of_nodes(model, surveyed, depth, known, progress)?;
         let by_status = |name: &Name| {

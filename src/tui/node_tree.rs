@@ -15,7 +15,7 @@ use crate::engine::source::Name;
 use crate::engine::yaml::KeyPath;
 use crate::query::fuzzy::Destination;
 use crate::query::map::{Cluster, Definition, Health, Map, Member, Origin, Role, Tally};
-use crate::report::{Row, Tone, changes, live, map};
+use crate::report::{Row, Tone, cells, changes, live, map};
 use crate::salt::live::Comparison;
 
 #[derive(Default)]
@@ -340,7 +340,7 @@ impl NodeTree {
                 group,
                 room.saturating_sub(line.names.1.width().min(room / 3) + 1),
             );
-            let group = map::padded(&group, (*group_width).min(room * 3 / 5)) + " ";
+            let group = cells::padded(&group, (*group_width).min(room * 3 / 5)) + " ";
             room = room.saturating_sub(group.width());
             row = row.then(Tone::Key, group);
         }
@@ -354,7 +354,7 @@ impl NodeTree {
             _ => text.clip_end(&line.names.1, room),
         };
         let row = row
-            .then(line.names.0, map::padded(&names, room))
+            .then(line.names.0, cells::padded(&names, room))
             .indent(indent);
         line.notes
             .iter()

@@ -18,9 +18,6 @@ use crate::report::{Row, Tone};
 use crate::targeting::as_salt_target;
 use crate::workspace::form::MasterClues;
 
-/// Commands for the footer, with their labels. The most useful come first, and the last two always show.
-pub type Hints = &'static [(Command, &'static str)];
-
 /// A pane, a page, the form or a dialog.
 pub trait Part {
     /// Collects finished work, and starts work on whatever has changed in the context.
@@ -39,13 +36,8 @@ pub trait Part {
         Scope::Panes
     }
 
-    fn hints(&self) -> Hints {
-        &[]
-    }
-
-    fn draw_footer(&self, painter: &mut Painter, area: Rect) {
-        painter.hints(area, self.scope(), self.hints());
-    }
+    /// A dialog asks its question there.
+    fn draw_footer(&self, _painter: &mut Painter, _area: Rect) {}
 
     /// What the top line says in place of the node's name, while it covers the panes.
     fn headline(&self, _context: &Context) -> Option<Row> {

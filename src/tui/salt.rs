@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::topic::Topic;
 use crate::engine::pillar::Subject;
-use crate::engine::source::{Code, Diagnostic};
+use crate::engine::source::Code;
 use crate::report::{Row, Tone, live};
 use crate::salt::cluster::Cluster;
 use crate::salt::live::{Comparison, Followed, Judgement};
@@ -24,16 +24,16 @@ pub struct SaltAccess {
 pub struct Salt {
     pub access: SaltAccess,
     pub is_asking: bool,
-    /// `verdict` is not yet that of the files as they are now.
+    /// `standing` is not yet that of the files as they are now.
     pub is_comparing: bool,
-    pub verdict: Option<Verdict>,
+    pub standing: Option<Standing>,
     /// Why the last question went unanswered.
     pub failure: Option<Row>,
     pub bus: Bus,
 }
 
 /// The last answer beside the saved files, so without trials and simulated events.
-pub struct Verdict {
+pub struct Standing {
     pub comparison: Arc<Comparison>,
     /// How many nodes are in each state.
     pub summary: Row,
@@ -101,18 +101,18 @@ impl Salt {
     }
 
     pub fn comparison(&self) -> Option<Arc<Comparison>> {
-        Some(self.verdict.as_ref()?.comparison.clone())
+        Some(self.standing.as_ref()?.comparison.clone())
     }
 
     /// "Salt answered 40 seconds ago"
     pub fn age(&self) -> Option<String> {
-        let age = live::age(self.verdict.as_ref()?.comparison.answer.age());
+        let age = live::age(self.standing.as_ref()?.comparison.answer.age());
         Some(format!("{} answered {age}", self.access.name()))
     }
 
     /// How soon the screen is out of date without a key: by news from the bus, or by the age of the answer.
     pub fn next_look(&self) -> Duration {
-        match (self.bus.state, &self.verdict) {
+        match (self.bus.state, &self.standing) {
             (BusState::Stopped, None) => Duration::MAX,
             (BusState::Stopped, Some(_)) => Duration::from_secs(1),
             _ => Duration::from_millis(200),
@@ -127,11 +127,11 @@ impl Salt {
             "Salt"
         };
         let mut badges = Vec::new();
-        match &self.verdict {
+        match &self.standing {
             _ if self.is_asking => badges.push((Tone::Dim, format!("asking {source}"))),
             _ if self.is_comparing => badges.push((Tone::Dim, "comparing".into())),
             _ if self.failure.is_some() => badges.push((Tone::Error, "no answer".into())),
-            Some(Verdict {
+            Some(Standing {
                 comparison,
                 gist: (tone, gist),
                 ..
@@ -173,23 +173,5 @@ pub fn rows_about(comparison: Option<&Comparison>, subject: Subject, topic: &Top
         (Some(node), Topic::Key(key)) => live::key_rows(node, key),
         (Some(node), Topic::Node) => vec![live::node_row(node)],
         _ => Vec::new(),
-    }
-}
-
-/// What went wrong, with the way on.
-pub fn trouble_row(tone: Tone, trouble: &Diagnostic) -> Row {
-    let row = Row::default().then_message(tone, &trouble.message, trouble);
-    match &trouble.hint {
-        Some(hint) => row
-            .then(Tone::Good, "  help: ")
-            .then_message(Tone::Plain, hint, trouble),
-        None => row,
-    }
-}
-
-pub fn failure_row(error: &anyhow::Error) -> Row {
-    match error.downcast_ref::<Box<Diagnostic>>() {
-        Some(trouble) => trouble_row(Tone::Error, trouble),
-        None => Row::new(Tone::Error, format!("{error:#}")),
     }
 }

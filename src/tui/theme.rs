@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use ratatui::style::{Color, Modifier, Style};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span, without_bom};
 use crate::files::read_text;
 use crate::report::Tone;
 
@@ -88,14 +88,13 @@ impl Theme {
 }
 
 fn parse(file: Name, text: &str) -> Fallible<HashMap<Tone, Style>> {
-    let looks: HashMap<Tone, Look> = serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| {
-            let place = error
-                .location()
-                .map(|place| Span::new(file, place.line(), place.column(), 1));
-            Diagnostic::new(Code::BadConfig, format!("bad theme: {error}"))
-                .at(place.unwrap_or(Span::start_of(file)))
-        })?;
+    let looks: HashMap<Tone, Look> = serde_yaml::from_str(without_bom(text)).map_err(|error| {
+        let place = error
+            .location()
+            .map(|place| Span::new(file, place.line(), place.column(), 1));
+        Diagnostic::new(Code::BadConfig, format!("bad theme: {error}"))
+            .at(place.unwrap_or(Span::start_of(file)))
+    })?;
     let style = |look: Look| {
         let flags = [
             (look.bold, Modifier::BOLD),

@@ -3,8 +3,8 @@
 use crate::engine::pillar::{Include, Rendered, Subject};
 use crate::engine::source::Span;
 use crate::engine::yaml::KeyPath;
-use crate::model::class_use;
 use crate::model::{Snapshot, Survey};
+use crate::query::class_use;
 use crate::query::explain;
 use crate::report::{self, Room, Row, diagnostics};
 

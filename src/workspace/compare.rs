@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Workspace;
 use crate::check::lint::Checked;
 use crate::check::since::since;
-use crate::compare::fleet_diff::FleetDiff;
+use crate::compare::fleet_diff::{FleetDiff, Impact};
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Gap, Hidden, Name};
 use crate::model::{OlderModel, Progress, Snapshot, Survey};
@@ -26,6 +26,31 @@ pub enum Baseline {
 }
 
 impl Workspace {
+    /// What differs on the nodes of the target, and the nodes outside it that differ too.
+    pub fn diff_of_surveys(
+        &self,
+        before: &Survey,
+        after: &Survey,
+        progress: &Progress,
+    ) -> Result<(FleetDiff, Vec<Name>)> {
+        let Some(target) = self.target() else {
+            return Ok((FleetDiff::between(before, after, progress)?, Vec::new()));
+        };
+        // The change may be what moves a node into the target, or out of it.
+        let was = target.select(&before.snapshot, Some(before), progress)?;
+        let is = target.select(&after.snapshot, Some(after), progress)?;
+        let is_kept = |node: &Name| {
+            was.nodes.binary_search(node).is_ok() || is.nodes.binary_search(node).is_ok()
+        };
+        let changed = Impact::between(before, after).nodes.into_iter();
+        let (kept, outside): (Vec<Name>, Vec<Name>) =
+            changed.map(|(node, _)| node).partition(is_kept);
+        Ok((
+            FleetDiff::of_nodes(&before.snapshot, &after.snapshot, &kept, progress)?,
+            outside,
+        ))
+    }
+
     pub fn diff_with(&self, baseline: &Baseline, progress: &Progress) -> Result<FleetDiff> {
         let config = &self.model().config;
         match baseline {
@@ -122,7 +147,7 @@ fn survey_of(model: &Arc<Snapshot>, nodes: &[Name], progress: &Progress) -> Resu
     Ok(Survey::of_nodes(
         model,
         &present,
-        Depth::Verdict,
+        Depth::Health,
         None,
         progress,
     )?)

@@ -36,7 +36,7 @@ impl Workspace {
 
     /// The masters of the model before any event, as an event can break or delete its master.
     pub fn masters(&self, progress: &Progress) -> Result<Vec<Name>, Cancelled> {
-        Ok(self.base_surveys.take(Depth::Verdict, progress)?.masters())
+        Ok(self.base_surveys.take(Depth::Health, progress)?.masters())
     }
 
     /// The master that the user or the event names; else the only one, or the one for the minion's domain.
@@ -139,7 +139,7 @@ impl Workspace {
         };
         let mut simulation = self.simulation.continued();
         simulation.regenerate(&masters);
-        let survey = self.base_surveys.take(Depth::Verdict, progress)?;
+        let survey = self.base_surveys.take(Depth::Health, progress)?;
         let unknown = survey.statuses.iter().filter(|status| {
             let is_known = status.role.master || status.role.generated || !status.lacks_files();
             !is_known && self.options.master.is_none()

@@ -31,7 +31,7 @@ impl Workspace {
         event: Option<&Event>,
         progress: &Progress,
     ) -> Result<Questions, Cancelled> {
-        let survey = self.survey(Depth::Verdict, progress)?;
+        let survey = self.survey(Depth::Health, progress)?;
         let master = self
             .model()
             .render(Subject::Node(master.name), Depth::Values);

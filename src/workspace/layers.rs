@@ -14,7 +14,7 @@ impl Workspace {
         let model = self.model();
         let survey = match subjects {
             [_] => None,
-            _ => Some(self.survey(Depth::Verdict, progress)?),
+            _ => Some(self.survey(Depth::Health, progress)?),
         };
         let mut alike = IndexMap::<_, Vec<Subject>>::new();
         for subject in subjects {
@@ -55,6 +55,6 @@ impl Workspace {
 
     /// The nodes that include `class`, however indirectly.
     pub fn reach_of(&self, class: Name, progress: &Progress) -> Result<Vec<Name>, Cancelled> {
-        Ok(self.survey(Depth::Verdict, progress)?.nodes_with(class))
+        Ok(self.survey(Depth::Health, progress)?.nodes_with(class))
     }
 }

@@ -12,6 +12,7 @@ mod live;
 mod map;
 mod questions;
 mod scope;
+mod search;
 mod states;
 mod surveys;
 #[cfg(test)]
@@ -26,6 +27,7 @@ use anyhow::Result;
 pub use compare::Baseline;
 pub use events::PlannedEvent;
 pub use live::{FollowOptions, Follower, News, WAIT};
+pub use search::{Query, Searched};
 
 pub use trials::Trial;
 

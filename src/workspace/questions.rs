@@ -7,10 +7,13 @@ use crate::check::lint::{self, Checked};
 use crate::check::unused::{Unused, unused};
 use crate::compare::diff::{self, Change};
 use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
-use crate::engine::source::{Code, Diagnostic};
+use crate::engine::source::Code;
+use crate::engine::yaml::KeyPath;
 use crate::model::{Cancelled, Progress, Survey};
+use crate::query::class_use::{ClassUse, class_use};
+use crate::query::explain::{Explanation, explain};
 use crate::query::search::table::{Table, table};
-use crate::query::search::{self, Found, Needle};
+use crate::query::uses::{User, users_of};
 use crate::salt::formulas;
 
 impl Workspace {
@@ -45,7 +48,7 @@ impl Workspace {
 
     /// What can be deleted. That depends on every node, so the target plays no part.
     pub fn unused(&self, progress: &Progress) -> Result<Unused> {
-        self.unused_in(&*self.survey(Depth::Verdict, progress)?, progress)
+        self.unused_in(&*self.survey(Depth::Health, progress)?, progress)
     }
 
     pub(super) fn unused_in(&self, survey: &Survey, progress: &Progress) -> Result<Unused> {
@@ -54,49 +57,27 @@ impl Workspace {
         Ok(unused(survey, &formulas, progress)?)
     }
 
-    /// The keys and values that match, in one node or else in those of the target.
-    pub fn search(
+    /// What `class` sets on `node`, and who includes it.
+    pub fn class_use(
         &self,
-        needle: &Needle,
-        only: Option<Subject>,
+        class: Subject,
+        node: &Rendered,
         progress: &Progress,
-    ) -> Result<Found, Cancelled> {
-        let found = search::find(
+    ) -> Result<ClassUse, Cancelled> {
+        Ok(class_use(
             self.model(),
-            &self.subjects(only, progress)?,
-            needle,
-            progress,
-        )?;
-        self.with_undecided(found, progress)
+            Some(&*self.scoped_survey(progress)?),
+            node,
+            class,
+        ))
     }
 
-    /// The values that one key has, in one node or else in those of the target.
-    pub fn values_of(
-        &self,
-        key: &str,
-        only: Option<Subject>,
-        progress: &Progress,
-    ) -> Result<Found, Cancelled> {
-        let found = search::across(self.model(), &self.subjects(only, progress)?, key, progress)?;
-        self.with_undecided(found, progress)
+    pub fn explain(&self, node: &Rendered, key: &KeyPath) -> Explanation {
+        explain(self.model(), node, key)
     }
 
-    /// A failing node that the target may have meant was not searched either.
-    fn with_undecided(&self, mut found: Found, progress: &Progress) -> Result<Found, Cancelled> {
-        found.failing.extend(&self.selection(progress)?.undecided);
-        found.failing.sort_unstable();
-        found.failing.dedup();
-        Ok(found)
-    }
-
-    /// The error for a key that no node has, with a suggestion.
-    pub fn no_such_key(
-        &self,
-        key: &str,
-        only: Option<Subject>,
-        progress: &Progress,
-    ) -> Result<Diagnostic, Cancelled> {
-        search::no_such_key(self.model(), &self.subjects(only, progress)?, key, progress)
+    pub fn users_of(&self, node: &Rendered, key: &KeyPath) -> Vec<User> {
+        users_of(node, key)
     }
 
     /// Several keys across the nodes of the target.
@@ -106,21 +87,5 @@ impl Workspace {
 
     pub fn diff_nodes(&self, before: &Rendered, after: &Rendered) -> Vec<Change> {
         diff::between_nodes(self.model(), before, after)
-    }
-
-    fn subjects(
-        &self,
-        only: Option<Subject>,
-        progress: &Progress,
-    ) -> Result<Vec<Subject>, Cancelled> {
-        Ok(match only {
-            Some(subject) => vec![subject],
-            None => self
-                .nodes(progress)?
-                .iter()
-                .copied()
-                .map(Subject::Node)
-                .collect(),
-        })
     }
 }

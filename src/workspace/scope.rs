@@ -100,7 +100,7 @@ impl Workspace {
     /// The health of those nodes. It renders no others.
     pub fn scoped_survey(&self, progress: &Progress) -> Result<Arc<Survey>, Cancelled> {
         if self.target().is_none() {
-            return self.survey(Depth::Verdict, progress);
+            return self.survey(Depth::Health, progress);
         }
         if let Some(survey) = self.scope.survey.get() {
             return Ok(survey.clone());
@@ -121,7 +121,7 @@ impl Workspace {
         let Some(target) = self.target().filter(|_| selection.nodes.is_empty()) else {
             return Ok(None);
         };
-        let survey = self.survey(Depth::Verdict, progress)?;
+        let survey = self.survey(Depth::Health, progress)?;
         let error = target.matches_nothing(&survey);
         Ok(Some(match selection.gap() {
             Some(gap) => {

@@ -58,7 +58,7 @@ impl Surveys {
         // A survey of values also answers for verdicts, and building on one is cheaper than starting anew.
         let earlier = self.latest();
         let (slot, depth) = match (depth, &earlier) {
-            (Depth::Verdict, None) => (&self.verdicts, Depth::Verdict),
+            (Depth::Health, None) => (&self.verdicts, Depth::Health),
             _ => (&self.values, Depth::Values),
         };
         if let Some(survey) = slot.get() {

@@ -58,6 +58,7 @@ fn a_target_keeps_a_group_as_it_is() {
 }
 
 #[test]
+#[ignore = "needs Graphviz"]
 fn names_stay_text_in_a_graph() {
     let scratch = Scratch::new();
     let node = r#"a"]; x -> y [label="<b>&amp;\N"#;
@@ -68,9 +69,7 @@ fn names_stay_text_in_a_graph() {
         assert_eq!(line.matches('"').count(), 2, "{line}");
         assert!(!line.contains("<b>"), "{line}");
     }
-    if scratch.shell("command -v dot").status != 0 {
-        return eprintln!("skipped: Graphviz's dot is not installed");
-    }
+
     let run = scratch.run("-b m map --graph dot | dot -Tjson");
     assert_eq!((run.status, run.err.as_str()), (0, ""));
     let graph = run.json();

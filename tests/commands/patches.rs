@@ -249,3 +249,19 @@ fn an_error_that_moves_is_old_for_every_comparison_and_only_a_renamed_class_is_c
         "{said}"
     );
 }
+
+#[test]
+fn a_folder_whose_name_is_not_utf8_is_read_like_any_other() {
+    let scratch = repository(
+        r"for n in 1 0; do d=nodes/caf$(printf \\35$n); mkdir $d; echo parameters: {a: 1$n} > $d/x$n.yml; done",
+    );
+    assert_eq!(
+        scratch.run("-b m table a -t 'x*' --csv").out,
+        "node,a\nx0,10\nx1,11\n"
+    );
+    assert_eq!(scratch.run("-b m diff --rev HEAD --exit-code").status, 0);
+    agrees(
+        &scratch,
+        "sed -i s/11/12/ nodes/caf*/x1.yml; git diff > ../p.diff",
+    );
+}

@@ -82,12 +82,11 @@ impl Drop for Lab {
 fn a_real_master_is_seen_through_an_edit_a_refresh_and_an_event() {
     let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/bin/salt-lab");
     let program = std::env::var_os("SALT_LAB").map_or(usual, PathBuf::from);
-    if !program.exists() {
-        return eprintln!(
-            "skipped: there is no {}; SALT_LAB names another",
-            program.display()
-        );
-    }
+    assert!(
+        program.exists(),
+        "there is no {}; SALT_LAB names another",
+        program.display()
+    );
     let mut lab = Lab::start(&program);
     assert_eq!(lab.minions(), json!([0, "current", "current"]));
 

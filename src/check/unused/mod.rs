@@ -14,7 +14,6 @@ mod tests;
 use rustc_hash::FxHashSet;
 
 pub use formulas::Formulas;
-pub use parameters::Readers;
 
 use crate::engine::pillar::Subject;
 use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, Sources, Span};
@@ -75,12 +74,11 @@ pub fn unused(
     progress: &Progress,
 ) -> Result<Unused, Cancelled> {
     let model = &*survey.snapshot;
-    let (aliases, files) = (Aliases::of(model), Vec::from_iter(model.files()));
+    let aliases = Aliases::of(model);
     let classes = classes::unreached(survey, &aliases, progress)?;
-    let mut readers = Readers::of(model, &files, progress)?;
-    readers.add_mentions(model, &files, formulas, progress)?;
+
     let mut found = Unused {
-        parameters: readers.unread(),
+        parameters: parameters::unread(model, formulas, progress)?,
         overrides: overrides::repeating(survey, progress)?,
         ..Unused::default()
     };

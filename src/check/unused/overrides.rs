@@ -142,17 +142,13 @@ fn keys_in_class_names(model: &Snapshot) -> Vec<Pattern> {
         .files()
         .flat_map(|file| file.includes(&model.config))
         .collect();
-    let starts = names
-        .iter()
-        .flat_map(|name| name.split(&settings.reference.open).skip(1));
-    let pattern = |rest: &str| {
+    let references = names.iter().flat_map(|name| settings.references_in(name));
+    // What lies below such a key counts too.
+    let from_start = |path: Pattern| {
         Pattern(vec![
-            rest.split(&settings.reference.close)
-                .next()
-                .unwrap_or_default()
-                .replace(&settings.delimiter, ":"),
+            path.0[0].replace(&settings.delimiter, ":"),
             String::new(),
         ])
     };
-    starts.map(pattern).collect()
+    references.map(|found| from_start(found.path)).collect()
 }

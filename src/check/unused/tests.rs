@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::proof::without;
-use super::{Readers, Unused, unused};
+use super::{Unused, unused};
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::yaml::{self, Step};
 use crate::model::Progress;
@@ -41,28 +41,6 @@ fn what_nothing_reaches_or_reads_or_changes_is_listed() {
     assert_eq!(
         keys(&found.overrides),
         ["same classes/site.yml:3", "other nodes/a.yml:3"]
-    );
-}
-
-#[test]
-fn only_a_slip_in_the_letters_is_a_misspelling() {
-    let fixture = Fixture::new(
-        "--- nodes/n.yml\nparameters:\n  _param: {db_host: a, db_hots: b, node01: a, node02: b, unrelated: c}\n  x: ${_param:db_host}${_param:node01}",
-    );
-    let model = fixture.load();
-    let warnings = Readers::of(
-        &model,
-        &model.files().collect::<Vec<_>>(),
-        &Progress::default(),
-    )
-    .unwrap()
-    .misspelt();
-    assert_eq!(
-        warnings
-            .iter()
-            .map(|warning| &warning.message)
-            .collect::<Vec<_>>(),
-        ["nothing reads _param:db_hots; did you mean db_host, which is read?"]
     );
 }
 

@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use rustc_hash::FxHashMap;
 
 use super::{Event, Tag, bad};
-use crate::engine::source::{Fallible, Name, Span};
+use crate::engine::source::{Fallible, Name, Span, without_bom};
 use crate::engine::yaml::Value;
 
 /// Spreadsheets choose among these by their language.
@@ -42,7 +42,7 @@ fn rows(file: Name, text: &str, delimiter: u8) -> Vec<(Span, StringRecord)> {
 
 /// Every value stays the text that was typed. An empty cell is not sent.
 pub fn read_table(file: Name, text: &str) -> Fallible<Vec<Event>> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_bom(text);
     // The header is the first row with a cell `id`. Rows above it are a title.
     let from_header = |delimiter| {
         Vec::from_iter(

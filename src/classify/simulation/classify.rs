@@ -131,7 +131,7 @@ impl Simulation {
             .iter()
             .filter(|rule| !rule.classes.is_empty())
             .flat_map(|rule| &rule.conditions);
-        let mut failed = conditions.filter(|condition| !condition.verdict.lets_match());
+        let mut failed = conditions.filter(|condition| !condition.truth.lets_match());
         let misspelt = failed.find_map(|condition| {
             let [left, operator, right] = condition.sides()?;
             let compared = if operator == "startswith" {

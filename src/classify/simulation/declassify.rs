@@ -67,7 +67,7 @@ impl Simulation {
         let name = self.model.file(path)?.name;
         let is_master = SaltRole::of(
             &self.model,
-            &self.model.render(Subject::Node(name), Depth::Verdict),
+            &self.model.render(Subject::Node(name), Depth::Health),
         )
         .master;
         let message = match (is_master, self.model.is_generated(path)) {

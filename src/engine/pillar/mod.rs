@@ -33,14 +33,27 @@ impl Subject {
 /// How much of the work a caller needs. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// Diagnostics, and of the parameters only those that say what a node is: its name, cluster and
-    /// addresses, its own `_param`s, and a master's rules.
-    Verdict,
+    /// Diagnostics, and of the parameters only those that [`Conventions`] names.
+    Health,
     Values,
     /// Also where each value comes from.
     Origins,
     /// Also the include tree, and hints and include chains on the diagnostics.
     Everything,
+}
+
+/// The keys that mean something to the formulas. The model gives them, as no engine knows one.
+pub struct Conventions {
+    /// The mapping whose values references usually name. A node's own entries in it say what the node is.
+    pub variables: Name,
+    /// So do the values at these paths.
+    pub identifying: Vec<Vec<Name>>,
+    /// A node that has this key is a master.
+    pub master: Vec<Name>,
+    /// A master's rules for new minions.
+    pub rules: Vec<Name>,
+    /// How the placeholders in those rules start.
+    pub placeholder_start: &'static str,
 }
 
 #[derive(Clone, Copy, Debug)]

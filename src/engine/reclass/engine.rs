@@ -13,14 +13,15 @@ use super::pending::{self, Pending};
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::setters::Setters;
 use super::{Entity, Settings};
-use crate::engine::pillar::{Depth, Origins, RenderRequest, Rendered, Uses};
+use crate::engine::pillar::{Conventions, Depth, Origins, RenderRequest, Rendered, Uses};
 use crate::engine::source::Name;
 use crate::engine::yaml::Value;
 
-/// What only hints need of a model: a look at the classes that a node does not include.
+/// What a model knows beyond the files of one node.
 pub trait Catalog {
     /// Sorted.
     fn all_classes(&self) -> &[Name];
+    fn conventions(&self) -> &'static Conventions;
 }
 
 /// The files of a model, as the engine sees them.
@@ -141,7 +142,7 @@ impl Engine {
         let mut resolver =
             Resolver::new(&arenas, &self.settings, &merged.parameters, Purpose::Node);
         if request.depth == Depth::Everything {
-            resolver.give_hints(&find_setter);
+            resolver.give_hints(&find_setter, library.conventions());
         }
         let needs = merged
             .has_query
@@ -168,7 +169,7 @@ impl Engine {
             return self.in_own_order().render(library, entity, request);
         }
         let parameters = match request.depth {
-            Depth::Verdict => resolver.verdict_parameters(&entity.parameters),
+            Depth::Health => resolver.excerpt(&entity.parameters, library.conventions()),
             _ => {
                 let parameters = resolver.parameters(lineage.first_pillar.get());
                 lineage.first_pillar.get_or_init(|| parameters.clone());
@@ -187,7 +188,7 @@ impl Engine {
             subject: request.subject,
             file: entity.file,
             environment,
-            classes: if request.depth == Depth::Verdict {
+            classes: if request.depth == Depth::Health {
                 Vec::new()
             } else {
                 let listed = listed.iter().map(|class| class.name);

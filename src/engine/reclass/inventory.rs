@@ -75,7 +75,7 @@ pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventor
             view.as_deref().unwrap_or(library),
             entity,
             environment,
-            RenderRequest::new(Subject::Node(node), Depth::Verdict),
+            RenderRequest::new(Subject::Node(node), Depth::Health),
         );
         if let Some(error) = assembled.diagnostics.into_iter().find(Diagnostic::is_error) {
             return Err((node, Box::new(error)));

@@ -1,5 +1,7 @@
 //! Splits a string into text, references and queries.
 
+use std::ops::Range;
+
 use super::query::Query;
 use super::template::{Part, Reference, literal_text};
 use super::{Behaviour, Settings};
@@ -12,6 +14,7 @@ pub fn parse(text: &str, settings: &Settings) -> Fallible<Vec<Part>> {
     let text = expand_tabs(text);
     let mut parser = Parser {
         rest: &text,
+        length: text.len(),
         settings,
         skips_blanks: !is_simple(&text, settings),
     };
@@ -19,8 +22,8 @@ pub fn parse(text: &str, settings: &Settings) -> Fallible<Vec<Part>> {
 }
 
 /// Without a grammar, a reference is the shortest path on one line, less the blanks around it.
-fn split_at_references(mut rest: &str, settings: &Settings) -> Fallible<Vec<Part>> {
-    let marks = &settings.reference;
+fn split_at_references(text: &str, settings: &Settings) -> Fallible<Vec<Part>> {
+    let (marks, mut rest) = (&settings.reference, text);
     let mut parts = Vec::new();
     while let Some((before, inside)) = rest.split_once(&marks.open) {
         let Some((path, after)) = shortest_path(inside, &marks.close) else {
@@ -32,7 +35,8 @@ fn split_at_references(mut rest: &str, settings: &Settings) -> Fallible<Vec<Part
                 .fail();
         };
         parts.extend((!before.is_empty()).then(|| Part::Text(before.into())));
-        parts.push(reference_of(vec![Part::Text(path.into())], settings));
+        let place = text.len() - rest.len() + before.len()..text.len() - after.len();
+        parts.push(reference_of(vec![Part::Text(path.into())], place, settings));
         rest = after;
     }
     parts.extend((!rest.is_empty()).then(|| Part::Text(rest.into())));
@@ -55,7 +59,7 @@ fn shortest_path<'t>(inside: &'t str, close: &str) -> Option<(&'t str, &'t str)>
     starting_at(blanks).or_else(|| starting_at(last_blank()?))
 }
 
-fn reference_of(parts: Vec<Part>, settings: &Settings) -> Part {
+fn reference_of(parts: Vec<Part>, place: Range<usize>, settings: &Settings) -> Part {
     let split = |path: String| {
         settings
             .split_path(&path)
@@ -64,7 +68,11 @@ fn reference_of(parts: Vec<Part>, settings: &Settings) -> Part {
             .collect()
     };
     let fixed = literal_text(&parts).map(split);
-    Part::Reference(Reference { parts, fixed })
+    Part::Reference(Reference {
+        parts,
+        fixed,
+        place: place.start as u32..place.end as u32,
+    })
 }
 
 /// reclass's parser library does this to every string that it is given.
@@ -115,6 +123,8 @@ fn is_simple(text: &str, settings: &Settings) -> bool {
 
 struct Parser<'a> {
     rest: &'a str,
+    /// Of the whole text.
+    length: usize,
     settings: &'a Settings,
     skips_blanks: bool,
 }
@@ -189,7 +199,7 @@ impl<'a> Parser<'a> {
             )
             .fail();
         }
-        let mut parts = Vec::new();
+        let (mut parts, start) = (Vec::new(), self.length - self.rest.len() - marks.open.len());
         loop {
             let before_blanks = self.rest;
             if self.skips_blanks {
@@ -221,7 +231,11 @@ impl<'a> Parser<'a> {
                 .hint(hint)
                 .fail();
         }
-        Ok(reference_of(parts, self.settings))
+        Ok(reference_of(
+            parts,
+            start..self.length - self.rest.len(),
+            self.settings,
+        ))
     }
 
     /// An escape counts only at the start of a query, and reclass crashes if anything follows it.

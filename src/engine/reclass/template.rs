@@ -1,11 +1,13 @@
 //! Strings that hold `${references}` or `$[queries]`.
 
+use std::ops::Range;
+
 use smol_str::SmolStr;
 
 use super::legacy::not_ascii;
 use super::query::Query;
 use super::{Behaviour, Settings, parser};
-use crate::engine::source::{Fallible, Name};
+use crate::engine::source::{Fallible, Name, glob};
 use crate::engine::yaml::{Value, python};
 
 /// A string with at least one reference or query in it.
@@ -29,6 +31,8 @@ pub struct Reference {
     pub parts: Vec<Part>,
     /// Split once here, unless inner references make it differ from node to node.
     pub fixed: Option<Box<[Name]>>,
+    /// In bytes of the text that was parsed, with its marks. A file is far too small to overflow it.
+    pub place: Range<u32>,
 }
 
 /// What a string in a file turns out to be.
@@ -43,6 +47,42 @@ impl Settings {
     pub fn has_sentinel(&self, text: &str) -> bool {
         text.contains(&self.reference.open)
             || text.contains(&self.query.open) && self.has(Behaviour::ReferenceGrammar)
+    }
+
+    /// Each reference in `text`, before the ones inside it. None if the text does not parse.
+    pub fn references_in(&self, text: &str) -> Vec<Located> {
+        let mut found = Vec::new();
+        if text.contains(&self.reference.open) {
+            // The parser would widen a tab, and so move what follows it.
+            let parts = parser::parse(&text.replace('\t', " "), self).unwrap_or_default();
+            each_part(&parts, &mut |part| {
+                if let Part::Reference(reference) = part {
+                    let place = reference.place.start as usize..reference.place.end as usize;
+                    found.push(Located {
+                        place,
+                        path: Pattern::of_parts(&reference.parts),
+                    });
+                }
+            });
+        }
+        found
+    }
+}
+
+/// A reference in a text.
+pub struct Located {
+    /// In bytes, with its marks.
+    pub place: Range<usize>,
+    pub path: Pattern,
+}
+
+/// Visits the parts inside references too.
+fn each_part(parts: &[Part], visit: &mut impl FnMut(&Part)) {
+    for part in parts {
+        visit(part);
+        if let Part::Reference(reference) = part {
+            each_part(&reference.parts, visit);
+        }
     }
 }
 
@@ -112,31 +152,16 @@ impl Template {
 
     /// The path of every reference, inner ones included.
     pub fn patterns(&self, settings: &Settings) -> Vec<Pattern> {
-        fn collect(parts: &[Part], settings: &Settings, found: &mut Vec<Pattern>) {
-            for part in parts {
-                match part {
-                    Part::Text(_) => {}
-                    Part::Query(query) => found.extend(
-                        query
-                            .own_paths()
-                            .map(|path| Pattern(vec![path.text(settings)])),
-                    ),
-                    Part::Reference(reference) => {
-                        let pieces = reference
-                            .parts
-                            .split(|part| matches!(part, Part::Reference(_)));
-                        found.push(Pattern(
-                            pieces
-                                .map(|piece| literal_text(piece).unwrap_or_default())
-                                .collect(),
-                        ));
-                        collect(&reference.parts, settings, found);
-                    }
-                }
-            }
-        }
         let mut found = Vec::new();
-        collect(&self.parts, settings, &mut found);
+        each_part(&self.parts, &mut |part| match part {
+            Part::Text(_) => {}
+            Part::Query(query) => found.extend(
+                query
+                    .own_paths()
+                    .map(|path| Pattern(vec![path.text(settings)])),
+            ),
+            Part::Reference(reference) => found.push(Pattern::of_parts(&reference.parts)),
+        });
         found
     }
 }
@@ -148,16 +173,18 @@ pub struct Pattern(pub Vec<String>);
 impl Pattern {
     pub fn of_name(name: Name, settings: &Settings) -> Self {
         match Template::parse(&name.into(), settings) {
-            Ok(Parsed::Template(template)) => {
-                let pieces = template.parts.split(|part| !matches!(part, Part::Text(_)));
-                Self(
-                    pieces
-                        .map(|piece| literal_text(piece).unwrap_or_default())
-                        .collect(),
-                )
-            }
+            Ok(Parsed::Template(template)) => Self::of_parts(&template.parts),
             _ => Self(vec![name.to_string()]),
         }
+    }
+
+    fn of_parts(parts: &[Part]) -> Self {
+        let pieces = parts.split(|part| !matches!(part, Part::Text(_)));
+        Self(
+            pieces
+                .map(|piece| literal_text(piece).unwrap_or_default())
+                .collect(),
+        )
     }
 
     /// For a text in which `<<name>>` or `${name}` stands for anything.
@@ -174,17 +201,7 @@ impl Pattern {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        match &self.0[..] {
-            [first, middle @ .., last] => name
-                .strip_prefix(first)
-                .and_then(|rest| {
-                    middle
-                        .iter()
-                        .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
-                })
-                .is_some_and(|rest| rest.ends_with(last)),
-            whole => whole == [name],
-        }
+        glob::has_pieces(name, &self.0)
     }
 }
 

@@ -258,7 +258,7 @@ fn a_verdict_carries_the_role_the_addresses_and_the_nodes_own_params() {
     );
     let node = fixture
         .load()
-        .render(Subject::Node("n".into()), Depth::Verdict);
+        .render(Subject::Node("n".into()), Depth::Health);
     assert_eq!(
         node.parameters,
         value(

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Known, MASK, Secrets, masked, shapes};
-use crate::engine::source::Name;
+use crate::engine::source::{Name, without_bom};
 use crate::engine::yaml::{self, Data, Shape, WrittenScalar};
 
 /// A key and what follows it, as in `password: x`, `"password": "x"` or `password=x`.
@@ -23,7 +23,7 @@ static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
 impl Secrets {
     /// The lines of a YAML file. The parser says where each value stands, so a secret is found in any style.
     pub fn lines(&self, file: Name, text: &str) -> Vec<String> {
-        let text = text.trim_start_matches('\u{feff}');
+        let text = without_bom(text);
         let Some(known) = &self.0 else {
             return text.lines().map(String::from).collect();
         };
@@ -93,11 +93,7 @@ impl Secrets {
     pub fn line(&self, file: Name, text: &str, index: usize) -> Option<String> {
         match self.0 {
             Some(_) => self.lines(file, text).into_iter().nth(index),
-            None => text
-                .trim_start_matches('\u{feff}')
-                .lines()
-                .nth(index)
-                .map(String::from),
+            None => without_bom(text).lines().nth(index).map(String::from),
         }
     }
 

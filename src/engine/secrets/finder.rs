@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::references::{References, Syntax, Target};
-use super::store::{Findings, KeyKinds, SecretStore};
+use super::store::{Findings, KeyKinds, Lesson, LessonId, SecretStore};
 use super::{shapes, word_in_braces};
 use crate::engine::source::{Name, Span};
 use crate::engine::yaml::{Data, KeyPath, Value};
@@ -90,13 +90,15 @@ impl SecretStore {
         let (node, no_classes) = (NodeValues::none(None), ClassSecrets::default());
         let mut finder = Finder::new(self, &node, &no_classes);
         finder.written(value, Position::default());
-        finder.finish(self);
+        self.add(finder.found, finder.kinds, LessonId::default());
     }
+}
 
+impl Lesson {
     /// Learns what the parameters of a class hold, overridden values included.
     pub fn learn_file(&self, written: Value, syntax: Option<&dyn Syntax>) -> Arc<FileSecrets> {
         let (node, no_classes) = (NodeValues::none(syntax), ClassSecrets::default());
-        let mut finder = Finder::new(self, &node, &no_classes);
+        let mut finder = Finder::new(&self.store, &node, &no_classes);
         finder.written(&written, Position::default());
         finder.found.note_keys(&written);
         let file = FileSecrets {
@@ -116,7 +118,7 @@ impl SecretStore {
         node: &NodeValues,
     ) -> Arc<ClassSecrets> {
         let no_classes = ClassSecrets::default();
-        let mut finder = Finder::new(self, node, &no_classes);
+        let mut finder = Finder::new(&self.store, node, &no_classes);
         for file in &files {
             finder.leads.extend_from_slice(&file.leads);
             finder.composed.extend_from_slice(&file.composed);
@@ -143,7 +145,7 @@ impl SecretStore {
 
     /// Whether a node's own file can make a secret of anything that is written, beyond what its classes do.
     pub fn adds_to(&self, classes: &ClassSecrets, node: &NodeValues) -> bool {
-        let mut finder = Finder::new(self, node, classes);
+        let mut finder = Finder::new(&self.store, node, classes);
         finder.written(node.own_file, Position::default());
         let is_set_here = |key: &KeyPath| node.own_file.descend(key).is_some();
         !finder.found.is_empty()
@@ -154,7 +156,7 @@ impl SecretStore {
 
     /// Learns what one node adds to the secrets of its classes.
     pub fn learn_node(&self, classes: &ClassSecrets, node: &NodeValues) {
-        let mut finder = Finder::new(self, node, classes);
+        let mut finder = Finder::new(&self.store, node, classes);
         finder.written(node.own_file, Position::default());
         finder.found.note_keys(node.own_file);
         finder.follow_leads(&classes.files);
@@ -185,8 +187,8 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn finish(self, store: &SecretStore) {
-        store.add(self.found, self.kinds);
+    fn finish(self, lesson: &Lesson) {
+        lesson.store.add(self.found, self.kinds, lesson.id);
     }
 
     /// `seen` has been walked from the same position before, so what `value` shares with it is passed over.

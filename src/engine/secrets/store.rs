@@ -1,5 +1,6 @@
 //! Gathers the secrets of every node that is rendered, so that no answer can be shown before they are known.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use regex::Regex;
@@ -81,12 +82,22 @@ impl Findings {
         }
     }
 
+    fn add_secrets_of(&mut self, other: &Self) {
+        self.places.extend(&other.places);
+        self.templates.extend(&other.templates);
+        let new = other
+            .texts
+            .iter()
+            .filter(|text| !self.texts.contains(*text));
+        self.texts.extend(new.cloned().collect::<Vec<_>>());
+    }
+
     fn size(&self) -> usize {
         self.places.len() + self.templates.len() + self.texts.len() + self.names.len()
     }
 }
 
-/// Shared by a model and by every reload, revision and simulation of it. It only grows.
+/// Shared by a model and by every reload, revision and simulation of it. It forgets only when it is told to.
 #[derive(Default)]
 pub struct SecretStore {
     /// Values are to be shown as they are, so only a node that has diagnostics need teach its secrets.
@@ -94,12 +105,44 @@ pub struct SecretStore {
     state: Mutex<State>,
 }
 
+/// What one snapshot teaches. While anything holds it, none of that is forgotten.
+pub struct Lesson {
+    pub store: Arc<SecretStore>,
+    pub(super) id: LessonId,
+}
+
+/// The default is that of the secrets which come from no snapshot, and are never forgotten.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct LessonId(u64);
+
+impl Lesson {
+    pub fn new(store: Arc<SecretStore>) -> Arc<Self> {
+        let mut state = store.lock();
+        state.last_lesson.0 += 1;
+        let id = state.last_lesson;
+        drop(state);
+        Arc::new(Self { store, id })
+    }
+}
+
+impl Drop for Lesson {
+    fn drop(&mut self) {
+        self.store.lock().lessons.remove(&self.id);
+    }
+}
+
 #[derive(Default)]
 struct State {
     rules: Arc<KeyRules>,
     syntax: Option<Arc<dyn Syntax>>,
     changes: u64,
+    /// Of every lesson, also of those that are over.
     findings: Findings,
+    /// Without the names, which are few.
+    lessons: BTreeMap<LessonId, Findings>,
+    last_lesson: LessonId,
+    /// How many findings were left when the store last forgot.
+    size_after_forgetting: usize,
     /// Built from `findings` when it is asked for.
     current: Option<Arc<Secrets>>,
     kinds: Arc<FxHashMap<Name, KeyKind>>,
@@ -168,6 +211,29 @@ impl SecretStore {
         state.current.get_or_insert_with(build).clone()
     }
 
+    /// Whether enough has been learnt since the last time to make [`Self::forget_ended_lessons`] worth its while.
+    pub fn is_crowded(&self) -> bool {
+        const ALWAYS_ROOM_FOR: usize = 20_000;
+        let state = self.lock();
+        state.findings.size() > 2 * state.size_after_forgetting + ALWAYS_ROOM_FOR
+    }
+
+    /// Call it only while no text is kept that came from a snapshot which is gone.
+    pub fn forget_ended_lessons(&self) {
+        let state = &mut *self.lock();
+        let mut kept = Findings {
+            names: std::mem::take(&mut state.findings.names),
+            ..Findings::default()
+        };
+        state
+            .lessons
+            .values()
+            .for_each(|lesson| kept.add_secrets_of(lesson));
+        state.size_after_forgetting = kept.size();
+        (state.findings, state.current) = (kept, None);
+        state.changes += 1;
+    }
+
     pub fn is_secret_key(&self, key: &str) -> bool {
         self.lock().rules.kind(key).secret
     }
@@ -178,7 +244,7 @@ impl SecretStore {
             names: names.collect(),
             ..Findings::default()
         };
-        self.add(found, self.key_kinds());
+        self.add(found, self.key_kinds(), LessonId::default());
     }
 
     /// Learns a value that was made from a secret, whatever it is called.
@@ -213,7 +279,7 @@ impl SecretStore {
                 found.note_place(inner);
             }
         });
-        self.add(found, self.key_kinds());
+        self.add(found, self.key_kinds(), LessonId::default());
     }
 
     pub(super) fn key_kinds(&self) -> KeyKinds {
@@ -225,7 +291,7 @@ impl SecretStore {
         }
     }
 
-    pub(super) fn add(&self, found: Findings, kinds: KeyKinds) {
+    pub(super) fn add(&self, found: Findings, kinds: KeyKinds, lesson: LessonId) {
         // Copying the shared table pays only for a class list's worth of keys, not for one node's own.
         const WORTH_SHARING: usize = 16;
         let state = &mut *self.lock();
@@ -233,16 +299,19 @@ impl SecretStore {
             drop(kinds.known);
             Arc::make_mut(&mut state.kinds).extend(kinds.new);
         }
+        state
+            .lessons
+            .entry(lesson)
+            .or_default()
+            .add_secrets_of(&found);
         let all = &mut state.findings;
         let before = all.size();
-        all.places.extend(found.places);
-        all.texts.extend(found.texts);
-        all.names.extend(found.names);
         let is_rewritten = found
             .templates
             .iter()
             .any(|(span, digest)| all.templates.get(span) != Some(digest));
-        all.templates.extend(found.templates);
+        all.add_secrets_of(&found);
+        all.names.extend(found.names);
         if all.size() != before || is_rewritten {
             state.current = None;
             state.changes += 1;

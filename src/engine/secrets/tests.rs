@@ -2,8 +2,8 @@ use super::*;
 use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::source::Span;
 use crate::engine::yaml;
-use crate::model::Snapshot;
 use crate::model::fixture::{Fixture, value};
+use crate::model::{Snapshot, Survey};
 
 /// The node `n`, which includes the class `c`, and the secrets that rendering it teaches.
 fn learn(class: &str, node: &str) -> (Rendered, Arc<Secrets>) {
@@ -287,11 +287,6 @@ fn references_are_read_as_reclass_reads_them() {
         "{}",
         "{_param: {s: X}, password: X}",
     );
-    check(
-        r"{s: abc, password: '\${s}'}",
-        "{}",
-        "{s: abc, password: X}",
-    );
 }
 
 #[test]
@@ -349,4 +344,31 @@ fn a_password_that_yaml_or_reclass_misreads_is_still_one() {
     let message = &node.errors().next().unwrap().message;
     assert!(message.contains("Zork12345") && !secrets.text(message).contains("Zork"));
     assert_eq!(secrets.text("known"), "known");
+}
+
+#[test]
+fn a_secret_is_forgotten_only_once_no_snapshot_and_no_status_has_it() {
+    let fixture = Fixture::new(
+        "--- nodes/a.yml\nparameters: {password: first-one}\n--- nodes/b.yml\nparameters: {password: stays-here}",
+    );
+    let store = SecretStore::new(KeyRules::default(), false);
+    store.learn_secret(&"from-salt".into());
+    let model = Snapshot::load_hiding((*fixture.load().config).clone(), Some(store.clone()));
+    let mut survey = crate::model::fixture::survey(&model);
+    drop(model);
+    for password in ["second-one", "third-one"] {
+        fixture.write(
+            "nodes/a.yml",
+            format!("parameters: {{password: {password}}}"),
+        );
+        let model = survey.snapshot.reload().unwrap();
+        survey = Survey::take(&model, Depth::Values, Some(&survey), &Default::default()).unwrap();
+    }
+    let text = "second-one third-one stays-here from-salt";
+    assert_eq!(store.secrets().text(text), "X X X X".replace('X', MASK));
+    store.forget_ended_lessons();
+    assert_eq!(
+        store.secrets().text(text),
+        "second-one X X X".replace('X', MASK)
+    );
 }

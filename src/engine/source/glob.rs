@@ -1,6 +1,6 @@
-//! Shell patterns, as Salt and reclass match them.
+//! Patterns with wildcards.
 
-/// Python's `fnmatch`, in which `*` crosses slashes and braces mean nothing.
+/// Python's `fnmatch`, as Salt and reclass use it, in which `*` crosses slashes and braces mean nothing.
 pub fn to_regex(glob: &str) -> String {
     let mut regex = String::from("(?s)^");
     let mut rest = glob;
@@ -27,4 +27,17 @@ pub fn to_regex(glob: &str) -> String {
         }
     }
     regex + "$"
+}
+
+/// Whether `name` is the `pieces` in their order, with anything between them.
+pub fn has_pieces(name: &str, pieces: &[impl AsRef<str>]) -> bool {
+    let [first, middle @ .., last] = pieces else {
+        return pieces.first().is_some_and(|whole| whole.as_ref() == name);
+    };
+    let after_middle = name.strip_prefix(first.as_ref()).and_then(|rest| {
+        middle
+            .iter()
+            .try_fold(rest, |rest, piece| Some(rest.split_once(piece.as_ref())?.1))
+    });
+    after_middle.is_some_and(|rest| rest.ends_with(last.as_ref()))
 }

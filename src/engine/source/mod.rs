@@ -12,5 +12,5 @@ pub mod words;
 pub use code::{Code, Severity, Stage};
 pub use diagnostic::{Diagnostic, Fallible, Quote};
 pub use gap::{Gap, Hidden};
-pub use name::Name;
-pub use span::{Sources, Span};
+pub use name::{Name, spelling_of};
+pub use span::{Sources, Span, without_bom};

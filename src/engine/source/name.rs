@@ -1,8 +1,12 @@
 //! Interned names of keys, classes, nodes and files.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::ffi::OsString;
 use std::fmt;
 use std::ops::Deref;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
 
 use internment::Intern;
 
@@ -15,9 +19,46 @@ impl Name {
         Self(Intern::from_ref(text))
     }
 
+    pub fn of_path(path: &Path) -> Self {
+        Self::new(&spelling_of(path))
+    }
+
+    /// The path that [`Self::of_path`] was given.
+    pub fn to_path(self) -> PathBuf {
+        let mut bytes = Vec::with_capacity(self.len());
+        for character in self.chars() {
+            match u32::from(character).checked_sub(STRAY_BYTES) {
+                Some(byte) => bytes.push(byte as u8),
+                None => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+            }
+        }
+        OsString::from_vec(bytes).into()
+    }
+
     pub fn as_str(self) -> &'static str {
         self.0.as_ref()
     }
+}
+
+/// Unicode's last 256 code points are private. Each stands for a byte of a path that is not UTF-8.
+const STRAY_BYTES: u32 = 0x10FF00;
+
+/// A path as text, from which no byte is lost.
+pub fn spelling_of(path: &Path) -> Cow<'_, str> {
+    if let Some(text) = path.to_str() {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_bytes().utf8_chunks() {
+        text += chunk.valid();
+        text.extend(
+            chunk
+                .invalid()
+                .iter()
+                .filter_map(|byte| char::from_u32(STRAY_BYTES + u32::from(*byte))),
+        );
+    }
+    text.into()
 }
 
 impl Deref for Name {

@@ -53,3 +53,8 @@ impl fmt::Display for Span {
 pub trait Sources {
     fn text(&self, file: Name) -> Option<Arc<str>>;
 }
+
+/// Places count from after the byte-order mark, which some editors put before a file's text.
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}

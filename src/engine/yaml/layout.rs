@@ -30,7 +30,7 @@ pub enum Form {
 /// `None` for a text without a value. The text must be one that loads, and have no byte-order mark.
 pub fn layout(text: &str) -> Option<Layout> {
     let breaks = text.match_indices('\n').map(|(index, _)| index + 1);
-    let mut reader = Reader {
+    let mut reader = LayoutScanner {
         text,
         parser: Parser::new(text),
         line_starts: std::iter::once(0).chain(breaks).collect(),
@@ -46,13 +46,13 @@ pub fn layout(text: &str) -> Option<Layout> {
     }
 }
 
-struct Reader<'a> {
+struct LayoutScanner<'a> {
     text: &'a str,
     parser: Parser<'a>,
     line_starts: Vec<usize>,
 }
 
-impl Reader<'_> {
+impl LayoutScanner<'_> {
     fn offset(&self, mark: Mark) -> usize {
         let start = self
             .line_starts

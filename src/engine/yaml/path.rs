@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use super::{Key, Value};
-use crate::engine::source::{Code, Diagnostic, Fallible, words};
+use crate::engine::source::{Code, Diagnostic, Fallible, glob, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Step {
@@ -177,18 +177,7 @@ fn child_named<'v>(value: &'v Value, name: &str) -> Option<(Step, &'v Value)> {
 
 /// Whether `name` is `pattern` with anything in the place of each `*`.
 fn fits(pattern: &str, name: &str) -> bool {
-    match pattern.split('*').collect::<Vec<_>>()[..] {
-        [first, ref middle @ .., last] => {
-            let after_first = name.strip_prefix(first);
-            let after_middle = after_first.and_then(|rest| {
-                middle
-                    .iter()
-                    .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
-            });
-            after_middle.is_some_and(|rest| rest.ends_with(last))
-        }
-        _ => pattern == name,
-    }
+    glob::has_pieces(name, &Vec::from_iter(pattern.split('*')))
 }
 
 impl Deref for KeyPath {

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 
 use super::events::{Kind, Mark, Parser};
-use crate::engine::source::{Name, Span};
+use crate::engine::source::{Name, Span, without_bom};
 
 /// The first tab that stands neither in a comment nor in a quoted or block scalar. `text` loads.
 pub fn first_loose(file: Name, text: &str) -> Option<Span> {
     if !text.contains('\t') {
         return None;
     }
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_bom(text);
     let mut sheltered = sheltered_stretches(text);
     for (line, characters) in text.lines().enumerate() {
         let mut previous = ' ';

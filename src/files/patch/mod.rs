@@ -15,7 +15,7 @@ use regex::Regex;
 
 use super::repository::{Repository, path_of, run_with_input};
 use super::{Entry, FileTree, OnDisk, Overlay, scratch_folder};
-use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span, without_bom};
 
 struct Patch<'a> {
     /// Of its file, for the places in errors.
@@ -28,8 +28,9 @@ struct Patch<'a> {
 
 /// `tree` with a patch applied. Its paths start at the top of the repository around `model`, or else at `model`.
 pub fn apply(name: Name, bytes: &[u8], tree: Arc<dyn FileTree>, model: &Path) -> Fallible<Overlay> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let text = String::from_utf8_lossy(bytes);
+    let whole = String::from_utf8_lossy(bytes);
+    let text = without_bom(&whole);
+    let bytes = &bytes[whole.len() - text.len()..];
     // `git diff` prints nothing for a clean tree, and that is a patch that changes nothing.
     if text.trim().is_empty() {
         return Ok(Overlay::new(tree));
@@ -38,8 +39,8 @@ pub fn apply(name: Name, bytes: &[u8], tree: Arc<dyn FileTree>, model: &Path) ->
         let scratch = scratch_folder()?;
         let patch = Patch {
             name,
-            text: &text,
-            bytes: submodules::with_whole_renames(bytes, &submodules::changed(&text)),
+            text,
+            bytes: submodules::with_whole_renames(bytes, &submodules::changed(text)),
             scratch: scratch.path(),
         };
         patch.apply(tree, model)

@@ -28,9 +28,9 @@ pub enum Point {
 }
 
 /// Where git has no history, the disk stands in.
-pub struct Revision(Mutex<Reader>);
+pub struct Revision(Mutex<Checkout>);
 
-struct Reader {
+struct Checkout {
     history: History,
     reached: BTreeSet<PathBuf>,
     /// Of the files that were reached, by their paths without links.
@@ -52,7 +52,7 @@ impl Revision {
         let root = folders[0];
         for folder in folders.into_iter().flat_map(|folder| folder.canonicalize()) {
             if let Some(repository) = Repository::around(&folder)? {
-                return Ok(Self(Mutex::new(Reader {
+                return Ok(Self(Mutex::new(Checkout {
                     history: History::open(root, repository, point, local)?,
                     reached: BTreeSet::new(),
                     contents: FxHashMap::default(),
@@ -86,7 +86,7 @@ impl Revision {
         self.reader().history.gaps.places()
     }
 
-    fn reader(&self) -> MutexGuard<'_, Reader> {
+    fn reader(&self) -> MutexGuard<'_, Checkout> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -96,7 +96,7 @@ impl Revision {
     }
 }
 
-impl Reader {
+impl Checkout {
     fn place_of(&mut self, path: &Path) -> Result<Place> {
         let real = self.history.resolve(path)?;
         let history = &self.history;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::{Found, joined};
-use crate::engine::source::{Code, Diagnostic, Span, limits};
+use crate::engine::source::{Code, Diagnostic, Span, limits, spelling_of};
 use crate::files::EntryKind;
 use crate::model::File;
 use crate::model::paths::is_entered;
@@ -92,7 +92,7 @@ impl Walk<'_> {
         (files, listing): &mut Found,
     ) -> Option<Folder> {
         let tree = &self.config.tree;
-        let name = file_name.to_string_lossy();
+        let name = spelling_of(file_name.as_ref());
         let link = (kind == EntryKind::Link).then(|| folder.path.join(file_name));
         listing.links.extend(link.clone());
         if kind != EntryKind::Folder && !link.as_ref().is_some_and(|link| tree.is_folder(link)) {

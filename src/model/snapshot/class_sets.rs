@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::Snapshot;
+use crate::engine::pillar::Conventions;
 use crate::engine::reclass::{Catalog, Entity, Library};
 use crate::engine::source::Name;
 use crate::engine::yaml::{Value, python};
@@ -112,6 +113,10 @@ impl Snapshot {
 impl Catalog for EnvironmentView<'_> {
     fn all_classes(&self) -> &[Name] {
         self.model.all_classes()
+    }
+
+    fn conventions(&self) -> &'static Conventions {
+        self.model.conventions()
     }
 }
 

@@ -18,11 +18,12 @@ pub use containment::contains_panics;
 use self::other_engines::OtherEngines;
 use self::secret_watch::SecretWatch;
 use super::index::{Index, LayeredMap};
+use super::usage::Usage;
 use super::{File, Listing, listing};
 use crate::engine::hierarchy;
 use crate::engine::pillar::Subject;
 use crate::engine::reclass::Engine;
-use crate::engine::secrets::SecretStore;
+use crate::engine::secrets::{Lesson, SecretStore};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources};
 use crate::settings::{Config, Dialect};
 
@@ -38,6 +39,7 @@ pub struct Snapshot {
     /// `None` unless secrets are to be hidden.
     secrets: Option<SecretWatch>,
     other_engines: OtherEngines,
+    pub(super) usage: Usage,
     generated_folder: OnceLock<Name>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
@@ -108,6 +110,7 @@ impl Snapshot {
             authors: LayeredMap::default(),
             secrets: secrets.map(SecretWatch::new),
             other_engines: OtherEngines::default(),
+            usage: Usage::default(),
             generated_folder: OnceLock::new(),
             node_names: OnceLock::new(),
             class_names: OnceLock::new(),
@@ -171,12 +174,22 @@ impl Snapshot {
         self.config.reclass().is_some() && below.is_some_and(|below| below.starts_with('/'))
     }
 
+    pub fn has_reference(&self, text: &str) -> bool {
+        self.config
+            .reclass()
+            .is_some_and(|settings| !settings.references_in(text).is_empty())
+    }
+
     pub fn author(&self, file: Name, parameter: Name) -> Option<&Author> {
         self.authors.get(&file)?.get(&parameter)
     }
 
     pub fn secret_store(&self) -> Option<&Arc<SecretStore>> {
-        self.secrets.as_ref().map(|watch| &watch.store)
+        self.lesson().map(|lesson| &lesson.store)
+    }
+
+    pub(super) fn lesson(&self) -> Option<&Arc<Lesson>> {
+        self.secrets.as_ref().map(|watch| &watch.lesson)
     }
 
     /// The node of this name, or else the class, or else the node that has it for a short name.

@@ -71,7 +71,7 @@ impl Snapshot {
         {
             return;
         }
-        let renders = |model: &&Arc<Self>| !model.render(node.subject, Depth::Verdict).fails();
+        let renders = |model: &&Arc<Self>| !model.render(node.subject, Depth::Health).fails();
         let others = self.under_other_engines(own);
         let found = others.iter().find(renders);
         let Some(other) = found.and_then(|model| Some(model.config.reclass()?.profile)) else {

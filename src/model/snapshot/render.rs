@@ -148,16 +148,16 @@ impl Snapshot {
 
     fn teach_secrets(&self, node: &Rendered, request: RenderRequest) {
         let Some(watch) = &self.secrets else { return };
-        if watch.store.is_for_messages && node.diagnostics.is_empty() {
+        if watch.lesson.store.is_for_messages && node.diagnostics.is_empty() {
             return;
         }
-        // A verdict's messages can quote any value. And a value of an early step can be made a secret by a later class.
-        let is_verdict = request.depth == Depth::Verdict;
-        if request.steps.is_some() || is_verdict && !watch.covers(self, node) {
+        // The messages of a node's health can quote any value. And a value of an early step can be made a secret by a later class.
+        let is_excerpt = request.depth == Depth::Health;
+        if request.steps.is_some() || is_excerpt && !watch.covers(self, node) {
             let whole = RenderRequest::new(node.subject, Depth::Values);
             watch.learn(self, &self.compute(whole));
         }
-        if !is_verdict {
+        if !is_excerpt {
             watch.learn(self, node);
         }
     }

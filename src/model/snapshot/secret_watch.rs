@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::Snapshot;
 use crate::engine::pillar::{ClassListId, Rendered};
-use crate::engine::secrets::{ClassSecrets, FileSecrets, NodeValues, SecretStore, Syntax};
+use crate::engine::secrets::{ClassSecrets, FileSecrets, Lesson, NodeValues, SecretStore, Syntax};
 use crate::engine::source::{Diagnostic, Name};
 use crate::engine::yaml::Value;
 
 pub struct SecretWatch {
-    pub store: Arc<SecretStore>,
+    pub lesson: Arc<Lesson>,
     names: Once,
     by_file: Mutex<FxHashMap<Name, Arc<FileSecrets>>>,
     by_classes: Mutex<FxHashMap<ClassListId, Arc<Learnt>>>,
@@ -26,7 +26,7 @@ struct Learnt {
 impl SecretWatch {
     pub fn new(store: Arc<SecretStore>) -> Self {
         Self {
-            store,
+            lesson: Lesson::new(store),
             names: Once::new(),
             by_file: Mutex::default(),
             by_classes: Mutex::default(),
@@ -39,14 +39,14 @@ impl SecretWatch {
         lock(&self.by_classes).clear();
     }
 
-    /// Whether a node's verdict can be shown without a look at its values: its messages and its files hold no
+    /// Whether a node's health can be shown without a look at its values: its messages and its files hold no
     /// secret that a node before it has not taught. That spares a fleet's check a third of its work.
-    pub fn covers(&self, model: &Snapshot, verdict: &Rendered) -> bool {
-        self.learnt(verdict).is_some_and(|learnt| {
+    pub fn covers(&self, model: &Snapshot, health: &Rendered) -> bool {
+        self.learnt(health).is_some_and(|learnt| {
             let is_known = |diagnostic| learnt.diagnostics.contains(diagnostic);
-            verdict.diagnostics.iter().all(is_known)
-                && !with_values(model, verdict, |values| {
-                    self.store.adds_to(&learnt.secrets, values)
+            health.diagnostics.iter().all(is_known)
+                && !with_values(model, health, |values| {
+                    self.lesson.adds_to(&learnt.secrets, values)
                 })
         })
     }
@@ -56,7 +56,7 @@ impl SecretWatch {
         const MOST_REMEMBERED: usize = 400;
         self.names.call_once(|| {
             let names = model.files().flat_map(|file| [file.name, file.path]);
-            self.store.learn_names(names);
+            self.lesson.store.learn_names(names);
         });
         with_values(model, node, |values| {
             let learnt = self.learnt(node).unwrap_or_else(|| {
@@ -68,14 +68,14 @@ impl SecretWatch {
                         let known = lock(&self.by_file).get(&file.path).cloned();
                         known.unwrap_or_else(|| {
                             let learnt = self
-                                .store
+                                .lesson
                                 .learn_file(file.written(&model.config), values.syntax);
                             lock(&self.by_file).insert(file.path, learnt.clone());
                             learnt
                         })
                     });
                 let learnt = Arc::new(Learnt {
-                    secrets: self.store.learn_classes(files.collect(), values),
+                    secrets: self.lesson.learn_classes(files.collect(), values),
                     diagnostics: node.diagnostics.clone(),
                 });
                 let mut remembered = lock(&self.by_classes);
@@ -84,7 +84,7 @@ impl SecretWatch {
                 }
                 learnt
             });
-            self.store.learn_node(&learnt.secrets, values);
+            self.lesson.learn_node(&learnt.secrets, values);
         });
     }
 

@@ -1,14 +1,16 @@
 //! What a survey keeps of one node.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::engine::pillar::{Rendered, Uses};
+use crate::engine::secrets::Lesson;
 use crate::engine::source::{Diagnostic, Name, Sources, Stage};
 use crate::engine::yaml::{KeyPath, Value, python};
 use crate::model::Snapshot;
+use crate::model::formula_keys::KEYS;
 
 /// One node's health, and enough of its pillar to say what it is.
 pub struct Status {
@@ -21,6 +23,8 @@ pub struct Status {
     pub uses: Uses,
     /// Of the pillar and the errors. Only comparable between surveys of values.
     pub digest: u64,
+    /// Later surveys take this status over without a render, and its secrets must stay known.
+    _lesson: Option<Arc<Lesson>>,
 }
 
 /// What a node is to Salt.
@@ -49,31 +53,6 @@ pub struct Identity {
     /// The address that keepalived moves between this node and others.
     pub virtual_address: Option<Value>,
 }
-
-/// The keys that every node of a fleet is asked for. Interning their names takes a lock, so it is done once.
-struct Keys {
-    master: KeyPath,
-    syndic: KeyPath,
-    rules: KeyPath,
-    params: KeyPath,
-    cluster: KeyPath,
-    host: KeyPath,
-    domain: KeyPath,
-    address: KeyPath,
-    virtual_address: KeyPath,
-}
-
-static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
-    master: KeyPath::split("salt:master"),
-    syndic: KeyPath::split("salt:syndic"),
-    rules: KeyPath::split("reclass:storage:class_mapping"),
-    params: KeyPath::split("_param"),
-    cluster: KeyPath::split("_param:cluster_name"),
-    host: KeyPath::split("linux:system:name"),
-    domain: KeyPath::split("linux:system:domain"),
-    address: KeyPath::split("_param:single_address"),
-    virtual_address: KeyPath::split("_param:keepalived_vip_address"),
-});
 
 /// Lets the nodes with the same faults share one list of them.
 #[derive(Default)]
@@ -114,6 +93,7 @@ impl Status {
             applications: node.applications,
             uses: node.uses,
             diagnostics: faults.share(node.diagnostics),
+            _lesson: model.lesson().cloned(),
         }
     }
 
@@ -208,7 +188,12 @@ impl Identity {
                 .descend(path)
                 .filter(|value| value.as_text().is_some())
         };
-        let name = |path: &KeyPath| text(path).and_then(Value::as_text).map(Name::new);
+        let name = |path: &KeyPath| {
+            let whole = text(path)?
+                .as_text()
+                .filter(|text| !model.has_reference(text));
+            whole.map(Name::new)
+        };
         let own_file = model
             .file_of(node.subject)
             .map(|file| file.written(&model.config))

@@ -91,7 +91,7 @@ fn stated_name(node: &Clues) -> Option<Name> {
     node.status?
         .identity
         .cluster
-        .filter(|name| !name.is_empty() && !name.contains("${"))
+        .filter(|name| !name.is_empty())
 }
 
 /// The `NAME` of each class `cluster.NAME.*` that the node lists.

@@ -248,7 +248,7 @@ impl<'a> Clues<'a> {
         let written_domain = || {
             let written = file?.written(&model.config);
             let domain = written.dig(&["linux", "system", "domain"])?.as_text()?;
-            (!domain.contains("${")).then(|| Name::new(domain))
+            (!model.has_reference(domain)).then(|| Name::new(domain))
         };
         let path = file.map_or("", |file| file.path.as_str());
         let mut seen = FxHashSet::default();

@@ -140,7 +140,7 @@ impl<'a> Condition<'a> {
             left,
             operator,
             right,
-            verdict: condition.verdict.as_str(),
+            verdict: condition.truth.as_str(),
             place: place(condition.written.span),
         }
     }

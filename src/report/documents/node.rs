@@ -7,7 +7,7 @@ use crate::engine::pillar::{self, IncludeTree, Mode, Rendered};
 use crate::engine::source::Name;
 use crate::engine::yaml::Value;
 use crate::model::Snapshot;
-use crate::model::class_use;
+use crate::query::class_use;
 use crate::query::explain;
 use crate::query::uses;
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use indexmap::IndexSet;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 
 use crate::engine::secrets::Secrets;
@@ -180,21 +181,17 @@ impl Message {
 
 impl Location {
     fn new(id: usize, span: Span, message: Option<Message>, prefix: &Path) -> Self {
-        let path = prefix.join(&*span.file);
-        let encode = |byte: u8| {
-            if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-                char::from(byte).to_string()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
+        let path = prefix.join(span.file.to_path());
+        const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+            .remove(b'/')
+            .remove(b'-')
+            .remove(b'.')
+            .remove(b'_')
+            .remove(b'~');
+        let scheme = if path.is_absolute() { "file://" } else { "" };
         let uri = format!(
-            "{}{}",
-            if path.is_absolute() { "file://" } else { "" },
-            path.to_string_lossy()
-                .bytes()
-                .map(encode)
-                .collect::<String>()
+            "{scheme}{}",
+            percent_encode(path.as_os_str().as_encoded_bytes(), RESERVED)
         );
         let region = Region {
             start_line: span.line,

@@ -50,7 +50,7 @@ pub struct RecordedCluster {
 impl RecordedCluster {
     /// The minions hold what `model` gives now, so a later edit makes them stale.
     pub fn open(path: &Path, model: &Arc<Snapshot>) -> Result<Self> {
-        let named = |path: &Path| Name::new(&path.to_string_lossy());
+        let named = |path: &Path| Name::of_path(&path);
         let mut recording: Recording = serde_yaml::from_str(&read_text(path, named(path))?)
             .with_context(|| format!("{} is no recorded cluster", path.display()))?;
         let listed: Vec<String> = recording.keys.values().flatten().cloned().collect();
@@ -124,7 +124,7 @@ impl Questions for RecordedCluster {
     }
 
     fn cached_pillars(&self, _: usize, _: &Progress) -> Result<Pillars> {
-        let mut reader = json::Reader::default();
+        let mut reader = json::PillarGatherer::default();
         for (id, text) in &self.cached {
             reader.add(*id, text.as_bytes())?;
         }

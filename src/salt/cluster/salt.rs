@@ -63,7 +63,7 @@ impl Questions for SaltMaster {
             limit,
             progress,
             |output| {
-                let mut reader = json::Reader::default();
+                let mut reader = json::PillarGatherer::default();
                 reader.add_all(output).map(|()| reader.finish())
             },
         )
@@ -80,7 +80,9 @@ impl Questions for SaltMaster {
         )?;
         call.answer(self.time_limit, progress, |output| {
             let text = whole(output)?;
-            json::Reader::default().add(id, &text).map(|()| Some(text))
+            json::PillarGatherer::default()
+                .add(id, &text)
+                .map(|()| Some(text))
         })
     }
 

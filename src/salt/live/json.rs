@@ -40,7 +40,7 @@ type Subtree = (Box<[u8]>, Id);
 
 /// Gathers documents into [`Pillars`].
 #[derive(Default)]
-pub struct Reader {
+pub struct PillarGatherer {
     pillars: Pillars,
     scalars: FxHashMap<Box<[u8]>, Id>,
     key_lists: FxHashMap<Box<[Id]>, Id>,
@@ -53,7 +53,7 @@ pub struct Reader {
 
 /// One mapping, with `place` on every value.
 pub fn mapping(mut text: &[u8], place: &str) -> io::Result<Value> {
-    let mut reader = Reader::default();
+    let mut reader = PillarGatherer::default();
     let id = reader.mapping(&mut text)?;
     Ok(reader
         .pillars
@@ -61,7 +61,7 @@ pub fn mapping(mut text: &[u8], place: &str) -> io::Result<Value> {
         .value(id, None, Span::start_of(Name::new(place))))
 }
 
-impl Reader {
+impl PillarGatherer {
     /// Adds the document of one minion.
     pub fn add(&mut self, minion: Name, mut text: &[u8]) -> io::Result<()> {
         let id = self.mapping(&mut text)?;

@@ -28,7 +28,7 @@ fn pillar(model: &Snapshot) -> Value {
 }
 
 fn pillars(text: &str) -> Pillars {
-    let mut reader = json::Reader::default();
+    let mut reader = json::PillarGatherer::default();
     reader
         .add_all(format!(r#"{{"n": {text}}}"#).as_bytes())
         .unwrap();
@@ -189,7 +189,7 @@ fn nodes_share_a_cause_only_if_it_lies_in_their_classes() {
     names
         .iter()
         .for_each(|name| fixture.write(&format!("nodes/{name}.yml"), own));
-    let (model, mut reader) = (fixture.load(), json::Reader::default());
+    let (model, mut reader) = (fixture.load(), json::PillarGatherer::default());
     for name in names {
         let text =
             yaml::json::compact(&model.pillar(&model.render(Subject::Node(name), Depth::Values)));
@@ -230,7 +230,7 @@ fn a_fleet_is_read_in_chunks_and_stored_once() {
         .collect();
     let (text, mut reader) = (
         format!("{{{}}}", entries.join(",\n    ")),
-        json::Reader::default(),
+        json::PillarGatherer::default(),
     );
     reader.add_all(text.as_bytes()).unwrap();
     let fleet = reader.finish();
@@ -245,7 +245,7 @@ fn a_fleet_is_read_in_chunks_and_stored_once() {
         );
     }
     assert!(
-        json::Reader::default()
+        json::PillarGatherer::default()
             .add_all(text.as_bytes().take(100_000))
             .is_err()
     );

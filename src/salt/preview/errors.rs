@@ -34,6 +34,6 @@ pub fn state_error(message: &str, roots: &[PathBuf]) -> Diagnostic {
     let span = candidates
         .into_iter()
         .find(|path| path.is_file())
-        .map(|path| Span::new(Name::new(&path.to_string_lossy()), line, 1, 0));
+        .map(|path| Span::new(Name::of_path(&path), line, 1, 0));
     Diagnostic::new(Code::StateError, message.lines().next().unwrap_or_default()).at(span)
 }

@@ -11,7 +11,7 @@ use crate::report::Tone;
 use crate::system::saving;
 use crate::tui::context::Context;
 use crate::tui::keymap::{Command, Scope};
-use crate::tui::part::{Action, Hints, Part};
+use crate::tui::part::{Action, Part};
 use crate::tui::widgets::Painter;
 
 type Deed = Box<dyn FnOnce() -> Vec<Action>>;
@@ -67,8 +67,7 @@ impl Part for Confirm {
         let mut actions = vec![Action::Close];
         match command {
             Command::Enter => actions.extend(self.yes.take().into_iter().flat_map(|yes| yes())),
-            Command::TakeBack if self.discard.is_none() => return Vec::new(),
-            Command::TakeBack => actions.extend(self.discard.take()),
+            Command::Discard => actions.extend(self.discard.take()),
             Command::Escape => {}
             _ => actions.push(Action::Pass(command)),
         }
@@ -84,17 +83,10 @@ impl Part for Confirm {
     }
 
     fn scope(&self) -> Scope {
-        Scope::Confirming
-    }
-
-    fn hints(&self) -> Hints {
-        match self.discard {
-            Some(_) => &[
-                (Command::Enter, "yes"),
-                (Command::Escape, "later"),
-                (Command::TakeBack, "discard"),
-            ],
-            None => &[(Command::Enter, "yes"), (Command::Escape, "no")],
+        if self.discard.is_some() {
+            Scope::Restoring
+        } else {
+            Scope::Confirming
         }
     }
 }

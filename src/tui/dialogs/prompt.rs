@@ -11,7 +11,7 @@ use crate::report::{Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Scope};
-use crate::tui::part::{Action, Hints, Part};
+use crate::tui::part::{Action, Part};
 use crate::tui::widgets::{Painter, RowList, inside};
 
 pub struct Prompt {
@@ -60,10 +60,10 @@ impl Prompt {
 }
 
 /// The footer of a prompt: its label, what is typed, and its keys if they fit.
-pub fn draw_question(painter: &mut Painter, area: Rect, label: &str, input: &Input, hints: Hints) {
+pub fn draw_question(painter: &mut Painter, area: Rect, label: &str, input: &Input, scope: Scope) {
     let label = format!(" {label}: ");
     let label = Line::styled(label, painter.style(Tone::Focus));
-    let keys = painter.hint_line(Scope::Prompt, hints);
+    let keys = painter.hint_line(&scope.footer());
     let keys_fit = label.width() + input.value().len() + keys.width() < area.width.into();
     let [left, middle, right] = Layout::horizontal([
         Length(label.width() as u16),
@@ -140,15 +140,11 @@ impl Part for Prompt {
             area,
             self.question.label(),
             &self.input,
-            self.hints(),
+            self.scope(),
         );
     }
 
     fn scope(&self) -> Scope {
         Scope::Prompt
-    }
-
-    fn hints(&self) -> Hints {
-        &[(Command::Enter, "accept"), (Command::Escape, "cancel")]
     }
 }

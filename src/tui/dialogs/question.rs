@@ -11,9 +11,9 @@ use crate::query::search::{self, Needle};
 use crate::report::{self, Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::pages;
-use crate::tui::pages::search::Query;
 use crate::tui::part::{Action, News};
 use crate::tui::widgets::Direction;
+use crate::workspace::Query;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Question {

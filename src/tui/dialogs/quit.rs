@@ -9,7 +9,7 @@ use crate::report::Tone;
 use crate::system::drafts::Unsaved;
 use crate::tui::context::Context;
 use crate::tui::keymap::{Command, Scope};
-use crate::tui::part::{Action, Hints, Part};
+use crate::tui::part::{Action, Part};
 use crate::tui::widgets::Painter;
 
 pub struct QuitDialog(pub Unsaved);
@@ -27,7 +27,7 @@ pub fn count(unsaved: &Unsaved) -> String {
 /// A footer with the keys of `dialog` after its question.
 pub fn draw_with_question(dialog: &dyn Part, question: &str, painter: &mut Painter, area: Rect) {
     let question = format!(" {} ", words::printable(question));
-    let mut line = painter.hint_line(dialog.scope(), dialog.hints());
+    let mut line = painter.hint_line(&dialog.scope().footer());
     line.spans
         .insert(0, Span::styled(question, painter.style(Tone::Badge)));
     line.render(area, painter.buffer);
@@ -42,8 +42,13 @@ impl Part for QuitDialog {
         match command {
             Command::Quit => vec![Action::Quit],
             Command::Escape => vec![Action::Close],
-            Command::SaveEvents if self.0.events.is_empty() => {
-                vec![Action::Close, Action::Pass(Command::SavePatch)]
+            Command::SaveUnsaved => {
+                let save = if self.0.events.is_empty() {
+                    Command::SavePatch
+                } else {
+                    Command::SaveEvents
+                };
+                vec![Action::Close, Action::Pass(save)]
             }
             _ => vec![Action::Close, Action::Pass(command)],
         }
@@ -60,13 +65,5 @@ impl Part for QuitDialog {
 
     fn scope(&self) -> Scope {
         Scope::Quitting
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Quit, "quit"),
-            (Command::SaveEvents, "write to a file"),
-            (Command::Escape, "stay"),
-        ]
     }
 }

@@ -70,7 +70,7 @@ fn about(slot: Slot, fields: &Fields) -> Vec<Row> {
             " fills in from its cached grains"
         };
         rows.push(
-            Row::new(Tone::Key, Scope::Form.key(Command::AskSalt)).then(Tone::Plain, question),
+            Row::new(Tone::Key, Scope::Form.key(Command::FillFromSalt)).then(Tone::Plain, question),
         );
     }
     rows

@@ -6,12 +6,12 @@ use super::fields::Fields;
 use crate::classify::Event;
 use crate::engine::source::{Name, words};
 use crate::report::Tone;
+use crate::report::diagnostics::failure_row;
 use crate::salt::live::KeyState;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Scope};
 use crate::tui::part::Action;
-use crate::tui::salt::failure_row;
 
 pub struct Machine {
     task: Task<Result<Told>>,
@@ -60,7 +60,7 @@ impl Machine {
             Some(id) => format!("for the grains of {id}"),
             None => "whose keys wait".into(),
         };
-        let key = Scope::Form.key(Command::AskSalt);
+        let key = Scope::Form.key(Command::FillFromSalt);
         Action::say(
             Tone::Plain,
             format!("Asking {question}. {key} again cancels."),
@@ -70,7 +70,7 @@ impl Machine {
     /// Puts what Salt has said into the fields. Returns what to tell the user.
     pub fn update(&mut self, fields: &mut Fields, context: &Context) -> Option<Action> {
         fields.offers_salt = context.salt.is_offered();
-        if let Some(verdict) = &context.salt.verdict
+        if let Some(verdict) = &context.salt.standing
             && self.inputs.change_to(context.versions.salt)
         {
             fields.waiting = verdict.comparison.answer.keys.with(KeyState::Pending);

@@ -16,19 +16,20 @@ use self::guide::Guide;
 use self::lines::FieldLines;
 use self::machine::Machine;
 use self::preview::Preview;
-use self::trial::{EffectReport, FirstLook};
+use self::trial::FirstLook;
 use super::context::Context;
 use super::jobs::{Inputs, Task};
 use super::keymap::{Command, Motion, Scope};
 use super::pages::row_page::RowPage;
 use super::panes::TWO_COLUMNS;
-use super::part::{Action, Hints, NewEvents, Part, as_typed};
+use super::part::{Action, NewEvents, Part, as_typed};
 use super::widgets::Painter;
 use crate::classify::{Event, Tag};
 use crate::engine::pillar::Subject;
 use crate::engine::secrets::Secrets;
 use crate::engine::source::{Diagnostic, Name, words};
 use crate::query::fuzzy::Destination;
+use crate::report::effect::OnScreen;
 use crate::report::{Row, Tone};
 use crate::workspace::form::MasterClues;
 
@@ -47,7 +48,7 @@ pub struct Form {
     masters: Task<Vec<Name>>,
     masters_inputs: Inputs<u64>,
     first_look: Task<anyhow::Result<FirstLook>>,
-    full_look: Task<EffectReport>,
+    full_look: Task<OnScreen>,
     look_inputs: Inputs<LookInputs>,
 }
 
@@ -240,8 +241,8 @@ impl Part for Form {
                 self.wants_proposals = true;
                 self.look_inputs.forget();
             }
-            Command::AskSalt => return vec![self.machine.ask(&self.fields, context)],
-            Command::FullValue => {
+            Command::FillFromSalt => return vec![self.machine.ask(&self.fields, context)],
+            Command::ReadResult => {
                 let (title, rows) = self.preview.as_page();
                 return vec![RowPage::of_rows(title, rows).open()];
             }
@@ -286,7 +287,7 @@ impl Part for Form {
 
     fn click(&self, at: Position) -> Option<Command> {
         if self.preview.contains(at) {
-            return Some(Command::FullValue);
+            return Some(Command::ReadResult);
         }
         Some(Command::Move(Motion::To(self.lines.row_at(at)?)))
     }
@@ -301,6 +302,8 @@ impl Part for Form {
 
     fn set_aside(&mut self) -> bool {
         self.wants_proposals = false;
+        // It may hold secrets that are forgotten before the form opens again.
+        self.preview.show_instead(Row::default());
         self.machine.cancel();
         self.masters.cancel();
         self.first_look.cancel();
@@ -341,21 +344,5 @@ impl Part for Form {
 
     fn scope(&self) -> Scope {
         Scope::Form
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Enter, "add"),
-            (Command::FullValue, "read all"),
-            (Command::Copy, "copy"),
-            (Command::Suggest, "hint"),
-            (Command::NextView, "view"),
-            (Command::ToggleTag, "declassify"),
-            (Command::AskSalt, "from Salt"),
-            (Command::Move(Motion::Down), "field"),
-            (Command::Scroll(Motion::PageDown), "scroll"),
-            (Command::Help, "help"),
-            (Command::Escape, "leave"),
-        ]
     }
 }

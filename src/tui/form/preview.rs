@@ -4,8 +4,8 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Position, Rect};
 use ratatui::text::Line;
 
-use super::trial::EffectReport;
 use crate::report::Row;
+use crate::report::effect::OnScreen;
 use crate::tui::keymap::Motion;
 use crate::tui::widgets::{Painter, RowList, Typesetter, inside};
 
@@ -21,7 +21,7 @@ pub struct Preview {
 }
 
 impl Preview {
-    pub fn show_effect(&mut self, report: EffectReport) {
+    pub fn show_effect(&mut self, report: OnScreen) {
         self.verdict = report.verdict;
         self.views[0].replace(report.rows);
     }

@@ -3,8 +3,9 @@
 use crate::check::effect::Effect;
 use crate::classify::{Event, Master, Simulation};
 use crate::engine::pillar::{Depth, Subject};
-use crate::engine::source::{Diagnostic, Name, Severity};
+use crate::engine::source::Name;
 use crate::model::{Cancelled, Progress};
+use crate::report::effect::OnScreen;
 use crate::report::{Row, Tone, changes, classes, diagnostics, effect};
 use crate::workspace::form::{MasterClues, Questions};
 use crate::workspace::{PlannedEvent, Workspace};
@@ -19,14 +20,9 @@ pub struct FirstLook {
 
 pub struct Trial {
     pub simulation: Simulation,
-    pub report: EffectReport,
+    pub report: OnScreen,
     pub classes: Vec<Row>,
     pub pillar: Vec<Row>,
-}
-
-pub struct EffectReport {
-    pub verdict: Row,
-    pub rows: Vec<Row>,
 }
 
 /// Fails if there is no master for the event.
@@ -43,7 +39,7 @@ pub fn first_look(
         let simulation = workspace.try_events(&[PlannedEvent { event, master }]);
         let [classes, pillar] = minion_rows(&simulation, id);
         Trial {
-            report: report(Effect::first_look(&simulation)),
+            report: effect::on_screen(Effect::first_look(&simulation)),
             simulation,
             classes,
             pillar,
@@ -61,26 +57,10 @@ pub fn full_look(
     workspace: &Workspace,
     simulation: &Simulation,
     progress: &Progress,
-) -> Result<EffectReport, Cancelled> {
-    Ok(report(workspace.effect_of(simulation, progress)?))
-}
-
-/// The gravest finding comes first. Without one, the line to send does.
-fn report(mut found: Effect) -> EffectReport {
-    let (verdict, mut send) = (effect::verdict(&found), effect::send_rows(&found));
-    let is_grave = |finding: &Diagnostic| finding.severity != Severity::Note;
-    let mut findings = found
-        .outcomes
-        .iter_mut()
-        .map(|outcome| &mut outcome.diagnostics);
-    let mut rows = match findings.find(|all| all.first().is_some_and(is_grave)) {
-        Some(all) => diagnostics::brief(&all.remove(0)),
-        None => std::mem::take(&mut send),
-    };
-    rows.push(Row::default());
-    rows.extend(effect::rows(&found, None));
-    rows.extend(send);
-    EffectReport { verdict, rows }
+) -> Result<OnScreen, Cancelled> {
+    Ok(effect::on_screen(
+        workspace.effect_of(simulation, progress)?,
+    ))
 }
 
 /// The classes and the pillar that the minion would get.

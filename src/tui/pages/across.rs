@@ -1,8 +1,9 @@
 //! The values that the key under the cursor has on all nodes.
 
-use super::search::{self, Query};
+use super::search;
 use crate::tui::context::Context;
 use crate::tui::part::Action;
+use crate::workspace::Query;
 
 pub fn open(context: &Context) -> Option<Action> {
     let key = context.key.as_ref()?.to_string();

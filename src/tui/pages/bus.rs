@@ -10,7 +10,7 @@ use crate::report::{Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
-use crate::tui::part::{Action, Hints, Part};
+use crate::tui::part::{Action, Part};
 use crate::tui::salt::{Arrival, BusState, Outcome};
 use crate::tui::widgets::{Cursor, Painter, RowList, inside};
 
@@ -135,10 +135,10 @@ impl Part for BusPage {
                 RowPage::once("Event", context, rows).open()
             }
             Command::Escape => Action::Close,
-            Command::Bus => Action::Pass(Command::ToggleFollowing),
-            Command::Classify => self.with_event(context, Action::OpenForm),
+
+            Command::RetryEvent => self.with_event(context, Action::OpenForm),
             Command::RecordEvent => self.with_event(context, |event| Action::Record(vec![event])),
-            Command::SaveEvents => record_all(context),
+            Command::RecordAll => record_all(context),
             _ => Action::Pass(command),
         };
         vec![action]
@@ -194,18 +194,5 @@ impl Part for BusPage {
 
     fn scope(&self) -> Scope {
         Scope::Bus
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Enter, "read all"),
-            (Command::Classify, "try again"),
-            (Command::Bus, "stop or start"),
-            (Command::SaveEvents, "record"),
-            (Command::Escape, "close"),
-            (Command::RecordEvent, "record this one"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ]
     }
 }

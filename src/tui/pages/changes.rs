@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::row_page::RowPage;
-use crate::compare::fleet_diff::{FleetDiff, Impact};
-use crate::engine::source::Name;
+
 use crate::model::Survey;
 use crate::report::{Row, Tone, changes};
 use crate::tui::context::Context;
@@ -75,21 +74,7 @@ fn open_diff(title: &str, surveys: Option<[Arc<Survey>; 2]>, context: &Context) 
         );
     };
     let page = RowPage::once(title, context, move |workspace, progress| {
-        let Some(target) = workspace.target() else {
-            return Ok(changes::fleet_page(&FleetDiff::between(
-                &before, &after, progress,
-            )?));
-        };
-        // The change may be what moves a node into the target, or out of it.
-        let was = target.select(&before.snapshot, Some(&before), progress)?;
-        let is = target.select(&after.snapshot, Some(&after), progress)?;
-        let is_kept = |node: &Name| {
-            was.nodes.binary_search(node).is_ok() || is.nodes.binary_search(node).is_ok()
-        };
-        let changed = Impact::between(&before, &after).nodes.into_iter();
-        let (kept, outside): (Vec<Name>, Vec<Name>) =
-            changed.map(|(node, _)| node).partition(is_kept);
-        let diff = FleetDiff::of_nodes(&before.snapshot, &after.snapshot, &kept, progress)?;
+        let (diff, outside) = workspace.diff_of_surveys(&before, &after, progress)?;
         let mut rows = changes::fleet_page(&diff);
         if !outside.is_empty() {
             rows.push(

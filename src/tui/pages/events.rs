@@ -22,14 +22,10 @@ fn rows(workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
         );
         return Ok(vec![Row::new(Tone::Plain, text)]);
     }
-    let found = workspace.effect_of_events(progress)?;
+    let found = effect::on_screen(workspace.effect_of_events(progress)?);
     let [copy, undo, save] = [Command::Copy, Command::Undo, Command::SaveEvents].map(Command::key);
     let keys = format!(
         "{undo} undoes the last event, {save} saves them, {copy} copies the line under the cursor."
     );
-    let mut rows = vec![effect::verdict(&found), Row::new(Tone::Dim, keys)];
-    rows.extend(effect::send_rows(&found));
-    rows.push(Row::default());
-    rows.extend(effect::rows(&found, None));
-    Ok(rows)
+    Ok([vec![found.verdict, Row::new(Tone::Dim, keys)], found.rows].concat())
 }

@@ -3,7 +3,7 @@
 use super::row_page::RowPage;
 use crate::report::{Row, Tone};
 use crate::tui::context::Context;
-use crate::tui::keymap::{Binding, KEYMAP, Scope};
+use crate::tui::keymap::{Binding, KEYMAP, Needs, Scope};
 use crate::tui::part::Action;
 
 const MARKS: &[(&str, &str)] = &[
@@ -38,14 +38,23 @@ const MARKS: &[(&str, &str)] = &[
 const MARKS_OF_MASTERS: [&str; 5] = ["!", "? 2?", "static", "gen", "classified"];
 
 pub fn open(context: &Context) -> Action {
-    let involves_salt = context.workspace.model().config.involves_salt();
+    let config = &context.workspace.model().config;
+    let involves_salt = config.involves_salt();
     let mut rows = Vec::new();
     for section in KEYMAP {
+        // A scope applies if the action that leads to it does.
+        let entry_needs = match section.scope {
+            Scope::Form => Needs::Events,
+            Scope::Minions | Scope::Bus => Needs::Salt,
+            _ => Needs::Nothing,
+        };
         let mut bindings: Vec<&Binding> = section.bindings.iter().collect();
-        if !involves_salt {
-            let is_about_events = matches!(section.scope, Scope::Form | Scope::Quitting);
-            bindings.retain(|binding| !is_about_events && !binding.command.needs_salt());
-        }
+        bindings.retain(|binding| {
+            entry_needs
+                .refusal(config)
+                .or(binding.needs.refusal(config))
+                .is_none()
+        });
         if !bindings.is_empty() {
             rows.push(Row::heading(section.title));
         }

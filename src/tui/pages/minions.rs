@@ -8,7 +8,7 @@ use crate::salt::live::refresh_line;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Scope};
-use crate::tui::part::{Action, Hints, Part, handle_in_rows};
+use crate::tui::part::{Action, Part, handle_in_rows};
 use crate::tui::widgets::{Direction, Painter, RowList, inside};
 
 const TITLE: &str = "Minions";
@@ -31,9 +31,9 @@ pub fn open() -> Action {
 fn preface(context: &Context) -> Vec<Row> {
     let (salt, ask) = (&context.salt, Command::AskSalt.key());
     let mut rows = Vec::from_iter(salt.failure.clone());
-    if salt.is_asking || salt.is_comparing && salt.verdict.is_none() {
+    if salt.is_asking || salt.is_comparing && salt.standing.is_none() {
         rows.push(Row::new(Tone::Dim, "Asking..."));
-    } else if salt.verdict.is_none() {
+    } else if salt.standing.is_none() {
         let text = format!("There is no answer. {ask} asks again.");
         rows.push(Row::new(Tone::Plain, text));
     } else if salt.failure.is_some() {
@@ -117,18 +117,5 @@ impl Part for Minions {
 
     fn scope(&self) -> Scope {
         Scope::Minions
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Enter, "open"),
-            (Command::AskSalt, "ask again"),
-            (Command::CopyRefresh, "copy refresh line"),
-            (Command::Escape, "close"),
-            (Command::Edit, "edit"),
-            (Command::Search, "search"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ]
     }
 }

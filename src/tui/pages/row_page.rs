@@ -11,7 +11,7 @@ use crate::report::{Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, PAGE_LANE, Task};
 use crate::tui::keymap::{Command, Scope};
-use crate::tui::part::{Action, Hints, Part, handle_in_rows};
+use crate::tui::part::{Action, Part, handle_in_rows};
 use crate::tui::widgets::{Direction, Painter, RowList, inside};
 use crate::workspace::Workspace;
 
@@ -221,19 +221,5 @@ impl Part for RowPage {
             Some(_) => Scope::Results,
             None => Scope::Page,
         }
-    }
-
-    fn hints(&self) -> Hints {
-        const HINTS: Hints = &[
-            (Command::NextView, "by key or node"),
-            (Command::Enter, "open"),
-            (Command::Escape, "close"),
-            (Command::Search, "search"),
-            (Command::Edit, "edit"),
-            (Command::Copy, "copy row"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ];
-        &HINTS[usize::from(self.listings.is_none())..]
     }
 }

@@ -36,7 +36,7 @@ fn open_against(earlier: Option<Arc<Snapshot>>, since: &str, context: &Context) 
     let title = format!("States of {}{since}", subject.name());
     let page = RowPage::once(title, context, move |workspace, progress| {
         let preview = workspace.states(subject, &[], earlier.as_deref(), progress)?;
-        let mut rows = vec![states::footnote(&preview.grains)];
+        let mut rows = Vec::new();
         for diagnostic in preview.diagnostics() {
             rows.extend(diagnostics::rows(&diagnostic, &**workspace.model()));
             rows.push(Row::default());

@@ -7,7 +7,7 @@ use crate::report::{Row, Tone, trials};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, PAGE_LANE, Task};
 use crate::tui::keymap::{Command, Scope};
-use crate::tui::part::{Action, Hints, Part, TrialAction, handle_in_rows};
+use crate::tui::part::{Action, Part, TrialAction, handle_in_rows};
 use crate::tui::widgets::{Direction, Painter, RowList, inside};
 use crate::workspace::Workspace;
 
@@ -101,7 +101,7 @@ impl Part for TrialsPage {
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
         match command {
             Command::Escape => vec![Action::Close],
-            Command::SaveEvents => vec![Action::Pass(Command::SavePatch)],
+
             Command::CopyPatch => vec![copy_patch(context)],
             Command::TakeBack => self.take_back(context),
             _ => handle_in_rows(&mut self.list, command),
@@ -143,19 +143,5 @@ impl Part for TrialsPage {
 
     fn scope(&self) -> Scope {
         Scope::Trials
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::SaveEvents, "write patch"),
-            (Command::CopyPatch, "copy patch"),
-            (Command::TakeBack, "take back"),
-            (Command::Escape, "close"),
-            (Command::Enter, "open"),
-            (Command::Undo, "undo the last"),
-            (Command::EditCopy, "edit a copy"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ]
     }
 }

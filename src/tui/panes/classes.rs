@@ -9,8 +9,8 @@ use crate::engine::source::Name;
 use crate::report::{Row, Tone, classes};
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
-use crate::tui::keymap::Command;
-use crate::tui::part::{Action, Hints, News, Part};
+use crate::tui::keymap::{Command, Scope};
+use crate::tui::part::{Action, News, Part};
 use crate::tui::topic::Topic;
 use crate::tui::widgets::{Direction, Items, Outline, Painter, Typesetter, inside};
 
@@ -115,6 +115,10 @@ impl Part for Classes {
         Vec::new()
     }
 
+    fn scope(&self) -> Scope {
+        Scope::Classes
+    }
+
     fn handle(&mut self, command: Command, _: &Context) -> Vec<Action> {
         if self.outline.handle(command) {
             return Vec::new();
@@ -150,21 +154,5 @@ impl Part for Classes {
         painter.list(cursor, focused, |row, width| {
             self.row(self.outline.on_row(row), width, text)
         });
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::StepForward, "step"),
-            (Command::Enter, "what it sets"),
-            (Command::Search, "search"),
-            (Command::Edit, "edit"),
-            (Command::Try, "try"),
-            (Command::MergeOrder, "order"),
-            (Command::NextPane, "pane"),
-            (Command::ToggleFold, "fold"),
-            (Command::Zoom, "zoom"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ]
     }
 }

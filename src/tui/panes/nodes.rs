@@ -7,9 +7,9 @@ use crate::engine::pillar::Subject;
 use crate::query::fuzzy;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::jobs::{Inputs, Task};
-use crate::tui::keymap::{Command, Motion};
+use crate::tui::keymap::{Command, Motion, Scope};
 use crate::tui::node_tree::{self, Detail, Kind, Line, Marks, NodeTree};
-use crate::tui::part::{Action, Hints, News, Part};
+use crate::tui::part::{Action, News, Part};
 use crate::tui::widgets::{Items, Painter, inside};
 
 pub struct Nodes {
@@ -191,6 +191,10 @@ impl Part for Nodes {
         }
     }
 
+    fn scope(&self) -> Scope {
+        Scope::Nodes
+    }
+
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
         let is_on_group = self
             .tree
@@ -211,7 +215,7 @@ impl Part for Nodes {
             (Command::Enter, line) => line
                 .and_then(Line::definition)
                 .unwrap_or(Action::Focus(PaneId::PILLAR)),
-            (Command::Search, _) => Action::Pass(Command::Filter),
+
             (Command::Escape, _) if can_clear => Action::Tell(News::Filter(String::new())),
             (Command::Copy, Some(line)) => line.copy(),
             (Command::FlatList, _) => {
@@ -245,26 +249,5 @@ impl Part for Nodes {
         if !context.lists_classes && self.tree.current().is_none() {
             painter.paragraphs(inside(area), &context.complaint());
         }
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Search, "filter"),
-            (Command::Enter, "open"),
-            (Command::Overview, "overview"),
-            (Command::GoTo, "go to"),
-            (Command::Classify, "classify"),
-            (Command::Problems, "problems"),
-            (Command::AskSalt, "ask Salt"),
-            (Command::FlatList, "flat"),
-            (Command::NextPane, "pane"),
-            (Command::Changes, "impact"),
-            (Command::DiffNode, "diff"),
-            (Command::CompareRole, "odd one out"),
-            (Command::AllClasses, "all classes"),
-            (Command::States, "states"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ]
     }
 }

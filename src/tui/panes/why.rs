@@ -7,8 +7,8 @@ use crate::engine::source::Span;
 use crate::report::{Room, trials};
 use crate::tui::context::{Context, PaneId, Versions};
 use crate::tui::jobs::{Inputs, Task};
-use crate::tui::keymap::{Command, Motion};
-use crate::tui::part::{Action, Hints, Part, handle_in_rows};
+use crate::tui::keymap::{Command, Motion, Scope};
+use crate::tui::part::{Action, Part, handle_in_rows};
 use crate::tui::salt;
 use crate::tui::topic::{Account, Topic};
 use crate::tui::widgets::{Direction, Painter, RowList, inside};
@@ -72,6 +72,10 @@ impl Part for Why {
         Vec::new()
     }
 
+    fn scope(&self) -> Scope {
+        Scope::Why
+    }
+
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
         match command {
             Command::Fold | Command::Escape => vec![Action::Focus(context.focus.leader)],
@@ -119,18 +123,5 @@ impl Part for Why {
             focused,
         );
         self.list.draw(painter, focused);
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Enter, "follow"),
-            (Command::Edit, "edit this line"),
-            (Command::Escape, "back"),
-            (Command::Why, "in full"),
-            (Command::NextPane, "pane"),
-            (Command::Zoom, "zoom"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ]
     }
 }

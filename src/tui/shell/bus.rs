@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
+use crate::report::diagnostics::{failure_row, trouble_row};
 use crate::report::live::follow;
 use crate::report::{Row, Tone};
 use crate::tui::context::Context;
@@ -10,7 +11,7 @@ use crate::tui::jobs::Task;
 use crate::tui::keymap::Command;
 use crate::tui::pages;
 use crate::tui::part::Action;
-use crate::tui::salt::{Arrival, Bus, BusState, Outcome, failure_row, trouble_row};
+use crate::tui::salt::{Arrival, Bus, BusState, Outcome};
 use crate::workspace::{FollowOptions, Follower, News, WAIT};
 
 pub struct Listener {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::steps::{self, Request, Step};
+use super::steps::{self, Request, Undoable};
 use crate::classify::Event;
 use crate::edit::Edit;
 use crate::model::{Progress, Snapshot};
@@ -19,7 +19,7 @@ pub struct Live {
     /// What the user has asked for and the workspace does not have yet, in order.
     requests: Vec<Request>,
     /// The trials, and the events from the form, that no file holds.
-    never_saved: Vec<Step>,
+    never_saved: Vec<Undoable>,
     /// The files have to be compared anew. A trial alone does not wait for that.
     is_disk_due: bool,
     reload_again: bool,
@@ -104,7 +104,7 @@ impl Live {
 
     pub fn add(&mut self, events: NewEvents, context: &mut Context) {
         if let NewEvents::FromForm(event, _) = &events {
-            self.never_saved.push(Step::Event(event.clone()));
+            self.never_saved.push(Undoable::Event(event.clone()));
         }
         self.is_disk_due = true;
         self.request(Request::Simulate(events), context);
@@ -113,11 +113,11 @@ impl Live {
     pub fn change_trials(&mut self, action: TrialAction, context: &mut Context) {
         match action {
             TrialAction::Try(edit) => {
-                self.never_saved.push(Step::Trial(edit.clone()));
+                self.never_saved.push(Undoable::Trial(edit.clone()));
                 self.request(Request::Try(edit), context);
             }
             TrialAction::Keep(edit) => {
-                self.never_saved.push(Step::Trial(edit.clone()));
+                self.never_saved.push(Undoable::Trial(edit.clone()));
                 self.request(Request::Keep(edit), context);
             }
             TrialAction::TakeBack(index) => self.request(Request::TakeBack(index), context),
@@ -126,13 +126,13 @@ impl Live {
                 let applied = trials.filter(|trial| trial.refusal.is_none());
                 let saved: Vec<&Edit> = applied.map(|trial| &trial.edit).collect();
                 self.never_saved
-                    .retain(|step| !matches!(step, Step::Trial(edit) if saved.contains(&edit)));
+                    .retain(|step| !matches!(step, Undoable::Trial(edit) if saved.contains(&edit)));
             }
         }
     }
 
     /// Returns the trial or event that goes, if there is one.
-    pub fn undo(&mut self, context: &mut Context) -> Option<Step> {
+    pub fn undo(&mut self, context: &mut Context) -> Option<Undoable> {
         let last = steps::wanted(&context.workspace, &self.requests).pop()?;
         self.request(Request::Undo, context);
         Some(last)
@@ -154,8 +154,8 @@ impl Live {
         for step in steps::wanted(&context.workspace, &self.requests) {
             match step {
                 _ if !self.never_saved.contains(&step) => {}
-                Step::Trial(edit) => unsaved.trials.push(edit),
-                Step::Event(event) => {
+                Undoable::Trial(edit) => unsaved.trials.push(edit),
+                Undoable::Event(event) => {
                     let known = planned.iter().find(|planned| planned.event == event);
                     let master = known.map(|planned| planned.master.name).or(event.master);
                     unsaved.events.push(Event { master, ..event });
@@ -171,13 +171,13 @@ impl Live {
             self.change_trials(TrialAction::Keep(edit), context);
         }
         self.never_saved
-            .extend(events.iter().cloned().map(Step::Event));
+            .extend(events.iter().cloned().map(Undoable::Event));
         self.add(NewEvents::FromFile(events), context);
     }
 
     pub fn mark_events_saved(&mut self) {
         self.never_saved
-            .retain(|step| matches!(step, Step::Trial(_)));
+            .retain(|step| matches!(step, Undoable::Trial(_)));
     }
 
     /// Takes a finished reload into the context. Returns the model that the watcher should now follow.

@@ -32,17 +32,17 @@ use self::renderer::Renderer;
 use self::salt::Asker;
 use self::selector::Selector;
 use self::stage::Stage;
-use self::steps::Step;
+use self::steps::Undoable;
 use self::surveyor::Surveyor;
 use self::trail::Trail;
 use super::context::{Context, PaneId};
 use super::dialogs::{self, QuitDialog, RecordDialog};
 use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
-use super::keymap::Command;
+use super::keymap::{Command, Needs};
 use super::pages;
 use super::part::{Action, NewEvents, News};
-use super::salt::SaltAccess;
+use super::salt::{BusState, SaltAccess};
 use super::theme::Theme;
 use super::widgets::Direction;
 use crate::classify;
@@ -212,6 +212,24 @@ impl Shell {
         let unsaved = self.live.unsaved(&self.context);
         let trouble = self.keeper.keep(unsaved, self.context.workspace.disk());
         self.message = trouble.or(self.message.take());
+        self.forget_old_secrets();
+    }
+
+    /// Memory would grow with each secret that is replaced. But a page or an event from the bus may still show one.
+    fn forget_old_secrets(&mut self) {
+        let (store, bus) = (
+            &self.context.workspace.options().secrets,
+            &self.context.salt.bus,
+        );
+        let is_bus_empty = bus.state == BusState::Stopped && bus.arrivals.is_empty();
+        if let Some(store) = store
+            && store.is_crowded()
+            && is_bus_empty
+            && self.stage.shows_only_the_present()
+        {
+            self.trail.drop_pages();
+            store.forget_ended_lessons();
+        }
     }
 
     fn give_to_front(&mut self, command: Command) {
@@ -251,7 +269,7 @@ impl Shell {
                 self.message = Some(message);
             }
             Action::Simulate(events) => {
-                if self.takes_events() {
+                if self.has(Needs::Events) {
                     self.live.add(events, &mut self.context);
                 }
             }
@@ -272,14 +290,11 @@ impl Shell {
 
     /// The commands that mean the same whichever part is in front.
     fn obey(&mut self, command: Command) {
+        if !self.has(command.needs()) {
+            return;
+        }
         let context = &mut self.context;
         match command {
-            _ if command.needs_salt() && !context.workspace.model().config.involves_salt() => {
-                self.say(
-                    Tone::Plain,
-                    "That is about Salt, and this is a Kapitan inventory.",
-                );
-            }
             // While the nodes are being filtered, the arrows still move among them.
             Command::Move(_) if self.stage.has_dialog() => {
                 let actions = self
@@ -339,11 +354,7 @@ impl Shell {
                     "Comparing the files anew. Any change will be named here.",
                 );
             }
-            Command::Classify => {
-                if self.takes_events() {
-                    self.stage.open_form();
-                }
-            }
+            Command::Classify => self.stage.open_form(),
             Command::Undo => self.undo(),
             Command::AskSalt | Command::Compute | Command::Minions => {
                 let actions = self.asker.obey(command, context);
@@ -415,20 +426,18 @@ impl Shell {
         }
     }
 
-    /// Says so if the model takes none.
-    fn takes_events(&mut self) -> bool {
-        let is_reclass = self.context.workspace.model().config.reclass().is_some();
-        if !is_reclass {
-            let text = "Events work on a reclass model, not on a hierarchy_pillar tree.";
-            self.say(Tone::Warning, text);
-        }
-        is_reclass
+    /// Says so if the model lacks it.
+    fn has(&mut self, needs: Needs) -> bool {
+        let refusal = needs.refusal(&self.context.workspace.model().config);
+        refusal
+            .inspect(|text| self.say(Tone::Plain, text))
+            .is_none()
     }
 
     fn undo(&mut self) {
         let event = match self.live.undo(&mut self.context) {
-            Some(Step::Event(event)) => event,
-            Some(Step::Trial(_)) => return,
+            Some(Undoable::Event(event)) => event,
+            Some(Undoable::Trial(_)) => return,
             None => return self.say(Tone::Plain, "There is no trial or event to undo."),
         };
         // The node on screen may be about to go.

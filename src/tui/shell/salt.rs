@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::engine::pillar::Subject;
 use crate::engine::source::Name;
 use crate::model::Snapshot;
+use crate::report::diagnostics::failure_row;
 use crate::report::{Row, Tone, live};
 use crate::salt::live::{Answer, MasterState};
 use crate::tui::context::Context;
@@ -14,11 +15,11 @@ use crate::tui::jobs::Task;
 use crate::tui::keymap::Command;
 use crate::tui::pages;
 use crate::tui::part::Action;
-use crate::tui::salt::{Verdict, failure_row};
+use crate::tui::salt::Standing;
 
 pub struct Asker {
     asking: Task<Result<Arc<Answer>>>,
-    comparing: Task<Verdict>,
+    comparing: Task<Standing>,
     answer: Option<Arc<Answer>>,
     /// The files that the answer was last held against.
     compared_with: Option<Arc<Snapshot>>,
@@ -108,11 +109,11 @@ impl Asker {
                 }
             }
         }
-        if let Some(verdict) = self.comparing.take() {
+        if let Some(standing) = self.comparing.take() {
             if std::mem::take(&mut self.is_news) {
-                *message = Some(self.announcement(&verdict, context));
+                *message = Some(self.announcement(&standing, context));
             }
-            context.salt.verdict = Some(verdict);
+            context.salt.standing = Some(standing);
             context.versions.salt += 1;
             context.versions.fleet += 1;
         }
@@ -132,7 +133,7 @@ impl Asker {
         self.compared_with = Some(disk.clone());
         context.start_unfiltered(&mut self.comparing, move |workspace, progress| {
             let comparison = workspace.as_saved().compare_live(&answer, None, progress)?;
-            Ok(Verdict {
+            Ok(Standing {
                 summary: live::summary(&comparison),
                 gist: live::gist(&comparison),
                 comparison: Arc::new(comparison),
@@ -140,14 +141,16 @@ impl Asker {
         });
     }
 
-    fn announcement(&self, verdict: &Verdict, context: &Context) -> Row {
-        let computed = self.computed.and_then(|name| verdict.comparison.node(name));
+    fn announcement(&self, standing: &Standing, context: &Context) -> Row {
+        let computed = self
+            .computed
+            .and_then(|name| standing.comparison.node(name));
         let (row, end) = match computed {
             Some(node) if node.master != MasterState::NotAsked => (live::node_row(node), " "),
-            _ => (verdict.summary.clone(), ". "),
+            _ => (standing.summary.clone(), ". "),
         };
         let mut row = row.then(Tone::Plain, end);
-        for caveat in &verdict.comparison.answer.caveats {
+        for caveat in &standing.comparison.answer.caveats {
             row = row
                 .then(Tone::Plain, "Note: ")
                 .then_message(caveat.severity.into(), &caveat.message, caveat)

@@ -7,7 +7,7 @@ use crate::classify::Event;
 use crate::engine::pillar::Subject;
 use crate::tui::context::{Context, PaneId};
 use crate::tui::form::Form;
-use crate::tui::keymap::Command;
+use crate::tui::keymap::{Command, Scope};
 use crate::tui::panes::{self, Pane};
 use crate::tui::part::{Action, News, Part};
 use crate::tui::topic::Topic;
@@ -70,6 +70,16 @@ impl Stage {
 
     pub fn shows_panes(&self) -> bool {
         self.pages.is_empty() && !self.is_form_open
+    }
+
+    /// Whether every open part follows the model as it is now.
+    pub fn shows_only_the_present(&self) -> bool {
+        !self.is_form_open
+            && !self.has_dialog()
+            && self
+                .pages
+                .iter()
+                .all(|page| page.scope() == Scope::Overview)
     }
 
     pub fn has_dialog(&self) -> bool {
@@ -240,11 +250,16 @@ impl Stage {
             part.draw(painter, self.area, context);
             front = part;
         }
-        if self.dialog.is_some() || context.workspace.model().config.involves_salt() {
+        if self.dialog.is_some() {
             return front.draw_footer(painter, footer);
         }
-        let mut hints = front.hints().to_vec();
-        hints.retain(|(command, _)| !command.needs_salt());
-        painter.hints(footer, front.scope(), &hints);
+        let mut hints = front.scope().footer();
+        hints.retain(|binding| {
+            binding
+                .needs
+                .refusal(&context.workspace.model().config)
+                .is_none()
+        });
+        painter.hints(footer, hints);
     }
 }

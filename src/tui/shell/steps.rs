@@ -22,30 +22,33 @@ pub enum Request {
 
 /// What one undo takes back.
 #[derive(Clone, PartialEq)]
-pub enum Step {
+pub enum Undoable {
     Event(Event),
     Trial(Edit),
 }
 
 /// The steps as they will be when `requests` are through, the oldest first.
-pub fn wanted(workspace: &Workspace, requests: &[Request]) -> Vec<Step> {
+pub fn wanted(workspace: &Workspace, requests: &[Request]) -> Vec<Undoable> {
     let events = workspace.events().into_iter();
-    let mut steps: Vec<Step> = events.map(|planned| Step::Event(planned.event)).collect();
+    let mut steps: Vec<Undoable> = events
+        .map(|planned| Undoable::Event(planned.event))
+        .collect();
     for (trials_before, trial) in workspace.trials().iter().enumerate() {
         let position = (trials_before + trial.events_before).min(steps.len());
-        steps.insert(position, Step::Trial(trial.edit.clone()));
+        steps.insert(position, Undoable::Trial(trial.edit.clone()));
     }
     for request in requests {
         match request {
             Request::Simulate(NewEvents::FromFile(events)) => {
-                steps.extend(events.iter().cloned().map(Step::Event))
+                steps.extend(events.iter().cloned().map(Undoable::Event))
             }
             Request::Simulate(NewEvents::FromForm(event, _)) => {
-                steps.push(Step::Event(event.clone()))
+                steps.push(Undoable::Event(event.clone()))
             }
-            Request::Try(edit) | Request::Keep(edit) => steps.push(Step::Trial(edit.clone())),
+            Request::Try(edit) | Request::Keep(edit) => steps.push(Undoable::Trial(edit.clone())),
             Request::TakeBack(index) => {
-                let mut trials = (0..steps.len()).filter(|at| matches!(steps[*at], Step::Trial(_)));
+                let mut trials =
+                    (0..steps.len()).filter(|at| matches!(steps[*at], Undoable::Trial(_)));
                 if let Some(position) = trials.nth(*index) {
                     steps.remove(position);
                 }

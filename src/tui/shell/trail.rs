@@ -46,6 +46,12 @@ impl Trail {
         self.forward.clear();
     }
 
+    pub fn drop_pages(&mut self) {
+        for location in self.back.iter_mut().chain(&mut self.forward) {
+            location.pages.clear();
+        }
+    }
+
     pub fn leads_back(&self) -> bool {
         !self.back.is_empty()
     }

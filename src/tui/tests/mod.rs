@@ -21,12 +21,14 @@ use crossterm::event::{
 use proptest::prelude::*;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
+use ratatui::buffer::{Buffer, Cell};
 
 use super::keymap::{self, KEYMAP};
 use super::shell::{Errand, Shell, Start};
 use super::theme::Theme;
 use crate::engine::secrets::{KeyRules, SecretStore};
 use crate::model::fixture::{Fixture, seeded};
+use crate::report::Tone;
 use crate::system::drafts::Drafts;
 use crate::system::watcher::Notice;
 use crate::workspace::{Options, Workspace};
@@ -50,8 +52,12 @@ fn start(fixture: &Fixture, node: Option<&str>) -> Start {
         salt: Default::default(),
         drafts: Drafts(fixture.outside().join("state")),
         reveals: false,
-        theme: Theme::load(Some("terminal"), false).unwrap(),
+        theme: theme(),
     }
+}
+
+fn theme() -> Theme {
+    Theme::load(Some("terminal"), false).unwrap()
 }
 
 fn key_event(name: &str) -> Option<Event> {
@@ -143,15 +149,32 @@ impl Explorer {
         self.screen()
     }
 
-    fn screen(&mut self) -> String {
+    fn cells(&mut self) -> Buffer {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        let buffer = terminal
-            .draw(|frame| {
-                self.shell.lay_out(frame.area());
-                self.shell.draw(frame);
-            })
-            .unwrap()
-            .buffer;
+        let frame = terminal.draw(|frame| {
+            self.shell.lay_out(frame.area());
+            self.shell.draw(frame);
+        });
+        frame.unwrap().buffer.clone()
+    }
+
+    /// The text of each run of cells that has the colours and the emphasis of `tone`.
+    fn shown_in(&mut self, tone: Tone) -> Vec<String> {
+        let (cells, style) = (self.cells(), theme().style(tone));
+        let has_tone = |cell: &Cell| cell.style().patch(style) == cell.style();
+        let runs = cells.content.chunk_by(|a, b| has_tone(a) == has_tone(b));
+        let text = |run: &[Cell]| {
+            run.iter()
+                .map(Cell::symbol)
+                .collect::<String>()
+                .trim()
+                .to_string()
+        };
+        runs.filter(|run| has_tone(&run[0])).map(text).collect()
+    }
+
+    fn screen(&mut self) -> String {
+        let buffer = self.cells();
         let lines = buffer
             .content
             .chunks(usize::from(self.size.0).max(1))
@@ -368,6 +391,24 @@ fn themes() {
             .iter()
             .all(|keys| explorer.keys(keys).is_ascii())
     );
+}
+
+#[test]
+fn the_cursor_a_match_and_an_error_have_their_colours() {
+    let mut explorer = Explorer::lab("cmp01.lab.local");
+    explorer.keys(TO_HOST);
+    let has = |runs: Vec<String>, text: &str| runs.iter().any(|run| run.contains(text));
+    assert!(has(explorer.shown_in(Tone::Cursor), "host"));
+    assert!(!has(explorer.shown_in(Tone::Cursor), "port"));
+    assert!(!has(explorer.shown_in(Tone::Match), "mysql"));
+    assert!(!has(explorer.shown_in(Tone::Error), "failing"));
+    explorer.keys("/ mysql Enter");
+    assert!(explorer.shown_in(Tone::Match).contains(&"mysql".into()));
+    explorer
+        .fixture
+        .write("classes/system/nova/compute.yml", "a: [");
+    explorer.reload();
+    assert!(has(explorer.shown_in(Tone::Error), "failing"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the tour says and types. It is written for the `openstack-lab` sample.
 
 /// One stop of the tour.
-pub struct Step {
+pub struct Stop {
     pub title: &'static str,
     pub caption: &'static str,
     /// A change to the scratch copy, made before the keys.
@@ -16,38 +16,38 @@ pub struct Edit {
     pub new: &'static str,
 }
 
-pub const STEPS: &[Step] = &[
-    Step {
+pub const STEPS: &[Stop] = &[
+    Stop {
         title: "Layers",
         caption: "P draws what a node is made of: its cluster's classes include system classes, and those include each service's defaults.",
         edit: None,
         keys: "@ cmp01.lab.local Enter P",
     },
-    Step {
+    Stop {
         title: "The merge",
         caption: "> steps through the classes in the order of the merge, where later ones win. The heavy line is how the node gets each.",
         edit: None,
         keys: "> > > > > >",
     },
-    Step {
+    Stop {
         title: "Why a value",
         caption: "@ goes to any key, and w says why it has its value: what wins, what lost, and each reference, with file and line.",
         edit: None,
         keys: "Esc @ nova:compute:database:host Enter w",
     },
-    Step {
+    Stop {
         title: "A right event",
         caption: "c tries a classify event, and Ctrl-g fills in the next free name and addresses. Nothing is written or sent.",
         edit: None,
         keys: "Esc c Ctrl-g",
     },
-    Step {
+    Stop {
         title: "A wrong event",
         caption: "With the address of cmp01, Salt would report success and every pillar would render. The verdict stops you first.",
         edit: None,
         keys: "Tab Tab Tab Tab Ctrl-u 10.0.0.101",
     },
-    Step {
+    Stop {
         title: "An edit",
         caption: "A class in this scratch copy has just been saved with another OpenStack version. i shows each node that this changes.",
         edit: Some(Edit {

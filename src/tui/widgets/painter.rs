@@ -14,7 +14,7 @@ use super::text::Typesetter;
 use super::wires::is_wire;
 use crate::engine::source::words;
 use crate::report::{Row, Tone};
-use crate::tui::keymap::{Command, Scope};
+use crate::tui::keymap::Binding;
 
 /// One frame in the making.
 pub struct Painter<'a> {
@@ -107,24 +107,23 @@ impl Painter<'_> {
         self.lines(cursor.area().inner(Margin::new(1, 0)), &lines);
     }
 
-    /// Each command's key with its label.
-    pub fn hint_line(&self, scope: Scope, hints: &[(Command, &str)]) -> Line<'static> {
-        let spans = |(command, label): &(Command, &str)| {
+    /// Each action's key with its label.
+    pub fn hint_line(&self, hints: &[&Binding]) -> Line<'static> {
+        let spans = |binding: &&Binding| {
             [
-                Span::styled(format!(" {}", scope.key(*command)), self.style(Tone::Key)),
-                Span::styled(format!(" {label} "), self.style(Tone::Dim)),
+                Span::styled(format!(" {}", binding.keys[0]), self.style(Tone::Key)),
+                Span::styled(format!(" {} ", binding.label), self.style(Tone::Dim)),
             ]
         };
         hints.iter().flat_map(spans).collect()
     }
 
     /// As many hints as fit. Those before the last two give way, from the right.
-    pub fn hints(&mut self, area: Rect, scope: Scope, hints: &[(Command, &str)]) {
-        let mut hints = hints.to_vec();
-        while hints.len() > 2 && self.hint_line(scope, &hints).width() > area.width.into() {
+    pub fn hints(&mut self, area: Rect, mut hints: Vec<&Binding>) {
+        while hints.len() > 2 && self.hint_line(&hints).width() > area.width.into() {
             hints.remove(hints.len() - 3);
         }
-        self.hint_line(scope, &hints).render(area, self.buffer);
+        self.hint_line(&hints).render(area, self.buffer);
     }
 
     /// A line that is being typed, scrolled to its caret.

@@ -8,7 +8,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::engine::secrets::Secrets;
 use crate::query::search::Needle;
-use crate::report::{Row, Tone};
+use crate::report::{Row, Tone, cells};
 use crate::tui::theme::Theme;
 
 type Glyph = (char, Style);
@@ -25,15 +25,8 @@ fn width_of(glyphs: &[Glyph]) -> usize {
     glyphs.iter().map(|(c, _)| c.width().unwrap_or(0)).sum()
 }
 
-/// How many of `glyphs` fit into `width` cells.
-fn fitting<'g>(glyphs: impl Iterator<Item = &'g Glyph>, width: usize) -> usize {
-    let mut used = 0;
-    glyphs
-        .take_while(|(c, _)| {
-            used += c.width().unwrap_or(0);
-            used <= width
-        })
-        .count()
+fn fitting(glyphs: &[Glyph], width: usize) -> usize {
+    cells::fitting(glyphs.iter().map(|(character, _)| *character), width)
 }
 
 fn line(indent: usize, glyphs: &[Glyph]) -> Line<'static> {
@@ -43,29 +36,16 @@ fn line(indent: usize, glyphs: &[Glyph]) -> Line<'static> {
     Line::from_iter(std::iter::once(Span::raw(" ".repeat(indent))).chain(spans))
 }
 
-fn keep_end(text: &str, width: usize) -> String {
-    let glyphs: Vec<Glyph> = text.chars().map(|c| (c, Style::new())).collect();
-    if width_of(&glyphs) <= width {
-        return text.into();
-    }
-    let kept = fitting(glyphs.iter().rev(), width.saturating_sub(1));
-    std::iter::once('…')
-        .chain(glyphs[glyphs.len() - kept..].iter().map(|(c, _)| *c))
-        .take(width)
-        .collect()
-}
-
 impl Typesetter<'_> {
     /// Keeps the end of `text`, which tells most about a path or a class.
     /// It is redacted first, as a part of a secret would not be recognised.
     pub fn clip_start(&self, text: &str, width: usize) -> String {
-        keep_end(&Row::new(Tone::Plain, text).text(&self.secrets), width)
+        cells::keep_end(&Row::new(Tone::Plain, text).text(&self.secrets), width)
     }
 
     /// Keeps the start of `text`. It too is redacted first.
     pub fn clip_end(&self, text: &str, width: usize) -> String {
-        let line = self.clip(&Row::new(Tone::Plain, text), width).to_string();
-        line.trim_end().into()
+        cells::keep_start(&Row::new(Tone::Plain, text).text(&self.secrets), width)
     }
 
     fn glyphs(&self, row: &Row) -> Vec<Glyph> {
@@ -111,7 +91,7 @@ impl Typesetter<'_> {
         );
         let mut glyphs = self.glyphs(row);
         if width_of(&glyphs) > room {
-            glyphs.truncate(fitting(glyphs.iter(), room.saturating_sub(1)));
+            glyphs.truncate(fitting(&glyphs, room.saturating_sub(1)));
             glyphs.push(('…', self.theme.style(Tone::Dim)));
         }
         self.with_aside(line(indent, &glyphs), &aside, width)
@@ -123,7 +103,7 @@ impl Typesetter<'_> {
         let (mut rest, mut lines) = (&glyphs[..], Vec::new());
         while lines.is_empty() || !rest.is_empty() {
             let indent = (row.indent + if lines.is_empty() { 0 } else { 2 }).min(width / 2);
-            let most = fitting(rest.iter(), width - indent).max(1).min(rest.len());
+            let most = fitting(rest, width - indent).max(1).min(rest.len());
             let break_after = |marks: &str| {
                 let last = rest[..most].iter().rposition(|(c, _)| marks.contains(*c));
                 last.filter(|last| most < rest.len() && *last > most / 3)

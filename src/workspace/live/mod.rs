@@ -38,7 +38,7 @@ impl Workspace {
         let answer = self.ask(cluster, compute, progress);
         if answer.is_err() && self.options.secrets.is_some() {
             // Salt's error may quote a secret, and only a render tells which there are.
-            self.survey(Depth::Verdict, progress)?;
+            self.survey(Depth::Health, progress)?;
         }
         answer
     }
@@ -133,7 +133,7 @@ impl Workspace {
         failures: &mut Vec<Diagnostic>,
         progress: &Progress,
     ) -> Result<(Pillars, BTreeMap<Name, u64>)> {
-        let gathered = Mutex::new((json::Reader::default(), BTreeMap::new()));
+        let gathered = Mutex::new((json::PillarGatherer::default(), BTreeMap::new()));
         let ask = |&name: &Name| -> Result<()> {
             let Some(text) = cluster.computed_pillar(name, progress)? else {
                 return Ok(());

@@ -7,6 +7,7 @@
 
 mod cells;
 mod early_reads;
+mod excerpt;
 mod exports;
 mod joined_lists;
 mod layers;
@@ -19,7 +20,6 @@ mod references;
 mod report;
 mod spelling;
 mod undefined;
-mod verdict;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -40,6 +40,7 @@ use super::origins::Record;
 use super::setters::Setter;
 use super::template::{Part, Reference};
 use super::term::Term;
+use crate::engine::pillar::Conventions;
 use crate::engine::source::{Diagnostic, Name, limits};
 use crate::engine::yaml::python2::Dict;
 use crate::engine::yaml::{Data, Value};
@@ -121,7 +122,7 @@ pub struct Resolver<'a> {
     /// The answers that its queries got.
     answers: RefCell<Vec<Answer>>,
     /// Set if hints are wanted.
-    find_setter: Option<FindSetter<'a>>,
+    hints: Option<(FindSetter<'a>, &'a Conventions)>,
     record: Option<Record>,
     diagnostics: Vec<(Diagnostic, QueryImpact)>,
 }
@@ -149,7 +150,7 @@ impl<'a> Resolver<'a> {
             size: 0,
             record: None,
             answers: RefCell::default(),
-            find_setter: None,
+            hints: None,
             diagnostics: Vec::new(),
         };
         resolver.root = resolver.expand(resolver.looked_through(parameters), Trail::root(false));
@@ -164,8 +165,8 @@ impl<'a> Resolver<'a> {
         self.inventory = Some(inventory);
     }
 
-    pub fn give_hints(&mut self, find_setter: FindSetter<'a>) {
-        self.find_setter = Some(find_setter);
+    pub fn give_hints(&mut self, find_setter: FindSetter<'a>, conventions: &'a Conventions) {
+        self.hints = Some((find_setter, conventions));
     }
 
     pub fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> + use<> {

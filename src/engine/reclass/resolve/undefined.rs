@@ -3,6 +3,7 @@
 use super::Resolver;
 use super::cells::{Cell, Miss};
 use super::references::Undefined;
+use crate::engine::pillar::Conventions;
 use crate::engine::reclass::Behaviour;
 use crate::engine::reclass::setters::Setter;
 use crate::engine::reclass::template::Template;
@@ -22,13 +23,13 @@ impl Resolver<'_> {
         )
         .missing(Name::new(&spelled))
         .at(template.written.span);
-        let Some(find_setter) = self
-            .find_setter
+        let Some((find_setter, conventions)) = self
+            .hints
             .filter(|_| self.diagnostics.len() < limits::HINTS)
         else {
             return error;
         };
-        let spelling = self.undefined_hint(reference);
+        let spelling = self.undefined_hint(reference, conventions);
         let Some(setter) = find_setter(&reference.path) else {
             return error.maybe_hint(spelling);
         };
@@ -48,7 +49,11 @@ impl Resolver<'_> {
     }
 
     /// What may be wrong with the way that the reference is written.
-    fn undefined_hint(&self, Undefined { path, miss }: &Undefined) -> Option<String> {
+    fn undefined_hint(
+        &self,
+        Undefined { path, miss }: &Undefined,
+        conventions: &Conventions,
+    ) -> Option<String> {
         let found = match *miss {
             Miss::NoKey(found) => found,
             Miss::EndsInList => {
@@ -88,13 +93,13 @@ impl Resolver<'_> {
                 ));
             }
         };
-        let as_parameter = [&[Name::new("_param")], &path[..]].concat();
+        let as_parameter = [&[conventions.variables], &path[..]].concat();
         if let Some(near) = words::near(&path[found], keys.iter().map(|key| key.name.as_str())) {
             let meant = [&path[..found], &[Name::new(near)], &path[found + 1..]].concat();
             Some(format!("did you mean {}?", self.spell_path(&meant)))
         } else if self.lookup(&as_parameter).is_ok() {
             Some(format!("did you mean {}?", self.spell_path(&as_parameter)))
-        } else if path.len() == 1 && path[0].starts_with("node_") {
+        } else if path.len() == 1 && path[0].starts_with(conventions.placeholder_start) {
             Some("this looks like a rule's placeholder that a classify event left unfilled; put in the real value".into())
         } else if found == 0
             && self.settings.has(Behaviour::ReferenceGrammar)

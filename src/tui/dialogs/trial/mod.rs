@@ -6,7 +6,7 @@ use ratatui::layout::Constraint::{Fill, Length, Percentage};
 use ratatui::layout::{Layout, Position, Rect};
 use tui_input::{Input, InputRequest};
 
-use self::step::{Choice, Next, Offer, Step};
+use self::step::{Asking, Choice, Next, Offer};
 use super::prompt::draw_question;
 use crate::compare::fleet_diff::Impact;
 use crate::edit::Edit;
@@ -18,14 +18,14 @@ use crate::report::{Row, Tone};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
-use crate::tui::part::{Action, Hints, Part, TrialAction};
+use crate::tui::part::{Action, Part, TrialAction};
 use crate::tui::topic::Topic;
 use crate::tui::widgets::{Painter, RowList, inside};
 use crate::workspace::Workspace;
 
 struct TrialDialog {
     subject: Subject,
-    step: Step,
+    step: Asking,
     /// The value is a masked secret, so neither it nor what is typed for it shows.
     is_secret: bool,
     input: Input,
@@ -35,7 +35,7 @@ struct TrialDialog {
     /// Enter was pressed. The answer waits for the choices that belong to what was typed.
     is_accepted: bool,
     choices: Task<Vec<Choice>>,
-    choices_for: Inputs<(Step, String)>,
+    choices_for: Inputs<(Asking, String)>,
     /// The choices follow the model and its survey too, and then the cursor stays.
     choices_at: Inputs<(u64, u64)>,
     preview: Row,
@@ -52,10 +52,10 @@ pub fn open(context: &Context) -> Action {
     };
     let subject = view.node.subject;
     let step = match (&context.topic, subject) {
-        (Topic::Key(key), _) => Step::Value(key.clone()),
-        (Topic::Class(include), _) if include.depth > 0 => Step::Menu(Some(include.name)),
-        (_, Subject::Class(class)) => Step::Menu(Some(class)),
-        (_, Subject::Node(_)) => Step::Menu(None),
+        (Topic::Key(key), _) => Asking::Value(key.clone()),
+        (Topic::Class(include), _) if include.depth > 0 => Asking::Menu(Some(include.name)),
+        (_, Subject::Class(class)) => Asking::Menu(Some(class)),
+        (_, Subject::Node(_)) => Asking::Menu(None),
     };
     let secrets = context.secrets();
     let is_secret = |key: &KeyPath| {
@@ -67,7 +67,7 @@ pub fn open(context: &Context) -> Action {
     };
     Action::OpenDialog(Box::new(TrialDialog {
         subject,
-        is_secret: matches!(&step, Step::Value(key) if is_secret(key)),
+        is_secret: matches!(&step, Asking::Value(key) if is_secret(key)),
         step,
         input: Input::default(),
         list: RowList::default(),
@@ -269,21 +269,14 @@ impl Part for TrialDialog {
         let stars = "*".repeat(self.input.value().chars().count());
         let masked = Input::new(stars).with_cursor(self.input.cursor());
         let input = if self.is_secret { &masked } else { &self.input };
-        draw_question(painter, area, self.step.label(), input, self.hints());
+        draw_question(painter, area, self.step.label(), input, self.scope());
     }
 
     fn scope(&self) -> Scope {
-        Scope::Prompt
-    }
-
-    fn hints(&self) -> Hints {
         if self.step.is_narrowed() {
-            return &[(Command::Enter, "choose"), (Command::Escape, "cancel")];
+            Scope::Prompt
+        } else {
+            Scope::Trying
         }
-        &[
-            (Command::Suggest, "fill in"),
-            (Command::Enter, "try"),
-            (Command::Escape, "cancel"),
-        ]
     }
 }

@@ -9,7 +9,7 @@ use crate::query::fuzzy;
 use crate::report::{Row, Tone};
 
 #[derive(Clone, PartialEq)]
-pub enum Step {
+pub enum Asking {
     /// A new value for this key, and the layer that gets it.
     Value(KeyPath),
     /// What to do with this class, or with the node if there is none.
@@ -23,7 +23,7 @@ pub enum Step {
 /// What taking a choice does.
 #[derive(Clone)]
 pub enum Next {
-    Ask(Step),
+    Ask(Asking),
     Try(Edit),
     /// Sets the typed value there.
     Set(Layer),
@@ -36,7 +36,7 @@ pub struct Choice {
     pub next: Next,
 }
 
-impl Step {
+impl Asking {
     pub fn title(&self) -> String {
         match self {
             Self::Value(key) => format!("Try a value for {key}, in which layer?"),
@@ -88,32 +88,32 @@ impl<'a> Offer<'a> {
     }
 
     /// The choices of `step` that match `query`, best first.
-    pub fn choices(&self, step: &Step, query: &str) -> Vec<Choice> {
+    pub fn choices(&self, step: &Asking, query: &str) -> Vec<Choice> {
         const MOST_CLASSES: usize = 200;
         let narrowed = |all: Vec<(String, Choice)>| {
             let ranked = fuzzy::rank(query, all, |(label, _)| label.clone());
             ranked.into_iter().map(|(_, choice)| choice).collect()
         };
         match step {
-            Step::Value(key) => {
+            Asking::Value(key) => {
                 let mut layers = layers_for(self.model, &self.node, key);
                 // A default that is overridden would be lost among the hundred files that say nothing.
                 layers.sort_by_key(|layer| !layer.is_set);
                 let choice = |layer| self.layer(layer, key);
                 layers.into_iter().map(choice).collect()
             }
-            Step::Menu(class) => narrowed(self.menu(*class)),
-            Step::ClassToAdd => {
+            Asking::Menu(class) => narrowed(self.menu(*class)),
+            Asking::ClassToAdd => {
                 let all = self.model.class_names().iter().copied();
                 let ranked = fuzzy::rank(query, all, Name::to_string).into_iter();
                 let choice = |class: Name| Choice {
                     row: Row::new(Tone::Plain, &*class),
-                    next: Next::Ask(Step::Includer(class)),
+                    next: Next::Ask(Asking::Includer(class)),
                 };
                 ranked.take(MOST_CLASSES).map(choice).collect()
             }
-            Step::Includer(class) => narrowed(self.includers(*class)),
-            Step::NewName(class) => {
+            Asking::Includer(class) => narrowed(self.includers(*class)),
+            Asking::NewName(class) => {
                 let text = "Only the file moves. What includes the old name is left as it is.";
                 vec![Choice {
                     row: Row::new(Tone::Plain, text),
@@ -168,7 +168,7 @@ impl<'a> Offer<'a> {
     fn menu(&self, class: Option<Name>) -> Vec<(String, Choice)> {
         let mut menu = Vec::new();
         if self.model.config.reclass().is_some() {
-            menu.push(self.labelled("add a class".into(), None, Next::Ask(Step::ClassToAdd)));
+            menu.push(self.labelled("add a class".into(), None, Next::Ask(Asking::ClassToAdd)));
             for (file, class) in class.into_iter().flat_map(|class| self.lines_with(class)) {
                 let edit = Edit::DropClass { file, class };
                 menu.push(self.labelled(edit.title(), Some(file), Next::Try(edit)));
@@ -179,7 +179,7 @@ impl<'a> Offer<'a> {
         {
             let path = file.path;
             let remove = Next::Try(Edit::RemoveClassFile { class });
-            let rename = Next::Ask(Step::NewName(class));
+            let rename = Next::Ask(Asking::NewName(class));
             menu.push(self.labelled(format!("remove {path}"), Some(path), remove));
             menu.push(self.labelled(format!("rename {path}"), Some(path), rename));
         }

@@ -3,8 +3,8 @@
 use super::board::Board;
 use crate::engine::pillar::{Depth, Include, Subject};
 use crate::engine::source::{Name, words};
-use crate::model::class_use::class_use;
 use crate::model::{Cancelled, Progress, Survey};
+use crate::query::class_use::class_use;
 use crate::query::layers::{Includer, upwards};
 use crate::report::{Room, Row, Tone, classes};
 use crate::tui::keymap::{Command, Scope};
@@ -73,7 +73,7 @@ pub fn of_member(
     if let Some(nodes) = uses.nodes.take() {
         reach = format!("reaches {}, {reach}", words::count(nodes.len(), "node"));
     }
-    let pointer = format!("; {} lists them", Scope::Layers.key(Command::UsedBy));
+    let pointer = format!("; {} lists them", Scope::Layers.key(Command::Includers));
     let mut rows = vec![
         Row::new(Tone::Plain, reach).then(Tone::Dim, pointer),
         Row::default(),

@@ -19,7 +19,7 @@ use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
 use crate::tui::panes::THREE_COLUMNS;
-use crate::tui::part::{Action, Hints, Part};
+use crate::tui::part::{Action, Part};
 use crate::tui::topic::Topic;
 use crate::tui::widgets::{Direction, Painter, RowList, inside};
 
@@ -229,7 +229,7 @@ impl Part for LayersPage {
         let board = match (command, &mut self.board) {
             (Command::Escape | Command::Layers, _) => return vec![Action::Close],
             (_, Some(board)) => board,
-            (Command::StepBack | Command::StepForward | Command::UsedBy, None) => {
+            (Command::StepBack | Command::StepForward | Command::Includers, None) => {
                 return Vec::new();
             }
             (_, None) => return vec![Action::Pass(command)],
@@ -242,7 +242,7 @@ impl Part for LayersPage {
             Command::StepBack | Command::StepForward => board.step(command == Command::StepForward),
             Command::Enter if board.member().is_some() => return vec![enter(board, context)],
             Command::Enter | Command::ToggleFold => board.toggle(),
-            Command::UsedBy => return vec![open_upwards(board, context)],
+            Command::Includers => return vec![open_upwards(board, context)],
             Command::Copy => return vec![copy(board)],
             Command::NextView => {
                 let node = board.node();
@@ -347,20 +347,5 @@ impl Part for LayersPage {
 
     fn scope(&self) -> Scope {
         Scope::Layers
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Unfold, "next layer"),
-            (Command::Enter, "open"),
-            (Command::StepForward, "step"),
-            (Command::UsedBy, "upwards"),
-            (Command::NextView, "node/cluster"),
-            (Command::ToggleFold, "fold"),
-            (Command::Search, "search"),
-            (Command::Edit, "edit"),
-            (Command::Help, "help"),
-            (Command::Escape, "close"),
-        ]
     }
 }

@@ -28,9 +28,9 @@ impl Overview {
             Command::Escape | Command::Overview => return vec![Action::Close],
             Command::Pane(_) => return vec![Action::Close, Action::Pass(command)],
             Command::Layers => return vec![self.layers().unwrap_or(Action::Pass(command))],
-            Command::Search => {
+            Command::Filter => {
                 self.focus = Panel::Clusters;
-                return vec![Action::Pass(Command::Filter)];
+                return vec![Action::Pass(command)];
             }
             Command::Click(at) => return self.click_at(at, context),
             Command::Wheel(at, motion) => {

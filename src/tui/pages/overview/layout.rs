@@ -29,7 +29,7 @@ impl Panel {
 
 /// A line for the minions, once Salt has answered, and the room for the panels.
 pub fn under_minions(area: Rect, context: &Context) -> [Rect; 2] {
-    let height = u16::from(context.salt.verdict.is_some());
+    let height = u16::from(context.salt.standing.is_some());
     Layout::vertical([Length(height), Fill(1)]).areas(area)
 }
 

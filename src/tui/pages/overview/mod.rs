@@ -20,7 +20,7 @@ use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
 use crate::tui::node_tree::{Detail, Kind, Line, Marks, NodeTree};
-use crate::tui::part::{Action, Hints, Part};
+use crate::tui::part::{Action, Part};
 use crate::tui::widgets::{Items, Painter, inside};
 
 const LANE: &str = "overview";
@@ -307,36 +307,10 @@ impl Part for Overview {
     }
 
     fn scope(&self) -> Scope {
-        Scope::Overview
-    }
-
-    fn hints(&self) -> Hints {
-        match self.focus {
-            Panel::Runs => &[
-                (Command::Enter, "the class that brings it"),
-                (Command::Unfold, "next role"),
-                (Command::NextPane, "panel"),
-                (Command::Zoom, "zoom"),
-                (Command::Escape, "close"),
-                (Command::Help, "help"),
-                (Command::Quit, "quit"),
-            ],
-            _ => &[
-                (Command::Enter, "open"),
-                (Command::NextPane, "panel"),
-                (Command::Search, "filter"),
-                (Command::Layers, "layers"),
-                (Command::AskSalt, "ask Salt"),
-                (Command::CompareRole, "odd one out"),
-                (Command::Problems, "problems"),
-                (Command::GoTo, "go to"),
-                (Command::Classify, "classify"),
-                (Command::Find, "find"),
-                (Command::Zoom, "zoom"),
-                (Command::Escape, "close"),
-                (Command::Help, "help"),
-                (Command::Quit, "quit"),
-            ],
+        if self.focus == Panel::Runs {
+            Scope::Runs
+        } else {
+            Scope::Overview
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::engine::yaml::{KeyPath, Step, Value, python};
 use crate::model::Survey;
 use crate::model::problems::{self, Cause};
 use crate::query::map::{Cluster, Member};
-use crate::report::{Row, Tone, map};
+use crate::report::{Row, Tone, cells};
 use crate::tui::context::Context;
 use crate::tui::keymap::{Command, Motion};
 use crate::tui::pages::changes;
@@ -114,7 +114,7 @@ pub fn master_rows(cluster: &Cluster) -> Vec<Row> {
             .unwrap_or(0);
         for (name, rule) in rules {
             let key = KeyPath::of(&["reclass", "storage", "class_mapping"]).join(Step::Key(name));
-            let row = Row::new(Tone::Key, map::padded(&name.name, width + 2));
+            let row = Row::new(Tone::Key, cells::padded(&name.name, width + 2));
             let row = match rule.get("expression") {
                 Some(value) if value.as_text().is_some() => {
                     row.then(Tone::Dim, python::str(&value.data))
@@ -130,7 +130,7 @@ pub fn master_rows(cluster: &Cluster) -> Vec<Row> {
 
 /// All that Salt has a key or the model a node for, whatever the filter.
 pub fn minions_row(context: &Context) -> Option<Row> {
-    let summary = context.salt.verdict.as_ref()?.summary.clone();
+    let summary = context.salt.standing.as_ref()?.summary.clone();
     let title = if context.salt.access.is_recording {
         " Recorded minions"
     } else {

@@ -1,4 +1,4 @@
-//! What runs where: a table with a cursor on one cell.
+//! A cursor on one cell of the table of what runs where.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,9 +10,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::engine::source::Name;
 use crate::query::map::{Cell, Runs};
-use crate::report::{Row, Tone, map};
+use crate::report::runs::{Grid, column_width};
 use crate::tui::keymap::{Command, Motion};
-use crate::tui::widgets::{Cursor, Painter, Typesetter, inside};
+use crate::tui::widgets::{Cursor, Painter, inside};
 
 #[derive(Default)]
 pub struct Table {
@@ -27,15 +27,6 @@ pub struct Table {
     columns: Range<usize>,
     name_width: usize,
     header: Rect,
-}
-
-/// A role's name on two lines, broken at its last dot.
-fn heading(role: Name) -> [&'static str; 2] {
-    let (above, below) = role
-        .as_str()
-        .rsplit_once('.')
-        .unwrap_or(("", role.as_str()));
-    [above, below]
 }
 
 impl Table {
@@ -100,13 +91,7 @@ impl Table {
     }
 
     fn width_of(&self, column: usize) -> usize {
-        const WIDEST_HEADING: usize = 14;
-        let (role, tally) = self.runs.roles[column];
-        let [above, below] = heading(role).map(UnicodeWidthStr::width);
-        let heading = above
-            .max(below + usize::from(tally.failing > 0))
-            .min(WIDEST_HEADING);
-        heading.max(format!("[{0}/{0}]", tally.nodes).len()) + 1
+        column_width(&self.runs, column)
     }
 
     fn header_height(&self) -> u16 {
@@ -157,74 +142,28 @@ impl Table {
             _ => format!("role {}/{}", self.column + 1, self.runs.roles.len()),
         };
         painter.frame(area, &title, &corner, focused);
-        let text = painter.text;
+        let (text, role) = (painter.text, self.about.and_then(|(_, role)| role));
+        let of_role = self
+            .runs
+            .roles
+            .iter()
+            .position(|(name, _)| Some(*name) == role);
+        let grid = Grid {
+            runs: &self.runs,
+            columns: self.columns.clone(),
+            name_width: self.name_width,
+            marked: if focused { Some(self.column) } else { of_role },
+            secrets: &text.secrets,
+        };
         for (place, level) in self.header.rows().rev().zip([1, 0]) {
-            let row = self.header_row(level, focused, text);
-            text.clip(&row, place.width.into())
+            text.clip(&grid.header(level), place.width.into())
                 .render(place, painter.buffer);
         }
-        painter.quiet_list(&self.cursor, focused, |row| self.row(row, focused, text));
-    }
-
-    fn centred(&self, column: usize, text: &str) -> String {
-        let width = self.width_of(column);
-        let lead = " ".repeat(width.saturating_sub(text.width()).div_ceil(2));
-        map::padded(&format!("{lead}{text}"), width)
-    }
-
-    fn is_marked(&self, column: usize, focused: bool) -> bool {
-        let role = self.about.and_then(|(_, role)| role);
-        if focused {
-            column == self.column
-        } else {
-            Some(self.runs.roles[column].0) == role
-        }
-    }
-
-    /// A role with failing nodes has a cross, as what they run is known only in part.
-    fn header_row(&self, level: usize, focused: bool, text: &Typesetter) -> Row {
-        let lead = Row::new(Tone::Plain, " ".repeat(self.name_width + 1));
-        self.columns.clone().fold(lead, |row, column| {
-            let (role, tally) = self.runs.roles[column];
-            let cross = if tally.failing > 0 && level == 1 {
-                "✗"
-            } else {
-                ""
-            };
-            let name = text.clip_end(
-                &format!("{cross}{}", heading(role)[level]),
-                self.width_of(column) - 1,
-            );
-            let tone = match tally.failing {
-                _ if self.is_marked(column, focused) => Tone::Focus,
-                0 => Tone::Key,
-                _ => Tone::Error,
-            };
-            row.then(tone, self.centred(column, &name))
-        })
-    }
-
-    fn row(&self, index: usize, focused: bool, text: &Typesetter) -> Row {
-        let line = &self.runs.lines[self.order[index]];
-        let name = text.clip_start(&line.name, self.name_width - 1);
-        let lead = Row::new(Tone::Plain, map::padded(&name, self.name_width));
-        self.columns.clone().fold(lead, |row, column| {
-            let size = self.runs.roles[column].1.nodes;
-            let (tone, count) = match line.cells[column] {
-                None => (Tone::Dim, "·".into()),
-                Some(Cell { count, .. }) if count < size => {
-                    (Tone::Warning, format!("{count}/{size}"))
-                }
-                Some(_) if self.is_marked(column, focused) => (Tone::Focus, size.to_string()),
-                Some(_) => (Tone::Plain, size.to_string()),
-            };
-            let is_cursor = focused && (index, column) == (self.cursor.index(), self.column);
-            let count = if is_cursor {
-                format!("[{count}]")
-            } else {
-                count
-            };
-            row.then(tone, self.centred(column, &count))
-        })
+        painter.quiet_list(&self.cursor, focused, |row| {
+            grid.line(
+                self.order[row],
+                (focused && row == self.cursor.index()).then_some(self.column),
+            )
+        });
     }
 }

@@ -15,8 +15,8 @@ use crate::engine::yaml::{self, KeyPath, Step, Value};
 use crate::query::fuzzy::Destination;
 use crate::tui::context::{Context, NodeView, PaneId};
 use crate::tui::jobs::{Inputs, Task};
-use crate::tui::keymap::Command;
-use crate::tui::part::{Action, Hints, News, Part};
+use crate::tui::keymap::{Command, Scope};
+use crate::tui::part::{Action, News, Part};
 use crate::tui::topic::Topic;
 use crate::tui::widgets::{Direction, Items, Outline, Painter, inside};
 
@@ -162,6 +162,10 @@ impl Part for Pillar {
         Vec::new()
     }
 
+    fn scope(&self) -> Scope {
+        Scope::Pillar
+    }
+
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
         let selected = self.outline.selected();
         let is_collection = selected.is_some_and(|index| self.outline.has_children(index));
@@ -214,25 +218,5 @@ impl Part for Pillar {
         painter.list(cursor, focused, |row, _| {
             entries::row(&self.outline, self.outline.on_row(row))
         });
-    }
-
-    fn hints(&self) -> Hints {
-        &[
-            (Command::Enter, "follow"),
-            (Command::Search, "search"),
-            (Command::GoTo, "go to"),
-            (Command::Why, "why"),
-            (Command::Edit, "edit"),
-            (Command::Try, "try"),
-            (Command::Copy, "copy"),
-            (Command::Classify, "classify"),
-            (Command::Back, "back"),
-            (Command::UsedBy, "used by"),
-            (Command::AcrossFleet, "across fleet"),
-            (Command::FullValue, "view"),
-            (Command::Reveal, "secrets"),
-            (Command::Help, "help"),
-            (Command::Quit, "quit"),
-        ]
     }
 }

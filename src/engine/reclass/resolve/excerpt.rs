@@ -1,51 +1,22 @@
-//! The few parameters that a verdict on a node carries, so that a check of a fleet builds no pillar.
-
-use std::sync::LazyLock;
+//! The few parameters that say what a node is, so that a check of a fleet builds no pillar.
 
 use super::Resolver;
+use crate::engine::pillar::Conventions;
 use crate::engine::reclass::merge::layers_of;
 use crate::engine::reclass::term::Term;
 use crate::engine::source::Name;
 use crate::engine::yaml::{Key, Mapping, Value};
 
-/// They say who a node is, and which addresses it holds.
-const PATHS: [&str; 7] = [
-    "salt:syndic",
-    "linux:system:name",
-    "linux:system:domain",
-    "_param:cluster_name",
-    "_param:single_address",
-    "_param:cluster_vip_address",
-    "_param:keepalived_vip_address",
-];
-
-/// The paths of a verdict, interned once for all nodes.
-struct Paths {
-    always: [Vec<Name>; PATHS.len()],
-    master: Vec<Name>,
-    rules: Vec<Name>,
-    param: Name,
-}
-
-static INTERNED: LazyLock<Paths> = LazyLock::new(|| {
-    let split = |path: &str| path.split(':').map(Name::new).collect();
-    Paths {
-        always: PATHS.map(split),
-        master: split("salt:master"),
-        rules: split("reclass:storage:class_mapping"),
-        param: Name::new("_param"),
-    }
-});
-
 impl Resolver<'_> {
-    /// [`PATHS`], a master's rules, and each `_param` that `own`, the node's own parameters, sets.
-    pub fn verdict_parameters(&self, own: &Term) -> Value {
-        let Paths {
-            always,
+    /// The keys that `conventions` names. `own` is the node's own parameters.
+    pub fn excerpt(&self, own: &Term, conventions: &Conventions) -> Value {
+        let Conventions {
+            identifying: always,
             master,
             rules,
-            param,
-        } = &*INTERNED;
+            variables: param,
+            ..
+        } = conventions;
         let value_at = |path: &[Name]| Some(self.value_of(self.lookup(path).ok()?));
         let mut params = Mapping::default();
         for layer in own.get(Key::text(*param)).map_or_else(Vec::new, layers_of) {

@@ -60,11 +60,13 @@ pub fn class_use(
             });
         });
     }
-    let includers = model
-        .files()
-        .filter(|file| file.kind == Kind::Class && file.includes(&model.config).contains(&name));
-    let mut included_by: Vec<Name> = includers.map(|file| file.name).collect();
-    included_by.sort();
+    let mut included_by = Vec::from_iter(
+        model
+            .inclusions(name, Kind::Class)
+            .iter()
+            .map(|line| line.by),
+    );
+    included_by.dedup();
     let nodes = survey.map(|survey| survey.nodes_with(name));
     let statuses = survey.iter().flat_map(|survey| &survey.statuses);
     let doubtful =

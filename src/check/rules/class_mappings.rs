@@ -1,0 +1,32 @@
+//! An entry of `class_mappings` that matches no node.
+
+use super::{Findings, of_files};
+use crate::engine::reclass::Library;
+use crate::engine::source::{Code, Diagnostic};
+use crate::model::{Progress, Survey};
+
+pub fn check(survey: &Survey, _: &Progress) -> Findings {
+    let model = &survey.snapshot;
+    let (Some(settings), nodes @ [_, ..]) = (model.config.reclass(), model.nodes()) else {
+        return of_files([]);
+    };
+    let mut warnings = Vec::new();
+    for mapping in &settings.class_mappings {
+        let by_name = nodes.iter().find(|node| mapping.matches(node));
+        let mut paths = nodes.iter().map(|node| model.node_path(*node));
+        let by_path = paths.find(|path| mapping.matches(path));
+        let cure = match (settings.class_mappings_match_path, by_name, by_path) {
+            (false, Some(_), _) | (true, _, Some(_)) => continue,
+            (false, None, Some(path)) => {
+                format!("with class_mappings_match_path: true it would match the path {path}")
+            }
+            (true, Some(node), None) => {
+                format!("without class_mappings_match_path it would match the name {node}")
+            }
+            (_, None, None) => "correct its pattern or remove it".into(),
+        };
+        let message = format!("this class mapping matches no node; {cure}");
+        warnings.push(Diagnostic::new(Code::MappingUnmatched, message).at(mapping.span));
+    }
+    of_files(warnings)
+}

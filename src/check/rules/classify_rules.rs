@@ -1,0 +1,49 @@
+//! Faults in a master's rules for new minions.
+
+use indexmap::IndexMap;
+
+use super::Findings;
+use crate::classify;
+use crate::engine::source::{Diagnostic, Name, Severity};
+use crate::model::problems::Cause;
+use crate::model::{Progress, Survey};
+
+/// Masters with the same rules and the same cluster have the same faults, so each such group is looked at once.
+pub fn check(survey: &Survey, progress: &Progress) -> Findings {
+    let mut alike = IndexMap::new();
+    for master in &survey.statuses {
+        let Some(rules) = &master.role.rules else {
+            continue;
+        };
+        let (cluster, places) = (
+            master.identity.cluster,
+            rules
+                .members()
+                .iter()
+                .map(|rule| rule.span)
+                .collect::<Vec<_>>(),
+        );
+        let group = alike.entry((rules.digest(), places, cluster));
+        group
+            .or_insert((rules, cluster, Vec::new()))
+            .2
+            .push(master.name);
+    }
+    let groups: Vec<_> = alike.into_values().collect();
+    let found = progress.map(&groups, |(rules, cluster, _)| {
+        classify::lint_rules(&survey.snapshot, rules, *cluster)
+    })?;
+    let mut faults = IndexMap::<Diagnostic, Vec<Name>>::new();
+    for ((_, _, masters), found) in groups.iter().zip(found) {
+        for fault in found {
+            faults
+                .entry(fault.with_severity(Severity::Warning))
+                .or_default()
+                .extend(masters);
+        }
+    }
+    Ok(faults
+        .into_iter()
+        .map(|(diagnostic, nodes)| Cause::of_nodes(diagnostic, nodes))
+        .collect())
+}

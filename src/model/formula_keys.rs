@@ -1,0 +1,53 @@
+//! The keys of the `linux`, `salt` and `reclass` formulas that say what a node is.
+
+use std::sync::LazyLock;
+
+use crate::engine::pillar::Conventions;
+use crate::engine::source::Name;
+use crate::engine::yaml::KeyPath;
+
+/// Every node of a fleet is asked for them. Interning their names takes a lock, so it is done once.
+pub(super) struct Keys {
+    pub master: KeyPath,
+    pub syndic: KeyPath,
+    pub rules: KeyPath,
+    pub params: KeyPath,
+    pub cluster: KeyPath,
+    pub host: KeyPath,
+    pub domain: KeyPath,
+    pub address: KeyPath,
+    pub virtual_address: KeyPath,
+}
+
+pub(super) static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
+    master: KeyPath::split("salt:master"),
+    syndic: KeyPath::split("salt:syndic"),
+    rules: KeyPath::split("reclass:storage:class_mapping"),
+    params: KeyPath::split("_param"),
+    cluster: KeyPath::split("_param:cluster_name"),
+    host: KeyPath::split("linux:system:name"),
+    domain: KeyPath::split("linux:system:domain"),
+    address: KeyPath::split("_param:single_address"),
+    virtual_address: KeyPath::split("_param:keepalived_vip_address"),
+});
+
+/// The same keys, as an engine takes them.
+pub(super) static CONVENTIONS: LazyLock<Conventions> = LazyLock::new(|| {
+    let names =
+        |path: &KeyPath| Vec::from_iter(path.iter().map(|step| Name::new(&step.to_string())));
+    let identifying = [
+        &KEYS.syndic,
+        &KEYS.host,
+        &KEYS.domain,
+        &KEYS.cluster,
+        &KEYS.address,
+        &KEYS.virtual_address,
+    ];
+    Conventions {
+        variables: names(&KEYS.params)[0],
+        identifying: identifying.map(names).into(),
+        master: names(&KEYS.master),
+        rules: names(&KEYS.rules),
+        placeholder_start: "node_",
+    }
+});

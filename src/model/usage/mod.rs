@@ -1,0 +1,69 @@
+//! Who includes, sets and reads what, as the files are written. Each part is gathered when it is first asked for.
+//!
+//! Which nodes a class reaches depends on their renders, so [`super::Survey`] says that.
+
+mod params;
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use params::Params;
+
+use super::{File, Snapshot};
+use crate::engine::source::{Name, Span};
+use crate::settings::Kind;
+
+type Inclusions = FxHashMap<Name, Vec<Inclusion>>;
+
+#[derive(Default)]
+pub(super) struct Usage {
+    in_classes: OnceLock<Inclusions>,
+    in_nodes: OnceLock<Inclusions>,
+    params: OnceLock<Params>,
+}
+
+/// A line that names a class.
+#[derive(Clone, Copy)]
+pub struct Inclusion {
+    /// The node or class whose file has the line.
+    pub by: Name,
+    pub line: Span,
+}
+
+impl Snapshot {
+    /// Where the files of one kind name `class`. Sorted by their own names.
+    pub fn inclusions(&self, class: Name, kind: Kind) -> &[Inclusion] {
+        let known = match kind {
+            Kind::Class => &self.usage.in_classes,
+            Kind::Node => &self.usage.in_nodes,
+        };
+        let all = known.get_or_init(|| self.inclusions_in(kind));
+        all.get(&class).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn params(&self) -> &Params {
+        self.usage.params.get_or_init(|| Params::of(self))
+    }
+
+    fn inclusions_in(&self, kind: Kind) -> Inclusions {
+        let mut files: Vec<&File> = self.files().filter(|file| file.kind == kind).collect();
+        files.sort_by_key(|file| (file.name, file.path));
+        let lines: Vec<_> = files
+            .par_iter()
+            .map(|file| file.include_lines(&self.config))
+            .collect();
+        let mut all = Inclusions::default();
+        for (file, lines) in files.iter().zip(lines) {
+            for (class, line) in lines {
+                let line = line.unwrap_or(Span::start_of(file.path));
+                all.entry(class).or_default().push(Inclusion {
+                    by: file.name,
+                    line,
+                });
+            }
+        }
+        all
+    }
+}

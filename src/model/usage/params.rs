@@ -1,0 +1,123 @@
+//! Which `_param`s are set, and which are read.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::engine::reclass::{Pattern, Settings};
+use crate::engine::source::{Name, Span};
+use crate::engine::yaml::{Step, Value};
+use crate::model::{File, Snapshot};
+
+#[derive(Clone, Default)]
+pub struct Params {
+    /// Each name with the places that set it.
+    set: FxHashMap<Name, Vec<Span>>,
+    read: FxHashSet<String>,
+    /// For references that hold another, and so can name many.
+    open: FxHashSet<Pattern>,
+}
+
+impl Params {
+    pub(super) fn of(model: &Snapshot) -> Self {
+        let mut params = Self::default();
+        let Some(settings) = model.config.reclass() else {
+            return params;
+        };
+        let (param, storage) = (Step::Key("_param".into()), Step::Key("reclass".into()));
+        let of_file = |file: &File| {
+            let entity = file.entity(&model.config)?;
+            let (written, mut paths) = (file.written(&model.config), entity.references(settings));
+            let definitions = written.child(storage).into_iter();
+            paths.extend(definitions.flat_map(|storage| deferred_references(storage, settings)));
+            let set = written.child(param).into_iter().flat_map(Value::entries);
+            let set = set.filter_map(|(key, value)| Some((key.name, value.span?)));
+            let read = paths
+                .into_iter()
+                .filter_map(|path| param_name(path, settings));
+            Some((Vec::from_iter(set), Vec::from_iter(read)))
+        };
+        let of_files: Vec<_> = Vec::from_iter(model.files())
+            .into_par_iter()
+            .filter_map(of_file)
+            .collect();
+        for (set, read) in of_files {
+            for (name, span) in set {
+                params.set.entry(name).or_default().push(span);
+            }
+            params.count_as_read(read);
+        }
+        params
+    }
+
+    pub fn count_as_read(&mut self, names: impl IntoIterator<Item = Pattern>) {
+        for mut name in names {
+            match name.0.len() {
+                1 => _ = self.read.insert(name.0.remove(0)),
+                _ => _ = self.open.insert(name),
+            }
+        }
+    }
+
+    /// The names that a reference spells out.
+    pub fn read(&self) -> impl Iterator<Item = &str> {
+        self.read.iter().map(String::as_str)
+    }
+
+    /// The names that no reference can read, each with the places that set it.
+    pub fn unread(&self) -> impl Iterator<Item = (Name, &[Span])> {
+        let is_read = |name: &Name| {
+            self.read.contains(name.as_str())
+                || self.open.iter().any(|pattern| pattern.matches(name))
+        };
+        let unread = self.set.iter().filter(move |(name, _)| !is_read(name));
+        unread.map(|(name, spans)| (*name, &spans[..]))
+    }
+}
+
+/// A node definition can hold references that come to life only in the generated file: a `repeat`
+/// parameter with `interpolate`, and an escaped reference.
+fn deferred_references(storage: &Value, settings: &Settings) -> Vec<Pattern> {
+    let prefix = format!("_param{}", settings.delimiter);
+    let mut patterns = Vec::new();
+    storage.walk(&mut |_, value| {
+        let interpolated = value
+            .get("interpolate")
+            .and(value.get("value"))
+            .and_then(Value::as_text);
+        patterns
+            .extend(interpolated.map(|name| Pattern::of_placeholders(&format!("{prefix}{name}"))));
+        let text = value
+            .as_text()
+            .unwrap_or_default()
+            .replace(&settings.escape, "");
+        let whole = settings
+            .references_in(&text)
+            .into_iter()
+            .map(|found| found.path);
+        // A `repeat` fills in its placeholders before reclass reads the reference.
+        patterns.extend(whole.map(|path| Pattern::of_placeholders(&path.0.join("<<>>"))));
+    });
+    patterns
+}
+
+/// The `_param` names that a reference's path can stand for. `None` if it leads elsewhere.
+fn param_name(Pattern(mut pieces): Pattern, settings: &Settings) -> Option<Pattern> {
+    let (prefix, is_open) = (format!("_param{}", settings.delimiter), pieces.len() > 1);
+    let any_name = Pattern(vec![String::new(), String::new()]);
+    let Some(rest) = pieces.first()?.strip_prefix(&prefix) else {
+        // `${_param}` reads them all, and so may a path that starts with another reference.
+        return (pieces[0] == "_param" || is_open && prefix.starts_with(&pieces[0]))
+            .then_some(any_name);
+    };
+    pieces[0] = rest.into();
+    // Only the name counts, not what the reference reads inside its value.
+    let inside = pieces
+        .iter()
+        .enumerate()
+        .find_map(|(index, piece)| Some((index, piece.find(&settings.delimiter)?)));
+    if let Some((index, end)) = inside {
+        pieces.truncate(index + 1);
+        pieces[index].truncate(end);
+    }
+    Some(Pattern(pieces))
+}

@@ -1,0 +1,43 @@
+//! The lists of a model's nodes, classes and settings.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::cells::padded;
+use super::{Row, Tone};
+use crate::engine::source::{Name, words};
+use crate::model::{Status, Survey};
+use crate::settings::Config;
+
+pub fn node_rows(survey: &Survey) -> Vec<Row> {
+    let names = survey.statuses.iter().map(|status| status.name.width());
+    let width = names.max().unwrap_or(0) + 2;
+    let row = |status: &Status| {
+        let (tone, health) = match status.errors() {
+            0 => (Tone::Good, "ok".into()),
+            errors => (Tone::Error, words::count(errors, "error")),
+        };
+        Row::new(Tone::Plain, padded(&status.name, width))
+            .then(tone, health)
+            .aside(status.role.describe())
+    };
+    survey.statuses.iter().map(|status| row(status)).collect()
+}
+
+pub fn name_rows(names: &[Name]) -> Vec<Row> {
+    names
+        .iter()
+        .map(|name| Row::new(Tone::Plain, &**name))
+        .collect()
+}
+
+pub fn setting_rows(config: &Config) -> Vec<Row> {
+    config
+        .settings
+        .iter()
+        .map(|setting| {
+            Row::new(Tone::Key, format!("{}: ", setting.name))
+                .then_value(&setting.value)
+                .aside(setting.origin.describe())
+        })
+        .collect()
+}

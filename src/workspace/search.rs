@@ -1,0 +1,109 @@
+//! Looks for keys, values and names, in one node or else in those of the target.
+
+use super::Workspace;
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Diagnostic, Gap, Hidden};
+use crate::model::{Cancelled, Progress};
+use crate::query::fuzzy::{self, Destination};
+use crate::query::search::{self, Hit, Needle};
+
+/// What is searched for.
+pub enum Query {
+    Text(Needle),
+    /// The values of one key, or of each that a `*` finds.
+    Key(String),
+    /// The same, unless no node has such a key and some hold the text.
+    KeyOrText(String, Needle),
+}
+
+pub struct Searched {
+    pub hits: Vec<Hit>,
+    /// The key whose values they are, if one was asked for.
+    pub key: Option<String>,
+    /// What could not be searched, and that no node has the key.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Searched {
+    pub fn is_empty(&self) -> bool {
+        self.hits.iter().all(|hit| hit.value.is_none())
+    }
+}
+
+impl Workspace {
+    pub fn search(
+        &self,
+        query: &Query,
+        only: Option<Subject>,
+        progress: &Progress,
+    ) -> Result<Searched, Cancelled> {
+        let (model, nodes) = (self.model(), self.subjects(only, progress)?);
+        let of_text = |needle| search::find(model, &nodes, needle, progress);
+        let of_key = |key| search::across(model, &nodes, key, progress);
+        let (mut found, key) = match query {
+            Query::Text(needle) => (of_text(needle)?, None),
+            Query::Key(key) => (of_key(key)?, Some(key)),
+            Query::KeyOrText(key, needle) => {
+                let as_key = of_key(key)?;
+                match as_key.is_empty().then(|| of_text(needle)).transpose()? {
+                    Some(as_text) if !as_text.is_empty() => (as_text, None),
+                    _ => (as_key, Some(key)),
+                }
+            }
+        };
+        // A failing node that the target may have meant was not searched either.
+        found.failing.extend(&self.selection(progress)?.undecided);
+        found.failing.sort_unstable();
+        found.failing.dedup();
+        let mut diagnostics = Vec::from_iter(found.gap());
+        if let Some(key) = key.filter(|_| found.is_empty()) {
+            diagnostics.push(search::no_such_key(model, &nodes, key, progress)?);
+        }
+        Ok(Searched {
+            hits: found.hits,
+            key: key.cloned(),
+            diagnostics,
+        })
+    }
+
+    /// The nodes, the classes and the keys of `only` whose names are like `text`, the best first; and the gap if that node fails.
+    pub fn names_like(
+        &self,
+        text: &str,
+        only: Option<Subject>,
+        progress: &Progress,
+    ) -> Result<(Vec<Destination>, Option<Diagnostic>), Cancelled> {
+        let (model, nodes) = (self.model(), self.nodes(progress)?);
+        let node = only.map(|node| model.render(node, Depth::Values));
+        let mut all = fuzzy::destinations(model, node.as_ref());
+        all.retain(|found| match found {
+            Destination::Subject(Subject::Node(name)) => nodes.binary_search(name).is_ok(),
+            _ => true,
+        });
+        let found = fuzzy::rank(text, all, Destination::label);
+        let failing = node.filter(Rendered::fails).map(|node| node.subject.name());
+        let gap = Gap::of_failing(failing, Hidden::Values).map(|gap| gap.of_list(found.is_empty()));
+        Ok((found, gap))
+    }
+
+    /// The error for a key that no node of the target has, with a suggestion.
+    pub fn no_such_key(&self, key: &str, progress: &Progress) -> Result<Diagnostic, Cancelled> {
+        search::no_such_key(self.model(), &self.subjects(None, progress)?, key, progress)
+    }
+
+    fn subjects(
+        &self,
+        only: Option<Subject>,
+        progress: &Progress,
+    ) -> Result<Vec<Subject>, Cancelled> {
+        Ok(match only {
+            Some(subject) => vec![subject],
+            None => self
+                .nodes(progress)?
+                .iter()
+                .copied()
+                .map(Subject::Node)
+                .collect(),
+        })
+    }
+}
