@@ -2,6 +2,7 @@
 
 use crate::engine::source::Name;
 use crate::engine::yaml::{Value, python};
+use crate::model::formula_keys::as_python_template;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filled {
@@ -13,7 +14,7 @@ pub struct Filled {
 }
 
 pub fn fill(template: &str, payload: &Value) -> Filled {
-    let template = template.replace("<<", "${").replace(">>", "}");
+    let template = as_python_template(template);
     let (mut filled, mut rest) = (Filled::default(), template.as_str());
     while let Some((before, after)) = rest.split_once('$') {
         filled.text += before;

@@ -2,10 +2,11 @@
 
 use super::rules::{self, Assignment};
 use super::{Condition, Truth};
-use crate::engine::reclass::Pattern;
+
 use crate::engine::source::{Code, Diagnostic, Name};
 use crate::engine::yaml::{Value, record};
 use crate::model::Snapshot;
+use crate::model::formula_keys::pattern_of_placeholders;
 
 /// `rules` is a master's `class_mapping`, and `cluster` its own `cluster_name`.
 pub fn lint_rules(model: &Snapshot, rules: &Value, cluster: Option<Name>) -> Vec<Diagnostic> {
@@ -62,7 +63,7 @@ fn is_certain(condition: &Condition) -> bool {
 
 fn missing_class(model: &Snapshot, class: &Assignment) -> Option<Diagnostic> {
     let name = class.value.as_text()?;
-    let pattern = Pattern::of_placeholders(name);
+    let pattern = pattern_of_placeholders(name);
     let could_exist = pattern.0.iter().any(|piece| piece.contains('$'))
         || model
             .class_names()

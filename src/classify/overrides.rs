@@ -6,18 +6,15 @@ use crate::engine::source::{Code, Diagnostic, Fallible, Name, Severity, Sources,
 use crate::engine::yaml::{self, Key, KeyPath, Shape, Value, python, record};
 use crate::model::{Edits, Snapshot};
 
-pub fn path(model: &Snapshot) -> Name {
-    model
-        .config
-        .path_in_model(&model.config.classes.join("cluster/overrides.yml"))
-}
-
 /// `None` if the file is absent or does not load.
 fn load(model: &Snapshot) -> Option<Value> {
     Some(
-        yaml::load(path(model), &model.text(model.file(path(model))?.path)?)
-            .ok()?
-            .root,
+        yaml::load(
+            model.overrides_file(),
+            &model.text(model.file(model.overrides_file())?.path)?,
+        )
+        .ok()?
+        .root,
     )
 }
 
@@ -35,7 +32,7 @@ pub fn write(
     edits: &mut Edits,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Fallible<Vec<Assignment>> {
-    let path = path(model);
+    let path = model.overrides_file();
     let lost = |param: &Assignment, why: &str| {
         let message = format!(
             "rule {} sets {}, but {path} {why}, so the value is lost while Salt reports success",
@@ -117,7 +114,7 @@ pub fn without_effect(
     master: Name,
     mut written: Vec<Assignment>,
 ) -> Vec<Diagnostic> {
-    let file = path(model);
+    let file = model.overrides_file();
     let mut winners = rustc_hash::FxHashMap::default();
     for name in std::iter::once(&master).chain(model.nodes()) {
         if written.is_empty() {

@@ -87,7 +87,7 @@ pub fn read_input(path: &Path) -> Result<(Name, Arc<str>)> {
         let text = std::io::read_to_string(std::io::stdin()).context("cannot read stdin")?;
         return Ok(("stdin".into(), text.into()));
     }
-    let file = Name::of_path(&path);
+    let file = Name::of_path(path);
     // A shell's <(...) is a pipe, which a model's file may not be.
     let text = if path.exists() && !path.is_file() {
         std::fs::read_to_string(path)
@@ -154,7 +154,7 @@ fn open_disk(
         return Ok(workspace);
     };
     // A hunk need not be UTF-8.
-    let (mut name, mut bytes) = (Name::of_path(&path), Vec::new());
+    let (mut name, mut bytes) = (Name::of_path(path), Vec::new());
     let read = if path == Path::new("-") {
         name = "stdin".into();
         std::io::stdin().read_to_end(&mut bytes)
@@ -213,11 +213,9 @@ impl<'a> Invocation<'a> {
     /// would look like a clean one.
     pub fn with_gaps_told(self) -> Result<Self> {
         let gaps = with_progress(|progress| self.workspace.gaps_of_scope(None, progress))?;
-        let told = gaps.into_iter().map(|gap| match gap {
-            Gap::FailingNodes(..) => gap.of_list(false),
-            Gap::FailedEvent { .. } if self.output.is_dump => gap.warning(),
-            _ => gap.diagnostic(),
-        });
+        let told = gaps
+            .into_iter()
+            .map(|gap| gap.of_scope(self.output.is_dump));
         self.output.diagnose(&Vec::from_iter(told), &**self.model());
         Ok(self)
     }
@@ -241,6 +239,14 @@ impl<'a> Invocation<'a> {
 
     /// The subject by its whole name. `None`, with the reason printed, if there is none or more than one.
     pub fn existing(&self, subject: Subject) -> Option<Subject> {
+        let subject = self.by_whole_name(subject)?;
+        if self.output.masks_stdout() {
+            self.model().learn_secrets_around(subject);
+        }
+        Some(subject)
+    }
+
+    fn by_whole_name(&self, subject: Subject) -> Option<Subject> {
         let errors = match subject {
             Subject::Node(name) => match self.workspace.find_node(&name) {
                 Ok(node) => return Some(Subject::Node(node)),

@@ -171,9 +171,11 @@ impl Finding<'_> {
         let has_error = |cause: &Cause| {
             let known = &cause.diagnostic;
             node.errors().any(|error| {
-                let is_known_place =
-                    error.message == known.message || !by_words && error.span == known.span;
-                error.code == known.code && is_known_place
+                let is_at_its_place =
+                    !by_words && (error.code, error.span) == (known.code, known.span);
+                is_at_its_place
+                    || error.cause() == known.cause()
+                    || error.identity() == known.identity()
             })
         };
         match self {

@@ -284,21 +284,19 @@ fn rename(model: &Snapshot, class: Name, new_name: Name) -> Fallible<Files> {
         return refuse(format!("there is a class {new_name} already"));
     }
     let (folder, file_name) = old.rsplit_once('/').unwrap_or(("", &old));
-    let new = match (model.config.reclass(), file_name.rsplit_once('.')) {
-        (None, _) => model
-            .config
+    // It keeps its form: a file of its own name or an init file, and its ending.
+    let config = &model.config;
+    let form = config
+        .paths_of_class(&class)
+        .iter()
+        .position(|path| path.file_name() == Some(file_name.as_ref()));
+    let new = match config.reclass() {
+        Some(_) => config
+            .paths_of_class(&new_name)
+            .swap_remove(form.unwrap_or(0)),
+        None => config
             .path_on_disk(folder.into())
             .join(format!("{new_name}.yaml")),
-        (_, Some(("init", _))) => model
-            .config
-            .classes
-            .join(new_name.replace('.', "/"))
-            .join(file_name),
-        (_, ending) => model.config.classes.join(format!(
-            "{}.{}",
-            new_name.replace('.', "/"),
-            ending.map_or("yml", |(_, ending)| ending)
-        )),
     };
     Ok(Files::from([
         (old, None),

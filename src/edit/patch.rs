@@ -1,12 +1,14 @@
 //! The model as it would be after a patch.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::refuse;
 use crate::engine::source::{Code, Diagnostic, Fallible, Name};
 use crate::files::{Overlay, patch};
 use crate::model::Snapshot;
+use crate::settings::Config;
 
 /// Its settings and its links are read anew, through the overlay that is returned with it.
 pub fn apply(
@@ -40,13 +42,14 @@ pub fn apply(
             ));
         }
     };
-    if let Some(path) = overlay
-        .changes
-        .keys()
-        .find(|path| is_misplaced(model, &patched, path))
-    {
+    // A patch that also changes a file has shown that its paths start at the right place.
+    let only_creates = overlay.changes.keys().all(|path| !config.tree.exists(path));
+    let is_astray = |path: &&PathBuf| {
+        only_creates && (is_misplaced(model, &patched, path) || is_setting_above(config, path))
+    };
+    if let Some(path) = overlay.changes.keys().find(is_astray) {
         let message = format!(
-            "the patch creates {}, which is not among this model's nodes or classes",
+            "the patch creates {}, which is not among this model's nodes, classes or settings",
             path.display()
         );
         let hint = "its paths must start with a/ and b/ at the top of the repository, as `git diff` writes them";
@@ -64,7 +67,14 @@ fn is_misplaced(model: &Snapshot, patched: &Snapshot, path: &Path) -> bool {
     let old = config.tree.real_path(folder).is_some();
     let new_part = folder.ancestors().find(|above| config.tree.exists(above));
     let new_part = new_part.and_then(|above| folder.strip_prefix(above).ok());
-    let is_like = |known: &Path| new_part.is_some_and(|part| known.ends_with(part));
+    let is_top = |name: &OsStr| {
+        [&config.nodes, &config.classes]
+            .iter()
+            .any(|top| top.file_name() == Some(name))
+    };
+    let is_like = |known: &Path| {
+        new_part.is_some_and(|part| known.ends_with(part) || part.iter().any(is_top))
+    };
     let is_read = |known: &Path| {
         patched
             .config
@@ -75,4 +85,15 @@ fn is_misplaced(model: &Snapshot, patched: &Snapshot, path: &Path) -> bool {
     !old && config.has_model_ending(&path.to_string_lossy())
         && model.listing.folders.iter().any(|known| is_like(known))
         && !patched.listing.folders.iter().any(|known| is_read(known))
+}
+
+/// A new file of settings in a folder around the model, as `git diff --relative` seems to make one.
+fn is_setting_above(config: &Config, path: &Path) -> bool {
+    let root = config.real_path("".into());
+    let is_above = root
+        .ancestors()
+        .skip(1)
+        .any(|above| path.parent() == Some(above));
+    let in_model = config.root.join(path.file_name().unwrap_or_default());
+    is_above && config.setting_files.contains(&in_model)
 }

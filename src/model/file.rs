@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use super::listing::{Blob, Source};
+use super::paths::name_of;
 use crate::engine::hierarchy::PillarFile;
 use crate::engine::reclass::Entity;
 use crate::engine::source::{Diagnostic, Fallible, Name, Span};
@@ -260,23 +261,5 @@ impl File {
             *known = now;
         }
         Some(current)
-    }
-}
-
-/// `below` is the path below the nodes or classes folder.
-pub(super) fn name_of(config: &Config, kind: Kind, below: &str) -> Name {
-    let (folder, file_name) = below.rsplit_once('/').unwrap_or(("", below));
-    let stem = file_name
-        .rsplit_once('.')
-        .map(|(stem, _)| stem)
-        .filter(|stem| stem.contains(|c| c != '.'))
-        .unwrap_or(file_name);
-    let uses_folder = config.reclass().is_some_and(|settings| {
-        kind == Kind::Class || settings.compose_node_name && !folder.starts_with('_')
-    });
-    match stem {
-        _ if folder.is_empty() || !uses_folder => Name::new(stem),
-        "init" if kind == Kind::Class => Name::new(&folder.replace('/', ".")),
-        _ => Name::new(&format!("{}.{stem}", folder.replace('/', "."))),
     }
 }

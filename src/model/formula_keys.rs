@@ -1,13 +1,14 @@
-//! The keys of the `linux`, `salt` and `reclass` formulas that say what a node is.
+//! The keys of the `linux`, `salt` and `reclass` formulas that say what a node is, and their placeholders.
 
 use std::sync::LazyLock;
 
 use crate::engine::pillar::Conventions;
+use crate::engine::reclass::Pattern;
 use crate::engine::source::Name;
 use crate::engine::yaml::KeyPath;
 
 /// Every node of a fleet is asked for them. Interning their names takes a lock, so it is done once.
-pub(super) struct Keys {
+pub struct Keys {
     pub master: KeyPath,
     pub syndic: KeyPath,
     pub rules: KeyPath,
@@ -19,7 +20,7 @@ pub(super) struct Keys {
     pub virtual_address: KeyPath,
 }
 
-pub(super) static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
+pub static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
     master: KeyPath::split("salt:master"),
     syndic: KeyPath::split("salt:syndic"),
     rules: KeyPath::split("reclass:storage:class_mapping"),
@@ -51,3 +52,23 @@ pub(super) static CONVENTIONS: LazyLock<Conventions> = LazyLock::new(|| {
         placeholder_start: "node_",
     }
 });
+
+/// The reclass formula writes a placeholder as `<<name>>`, and fills it in as Python's `${name}`.
+pub fn as_python_template(text: &str) -> String {
+    text.replace("<<", "${").replace(">>", "}")
+}
+
+/// What `text` can become when its placeholders are filled in.
+pub fn pattern_of_placeholders(text: &str) -> Pattern {
+    let known = |(index, piece): (usize, &str)| {
+        let after = piece.split_once('}').filter(|_| index > 0);
+        after.map_or(piece, |(_, rest)| rest).to_string()
+    };
+    Pattern(
+        as_python_template(text)
+            .split("${")
+            .enumerate()
+            .map(known)
+            .collect(),
+    )
+}

@@ -39,7 +39,7 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
             ));
         }
     }
-    let files = [folder.with_added_extension("yml"), folder.join("init.yml")];
+    let files = config.paths_of_class(&name);
     if let Some(file) = files.iter().find(|file| tree.is_untracked(file)) {
         let file = config.path_in_model(file);
         return Some(format!("{file} is in the working tree only; `git add` it"));

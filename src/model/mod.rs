@@ -3,7 +3,7 @@
 mod file;
 #[cfg(test)]
 pub mod fixture;
-mod formula_keys;
+pub mod formula_keys;
 mod hints;
 mod index;
 mod listing;

@@ -3,8 +3,54 @@
 use std::path::{Path, PathBuf};
 
 use super::{File, Snapshot};
+use crate::engine::reclass::Behaviour;
 use crate::engine::source::{Name, spelling_of};
 use crate::settings::{Config, Kind};
+
+impl Config {
+    /// The endings of the files that the engine reads, the usual one first.
+    fn endings(&self) -> &'static [&'static str] {
+        match self.reclass() {
+            Some(settings) if settings.has(Behaviour::YamlExtension) => &[".yml", ".yaml"],
+            Some(_) => &[".yml"],
+            None => &[".yaml"],
+        }
+    }
+
+    /// Whether a file of this name is a node or a class to the engine.
+    pub fn has_model_ending(&self, name: &str) -> bool {
+        self.endings().iter().any(|ending| name.ends_with(ending))
+    }
+
+    /// Each path at which reclass would find the class `name`.
+    pub fn paths_of_class(&self, name: &str) -> Vec<PathBuf> {
+        let below = name.replace('.', "/");
+        let with = |ending| [format!("{below}{ending}"), format!("{below}/init{ending}")];
+        self.endings()
+            .iter()
+            .flat_map(with)
+            .map(|path| self.classes.join(path))
+            .collect()
+    }
+}
+
+/// `below` is the path below the nodes or classes folder.
+pub(super) fn name_of(config: &Config, kind: Kind, below: &str) -> Name {
+    let (folder, file_name) = below.rsplit_once('/').unwrap_or(("", below));
+    let stem = file_name
+        .rsplit_once('.')
+        .map(|(stem, _)| stem)
+        .filter(|stem| stem.contains(|c| c != '.'))
+        .unwrap_or(file_name);
+    let uses_folder = config.reclass().is_some_and(|settings| {
+        kind == Kind::Class || settings.compose_node_name && !folder.starts_with('_')
+    });
+    match stem {
+        _ if folder.is_empty() || !uses_folder => Name::new(stem),
+        "init" if kind == Kind::Class => Name::new(&folder.replace('/', ".")),
+        _ => Name::new(&format!("{}.{stem}", folder.replace('/', "."))),
+    }
+}
 
 /// Whether the engine enters a folder of this name.
 pub(super) fn is_entered(config: &Config, name: &str, is_link: bool) -> bool {
@@ -15,6 +61,25 @@ pub(super) fn is_entered(config: &Config, name: &str, is_link: bool) -> bool {
 }
 
 impl Snapshot {
+    /// The folder into which the master writes node files.
+    pub fn generated_folder(&self) -> Name {
+        *self.generated_folder.get_or_init(|| {
+            self.config
+                .path_in_model(&self.config.nodes.join("_generated"))
+        })
+    }
+
+    pub fn is_generated(&self, file: Name) -> bool {
+        let below = file.strip_prefix(&*self.generated_folder());
+        self.config.reclass().is_some() && below.is_some_and(|below| below.starts_with('/'))
+    }
+
+    /// The class into which a master writes the parameters of its cluster.
+    pub fn overrides_file(&self) -> Name {
+        self.config
+            .path_in_model(&self.config.classes.join("cluster/overrides.yml"))
+    }
+
     /// The node or class that a new file at `path` would be.
     pub(super) fn new_file(&self, path: Name) -> Option<File> {
         let config = &self.config;

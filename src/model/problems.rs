@@ -55,16 +55,7 @@ pub fn causes<'a>(
             .any(|error| error.is_error() && error.code.loses_parameters());
         let mut counted = rustc_hash::FxHashSet::default();
         for diagnostic in *diagnostics {
-            // One missing thing is one cause, however many lines ask for it.
-            let is_absence = matches!(
-                diagnostic.code,
-                Code::ClassNotFound | Code::UndefinedReference | Code::OverwrittenReference
-            );
-            let identity = (
-                diagnostic.code,
-                &diagnostic.message,
-                diagnostic.span.filter(|_| !is_absence),
-            );
+            let identity = diagnostic.cause();
             let follows = lacks_files
                 && matches!(
                     diagnostic.code,
@@ -133,14 +124,14 @@ fn add_hints(model: &Snapshot, causes: &mut [Cause]) {
         let detailed = model
             .render(Subject::Node(node), Depth::Everything)
             .diagnostics;
-        let by_place: FxHashMap<_, _> = detailed
-            .iter()
-            .rev()
-            .map(|full| ((full.message.as_str(), full.span), full))
-            .collect();
+        let mut by_place = FxHashMap::<_, Vec<&Diagnostic>>::default();
+        for full in &detailed {
+            by_place.entry(full.span).or_default().push(full);
+        }
         for cause in causes {
-            let full = by_place
-                .get(&(cause.diagnostic.message.as_str(), cause.diagnostic.span))
+            let mut there = by_place.get(&cause.diagnostic.span).into_iter().flatten();
+            let full = there
+                .find(|full| full.cause() == cause.diagnostic.cause())
                 .map(|full| (*full).clone());
             if let Some(full) = full {
                 cause.diagnostic = Diagnostic {

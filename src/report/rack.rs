@@ -6,7 +6,7 @@ use super::{Row, Tone, changes, diagnostics};
 use crate::check::effect::Effect;
 use crate::classify::Outcome;
 use crate::compare::fleet_diff::Shift;
-use crate::engine::source::{Code, Diagnostic, Name, Severity, Span};
+use crate::engine::source::{Code, Diagnostic, Name, Severity};
 
 pub fn rows(found: &Effect) -> Vec<Row> {
     let mut rows = Vec::new();
@@ -78,14 +78,14 @@ fn line(found: &Effect, outcome: &Outcome) -> Option<Vec<Row>> {
 /// A fault of the model comes with every event, and is told once.
 fn finding_rows(outcomes: &[Outcome]) -> Vec<Row> {
     const MOST_FINDINGS: usize = 50;
-    let mut alike = IndexMap::<(&str, Option<Span>), (Diagnostic, Vec<Name>)>::new();
+    let mut alike = IndexMap::<_, (Diagnostic, Vec<Name>)>::new();
     for fault in outcomes
         .iter()
         .flat_map(|outcome| &outcome.diagnostics)
         .filter(|fault| fault.severity != Severity::Note)
     {
         alike
-            .entry((&fault.message, fault.span))
+            .entry(fault.cause())
             .or_insert_with(|| (fault.clone(), Vec::new()))
             .1
             .extend(fault.node);

@@ -11,7 +11,7 @@ use super::{Host, Wanted};
 use super::{SETTINGS_FILES, Store};
 use crate::engine::hierarchy;
 use crate::engine::reclass;
-use crate::engine::reclass::Behaviour;
+
 use crate::engine::secrets::SecretStore;
 use crate::engine::source::{Diagnostic, Name, Sources, Span};
 use crate::engine::yaml::{Key, Value};
@@ -135,17 +135,6 @@ impl Config {
             Some(settings)
         } else {
             None
-        }
-    }
-
-    /// Whether a file of this name is a node or a class to the engine.
-    pub fn has_model_ending(&self, name: &str) -> bool {
-        match self.reclass() {
-            Some(settings) => {
-                name.ends_with(".yml")
-                    || name.ends_with(".yaml") && settings.has(Behaviour::YamlExtension)
-            }
-            None => name.ends_with(".yaml"),
         }
     }
 

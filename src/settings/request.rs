@@ -92,7 +92,7 @@ impl Request {
 }
 
 fn read_pillar(path: &Path) -> Fallible<Value> {
-    let file = Name::of_path(&path);
+    let file = Name::of_path(path);
     let pillar = yaml::load(file, &read_text(path, file)?)?.root;
     if pillar.is_null() || pillar.as_map().is_some() {
         return Ok(pillar);

@@ -163,7 +163,7 @@ impl IncludeFollower<'_> {
 }
 
 fn load(path: &Path) -> Fallible<Value> {
-    let file = Name::of_path(&path);
+    let file = Name::of_path(path);
     let document = yaml::load(file, &read_text(path, file)?)?;
     // Unlike PyYAML's own loader, Salt's refuses a key that is given twice.
     let mut warnings = document.warnings.into_iter();

@@ -345,7 +345,7 @@ impl StoreParser<'_> {
         if !self
             .remarks
             .iter()
-            .any(|known| known.message == remark.message)
+            .any(|known| known.identity() == remark.identity())
         {
             self.remarks.push(remark);
         }

@@ -333,3 +333,29 @@ fn a_second_pair_of_quotes_is_no_retyping() {
     assert!(definition("'0000:07:00.0'"));
     assert!(!definition(r#"'"0000:07:00.0"'"#));
 }
+
+#[test]
+fn a_syntax_error_in_another_file_is_a_new_one() {
+    let lab = Lab::after(&format!(
+        "{BREAK_NOVA} && {COMMIT} && sed -i '$d' classes/system/nova/compute.yml && echo 'a: [' >> classes/cluster/lab/openstack/compute.yml"
+    ));
+    lab.check("check --since HEAD", 1, "fixed: 1 error");
+}
+
+#[test]
+fn a_key_that_only_another_nodes_password_reads_is_masked() {
+    let lab = Lab::after(
+        "sed -i '/^  _param:/a\\    galera_root: Zq81hunter2' classes/cluster/lab/infra/init.yml
+        echo '  root_password: ${_param:galera_root}' >> classes/cluster/lab/openstack/database.yml",
+    );
+    for command in [
+        "explain cmp01 _param:galera_root",
+        "pillar cmp01 --mask",
+        "search galera_root --node cmp01",
+    ] {
+        assert!(
+            !lab.check(command, 0, "galera_root").out.contains("Zq81"),
+            "{command}"
+        );
+    }
+}

@@ -265,3 +265,29 @@ fn a_folder_whose_name_is_not_utf8_is_read_like_any_other() {
         "sed -i s/11/12/ nodes/caf*/x1.yml; git diff > ../p.diff",
     );
 }
+
+#[test]
+fn each_mail_of_a_series_is_applied_in_turn() {
+    for last in [
+        "git rm -q classes/site/init.yml",
+        "git mv classes/site classes/moved",
+    ] {
+        let series = format!(
+            "echo '# x' >> classes/site/init.yml; git commit -qam a; {last}; git commit -qm b
+            git format-patch -2 --cover-letter --stdout > ../p.diff"
+        );
+        agrees(&repository(""), &series);
+    }
+}
+
+#[test]
+fn a_new_file_that_misses_the_model_is_refused() {
+    let scratch = repository("");
+    let making =
+        "echo 'classes: [nope]' > nodes/z.yml; cd ..; diff -ruN -x .git ./m ./new > p.diff || true";
+    is_refused(&scratch, making, "not among this model's");
+    sh(&scratch, "rm -rf m/.git; git init -q");
+    let making =
+        "echo 'version: 1' > .reclass-explorer.yml; cd ..; diff -ruN m new > p.diff || true";
+    is_refused(&scratch, making, "not among this model's");
+}

@@ -20,8 +20,12 @@ pub fn check(survey: &Survey, progress: &Progress) -> Findings {
         let unnoticed = errors
             .iter()
             .filter(|_| file.kind == Kind::Class && !used.contains(&file.name));
+        // A master repeats a class when two of its rules name that, which nobody needs to mend.
+        let is_of_master =
+            |warning: &&Diagnostic| warning.code == Code::NoEffect && model.is_generated(file.path);
         warnings
             .iter()
+            .filter(|warning| !is_of_master(warning))
             .cloned()
             .chain(unnoticed.map(unused_broken_file))
             .collect::<Vec<_>>()
@@ -35,5 +39,25 @@ fn unused_broken_file(error: &Diagnostic) -> Diagnostic {
         severity: Severity::Warning,
         message: format!("{}; no node uses this file yet", error.message),
         ..error.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixture::{Fixture, survey};
+
+    #[test]
+    fn only_a_master_may_list_a_class_twice() {
+        let fixture = Fixture::new(
+            "--- classes/a.yml\n--- nodes/_generated/g.yml\nclasses: [a, a]\n--- nodes/_generated_old/h.yml\nclasses: [a, a]",
+        );
+        let found = check(&survey(&fixture.load()), &Progress::default()).unwrap();
+        let files = Vec::from_iter(
+            found
+                .iter()
+                .map(|cause| cause.diagnostic.span.unwrap().file.as_str()),
+        );
+        assert_eq!(files, ["nodes/_generated_old/h.yml"]);
     }
 }

@@ -131,7 +131,7 @@ fn named_in_broken_file(model: &Snapshot, file: &File) -> Vec<Name> {
     // `- system.db.${engine}` names any class below `system.db`.
     let open = text
         .split_whitespace()
-        .filter_map(|word| word.split_once(".${"));
+        .filter_map(|word| word.split_once(&format!(".{}", model.reference_marks()[0])));
     let folders: Vec<&str> = open.map(|(folder, _)| folder).collect();
     all.filter(|name| {
         words.contains(last_part(name)) || folders.iter().any(|folder| name.starts_with(folder))

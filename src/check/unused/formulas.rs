@@ -26,7 +26,8 @@ impl Formulas {
                 self.words.insert(word.into());
             }
         }
-        self.patterns.extend(mentions(text, false));
+        // Formulas are written for the usual marks.
+        self.patterns.extend(mentions(text, Some("${")));
     }
 
     /// The applications of the nodes whose formulas were not read. Sorted.
@@ -43,8 +44,9 @@ impl Formulas {
 }
 
 /// The names that `text` reads as Jinja, a Salt target or `contents_pillar` would: `pillar._param.x`, `_param:x`.
-/// A name that is put together, or a loop over all, gives an open pattern.
-pub(super) fn mentions(text: &str, with_references: bool) -> Vec<Pattern> {
+/// A name that is put together, or a loop over all, gives an open pattern. `unless_after` is the mark of a reference
+/// that the parser has read already.
+pub(super) fn mentions(text: &str, unless_after: Option<&str>) -> Vec<Pattern> {
     static MENTION: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = concat!(
             r#"\A['"\])]*(?:(?<all>\.(?:iter)?(?:items|keys|values)\(|\[[a-z]| *\| *(?:json|yaml|tojson))"#,
@@ -55,7 +57,7 @@ pub(super) fn mentions(text: &str, with_references: bool) -> Vec<Pattern> {
     let read_at = |(index, word): (usize, &str)| {
         let before = &text[..index];
         let is_word = !before.ends_with(char::is_alphanumeric);
-        if !is_word || !with_references && before.ends_with("${") {
+        if !is_word || unless_after.is_some_and(|mark| before.ends_with(mark)) {
             return None;
         }
         let found = MENTION.captures(&text[index + word.len()..])?;

@@ -18,7 +18,7 @@ pub fn unread(
         let (errors, _) = file.faults(&model.config);
         mentions(
             &file.text(&model.config).unwrap_or_default(),
-            !errors.is_empty(),
+            errors.is_empty().then_some(model.reference_marks()[0]),
         )
     })?;
     params.count_as_read(mentioned.into_iter().flatten());

@@ -15,6 +15,7 @@ use crate::engine::secrets::Secrets;
 use crate::engine::source::Name;
 use crate::engine::yaml::{Value, python};
 use crate::model::Snapshot;
+use crate::model::formula_keys::pattern_of_placeholders;
 
 /// A payload key that some rule reads.
 #[derive(Clone, Debug, PartialEq)]
@@ -136,6 +137,6 @@ pub fn classes_on_offer(master: &Rendered) -> Vec<Pattern> {
     lists
         .flat_map(Value::items)
         .filter_map(Value::as_text)
-        .map(Pattern::of_placeholders)
+        .map(pattern_of_placeholders)
         .collect()
 }

@@ -7,6 +7,7 @@ use crate::classify::{
 use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
 use crate::engine::yaml::{Value, python};
+use crate::model::formula_keys::KEYS;
 use crate::model::{Edits, SaltRole};
 
 impl Simulation {
@@ -89,7 +90,7 @@ impl Simulation {
     /// What the node's classify event set. If that was not simulated here, its payload is guessed from its id.
     fn cluster_params_of(&self, id: Name, master: &Rendered) -> Vec<Assignment> {
         let (host, domain) = host_and_domain(&id);
-        let cluster = master.parameters.dig(&["_param", "cluster_name"]).map_or(
+        let cluster = master.parameters.descend(&KEYS.cluster).map_or(
             domain.split('.').next().unwrap_or_default().into(),
             |name| python::str(&name.data),
         );

@@ -18,6 +18,7 @@ use super::node_file::NodeFiles;
 use super::{Event, Master, Tag};
 use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources, words};
+use crate::model::formula_keys::KEYS;
 use crate::model::{Edits, Snapshot};
 
 /// One file before and after. `None` where it does not exist.
@@ -127,8 +128,10 @@ impl Simulation {
     }
 
     fn write(&mut self, edits: Edits) {
-        let folder = self.model.generated_folder();
-        self.has_generated_folder |= edits.files.keys().any(|path| path.starts_with(&*folder));
+        self.has_generated_folder |= edits
+            .files
+            .keys()
+            .any(|path| self.model.is_generated(*path));
         let paths: Vec<Name> = edits.files.keys().copied().collect();
         if !paths.is_empty() || !edits.authors.is_empty() {
             self.model = self.model.edited(edits);
@@ -198,7 +201,7 @@ impl Simulation {
                 outcome.master.name
             );
             let place = reactor
-                .or(master.parameters.dig(&["salt", "master"]))
+                .or(master.parameters.descend(&KEYS.master))
                 .and_then(|value| value.span);
             outcome.diagnostics.push(
                 Diagnostic::new(Code::NoReactor, message)

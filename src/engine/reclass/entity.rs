@@ -159,10 +159,7 @@ impl Entity {
                         } else {
                             absolute_name(name, class.name)
                         };
-                        if self.class_set.contains(&name)
-                            && section.as_list().is_some()
-                            && !self.is_generated()
-                        {
+                        if self.class_set.contains(&name) && section.as_list().is_some() {
                             self.warnings
                                 .push(no_effect::class_listed_again(name, class.span));
                         }
@@ -212,12 +209,6 @@ impl Entity {
                 }
             }
         }
-    }
-
-    /// A master wrote it. It repeats a class when two of its rules name that, which nobody needs to mend.
-    fn is_generated(&self) -> bool {
-        self.file
-            .is_some_and(|file| file.split('/').any(|folder| folder == "_generated"))
     }
 
     fn refuse(&mut self, span: Option<Span>, message: String) {

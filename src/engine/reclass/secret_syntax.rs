@@ -10,13 +10,20 @@ impl Syntax for Settings {
         if !text.contains(&self.reference.open) {
             return None;
         }
-        let parts = parser::parse(text, self).ok()?;
+        // The references before a faulty one still name secrets. A few tries keep a long text cheap.
+        const MOST_TRIES: usize = 8;
+        let ends = text
+            .rmatch_indices(&self.reference.close)
+            .map(|(at, close)| at + close.len());
+        let mut starts = std::iter::once(text.len()).chain(ends).take(MOST_TRIES);
+        let (end, parts) =
+            starts.find_map(|end| Some((end, parser::parse(&text[..end], self).ok()?)))?;
         let targets = Vec::from_iter(parts.iter().filter_map(|part| match part {
             Part::Reference(reference) => Some(target(reference, self)),
             _ => None,
         }));
         (!targets.is_empty()).then_some(References {
-            is_lone: parts.len() == 1,
+            is_lone: parts.len() == 1 && end == text.len(),
             targets,
         })
     }

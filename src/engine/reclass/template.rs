@@ -187,19 +187,6 @@ impl Pattern {
         )
     }
 
-    /// For a text in which `<<name>>` or `${name}` stands for anything.
-    pub fn of_placeholders(text: &str) -> Self {
-        let text = text.replace("<<", "${").replace(">>", "}");
-        let known = |(index, piece): (usize, &str)| {
-            piece
-                .split_once('}')
-                .filter(|_| index > 0)
-                .map_or(piece, |(_, rest)| rest)
-                .to_string()
-        };
-        Self(text.split("${").enumerate().map(known).collect())
-    }
-
     pub fn matches(&self, name: &str) -> bool {
         glob::has_pieces(name, &self.0)
     }

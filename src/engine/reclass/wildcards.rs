@@ -15,7 +15,9 @@ impl Settings {
     }
 
     pub(super) fn is_wildcard(&self, class: &str) -> bool {
-        self.expands_wildcards() && class.contains(['*', '?', '[']) && !class.contains("${")
+        self.expands_wildcards()
+            && class.contains(['*', '?', '['])
+            && !class.contains(&self.reference.open)
     }
 }
 

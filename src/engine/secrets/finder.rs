@@ -1,5 +1,6 @@
 //! Decides what is secret in one node: a set of values, and the places where they are written.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -300,7 +301,17 @@ impl<'a> Finder<'a> {
         while let Some(lead) = self.leads.get(index).cloned() {
             index += 1;
             let is_whole = lead.references.is_lone;
-            for target in lead.references.keys(self.node.parameters) {
+            for mut target in lead.references.keys(self.node.parameters) {
+                // reclass refuses an index at the end of a path, and the author still meant that list.
+                if let [list @ .., _] = &target[..]
+                    && self
+                        .node
+                        .parameters
+                        .descend(list)
+                        .is_some_and(|value| value.as_list().is_some())
+                {
+                    target = Cow::Owned(list.into());
+                }
                 let rendered = self.node.parameters.descend(&target);
                 // The user and the host in a connection string are no secrets.
                 let is_detail = !is_whole && self.is_descriptive(&target, rendered);

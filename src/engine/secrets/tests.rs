@@ -372,3 +372,14 @@ fn a_secret_is_forgotten_only_once_no_snapshot_and_no_status_has_it() {
         "second-one X X X".replace('X', MASK)
     );
 }
+
+#[test]
+fn a_faulty_reference_still_leads_to_its_source() {
+    for password in ["${s} ${", "${l:0}"] {
+        let (_, secrets) = learn(
+            &format!("{{s: leak777, l: [leak777], password: '{password}'}}"),
+            "{}",
+        );
+        assert_eq!(secrets.text("leak777"), MASK, "{password}");
+    }
+}

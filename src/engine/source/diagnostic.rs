@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::Hash;
 
-use super::{Code, Name, Severity, Span};
+use super::{Code, Name, Severity, Span, Stage};
 
 /// Boxed, because the error is far larger than most results.
 pub type Fallible<T> = Result<T, Box<Diagnostic>>;
@@ -154,7 +154,25 @@ impl Diagnostic {
             (Code::AddressCollision, Some(address)) => &address.text,
             _ => &self.message,
         };
-        (self.code, self.severity, about, keys)
+        // The message of a file that does not load says too little to know it in another file.
+        let file = self
+            .span
+            .filter(|_| self.is_error() && self.code.stage() == Stage::Loading)
+            .map(|span| span.file);
+        (self.code, self.severity, about, keys, file)
+    }
+
+    /// Equal for the diagnostics that one mend would end. One missing thing is one cause, however many lines ask for it.
+    pub fn cause(&self) -> impl Hash + Eq + Copy {
+        let is_absence = matches!(
+            self.code,
+            Code::ClassNotFound | Code::UndefinedReference | Code::OverwrittenReference
+        );
+        (
+            self.code,
+            self.message.as_str(),
+            self.span.filter(|_| !is_absence),
+        )
     }
 
     pub fn is_error(&self) -> bool {

@@ -186,6 +186,15 @@ Self::CacheOff(setting) => Diagnostic::new(
         }
     }
 
+    /// For an answer that is no verdict on the fleet, about what its events and its target leave unseen.
+    pub fn of_scope(self, is_dump: bool) -> Diagnostic {
+        match self {
+            Self::FailingNodes(..) => self.warning(),
+            Self::FailedEvent { .. } if is_dump => self.warning(),
+            _ => self.diagnostic(),
+        }
+    }
+
     /// A list that may be incomplete says so. An empty one would say that there is nothing, and so cannot pass.
     pub fn of_list(self, is_empty: bool) -> Diagnostic {
         if is_empty {

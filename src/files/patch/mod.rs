@@ -97,7 +97,10 @@ impl Patch<'_> {
         let has_context = self.text.lines().any(|line| line.starts_with(' '));
         arguments.extend((!has_context).then(|| "--unidiff-zero".into()));
         let arguments = Vec::from_iter(arguments.iter().map(String::as_str));
-        if let Err(complaint) = self.git(&arguments) {
+        if let Err(complaint) = self
+            .messages()
+            .try_for_each(|message| self.git_on(message, &arguments).map(drop))
+        {
             let is_applied = self
                 .git(&[&arguments[..], &["--reverse", "--check"]].concat())
                 .is_ok();
@@ -202,8 +205,27 @@ impl Patch<'_> {
             .any(|above| above != Path::new("") && self.scratch.join(above).is_symlink())
     }
 
-    /// With no configuration but ours, so that no filter runs and no setting changes what a patch means.
+    /// The mails of a series, or else the whole patch. Given all at once, git keeps a file that one mail edits
+    /// and a later one deletes.
+    fn messages(&self) -> impl Iterator<Item = &[u8]> {
+        static START: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+            regex::bytes::Regex::new(r"(?m)^From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001")
+                .expect("a valid pattern")
+        });
+        let parts: Vec<&[u8]> = START.split(&self.bytes).collect();
+        // A cover letter changes nothing.
+        let is_series = parts.len() > 1;
+        parts
+            .into_iter()
+            .filter(move |part| !is_series || part.windows(7).any(|start| start == b"\ndiff -"))
+    }
+
     fn git(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        self.git_on(&self.bytes, arguments)
+    }
+
+    /// With no configuration but ours, so that no filter runs and no setting changes what a patch means.
+    fn git_on(&self, input: &[u8], arguments: &[&str]) -> Result<Vec<u8>> {
         let mut git = Command::new("git");
         git.env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
@@ -211,7 +233,7 @@ impl Patch<'_> {
             .args(["-c", "apply.whitespace=nowarn"])
             .args(arguments)
             .current_dir(self.scratch);
-        run_with_input(git, &self.bytes)
+        run_with_input(git, input)
     }
 
     fn error(&self, index: usize, message: String, hint: &str) -> Box<Diagnostic> {

@@ -10,7 +10,7 @@ use crate::engine::source::{Code, Diagnostic, Fallible, Name};
 use crate::files::repository::{Mode, TreeEntry};
 use crate::files::text_of;
 use crate::model::File;
-use crate::model::file::name_of;
+use crate::model::paths::name_of;
 use crate::settings::{Branch, Config, Kind};
 
 /// One file of a branch.

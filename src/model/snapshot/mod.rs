@@ -40,7 +40,7 @@ pub struct Snapshot {
     secrets: Option<SecretWatch>,
     other_engines: OtherEngines,
     pub(super) usage: Usage,
-    generated_folder: OnceLock<Name>,
+    pub(super) generated_folder: OnceLock<Name>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
 }
@@ -161,17 +161,10 @@ impl Snapshot {
         .map(Arc::as_ref)
     }
 
-    /// The folder into which the master writes node files.
-    pub fn generated_folder(&self) -> Name {
-        *self.generated_folder.get_or_init(|| {
-            self.config
-                .path_in_model(&self.config.nodes.join("_generated"))
-        })
-    }
-
-    pub fn is_generated(&self, file: Name) -> bool {
-        let below = file.strip_prefix(&*self.generated_folder());
-        self.config.reclass().is_some() && below.is_some_and(|below| below.starts_with('/'))
+    /// How a reference starts and ends in this model.
+    pub fn reference_marks(&self) -> [&str; 2] {
+        let marks = self.config.reclass().map(|settings| &settings.reference);
+        marks.map_or(["${", "}"], |marks| [&marks.open, &marks.close])
     }
 
     pub fn has_reference(&self, text: &str) -> bool {

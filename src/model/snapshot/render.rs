@@ -162,6 +162,13 @@ impl Snapshot {
         }
     }
 
+    /// For an answer about one subject, which renders no other and so would not know their secrets.
+    pub fn learn_secrets_around(&self, subject: Subject) {
+        if let Some(watch) = self.secrets.as_ref().filter(|_| self.engine.is_some()) {
+            watch.learn_all_classes(self, &self.render(subject, Depth::Values));
+        }
+    }
+
     /// The pillar as Salt gets it.
     pub fn pillar(&self, node: &Rendered) -> Value {
         if self.engine.is_none() || !self.config.involves_salt() {

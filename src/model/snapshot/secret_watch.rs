@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Snapshot;
@@ -9,6 +10,8 @@ use crate::engine::pillar::{ClassListId, Rendered};
 use crate::engine::secrets::{ClassSecrets, FileSecrets, Lesson, NodeValues, SecretStore, Syntax};
 use crate::engine::source::{Diagnostic, Name};
 use crate::engine::yaml::Value;
+use crate::model::File;
+use crate::settings::Kind;
 
 pub struct SecretWatch {
     pub lesson: Arc<Lesson>,
@@ -64,16 +67,7 @@ impl SecretWatch {
                 let files = classes
                     .iter()
                     .flat_map(|name| model.files_of_class(*name))
-                    .map(|file| {
-                        let known = lock(&self.by_file).get(&file.path).cloned();
-                        known.unwrap_or_else(|| {
-                            let learnt = self
-                                .lesson
-                                .learn_file(file.written(&model.config), values.syntax);
-                            lock(&self.by_file).insert(file.path, learnt.clone());
-                            learnt
-                        })
-                    });
+                    .map(|file| self.of_file(model, file));
                 let learnt = Arc::new(Learnt {
                     secrets: self.lesson.learn_classes(files.collect(), values),
                     diagnostics: node.diagnostics.clone(),
@@ -88,6 +82,30 @@ impl SecretWatch {
         });
     }
 
+    /// Follows the secrets of every class into `node`, as a password of another node may refer to one of its keys.
+    pub fn learn_all_classes(&self, model: &Snapshot, node: &Rendered) {
+        let classes = Vec::from_iter(model.files().filter(|file| file.kind == Kind::Class));
+        let files = classes
+            .into_par_iter()
+            .map(|file| self.of_file(model, file))
+            .collect();
+        with_values(model, node, |values| {
+            self.lesson
+                .learn_node(&self.lesson.learn_classes(files, values), values);
+        });
+    }
+
+    fn of_file(&self, model: &Snapshot, file: &File) -> Arc<FileSecrets> {
+        let known = lock(&self.by_file).get(&file.path).cloned();
+        known.unwrap_or_else(|| {
+            let learnt = self
+                .lesson
+                .learn_file(file.written(&model.config), syntax_of(model));
+            lock(&self.by_file).insert(file.path, learnt.clone());
+            learnt
+        })
+    }
+
     fn learnt(&self, node: &Rendered) -> Option<Arc<Learnt>> {
         lock(&self.by_classes).get(&node.uses.classes.id()).cloned()
     }
@@ -97,12 +115,16 @@ fn lock<T>(cache: &Mutex<T>) -> MutexGuard<'_, T> {
     cache.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn with_values<T>(model: &Snapshot, node: &Rendered, look: impl FnOnce(&NodeValues) -> T) -> T {
-    let own_file = model.file_of(node.subject);
-    let syntax = model
+fn syntax_of(model: &Snapshot) -> Option<&dyn Syntax> {
+    model
         .config
         .reclass()
-        .map(|settings| settings as &dyn Syntax);
+        .map(|settings| settings as &dyn Syntax)
+}
+
+fn with_values<T>(model: &Snapshot, node: &Rendered, look: impl FnOnce(&NodeValues) -> T) -> T {
+    let own_file = model.file_of(node.subject);
+    let syntax = syntax_of(model);
     look(&NodeValues {
         parameters: &node.parameters,
         exports: &node.exports,

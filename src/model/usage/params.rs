@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::engine::reclass::{Pattern, Settings};
 use crate::engine::source::{Name, Span};
 use crate::engine::yaml::{Step, Value};
+use crate::model::formula_keys::pattern_of_placeholders;
 use crate::model::{File, Snapshot};
 
 #[derive(Clone, Default)]
@@ -85,7 +86,7 @@ fn deferred_references(storage: &Value, settings: &Settings) -> Vec<Pattern> {
             .and(value.get("value"))
             .and_then(Value::as_text);
         patterns
-            .extend(interpolated.map(|name| Pattern::of_placeholders(&format!("{prefix}{name}"))));
+            .extend(interpolated.map(|name| pattern_of_placeholders(&format!("{prefix}{name}"))));
         let text = value
             .as_text()
             .unwrap_or_default()
@@ -95,7 +96,7 @@ fn deferred_references(storage: &Value, settings: &Settings) -> Vec<Pattern> {
             .into_iter()
             .map(|found| found.path);
         // A `repeat` fills in its placeholders before reclass reads the reference.
-        patterns.extend(whole.map(|path| Pattern::of_placeholders(&path.0.join("<<>>"))));
+        patterns.extend(whole.map(|path| pattern_of_placeholders(&path.0.join("<<>>"))));
     });
     patterns
 }

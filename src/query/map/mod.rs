@@ -17,6 +17,7 @@ use self::definitions::Definitions;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Name, Sources, Span};
 use crate::engine::yaml::{self, Value};
+use crate::model::formula_keys::KEYS;
 use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
 
 /// Each node is in exactly one role of one cluster.
@@ -247,7 +248,7 @@ impl<'a> Clues<'a> {
         // The rendered domain is not asked for, as a target leaves most nodes unrendered.
         let written_domain = || {
             let written = file?.written(&model.config);
-            let domain = written.dig(&["linux", "system", "domain"])?.as_text()?;
+            let domain = written.descend(&KEYS.domain)?.as_text()?;
             (!model.has_reference(domain)).then(|| Name::new(domain))
         };
         let path = file.map_or("", |file| file.path.as_str());

@@ -50,7 +50,7 @@ pub struct RecordedCluster {
 impl RecordedCluster {
     /// The minions hold what `model` gives now, so a later edit makes them stale.
     pub fn open(path: &Path, model: &Arc<Snapshot>) -> Result<Self> {
-        let named = |path: &Path| Name::of_path(&path);
+        let named = |path: &Path| Name::of_path(path);
         let mut recording: Recording = serde_yaml::from_str(&read_text(path, named(path))?)
             .with_context(|| format!("{} is no recorded cluster", path.display()))?;
         let listed: Vec<String> = recording.keys.values().flatten().cloned().collect();

@@ -129,9 +129,7 @@ impl Ledger {
                 .config
                 .path_on_disk(path)
                 .starts_with(&self.disk.config.nodes);
-        is_deleted_node
-            || path.starts_with(&*self.disk.generated_folder())
-            || path.ends_with("cluster/overrides.yml")
+        is_deleted_node || self.disk.is_generated(path) || path == self.disk.overrides_file()
     }
 
     fn masters_changes(&self) -> impl Iterator<Item = (Name, &Text, Instant)> {

@@ -104,7 +104,7 @@ fn of_name(id: Name) -> Value {
 }
 
 fn read(path: &Path, id: Name) -> Result<Value> {
-    let file = Name::of_path(&path);
+    let file = Name::of_path(path);
     let document = yaml::load(file, &read_text(path, file)?).map_err(Box::<Diagnostic>::from)?;
     let grains = document.root;
     ensure!(

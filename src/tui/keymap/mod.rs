@@ -145,6 +145,36 @@ impl Command {
     }
 }
 
+/// The key that [`key_name`] gives this name.
+pub fn key_named(name: &str) -> Option<KeyEvent> {
+    use KeyCode::*;
+    let (modifiers, bare) = name
+        .strip_prefix("Ctrl-")
+        .map_or((KeyModifiers::NONE, name), |bare| {
+            (KeyModifiers::CONTROL, bare)
+        });
+    let special = [
+        Enter,
+        Esc,
+        Tab,
+        BackTab,
+        Backspace,
+        Up,
+        Down,
+        Left,
+        Right,
+        Home,
+        End,
+        PageUp,
+        PageDown,
+        F(1),
+        Char(' '),
+    ];
+    let mut codes = special.into_iter().chain(bare.parse().map(Char));
+    let code = codes.find(|code| key_name((*code).into()) == bare)?;
+    Some(KeyEvent::new(code, modifiers))
+}
+
 fn key_name(key: KeyEvent) -> String {
     let name = match key.code {
         KeyCode::Char(' ') => "Space".into(),

@@ -334,7 +334,11 @@ impl Shell {
                 self.perform_all(copy);
             }
             Command::CopyReference => {
-                let reference = context.key.as_ref().map(|key| format!("${{{key}}}"));
+                let [open, close] = context.workspace.model().reference_marks();
+                let reference = context
+                    .key
+                    .as_ref()
+                    .map(|key| format!("{open}{key}{close}"));
                 self.perform_all(reference.map(|text| Action::copy("reference", text)));
             }
             Command::Edit => match errands::edit(context) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::steps::describe_trials;
 use crate::compare::fleet_diff::Impact;
 use crate::engine::pillar::Depth;
-use crate::engine::source::{Diagnostic, Name, words};
+use crate::engine::source::{Diagnostic, Name, Span, words};
 use crate::model::{Snapshot, Survey};
 use crate::report::{Row, Tone};
 use crate::tui::context::{Context, Fleet};
@@ -123,7 +123,9 @@ impl Change {
         Some(Self {
             revision: Revision {
                 time: chrono::Local::now().format("%T").to_string(),
-                summary: outcome.then(Tone::Dim, place),
+                summary: outcome
+                    .then(Tone::Dim, place)
+                    .place(files.first().map(|file| Span::start_of(*file))),
                 is_simulated: !steps.is_empty(),
                 impact: Some(impact.clone()),
                 surveys: Some([before.survey.clone(), after.survey.clone()]),

@@ -15,9 +15,7 @@ mod structure;
 mod tour;
 mod trials;
 
-use crossterm::event::{
-    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
-};
+use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use proptest::prelude::*;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -61,25 +59,7 @@ fn theme() -> Theme {
 }
 
 fn key_event(name: &str) -> Option<Event> {
-    let (modifiers, name) = name
-        .strip_prefix("Ctrl-")
-        .map_or((KeyModifiers::NONE, name), |name| {
-            (KeyModifiers::CONTROL, name)
-        });
-    use KeyCode::*;
-    let named = [
-        Enter, Esc, Tab, Backspace, Up, Down, Left, Right, Home, End, PageUp, PageDown,
-    ]
-    .into_iter()
-    .find(|code| format!("{code:?}") == name);
-    let special = [("Space", Char(' ')), ("Shift-Tab", BackTab), ("F1", F(1))]
-        .into_iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, code)| code);
-    Some(Event::Key(KeyEvent::new(
-        named.or(special).or(name.parse().ok().map(Char))?,
-        modifiers,
-    )))
+    keymap::key_named(name).map(Event::Key)
 }
 
 /// Words that name a key are that key, and others are typed letter by letter.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseEventKind};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, MouseEventKind};
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -190,16 +190,9 @@ fn apply(edit: &Edit, scratch_copy: &Path) -> Result<()> {
 
 /// The keys for one word of a step, each with the pause after it.
 fn keys_of(word: &str) -> Vec<(KeyEvent, Duration)> {
-    let with_control = word
-        .strip_prefix("Ctrl-")
-        .and_then(|letter| letter.parse().ok());
-    let key = match (word, with_control, word.parse()) {
-        ("Enter", ..) => KeyCode::Enter.into(),
-        ("Esc", ..) => KeyCode::Esc.into(),
-        ("Tab", ..) => KeyCode::Tab.into(),
-        (_, Some(letter), _) => KeyEvent::new(KeyCode::Char(letter), KeyModifiers::CONTROL),
-        (_, _, Ok(letter)) => KeyCode::Char(letter).into(),
-        _ => {
+    let key = match super::keymap::key_named(word) {
+        Some(key) => key,
+        None => {
             return word
                 .chars()
                 .map(|letter| (KeyCode::Char(letter).into(), AFTER_LETTER))

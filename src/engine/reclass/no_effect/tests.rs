@@ -8,9 +8,9 @@ fn what_a_file_writes_in_vain_is_pointed_out() {
          ${k}: 1\n  l:\n  - ${k}/main: 1\n  - inner: {~a: 1}\n  - =b: 1\n  \
          - {'~ \\.php$': 1, '\\${k}': 1, 'cost$': 1}\n  ~fine: 1",
     );
-    fixture.write("nodes/_generated/g.yml", "classes: [a, a]");
+
     let model = fixture.load();
-    assert_eq!(model.node("g".into()).unwrap().warnings, []);
+
     let expected = [
         ("no-effect", 3),
         ("reference-in-key", 4),

@@ -1,4 +1,4 @@
-"""Notes each text that a template turns into another, so that a secret is known in its new form too."""
+"""Notes each text that a template turns into another, so that a secret stays known."""
 
 from __future__ import annotations
 

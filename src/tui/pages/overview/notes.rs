@@ -6,8 +6,9 @@ use ratatui::layout::Rect;
 
 use crate::engine::pillar::Subject;
 use crate::engine::source::{Name, words};
-use crate::engine::yaml::{KeyPath, Step, Value, python};
+use crate::engine::yaml::{Step, Value, python};
 use crate::model::Survey;
+use crate::model::formula_keys::KEYS;
 use crate::model::problems::{self, Cause};
 use crate::query::map::{Cluster, Member};
 use crate::report::{Row, Tone, cells};
@@ -113,7 +114,7 @@ pub fn master_rows(cluster: &Cluster) -> Vec<Row> {
             .max()
             .unwrap_or(0);
         for (name, rule) in rules {
-            let key = KeyPath::of(&["reclass", "storage", "class_mapping"]).join(Step::Key(name));
+            let key = KEYS.rules.join(Step::Key(name));
             let row = Row::new(Tone::Key, cells::padded(&name.name, width + 2));
             let row = match rule.get("expression") {
                 Some(value) if value.as_text().is_some() => {
