@@ -60,8 +60,13 @@ impl Row {
         }
         let setup = scratch.shell(&format!("mkdir -p nodes classes && {}", self.setup));
         assert_eq!(setup.status, 0, "{}: {}", self.code, setup.err);
+        let format = if self.arguments.starts_with("add-node") {
+            ""
+        } else {
+            "-o json"
+        };
         let run = scratch.shell(&format!(
-            "{} reclass-explorer {} -o json",
+            "{} reclass-explorer {} {format}",
             self.environment, self.arguments
         ));
         let mut places = places_in_text(&run.err, self.code);

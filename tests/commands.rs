@@ -1,6 +1,7 @@
 //! The command line's contract: output, exit status, and a model that is only read.
 
 mod engines;
+mod fresh_clone;
 mod gaps;
 mod kapitan;
 mod map;

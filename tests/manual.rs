@@ -43,6 +43,7 @@ fn examples_are_real_output() {
         "README.md",
         "docs/commands.md",
         "docs/classification.md",
+        "docs/definitions.md",
         "docs/diagnostics.md",
         "docs/hierarchy.md",
         "docs/overview.md",

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::lacks::lacks;
 use super::rules;
 use super::unused::Unused;
-use crate::engine::source::Diagnostic;
+use crate::engine::source::{Code, Diagnostic, Severity};
 use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, Survey};
 
@@ -12,10 +13,38 @@ use crate::model::{Cancelled, Progress, Survey};
 pub struct Checked {
     /// Of the nodes that were looked at.
     pub survey: Arc<Survey>,
+    /// What the checkout lacks. Each stands for some of `causes`.
+    pub lacks: Vec<Cause>,
     pub causes: Vec<Cause>,
     /// The revision since which `causes` are new, and the causes that are gone since then.
     pub since: Option<(String, Vec<Cause>)>,
     pub gaps: Vec<Diagnostic>,
+}
+
+impl Checked {
+    pub fn new(survey: Arc<Survey>, mut causes: Vec<Cause>, gaps: Vec<Diagnostic>) -> Self {
+        let model = &survey.snapshot;
+        for cause in &mut causes {
+            let fault = &cause.diagnostic;
+            // These are about the user's machines, wherever their addresses are written.
+            let is_of_fleet = matches!(fault.code, Code::AddressCollision | Code::StaleAddress);
+            let related = fault.related.iter().map(|(span, _)| span);
+            let mut places = fault.span.iter().chain(&fault.more_places).chain(related);
+            cause.is_theirs = fault.severity == Severity::Warning
+                && !is_of_fleet
+                && fault.span.is_some()
+                && places.all(|span| model.is_theirs(span.file));
+        }
+        problems::sort(&mut causes);
+        let lacks = lacks(model, &mut causes);
+        Self {
+            survey,
+            lacks,
+            causes,
+            since: None,
+            gaps,
+        }
+    }
 }
 
 pub fn check(

@@ -1,6 +1,7 @@
 //! What is wrong, what is new, what is unused, and an event's grade. Knows no terminal.
 
 pub mod effect;
+pub mod lacks;
 pub mod lint;
 pub mod rules;
 pub mod since;

@@ -1,14 +1,10 @@
 //! Which of `check`'s findings are new since an older state of the model.
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
-
 use crate::check::lint;
 use crate::check::unused::Unused;
 use crate::engine::source::{Diagnostic, Name};
 use crate::model::problems::{self, Cause, surplus};
-use crate::model::{Cancelled, Progress, SharedFaults, Survey};
+use crate::model::{Cancelled, Progress, Survey};
 
 pub struct Since {
     /// Each with only the nodes for which it is new.
@@ -40,24 +36,7 @@ fn only_in(
     is_void: &dyn Fn(&Diagnostic) -> bool,
 ) -> Vec<Cause> {
     let file = |fault: &Diagnostic| fault.span.map(|span| span.file);
-    let (shared, mut known) = (SharedFaults::default(), FxHashMap::default());
-    let mut of_nodes: Vec<(Name, Arc<[Diagnostic]>)> = Vec::new();
-    for status in &survey.statuses {
-        let others = other
-            .status(status.name)
-            .map_or(&[][..], |status| &status.diagnostics);
-        // Nodes with the same faults share one list, so each pair of lists is compared once.
-        let own = known.entry((status.diagnostics.as_ptr(), others.as_ptr(), others.len()));
-        let own = own.or_insert_with(|| {
-            let others: Vec<_> = others.iter().filter(|it| !is_void(it)).cloned().collect();
-            shared.share(problems::new_faults(&status.diagnostics, &others))
-        });
-        of_nodes.push((status.name, own.clone()));
-    }
-    let mut causes = problems::causes(
-        &survey.snapshot,
-        of_nodes.iter().map(|(name, faults)| (*name, faults)),
-    );
+    let mut causes = problems::causes_only_in(survey, other, is_void);
 
     // A fault of a rule or an address counts for each of its nodes, so that a wider reach is new.
     fn by_node(causes: &[Cause]) -> Vec<(usize, &Diagnostic, Option<Name>)> {
@@ -82,10 +61,10 @@ fn only_in(
     )
     .chunk_by(|a, b| a.0 == b.0)
     {
-        causes.push(Cause::of_nodes(
-            new[0].1.clone(),
-            new.iter().filter_map(|(_, _, node)| *node).collect(),
-        ));
+        causes.push(Cause {
+            nodes: new.iter().filter_map(|(_, _, node)| *node).collect(),
+            ..beside[new[0].0].clone()
+        });
     }
     problems::sort(&mut causes);
     causes

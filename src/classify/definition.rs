@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::repeat::{self, Extra, fails};
-use super::storage;
+use super::{entry_path, storage};
 use crate::engine::pillar::Rendered;
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
-use crate::engine::yaml::{self, Key, KeyPath, Shape, Value, python};
+use crate::engine::yaml::{self, Key, Shape, Value, python};
 use crate::model::Author;
 
 /// One node to write: all the entries of one name, merged.
@@ -255,12 +255,11 @@ impl Definition {
 
     pub fn authors(&self, master: &Rendered) -> impl Iterator<Item = (Name, Author)> {
         let author = |name: Name, below: &[&str]| {
-            let paths = self.entries.iter().rev().map(|entry| {
-                (
-                    entry,
-                    KeyPath::of(&[&["reclass", "storage", "node", entry], below].concat()),
-                )
-            });
+            let paths = self
+                .entries
+                .iter()
+                .rev()
+                .map(|entry| (entry, entry_path(entry, below)));
             let (entry, path) = paths
                 .into_iter()
                 .find(|(_, path)| master.parameters.descend(path).is_some())?;
@@ -272,6 +271,7 @@ impl Definition {
                     description,
                     span: None,
                     copied_from: Some((master.subject.name(), path)),
+                    is_simulated: true,
                 },
             ))
         };

@@ -1,5 +1,6 @@
 //! Events to an overlay of files and warnings, as salt-formula-reclass handles them. Knows no disk or terminal.
 
+mod authors;
 mod collect;
 mod condition;
 mod definition;
@@ -14,24 +15,27 @@ pub mod payload;
 mod ranges;
 mod readings;
 mod regenerate;
+mod regenerated;
 mod repeat;
 mod rules;
 mod simulation;
 #[cfg(test)]
 mod tests;
 
+pub use authors::{author_of, masters_around};
 pub use condition::{Condition, Truth};
 pub use event::{Event, Tag, host_and_domain};
 pub use fields::{Field, classes_on_offer, fields};
 pub use lint::lint_rules;
 pub use master::{Master, choose_master};
 pub use overrides::without_effect as overrides_without_effect;
+pub use regenerated::{Definition, Masters, Regenerated};
 pub use rules::{Assignment, RuleTrace};
 pub use simulation::{FileChange, Outcome, Simulation};
 
 use crate::engine::pillar::Rendered;
 use crate::engine::source::{Fallible, Name, Span};
-use crate::engine::yaml::Value;
+use crate::engine::yaml::{KeyPath, Value};
 
 /// A node that a master defines, without the text of its file.
 pub struct DefinedId {
@@ -63,6 +67,24 @@ pub fn defined_ids(master: &Rendered) -> Fallible<Vec<DefinedId>> {
         .into_iter()
         .map(defined)
         .collect()
+}
+
+/// The name and the parameters of the node that `definition` would add if it repeated once more.
+pub fn next_repetition(definition: &Value) -> Option<(String, Vec<Value>)> {
+    let repeat = definition.get("repeat")?;
+    let more = repeat.with(
+        "count",
+        usize::try_from(repeat.get("count")?.as_int()?).ok()? + 1,
+    );
+    let (name, extras) = repeat::expand("".into(), definition, &more, "<<count>>")
+        .ok()?
+        .pop()?;
+    Some((name, extras.into_iter().map(|extra| extra.value).collect()))
+}
+
+/// The path of a node definition in its master's pillar, or of a key `below` it.
+pub fn entry_path(entry: &str, below: &[&str]) -> KeyPath {
+    KeyPath::of(&[&["reclass", "storage", "node", entry], below].concat())
 }
 
 /// One key of the master's `reclass:storage`.

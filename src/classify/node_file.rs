@@ -145,5 +145,6 @@ pub fn author(id: Name, param: &super::Assignment) -> Author {
         description: format!("classify {id}: {}", param.describe()),
         span: param.value.span,
         copied_from: None,
+        is_simulated: true,
     }
 }

@@ -44,7 +44,16 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
             format_refusal(command, args.common.output)
         }),
         "after" if matches!(command, Some(Command::Config)) => Some("no event changes a setting"),
-        "after" | "patch" => unless(
+        "regenerate" if matches!(command, Some(Command::Config)) => {
+            Some("regeneration changes no setting")
+        }
+        "regenerate" if matches!(command, Some(Command::Generate { .. })) => {
+            Some("it would find nothing left to write")
+        }
+        "after" if matches!(command, Some(Command::AddNode { .. })) => {
+            Some("its patch must fit the files as they are")
+        }
+        "after" | "patch" | "regenerate" => unless(
             !matches!(command, Some(Command::Follow(_))),
             "it works on the files as they are saved",
         ),
@@ -82,6 +91,7 @@ fn format_refusal(command: &Command, format: Format) -> Option<&'static str> {
         }
         (_, Format::Sarif) => Some("only `check` prints SARIF"),
         (_, Format::Markdown) => Some("only a `diff` of the fleet prints Markdown"),
+        (Command::AddNode { .. }, _) => Some("it prints a patch"),
         (Command::Tree { graph: Some(_), .. }, _) => Some("--graph sets the format"),
         (Command::Map(map), _) if map.graph.is_some() => Some("--graph sets the format"),
         (Command::Table(table), _) if table.csv => Some("--csv sets the format"),
@@ -96,7 +106,11 @@ fn takes_a_target(command: &Command) -> bool {
         Command::Diff(diff) => diff.is_of_fleet(),
         Command::Live(live) => live.nodes.is_empty(),
         Command::Search(search) => search.node.is_none(),
-        Command::Nodes { .. } | Command::Map(_) | Command::Inventory | Command::Table(_) => true,
+        Command::Nodes { .. }
+        | Command::Map(_)
+        | Command::Addresses
+        | Command::Inventory
+        | Command::Table(_) => true,
         _ => false,
     }
 }

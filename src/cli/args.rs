@@ -66,6 +66,12 @@ pub struct Common {
     /// Work on the model as it would be after this unified diff (- for stdin); events come after it
     #[arg(long, value_name = "FILE", global = true)]
     pub patch: Option<PathBuf>,
+    /// Work on the model as it would be once each master has written its node definitions
+    #[arg(long, global = true)]
+    pub regenerate: bool,
+    /// Take missing service.NAME classes from the formulas below this folder; repeatable
+    #[arg(long, value_name = "DIR", global = true)]
+    pub formulas: Vec<PathBuf>,
     /// Only these nodes: a glob, E@regex, L@a,b, I@key:glob, class@glob, app@glob or is@failing, with and, or, not and ( )
     #[arg(short, long, value_name = "EXPR", global = true)]
     pub target: Option<String>,
@@ -237,6 +243,18 @@ pub enum Command {
     /// List the classes, parameters and overrides that can be deleted without changing a pillar
     #[command(after_help = example!("unused --all"))]
     Unused,
+    /// Print each cluster's subnets: who holds each address and on which line, and what is free
+    #[command(after_help = example!("addresses", "addresses -t '*.lab.local' --all"))]
+    Addresses,
+    /// Print a patch that adds a node like another, with the next free addresses; it is tried on the fleet first
+    #[command(after_help = example!("add-node ctl04 --like ctl03 | git apply"))]
+    AddNode {
+        /// The new node's host name, or its whole name
+        name: String,
+        /// The node to take after
+        #[arg(long, value_name = "NODE")]
+        like: String,
+    },
     /// Print each setting in force and where it comes from
     #[command(after_help = example!("config"))]
     Config,
@@ -329,6 +347,12 @@ pub struct Diff {
     /// The Python under that engine
     #[arg(long, value_name = "VERSION", requires = "to_engine")]
     pub to_python: Option<Python>,
+    /// Leave out the keys that match, such as 'linux:network:host:*'; repeatable
+    #[arg(long, value_name = "GLOB", conflicts_with = "to_engine")]
+    pub ignore: Vec<String>,
+    /// Of two nodes, leave out what differs only in their own host names, domains and clusters
+    #[arg(long, requires = "nodes")]
+    pub ignore_names: bool,
     /// Exit with 1 if anything differs
     #[arg(long)]
     pub exit_code: bool,

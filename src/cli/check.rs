@@ -58,7 +58,9 @@ pub fn check(common: &Common, output: &Output, args: &Check) -> Result<()> {
         } else {
             WARNINGS_OF_A_KIND
         };
-        let mut rows = problems::rows(&found.causes, Some(&**call.model()), most_warnings);
+        // What fails the run must be on its screen.
+        let mut rows =
+            problems::findings(&found, Some(&**call.model()), most_warnings, common.strict);
         rows.extend(problems::gap_rows(&found.gaps));
         rows.push(problems::summary(&found));
         rows
@@ -79,6 +81,6 @@ pub fn unused(call: &Invocation) -> Result<()> {
     found.gaps.retain(|gap| call.output.admit(gap));
     call.output.report(
         || report::unused::rows(call.model(), &found),
-        |secrets| fleet::Unused::new(&found, secrets),
+        |secrets| fleet::Unused::new(call.model(), &found, secrets),
     )
 }

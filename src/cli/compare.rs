@@ -1,34 +1,56 @@
 //! The `diff` command.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::args::{Diff, Format};
 use super::invocation::Invocation;
 use super::node;
 use super::output::with_progress;
+use crate::compare::diff::IgnoredKeys;
 use crate::engine::pillar::Subject;
+use crate::engine::source::Diagnostic;
 use crate::report::documents::changes::{Change, FleetDiff, NodeDiff};
 use crate::report::{changes, markdown};
 use crate::workspace::Baseline;
 
 pub fn nodes(call: &Invocation, args: &Diff) -> Result<()> {
+    let ignored = IgnoredKeys::new(&args.ignore)?;
     let [first, second] = &args.nodes[..] else {
-        return super::map::odd_one_out(call, &args.nodes, args.exit_code);
+        ensure!(!args.ignore_names, "--ignore-names compares two nodes");
+        return super::map::odd_one_out(call, &args.nodes, &ignored, args.exit_code);
     };
-    let [Some(before), Some(after)] =
-        [first, second].map(|name| node::render(call, Subject::Node(name.as_str().into()), None))
+    let [Some(before), Some(after)] = [first, second]
+        .map(|name| node::render_quietly(call, Subject::Node(name.as_str().into()), None))
     else {
         return Ok(());
     };
-    let found = call.workspace.diff_nodes(&before, &after);
-    call.output.fail_if(args.exit_code && !found.is_empty());
+    let is_told = |fault: &Diagnostic| {
+        before
+            .diagnostics
+            .iter()
+            .any(|told| told.cause() == fault.cause())
+    };
+    let of_second = after.diagnostics.iter().filter(|fault| !is_told(fault));
+    call.output
+        .diagnose(before.diagnostics.iter().chain(of_second), &**call.model());
+    for side in [&before, &after] {
+        node::remark_if_partial(call, side, "");
+    }
+
+    let [mut found, mut own_names] = call
+        .workspace
+        .diff_nodes(&before, &after, args.ignore_names);
+    found.retain(|change| !ignored.cover(&change.path));
+    own_names.retain(|change| !ignored.cover(&change.path) && !args.ignore_names);
+    call.output
+        .fail_if(args.exit_code && found.len() + own_names.len() > 0);
     let data = |_: &_| NodeDiff {
         before: before.subject.name(),
         after: after.subject.name(),
-        changes: found.iter().map(Change::new).collect(),
+        changes: found.iter().chain(&own_names).map(Change::new).collect(),
     };
     call.output.report(
-        || changes::pair_rows(before.subject, after.subject, &found),
+        || changes::pair_rows(before.subject, after.subject, &found, &own_names),
         data,
     )
 }
@@ -47,8 +69,9 @@ pub fn fleet(call: &Invocation, args: &Diff) -> Result<()> {
         ),
     };
     let mut found = with_progress(|progress| call.workspace.diff_with(&baseline, progress))?;
+    found.ignore(&IgnoredKeys::new(&args.ignore)?);
     found.caveats.retain(|caveat| output.admit(caveat));
-    output.fail_if(found.impact.is_harmful() || args.exit_code && !found.impact.nodes.is_empty());
+    output.fail_if(found.is_harmful() || args.exit_code && !found.is_empty());
     if output.format == Format::Markdown {
         return output.write(&markdown::fleet_comment(&found, &output.secrets()));
     }

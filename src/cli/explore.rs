@@ -12,6 +12,7 @@ use crate::classify::Master;
 use crate::engine::pillar::Subject;
 use crate::engine::source::words;
 use crate::files::scratch_folder;
+use crate::model::Progress;
 use crate::salt::cluster::RECORDING_FILE;
 use crate::system::drafts::Drafts;
 use crate::system::samples;
@@ -45,8 +46,13 @@ struct Sample {
 fn open(common: &Common, args: ExplorerArgs, sample: Option<Sample>) -> Result<()> {
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
-    let workspace = open_workspace(common)?;
-    let model = workspace.tried().clone();
+    let mut workspace = open_workspace(common)?;
+    if args.node.as_deref().is_some_and(|name| {
+        workspace.model().subject(name).is_err() && workspace.if_only_defined(name).is_some()
+    }) {
+        workspace = workspace.with_regeneration(true, &Progress::default())?;
+    }
+    let model = workspace.model().clone();
     // An event may be about to create the node.
     let subject = |name: String| {
         model.subject(&name).or_else(|error| {

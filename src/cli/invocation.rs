@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Common;
 use super::output::{Output, with_progress};
@@ -60,6 +60,7 @@ pub fn find_config(common: &Common) -> Result<Config> {
         python: common.python,
         earlier_pillar: common.earlier_pillar.clone(),
         environment: common.pillarenv.clone(),
+        formulas: common.formulas.clone(),
     };
     Config::find(wanted, Host::this_one()?)
 }
@@ -150,9 +151,23 @@ fn open_disk(
     };
     let target = common.target.as_deref().map(Target::parse).transpose()?;
     let workspace = Workspace::open(config, options).with_target(target.map(Arc::new));
-    let Some(path) = &common.patch else {
-        return Ok(workspace);
+    let workspace = match &common.patch {
+        Some(path) => workspace.with_trial(read_patch(path)?)?,
+        None => workspace,
     };
+    if !common.regenerate {
+        return Ok(workspace);
+    }
+    ensure!(
+        workspace.model().config.reclass().is_some(),
+        "--regenerate works on a reclass model"
+    );
+    Ok(with_progress(|progress| {
+        workspace.with_regeneration(true, progress)
+    })?)
+}
+
+fn read_patch(path: &Path) -> Result<Edit> {
     // A hunk need not be UTF-8.
     let (mut name, mut bytes) = (Name::of_path(path), Vec::new());
     let read = if path == Path::new("-") {
@@ -163,7 +178,7 @@ fn open_disk(
     };
     read.with_context(|| format!("cannot read {name}"))?;
     let bytes = bytes.into();
-    Ok(workspace.with_trial(Edit::Patch { name, bytes })?)
+    Ok(Edit::Patch { name, bytes })
 }
 
 impl<'a> Invocation<'a> {

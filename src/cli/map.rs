@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::args::Graph;
 use super::invocation::Invocation;
 use super::output::with_progress;
+use crate::compare::diff::IgnoredKeys;
 use crate::engine::pillar::Subject;
 use crate::engine::source::Name;
 use crate::report::{documents, map, odd_one_out};
@@ -28,7 +29,12 @@ pub fn map(call: &Invocation, args: &MapArgs) -> Result<()> {
     }
 }
 
-pub fn odd_one_out(call: &Invocation, names: &[String], exit_code: bool) -> Result<()> {
+pub fn odd_one_out(
+    call: &Invocation,
+    names: &[String],
+    ignored: &IgnoredKeys,
+    exit_code: bool,
+) -> Result<()> {
     /// About what a wiki page or a review shows without scrolling.
     const WIDTH: usize = 160;
     let find = |name: &String| Some(call.existing(Subject::Node(name.as_str().into()))?.name());
@@ -38,7 +44,8 @@ pub fn odd_one_out(call: &Invocation, names: &[String], exit_code: bool) -> Resu
     for (index, node) in nodes.iter().enumerate() {
         ensure!(!nodes[..index].contains(node), "{node} is named twice");
     }
-    let found = with_progress(|progress| call.workspace.compare_nodes(&nodes, progress))?;
+    let mut found = with_progress(|progress| call.workspace.compare_nodes(&nodes, progress))?;
+    found.differences.retain(|it| !ignored.cover(&it.path));
     let output = call.output;
     output.fail_if(!found.failing.is_empty() || exit_code && !found.differences.is_empty());
     // With --all no cell is cut, which only the list form can promise.

@@ -1,5 +1,6 @@
 //! Arguments and printing. Knows nothing of how values merge.
 
+mod addresses;
 mod applicability;
 mod args;
 mod check;
@@ -116,6 +117,8 @@ fn dispatch(
         Some(Command::Diff(diff)) => compare::nodes(&open()?, &diff),
         Some(Command::Check(args)) => check::check(&common, output, &args),
         Some(Command::Unused) => check::unused(&open()?),
+        Some(Command::Addresses) => addresses::addresses(&open()?),
+        Some(Command::AddNode { name, like }) => addresses::add_node(&open()?, &name, &like),
         Some(Command::Config) => fleet::config(&invocation::patched_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open_salt()?, &classify),
         Some(Command::Declassify { id }) => events::declassify(&open_salt()?, &id),

@@ -19,7 +19,11 @@ pub fn render(call: &Invocation, subject: Subject, steps: Option<usize>) -> Opti
     Some(node)
 }
 
-fn render_quietly(call: &Invocation, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
+pub fn render_quietly(
+    call: &Invocation,
+    subject: Subject,
+    steps: Option<usize>,
+) -> Option<Rendered> {
     let mut node = call.workspace.render(call.existing(subject)?, steps);
     if steps.is_some() {
         // Half-way through a merge, references without a value are to be expected.
@@ -29,7 +33,7 @@ fn render_quietly(call: &Invocation, subject: Subject, steps: Option<usize>) -> 
     Some(node)
 }
 
-fn remark_if_partial(call: &Invocation, node: &Rendered, advice: &str) {
+pub fn remark_if_partial(call: &Invocation, node: &Rendered, advice: &str) {
     if node.fails() {
         let (name, errors) = (
             node.subject.name(),

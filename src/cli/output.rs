@@ -140,7 +140,7 @@ impl Output {
         self.write_to_stderr(rows);
     }
 
-    fn write_to_stderr(&self, rows: Vec<Row>) {
+    pub fn write_to_stderr(&self, rows: Vec<Row>) {
         if !rows.is_empty() {
             let text = self.lay_out(rows, &self.known_secrets(), io::stderr().is_terminal());
             let _ = io::stderr().write_all(text.as_bytes());

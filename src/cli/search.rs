@@ -4,11 +4,12 @@ use anyhow::Result;
 use clap::ArgGroup;
 use ipnet::IpNet;
 
+use super::args::Format;
 use super::invocation::Invocation;
 use super::output::with_progress;
 use crate::engine::pillar::Subject;
 use crate::engine::source::words;
-use crate::query::search::Needle;
+use crate::query::search::{Needle, Sharing};
 use crate::report::documents::fleet::{self, FuzzyHit, Hit, HitsByNode};
 use crate::report::{self, search};
 use crate::workspace::Query;
@@ -71,7 +72,13 @@ pub fn search(call: &Invocation, args: &Search) -> Result<()> {
         Search { subnet: true, .. } => Query::Text(Needle::subnet(&args.text, sees_secrets)?),
         _ => Query::Text(Needle::new(&args.text, args.regex, sees_secrets)?),
     };
-    let found = with_progress(|progress| workspace.search(&query, only, progress))?;
+    let is_by_line = output.format == Format::Text && !args.by_node;
+    let sharing = if is_by_line {
+        Sharing::ByLine
+    } else {
+        Sharing::Always
+    };
+    let found = with_progress(|progress| workspace.search(&query, only, sharing, progress))?;
     // The process is about to end, and freeing a wide search would take a tenth of its run.
     let found = std::mem::ManuallyDrop::new(found);
     let hits = &found.hits[..];

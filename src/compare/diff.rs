@@ -1,9 +1,10 @@
 //! The differences between two pillars, and the line behind each.
 
+use regex::Regex;
 use similar::{Algorithm, DiffTag};
 
-use crate::engine::pillar::{Contribution, Rendered, winner};
-use crate::engine::source::{Span, limits};
+use crate::engine::pillar::{Contribution, Include, Rendered, winner};
+use crate::engine::source::{Span, glob, limits};
 use crate::engine::yaml::{Data, KeyPath, Step, Value};
 use crate::model::Snapshot;
 
@@ -13,6 +14,30 @@ pub struct Change {
     pub before: Option<Value>,
     pub after: Option<Value>,
     pub cause: Option<Blame>,
+    /// The include that brings or takes away the file of `cause`, if only one side merges that.
+    pub include: Option<Blame>,
+    /// It only repeats, through references, the key that `cause` writes.
+    pub is_echo: bool,
+}
+
+/// The keys that a comparison is to leave out.
+#[derive(Default)]
+pub struct IgnoredKeys(Vec<Regex>);
+
+impl IgnoredKeys {
+    pub fn new(globs: &[String]) -> Result<Self, regex::Error> {
+        let patterns = globs.iter().map(|glob| Regex::new(&glob::to_regex(glob)));
+        patterns.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Whether a glob matches the key, or one around it.
+    pub fn cover(&self, path: &KeyPath) -> bool {
+        let matches = |pattern: &Regex| {
+            (1..=path.len())
+                .any(|length| pattern.is_match(&KeyPath::from(&path[..length]).to_string()))
+        };
+        self.0.iter().any(matches)
+    }
 }
 
 /// The line that causes a change.
@@ -74,22 +99,74 @@ fn compare(
                 }
             }
         }
-        _ => found.push(Change {
-            path: path[..].into(),
-            before: before.cloned(),
-            after: after.cloned(),
-            cause: None,
-        }),
+        _ => found.push(Change::new(
+            path[..].into(),
+            before.cloned(),
+            after.cloned(),
+        )),
     }
 }
 
 impl Change {
+    pub fn new(path: KeyPath, before: Option<Value>, after: Option<Value>) -> Self {
+        Self {
+            path,
+            before,
+            after,
+            cause: None,
+            include: None,
+            is_echo: false,
+        }
+    }
+
+    pub fn is_of_class_list(&self) -> bool {
+        self.path
+            .starts_with(&KeyPath::of(&["__reclass__", "classes"]))
+    }
+
+    /// The line to look at: the include behind the change, or else the line that writes the value.
+    pub fn root(&self) -> Option<Blame> {
+        self.include.or(self.cause)
+    }
+
+    /// With its cause, from two states of one node.
+    pub fn traced(&self, before: &Rendered, after: &Rendered) -> Self {
+        let cause = self.find_cause(before, after);
+        let writes_the_key = |blame: Blame| {
+            let side = if blame.removed { before } else { after };
+            side.contributions(&self.path)
+                .iter()
+                .any(|it| it.written.span == Some(blame.span))
+        };
+        let is_shifted =
+            self.path.starts_with(&KeyPath::of(&["__reclass__"])) || self.is_move(before, after);
+        let include = cause.and_then(|it| include_behind(it, before, after));
+        let include = include.or_else(|| first_other_include(before, after).filter(|_| is_shifted));
+        Self {
+            cause,
+            include,
+            is_echo: cause.is_some_and(|it| !writes_the_key(it)),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it is one half of a list item that both sides have, in different places.
+    fn is_move(&self, before: &Rendered, after: &Rendered) -> bool {
+        let (item, other) = match (&self.before, &self.after) {
+            (Some(item), None) => (item, after),
+            (None, Some(item)) => (item, before),
+            _ => return false,
+        };
+        let list = self
+            .path
+            .split_last()
+            .and_then(|(_, above)| other.parameters.descend(above));
+        list.is_some_and(|list| list.items().contains(item))
+    }
+
     /// Follows references that are the same on both sides, down to the line that is not.
     pub fn find_cause(&self, before: &Rendered, after: &Rendered) -> Option<Blame> {
-        if self
-            .path
-            .starts_with(&KeyPath::of(&["__reclass__", "classes"]))
-        {
+        if self.is_of_class_list() {
             let (side, class) = self
                 .after
                 .as_ref()
@@ -158,6 +235,54 @@ impl Change {
         }
         None
     }
+}
+
+/// Whether `node` has the line by which the class `parent` includes `child`.
+fn has_include(node: &Rendered, parent: &Include, child: &Include) -> bool {
+    let file = |include: &Include| include.span.map(|span| span.file);
+    node.tree
+        .0
+        .iter()
+        .any(|other| other.name == child.name && file(other) == parent.file)
+}
+
+/// The outermost include that only the side of `blame` has, on the way to a file that only that side merges.
+fn include_behind(blame: Blame, before: &Rendered, after: &Rendered) -> Option<Blame> {
+    let (side, other) = if blame.removed {
+        (before, after)
+    } else {
+        (after, before)
+    };
+    if other.tree.position(blame.span.file).is_some() {
+        return None;
+    }
+    let chain = side.tree.ancestry(side.tree.position(blame.span.file)?);
+    let step = chain
+        .windows(2)
+        .find(|step| !has_include(other, step[0], step[1]))?;
+    Some(Blame {
+        span: step[1].span?,
+        ..blame
+    })
+}
+
+/// The first include at which the two class trees part. All later classes shift with it.
+fn first_other_include(before: &Rendered, after: &Rendered) -> Option<Blame> {
+    let (old, new) = (&before.tree.0, &after.tree.0);
+    let same = old
+        .iter()
+        .zip(new)
+        .take_while(|(a, b)| (a.name, a.depth) == (b.name, b.depth));
+    let index = same.count();
+    let is_dropped = index < old.len() && {
+        let chain = before.tree.ancestry(index);
+        matches!(chain[..], [.., parent, child] if !has_include(after, parent, child))
+    };
+    let span = if is_dropped { old } else { new }.get(index)?.span?;
+    Some(Blame {
+        span,
+        removed: is_dropped,
+    })
 }
 
 /// Line numbers shift with every edit, so a line is known by its file and content.

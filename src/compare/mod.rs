@@ -3,4 +3,5 @@
 pub mod diff;
 pub mod fleet_diff;
 pub mod odd_one_out;
+pub mod own_names;
 pub mod upgrade;

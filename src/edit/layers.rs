@@ -17,6 +17,8 @@ pub struct Layer {
     pub is_set: bool,
     /// A later file sets it too, so the node on screen would not change.
     pub would_lose: bool,
+    /// The master reads it, and writes the value into the node's file.
+    pub is_of_master: bool,
 }
 
 impl Layer {
@@ -61,6 +63,7 @@ pub fn layers_for(model: &Snapshot, node: &Rendered, key: &KeyPath) -> Vec<Layer
                 key,
                 is_set: true,
                 would_lose: false,
+                is_of_master: false,
             }));
         }
         followed = won
@@ -106,6 +109,7 @@ pub fn layers_for(model: &Snapshot, node: &Rendered, key: &KeyPath) -> Vec<Layer
             key: key.clone(),
             is_set: setters.contains(&file),
             would_lose,
+            is_of_master: false,
         });
     }
     layers

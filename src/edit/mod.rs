@@ -110,7 +110,10 @@ impl Edit {
     pub fn apply(&self, model: &Arc<Snapshot>) -> Fallible<Applied> {
         let one = |file: &Name, text: String| Files::from([(*file, Some(text.into()))]);
         let files = match self {
-            Self::Set { file, key, value } => one(file, set(model, *file, key, value)?),
+            Self::Set { file, key, value } => one(
+                file,
+                set_in_text(model, *file, &text_of(model, *file)?, key, value)?,
+            ),
             Self::AddClass { file, class } => {
                 one(file, change_classes(model, *file, *class, true)?)
             }
@@ -192,15 +195,21 @@ fn verified(file: Name, edited: Option<String>, wanted: Option<Value>) -> Fallib
     }
 }
 
-fn set(model: &Snapshot, file: Name, key: &KeyPath, value: &Value) -> Fallible<String> {
-    let text = text_of(model, file)?;
+/// `text` with `value` at `key` of its parameters, and all else as it is.
+pub fn set_in_text(
+    model: &Snapshot,
+    file: Name,
+    text: &str,
+    key: &KeyPath,
+    value: &Value,
+) -> Fallible<String> {
     let section = model
         .config
         .reclass()
         .map(|_| Step::Key("parameters".into()));
     let path: Vec<Step> = section.into_iter().chain(key.iter().copied()).collect();
-    let wanted = with_value(&yaml::load(file, &text)?.root, &path, value);
-    verified(file, Editor::new(&text).set(&path, value), wanted)
+    let wanted = with_value(&yaml::load(file, text)?.root, &path, value);
+    verified(file, Editor::new(text).set(&path, value), wanted)
 }
 
 /// A copy of `root` with `value` at `path`. A key keeps the prefix that it is written with.

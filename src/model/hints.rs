@@ -1,10 +1,13 @@
 //! Hints that need the files themselves: why a class is missing, and where in a long text a reference stands.
 
+use std::path::{Path, PathBuf};
+
 use super::Snapshot;
 use super::formula_keys::CONVENTIONS;
 use crate::engine::pillar::Conventions;
 use crate::engine::reclass::Catalog;
 use crate::engine::source::{Code, Diagnostic, Name, Sources, Span, words};
+use crate::settings::Config;
 
 impl Catalog for Snapshot {
     fn all_classes(&self) -> &[Name] {
@@ -16,60 +19,109 @@ impl Catalog for Snapshot {
     }
 }
 
-/// Why the class `name` may be missing, or what may have been meant.
-pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
+/// What a checkout lacks, so that a class is missing. The names are paths in the model.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Absence {
+    DanglingLink {
+        link: Name,
+        target: Name,
+    },
+    EmptyFolder(Name),
+    /// The file is meant to be made from a template that lies beside it.
+    Unmade {
+        file: Name,
+        template: Name,
+    },
+    /// The name after `service.`.
+    Formula(Name),
+}
+
+/// The files beside `file` from which it is meant to be made.
+pub fn templates_of(config: &Config, file: &Path) -> Vec<PathBuf> {
+    let ending = file.extension().unwrap_or_default().to_string_lossy();
+    let kinds = ["example", "sample", "dist", "j2", "jinja", "template", "in"].into_iter();
+    let names = kinds.flat_map(|kind| [format!("{ending}.{kind}"), kind.into()]);
+    let paths = names.map(|name| file.with_extension(name));
+    paths.filter(|path| config.tree.is_file(path)).collect()
+}
+
+pub fn absence(snapshot: &Snapshot, class: Name) -> Option<Absence> {
     let (config, tree) = (&snapshot.config, &snapshot.config.tree);
-    let parts: Vec<&str> = name.split('.').collect();
+    config.reclass()?;
+    let parts: Vec<&str> = class.split('.').collect();
     let mut folder = config.classes.clone();
-    for part in parts.iter().filter(|_| config.reclass().is_some()) {
+    for part in &parts {
         folder.push(part);
         let shown = config.path_in_model(&folder);
         if let (Some(target), false) = (tree.link_target(&folder), tree.exists(&folder)) {
-            return Some(format!(
-                "{shown} links to {}, which does not exist; is the formula installed?",
-                config.path_in_model(&target)
-            ));
+            return Some(Absence::DanglingLink {
+                link: shown,
+                target: config.path_in_model(&target),
+            });
         }
-        if tree
+        let is_empty = tree
             .entries(&folder)
-            .is_ok_and(|entries| entries.is_empty())
-        {
-            return Some(format!(
-                "{shown} is empty; if it is a git submodule, run `git submodule update --init`"
-            ));
+            .is_ok_and(|entries| entries.is_empty());
+        if is_empty && folder != config.classes.join("service") {
+            return Some(Absence::EmptyFolder(shown));
         }
     }
+    for file in config.paths_of_class(&class) {
+        if let Some(template) = templates_of(config, &file).first() {
+            let [file, template] = [&file, template].map(|path| config.path_in_model(path));
+            return Some(Absence::Unmade { file, template });
+        }
+    }
+    let ["service", formula, ..] = parts[..] else {
+        return None;
+    };
+    let is_at_hand = tree.exists(&config.classes.join("service").join(formula))
+        || config.formulas.contains_key(&Name::new(formula));
+    // Formulas have like-named classes, so only a slip of one letter is more likely than a missing link.
+    let is_slip =
+        || near_class(snapshot, class).is_some_and(|near| strsim::osa_distance(near, &class) == 1);
+    (!is_at_hand && !is_slip()).then(|| Absence::Formula(formula.into()))
+}
+
+fn near_class(snapshot: &Snapshot, name: Name) -> Option<&str> {
+    let candidates = neighbours(snapshot.class_names(), name);
+    words::near(&name, candidates.iter().map(|name| name.as_str()))
+}
+
+/// Why the class `name` may be missing, or what may have been meant.
+pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
+    let (config, tree) = (&snapshot.config, &snapshot.config.tree);
     let files = config.paths_of_class(&name);
     if let Some(file) = files.iter().find(|file| tree.is_untracked(file)) {
         let file = config.path_in_model(file);
         return Some(format!("{file} is in the working tree only; `git add` it"));
     }
+    if let Some(absence) = absence(snapshot, name) {
+        return Some(match absence {
+            Absence::DanglingLink { link, target } => {
+                format!("{link} links to {target}, which does not exist; is the formula installed?")
+            }
+            Absence::EmptyFolder(folder) => format!(
+                "{folder} is empty; if it is a git submodule, run `git submodule update --init`"
+            ),
+            Absence::Unmade { file, template } => format!("make {file} from {template}"),
+            Absence::Formula(formula) => format!(
+                "the {formula} formula is not linked: {}/service/{formula} should point to its metadata/service folder; or pass --formulas DIR",
+                config.path_in_model(&config.classes)
+            ),
+        });
+    }
     let inside = classes_below(snapshot.class_names(), &name);
     if !inside.is_empty() && config.reclass().is_some() {
         return Some(format!(
             "the folder {} has no init.yml; add one, or include a class in it: {}",
-            config.path_in_model(&folder),
+            config.path_in_model(&config.classes.join(name.replace('.', "/"))),
             words::some_of(inside, 3)
         ));
     }
-    let unlinked = match parts[..] {
-        ["service", formula, ..] if !tree.exists(&config.classes.join("service").join(formula)) => {
-            Some(formula)
-        }
-        _ => None,
-    };
-    let candidates = neighbours(snapshot.class_names(), name);
-    let near = words::near(&name, candidates.iter().map(|name| name.as_str()));
-    match (near, unlinked) {
-        // Formulas have like-named classes, so only a slip of one letter is more likely than a missing link.
-        (Some(near), _) if unlinked.is_none() || strsim::osa_distance(near, &name) == 1 => {
-            Some(format!("did you mean {near}?"))
-        }
-        (_, Some(formula)) => Some(format!(
-            "the {formula} formula is not linked: {}/service/{formula} should point to its metadata/service folder",
-            config.path_in_model(&config.classes)
-        )),
-        _ => name
+    match near_class(snapshot, name) {
+        Some(near) => Some(format!("did you mean {near}?")),
+        None => name
             .strip_suffix(".yml")
             .or(name.strip_suffix(".yaml"))
             .or(name.strip_suffix(".init"))

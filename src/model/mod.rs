@@ -8,6 +8,7 @@ mod hints;
 mod index;
 mod listing;
 mod older;
+mod ownership;
 mod paths;
 pub mod problems;
 mod progress;
@@ -18,6 +19,7 @@ mod tests;
 mod usage;
 
 pub use file::File;
+pub use hints::{Absence, absence, templates_of};
 pub use listing::Listing;
 pub use older::OlderModel;
 pub use paths::Aliases;

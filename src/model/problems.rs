@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Code, Diagnostic, Name};
-use crate::model::Snapshot;
+use crate::model::{SharedFaults, Snapshot, Survey};
 use crate::settings::Kind;
 
 /// One fault, with all the nodes that have it.
@@ -19,6 +19,12 @@ pub struct Cause {
     pub nodes: Vec<Name>,
     /// An undefined reference only in nodes that lack a class or file, which may well define it.
     pub follows: bool,
+    /// It is not in the files as they are, and comes once the masters have regenerated.
+    pub after_regeneration: bool,
+    /// A warning in files that are not the user's to edit.
+    pub is_theirs: bool,
+    /// It comes from something that the checkout lacks, which is told as a cause of its own.
+    pub is_explained: bool,
 }
 
 impl Cause {
@@ -32,6 +38,9 @@ impl Cause {
             diagnostic,
             nodes,
             follows: false,
+            after_regeneration: false,
+            is_theirs: false,
+            is_explained: false,
         }
     }
 }
@@ -62,9 +71,8 @@ pub fn causes<'a>(
                     Code::UndefinedReference | Code::OverwrittenReference
                 );
             let fresh = || Cause {
-                diagnostic: diagnostic.clone().node(nodes[0]),
-                nodes: Vec::new(),
                 follows,
+                ..Cause::of_file(diagnostic.clone().node(nodes[0]))
             };
             let cause = causes.entry(identity).or_insert_with(fresh);
             if cause.follows && !follows {
@@ -93,6 +101,32 @@ pub fn causes<'a>(
     }
     sort(&mut causes);
     causes
+}
+
+/// The faults of the nodes of `survey` that they do not have in `other`. A fault that `is_void` there does not count.
+pub fn causes_only_in(
+    survey: &Survey,
+    other: &Survey,
+    is_void: &dyn Fn(&Diagnostic) -> bool,
+) -> Vec<Cause> {
+    let (shared, mut known) = (SharedFaults::default(), FxHashMap::default());
+    let mut of_nodes: Vec<(Name, Arc<[Diagnostic]>)> = Vec::new();
+    for status in &survey.statuses {
+        let others = other
+            .status(status.name)
+            .map_or(&[][..], |status| &status.diagnostics);
+        // Nodes with the same faults share one list, so each pair of lists is compared once.
+        let own = known.entry((status.diagnostics.as_ptr(), others.as_ptr(), others.len()));
+        let own = own.or_insert_with(|| {
+            let others: Vec<_> = others.iter().filter(|it| !is_void(it)).cloned().collect();
+            shared.share(new_faults(&status.diagnostics, &others))
+        });
+        of_nodes.push((status.name, own.clone()));
+    }
+    causes(
+        &survey.snapshot,
+        of_nodes.iter().map(|(name, faults)| (*name, faults)),
+    )
 }
 
 /// A missing class must be mended in every file that includes it, also in those that no node uses yet.
@@ -148,7 +182,9 @@ pub fn sort(causes: &mut [Cause]) {
     causes.sort_by_key(|cause| {
         (
             cause.diagnostic.severity,
+            cause.is_theirs,
             cause.follows,
+            cause.after_regeneration,
             cause.diagnostic.code.sort_key(),
             std::cmp::Reverse(cause.nodes.len()),
             cause.diagnostic.span,

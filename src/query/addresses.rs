@@ -1,10 +1,13 @@
 //! Finds the nodes that claim one address or one host name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
-use crate::engine::source::{Code, Diagnostic, Name, words};
+use ipnet::IpNet;
+
+use crate::engine::source::{Code, Diagnostic, Name, Severity, words};
 use crate::engine::yaml::Value;
+use crate::model::problems::Cause;
 use crate::model::{Status, Survey};
 
 /// What only one machine can have.
@@ -101,6 +104,32 @@ pub fn collisions(survey: &Survey) -> Vec<Collision> {
         .into_iter()
         .filter_map(|((_, claim), holders)| collision(claim, &holders))
         .collect()
+}
+
+/// The collisions that are there only in `after`. A node that leaves a collision makes no new one.
+pub fn new_collisions(before: &Survey, after: &Survey) -> Vec<Collision> {
+    let known = collisions(before).into_iter();
+    let known: BTreeSet<(Claim, Vec<Name>)> = known.map(|it| (it.claim, it.nodes)).collect();
+    let mut found = collisions(after);
+    found.retain(|collision| {
+        let mut same_claim = known
+            .range((collision.claim.clone(), Vec::new())..)
+            .take_while(|(claim, _)| *claim == collision.claim);
+        !same_claim.any(|(_, nodes)| collision.nodes.iter().all(|node| nodes.contains(node)))
+    });
+    found
+}
+
+impl Collision {
+    /// For one that regeneration brings about. Nobody looks at the file before the machine has the address.
+    pub fn into_error(self) -> Cause {
+        Cause::of_nodes(self.diagnostic.with_severity(Severity::Error), self.nodes)
+    }
+}
+
+/// The network that `address` is taken to lie in where nothing names one.
+pub fn usual_subnet(address: IpAddr) -> IpNet {
+    IpNet::new_assert(address, if address.is_ipv4() { 24 } else { 64 }).trunc()
 }
 
 fn collision(claim: Claim, Holders { own, sharing }: &Holders) -> Option<Collision> {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::classify;
 use crate::engine::pillar::{Contribution, Depth, Link, Rendered, Subject};
 use crate::engine::source::{Diagnostic, Name, Span};
 use crate::engine::yaml::{KeyPath, Step, Value};
@@ -23,7 +24,7 @@ pub struct Source {
     /// From the node down to the class that wrote it.
     pub chain: Vec<Name>,
     pub hops: Vec<Hop>,
-    /// In a simulated model, the event that wrote it.
+    /// In a file that a master writes: the event, definition or rule behind it.
     pub author: Option<Author>,
 }
 
@@ -37,7 +38,8 @@ pub struct Hop {
 }
 
 impl Explanation {
-    /// Where the winning value is written out, at the end of any references that are all of it.
+    /// Where the winning value is written out, at the end of any references that are all of it, and
+    /// beyond any file that a master has generated.
     pub fn origin(&self) -> Option<Span> {
         fn winner(sources: &[Source]) -> Option<&Source> {
             sources
@@ -46,7 +48,7 @@ impl Explanation {
                 .find(|source| source.contribution.fate.survives())
         }
         let chain = std::iter::successors(winner(&self.sources), |source| {
-            winner(&source.whole_hop()?.sources)
+            winner(&source.whole_hop().or(source.hop_to_master())?.sources)
         });
         chain
             .filter_map(|source| source.contribution.written.span)
@@ -55,6 +57,12 @@ impl Explanation {
 }
 
 impl Source {
+    /// The key in the master's pillar from which a generated file has the value.
+    pub fn hop_to_master(&self) -> Option<&Hop> {
+        self.author.as_ref()?.copied_from.as_ref()?;
+        self.hops.last()
+    }
+
     /// The reference, if the value is nothing else.
     pub fn whole_hop(&self) -> Option<&Hop> {
         self.hops
@@ -144,6 +152,11 @@ impl Tracer<'_> {
                 }
                 _ => None,
             };
+            let author = author.or_else(|| {
+                let is_single = contribution.written.as_map().is_none();
+                let span = contribution.written.span.filter(|_| is_single)?;
+                classify::author_of(self.model, span.file, path)
+            });
             let mut hops: Vec<Hop> = contribution
                 .links
                 .iter()

@@ -1,10 +1,12 @@
 //! Questions about one state of a model: why, where, and what there is. Knows no terminal.
 
+pub mod address_plan;
 pub mod addresses;
 pub mod class_use;
 pub mod explain;
 pub mod fuzzy;
 pub mod layers;
 pub mod map;
+pub mod new_node;
 pub mod search;
 pub mod uses;

@@ -1,21 +1,23 @@
 //! Differences between pillars, fleets and files.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Passage, Row, Tone, problems, shortened};
 use crate::classify::FileChange;
-use crate::compare::diff::Change;
+use crate::compare::diff::{Blame, Change};
 use crate::compare::fleet_diff::{FleetDiff, Shift};
 use crate::engine::pillar::Subject;
 use crate::engine::source::{Name, Span, words};
 use crate::engine::yaml::{self, Value};
+use crate::model::formula_keys::KEYS;
 use crate::model::problems::Cause;
 
 const NAMED_IN_A_LINE: usize = 6;
+pub const ECHOES: &str = " to _params that repeat these, or to the class list";
 
 pub fn shift_tone(shift: Shift) -> Tone {
     match shift {
@@ -42,13 +44,18 @@ pub fn row(change: &Change) -> Row {
 }
 
 fn cause(change: &Change) -> String {
-    change.cause.map_or_else(String::new, |cause| {
+    change.root().map_or_else(String::new, |cause| {
         format!("{}{}", if cause.removed { "was " } else { "" }, cause.span)
     })
 }
 
 /// Changes stand under the line that causes them, the line with the most first.
-pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row> {
+pub fn pair_rows(
+    before: Subject,
+    after: Subject,
+    changes: &[Change],
+    own_names: &[Change],
+) -> Vec<Row> {
     let mut by_cause = IndexMap::<_, Vec<&Change>>::new();
     changes
         .iter()
@@ -83,16 +90,94 @@ pub fn pair_rows(before: Subject, after: Subject, changes: &[Change]) -> Vec<Row
                 .leads_to_key(owner(change), &change.path)
         }));
     }
+    if !own_names.is_empty() {
+        rows.push(
+            folded(own_names, "difference")
+                .indent(0)
+                .then(Tone::Dim, " only in their own names and domains"),
+        );
+    }
     rows
 }
 
-/// [`fleet_rows`] under a line that sums them up.
+fn folded(changes: &[Change], noun: &str) -> Row {
+    let changes = changes.to_vec();
+    Row::more(changes.len(), noun, move || {
+        changes.iter().map(|it| row(it).indent(2)).collect()
+    })
+    .indent(2)
+}
+
+/// The changes that say something of their own, and those that only follow: `_param`s that repeat another,
+/// and places in the class list.
+pub fn without_echoes<'a>(changes: impl IntoIterator<Item = &'a Change>) -> [Vec<Change>; 2] {
+    let follows = |change: &Change| {
+        change.is_echo && change.path.starts_with(&KEYS.params) || change.is_of_class_list()
+    };
+    let (echoes, own): (Vec<Change>, Vec<Change>) = changes.into_iter().cloned().partition(follows);
+    [own, echoes]
+}
+
+/// Each line that causes changes, with the nodes that it reaches and its changes. The widest reach comes first.
+pub fn by_root(diff: &FleetDiff) -> Vec<(Option<Blame>, Vec<Name>, Vec<&Change>)> {
+    let mut by_root = BTreeMap::<_, (BTreeSet<Name>, Vec<&Change>)>::new();
+    for (change, names) in &diff.changes {
+        let (reached, changes) = by_root.entry(change.root()).or_default();
+        reached.extend(names);
+        changes.push(change);
+    }
+    let roots = by_root
+        .into_iter()
+        .map(|(root, (reached, changes))| (root, Vec::from_iter(reached), changes));
+    let mut roots = Vec::from_iter(roots);
+    roots.sort_by_key(|(_, reached, _)| Reverse(reached.len()));
+    roots
+}
+
+/// A line for each cause, with the top-level keys that it changes.
+fn cause_rows(diff: &FleetDiff) -> Vec<Row> {
+    const MOST_CAUSES: usize = 10;
+    let line = |(root, nodes, changes): (Option<Blame>, Vec<Name>, Vec<&Change>)| {
+        let tops = changes.iter().filter_map(|change| change.path.first());
+        let mut areas = Vec::from_iter(BTreeSet::from_iter(
+            tops.map(|top| Name::new(&top.to_string())),
+        ));
+        if areas.iter().any(|area| !area.starts_with('_')) {
+            areas.retain(|area| !area.starts_with('_'));
+        }
+        let origin = root.map_or("reclass itself".into(), |_| cause(changes[0]));
+        Row::new(Tone::Key, origin)
+            .then(
+                Tone::Dim,
+                format!(" changes {} in ", words::count(nodes.len(), "node")),
+            )
+            .then_names(&areas, NAMED_IN_A_LINE)
+            .place(root.map(|root| root.span))
+    };
+    let lines = Vec::from_iter(by_root(diff).into_iter().map(line));
+    shortened(&lines, MOST_CAUSES, "cause", |line| vec![line.clone()])
+}
+
+/// [`fleet_body`] under a line that sums them up.
 pub fn fleet_page(diff: &FleetDiff) -> Vec<Row> {
-    [
-        vec![Row::heading(diff.summary())],
-        fleet_rows(diff, &|_| true),
-    ]
-    .concat()
+    [vec![Row::heading(diff.summary())], fleet_body(diff)].concat()
+}
+
+/// The causes, and then all that they do: to the files as they are, and after regeneration.
+pub fn fleet_body(diff: &FleetDiff) -> Vec<Row> {
+    let mut rows = [cause_rows(diff), fleet_rows(diff, &|_| true)].concat();
+    if let Some(later) = &diff.regenerated {
+        rows.extend(
+            rows.last()
+                .is_none_or(|row| !row.is_blank())
+                .then(Row::default),
+        );
+        rows.push(Row::heading(
+            "After regeneration, as the masters write their node definitions:",
+        ));
+        rows.extend(fleet_body(later));
+    }
+    rows
 }
 
 /// What happens to the nodes that are `wanted`. Changes stand under the line that causes them.
@@ -188,11 +273,19 @@ fn group_rows(nodes: &[Name], changes: &[Change]) -> Vec<Row> {
     let heading = Row::heading(count)
         .then_nodes(nodes, 2)
         .aside(cause(&changes[0]))
-        .place(changes[0].cause.map(|cause| cause.span));
-    let listed = shortened(changes, MOST_CHANGES, "change", move |change| {
+        .place(changes[0].root().map(|cause| cause.span));
+    let [own, echoes] = without_echoes(changes);
+    // A group that is one such change says more than its count would.
+    let (own, echoes) = if changes.len() > 1 {
+        (&own[..], &echoes[..])
+    } else {
+        (changes, &[][..])
+    };
+    let listed = shortened(own, MOST_CHANGES, "change", move |change| {
         vec![row(change).indent(2).leads_to_key(first, &change.path)]
     });
-    [vec![heading], listed].concat()
+    let rest = (!echoes.is_empty()).then(|| folded(echoes, "change").then(Tone::Dim, ECHOES));
+    [vec![heading], listed, Vec::from_iter(rest)].concat()
 }
 
 pub fn file_rows(file: &FileChange) -> Vec<Row> {

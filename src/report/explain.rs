@@ -108,11 +108,11 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
 fn follow(source: &Source, subject: Subject, indent: usize, room: Room, rows: &mut Vec<Row>) {
     const DEEPEST_INDENT: usize = 25;
     if let Some(author) = &source.author {
-        rows.push(
-            Row::new(Tone::Warning, format!("simulated: {}", author.description))
-                .indent(indent)
-                .located(author.span),
-        );
+        let row = match author.is_simulated {
+            true => Row::new(Tone::Warning, format!("simulated: {}", author.description)),
+            false => Row::new(Tone::Dim, format!("generated {}", author.description)),
+        };
+        rows.push(row.indent(indent).located(author.span));
     }
     for hop in &source.hops {
         let elsewhere = if hop.subject == subject {

@@ -1,10 +1,7 @@
 //! A diff of the fleet as a comment for a review. All of the model's text stands in code, where it is inert.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::changes;
-use crate::compare::diff::Change;
+
 use crate::compare::fleet_diff::FleetDiff;
 use crate::engine::secrets::Secrets;
 use crate::engine::source::{Diagnostic, Name, words};
@@ -65,12 +62,34 @@ fn fault(diagnostic: &Diagnostic, secrets: &Secrets) -> String {
 }
 
 pub fn fleet_comment(diff: &FleetDiff, secrets: &Secrets) -> String {
-    const MOST_FAULTS: usize = 20;
     let mut comment = Comment::default();
     comment.add(&format!("### Pillars: {}\n", diff.summary()));
+    // Errors come before any change, so that a full comment still has them.
+    let later = diff
+        .regenerated
+        .as_deref()
+        .map(|later| (later, " after regeneration"));
+    let parts = Vec::from_iter([(diff, "")].into_iter().chain(later));
+    for (part, when) in &parts {
+        add_lists(&mut comment, part, when, secrets);
+    }
+    for (part, when) in &parts {
+        add_changes(&mut comment, part, when, secrets);
+    }
+    if comment.left_out > 0 {
+        comment.text += &format!(
+            "\nThe comment is full, and leaves out {}. `reclass-explorer diff --all` lists everything.\n",
+            words::count(comment.left_out, "more part")
+        );
+    }
+    comment.text
+}
+
+fn add_lists(comment: &mut Comment, diff: &FleetDiff, when: &str, secrets: &Secrets) {
+    const MOST_FAULTS: usize = 20;
     let mut list = |title: &str, items: Vec<String>| {
         if !items.is_empty() {
-            comment.add(&format!("\n#### {title}\n\n"));
+            comment.add(&format!("\n#### {title}{when}\n\n"));
             items
                 .iter()
                 .take(MOST_FAULTS)
@@ -117,28 +136,13 @@ pub fn fleet_comment(diff: &FleetDiff, secrets: &Secrets) -> String {
             })
             .collect(),
     );
-    add_changes(&mut comment, diff, secrets);
-    if comment.left_out > 0 {
-        comment.text += &format!(
-            "\nThe comment is full, and leaves out {}. `reclass-explorer diff --all` lists everything.\n",
-            words::count(comment.left_out, "more part")
-        );
-    }
-    comment.text
 }
 
 /// One block for each line that causes changes, the one with the widest reach first.
-fn add_changes(comment: &mut Comment, diff: &FleetDiff, secrets: &Secrets) {
+fn add_changes(comment: &mut Comment, diff: &FleetDiff, when: &str, secrets: &Secrets) {
     const MOST_CHANGES: usize = 12;
-    let mut by_cause = BTreeMap::<_, (BTreeSet<Name>, Vec<&Change>)>::new();
-    for (change, names) in &diff.changes {
-        let (reached, changes) = by_cause.entry(change.cause).or_default();
-        reached.extend(names);
-        changes.push(change);
-    }
-    let mut causes: Vec<_> = by_cause.into_iter().collect();
-    causes.sort_by_key(|(_, (reached, _))| Reverse(reached.len()));
-    for (blame, (reached, changes)) in causes {
+    for (blame, reached, changes) in changes::by_root(diff) {
+        let [changes, echoes] = changes::without_echoes(changes);
         let origin = match blame {
             Some(blame) => format!(
                 "{}{}",
@@ -160,10 +164,17 @@ fn add_changes(comment: &mut Comment, diff: &FleetDiff, secrets: &Secrets) {
             (changes.len() > MOST_CHANGES)
                 .then(|| format!("  and {} more", changes.len() - MOST_CHANGES)),
         );
-        let (lines, reached) = (lines.join("\n"), Vec::from_iter(reached));
+        lines.extend((!echoes.is_empty()).then(|| {
+            format!(
+                "  and {}{}",
+                words::count(echoes.len(), "change"),
+                changes::ECHOES
+            )
+        }));
+        let lines = lines.join("\n");
         let (fence, count) = (fence(&lines, 3), words::count(reached.len(), "node"));
         comment.add(&format!(
-            "\n#### {origin} changes {count}\n\n{}\n\n{fence}diff\n{lines}\n{fence}\n",
+            "\n#### {origin} changes {count}{when}\n\n{}\n\n{fence}diff\n{lines}\n{fence}\n",
             nodes(&reached, secrets)
         ));
     }

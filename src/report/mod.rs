@@ -1,5 +1,6 @@
 //! Answers as rows of toned text and as documents. The command line prints the rows and the explorer scrolls them.
 
+pub mod addresses;
 pub mod cells;
 pub mod changes;
 pub mod classes;

@@ -2,16 +2,75 @@
 
 use super::{Row, Tone, diagnostics};
 use crate::check::lint::Checked;
-use crate::engine::source::{Code, Diagnostic, Sources, words};
-use crate::model::Survey;
+use crate::engine::source::{Code, Diagnostic, Severity, Sources, words};
+
 use crate::model::problems::Cause;
 
 /// The errors, or else the warnings, that do not merely follow from others.
 pub fn count(causes: &[Cause], errors: bool) -> usize {
+    let severity = if errors {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     causes
         .iter()
-        .filter(|cause| !cause.follows && cause.diagnostic.is_error() == errors)
+        .filter(|cause| !cause.follows && cause.diagnostic.severity == severity)
         .count()
+}
+
+/// All of `check`'s findings: what the checkout lacks, the user's own faults, and a count of the rest.
+pub fn findings(
+    found: &Checked,
+    sources: Option<&dyn Sources>,
+    most_warnings: usize,
+    lists_theirs: bool,
+) -> Vec<Row> {
+    /// So few errors are read faster than they are asked for.
+    const MOST_UNFOLDED: usize = 3;
+    let mut listed: Vec<Row> = found.lacks.iter().flat_map(lack_rows).collect();
+    listed.extend((!listed.is_empty()).then(Row::default));
+    let those = |test: &dyn Fn(&Cause) -> bool| {
+        Vec::from_iter(found.causes.iter().filter(|it| test(it)).cloned())
+    };
+    let is_folded = found.causes.iter().filter(|it| it.is_explained).count() > MOST_UNFOLDED;
+    let is_symptom = |cause: &Cause| is_folded && cause.is_explained;
+    let is_counted = |cause: &Cause| cause.is_theirs && !lists_theirs;
+    if is_folded {
+        listed.extend([
+            left_out(&those(&is_symptom), "error").then(Tone::Dim, " from that"),
+            Row::default(),
+        ]);
+    }
+    listed.extend(rows(
+        &those(&|it| !is_symptom(it) && !is_counted(it)),
+        sources,
+        most_warnings,
+    ));
+    let theirs = those(&is_counted);
+    if !theirs.is_empty() {
+        let row = Row::more(theirs.len(), "warning", move || {
+            rows(&theirs, None, usize::MAX)
+        });
+        listed.extend([
+            row.then(
+                Tone::Dim,
+                " in submodules, formulas and other files that are not yours",
+            ),
+            Row::default(),
+        ]);
+    }
+    listed
+}
+
+fn lack_rows(lack: &Cause) -> [Row; 2] {
+    let fault = &lack.diagnostic;
+    let remedy = Row::new(Tone::Good, "= help: ")
+        .then(Tone::Plain, fault.hint.as_deref().unwrap_or_default());
+    [
+        diagnostics::label(fault).then(Tone::Heading, counted(lack)),
+        remedy.indent(2).place(fault.span),
+    ]
 }
 
 /// The verdict of `check`, in one line. It is never green where something was not looked at.
@@ -20,7 +79,19 @@ pub fn summary(found: &Checked) -> Row {
         Some((revision, fixed)) => {
             summary_since(revision, &found.causes, fixed, found.survey.failing())
         }
-        None => summary_of_all(&found.survey, &found.causes),
+        None => summary_of_all(found),
+    };
+    let text = match found
+        .causes
+        .iter()
+        .filter(|it| it.diagnostic.code == Code::GeneratedDrift)
+        .count()
+    {
+        0 => text,
+        files => format!(
+            "{text}; regeneration would change {}",
+            words::count(files, "node file")
+        ),
     };
     if found.gaps.iter().any(|gap| gap.is_gap) {
         let tone = if tone == Tone::Good {
@@ -38,7 +109,24 @@ pub fn gap_rows(gaps: &[Diagnostic]) -> Vec<Row> {
     gaps.iter().flat_map(with_room).collect()
 }
 
-fn summary_of_all(survey: &Survey, causes: &[Cause]) -> (Tone, String) {
+fn summary_of_all(
+    Checked {
+        survey,
+        lacks,
+        causes,
+        ..
+    }: &Checked,
+) -> (Tone, String) {
+    let roots = |is_later: bool| {
+        let errors = causes
+            .iter()
+            .chain(lacks)
+            .filter(|it| it.diagnostic.is_error() && !it.follows);
+        errors
+            .filter(|it| it.after_regeneration == is_later && !it.is_explained)
+            .count()
+    };
+    let (now, later) = (roots(false), roots(true));
     let (nodes, warnings) = (
         words::count(survey.statuses.len(), "node"),
         words::count(count(causes, false), "warning"),
@@ -52,21 +140,46 @@ fn summary_of_all(survey: &Survey, causes: &[Cause]) -> (Tone, String) {
     } else {
         (nodes, warnings)
     };
+    let warnings = match later {
+        0 => warnings,
+        _ => format!(
+            "{} after regeneration; {warnings}",
+            words::count(later, "error")
+        ),
+    };
+    let tone_of = |sound| {
+        if count(causes, true) > 0 {
+            Tone::Error
+        } else {
+            sound
+        }
+    };
     match survey.failing() {
         0 if survey.statuses.is_empty() => {
-            (Tone::Warning, format!("No node was checked; {warnings}"))
+            let classes = words::count(survey.snapshot.class_names().len(), "class");
+            let errors = words::count(now, "error");
+            (
+                tone_of(Tone::Warning),
+                format!(
+                    "No node was checked; the syntax and includes of {classes} have {errors}; {warnings}"
+                ),
+            )
         }
+        0 if later > 0 => (
+            Tone::Error,
+            format!("{nodes} checked, none fails yet; {warnings}"),
+        ),
         0 => (
-            Tone::Good,
+            tone_of(Tone::Good),
             format!("{nodes} checked, none fails; {warnings}"),
         ),
-        failing => (
-            Tone::Error,
-            format!(
-                "{failing} of {nodes} failing, from {}; {warnings}",
-                words::count(count(causes, true), "cause")
-            ),
-        ),
+        failing => {
+            let causes = words::count(now, "cause");
+            (
+                Tone::Error,
+                format!("{failing} of {nodes} failing, from {causes}; {warnings}"),
+            )
+        }
     }
 }
 

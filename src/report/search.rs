@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::{Row, Tone, shortened};
@@ -32,18 +33,43 @@ pub fn rows(found: &Searched, by_node: bool) -> Vec<Row> {
     match &found.key {
         _ if by_node => rows_by_node(&found.hits),
         Some(key) => across_rows(key, &found.hits),
-        None => rows_by_hit(&found.hits),
+        None => rows_by_line(&found.hits),
     }
 }
 
-/// Each key and value once, with the nodes that have it.
-fn rows_by_hit(hits: &[Hit]) -> Vec<Row> {
+/// The hits under the line that has written them, each with its nodes.
+fn rows_by_line(hits: &[Hit]) -> Vec<Row> {
+    const MOST_LINES: usize = 500;
+    const MOST_OF_A_LINE: usize = 3;
     if hits.is_empty() {
         return no_match();
     }
-    shortened(hits, MOST_HITS, "hit", |hit| {
-        vec![hit_row(hit, hit.nodes.first()).about_nodes(hit.nodes.clone())]
-    })
+    let mut by_line = IndexMap::<_, Vec<Hit>>::new();
+    for hit in hits {
+        let line = hit.line.map(|span| (span.file, span.line));
+        by_line.entry(line).or_default().push(hit.clone());
+    }
+    shortened(
+        &Vec::from_iter(by_line),
+        MOST_LINES,
+        "line",
+        |(line, hits)| {
+            let name = line.map_or("added by reclass".into(), |(file, line)| {
+                format!("{file}:{line}")
+            });
+            let title = Row::heading(name)
+                .place(hits[0].line)
+                .leads_to_key(hits[0].nodes.first(), &hits[0].path);
+            let listed = shortened(hits, MOST_OF_A_LINE, "key", |hit| {
+                vec![
+                    hit_row(hit, hit.nodes.first())
+                        .about_nodes(hit.nodes.clone())
+                        .indent(2),
+                ]
+            });
+            [vec![title], listed].concat()
+        },
+    )
 }
 
 /// Each node with its hits.

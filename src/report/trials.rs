@@ -10,7 +10,7 @@ use crate::model::Snapshot;
 
 /// One line on the fleet. It is green only if everything could be compared and no node fails in a new way.
 pub fn verdict(diff: &FleetDiff) -> Row {
-    let tone = if diff.impact.is_harmful() {
+    let tone = if diff.is_harmful() {
         Tone::Error
     } else if diff.breakage.is_empty() && diff.caveats.is_empty() {
         Tone::Good
@@ -35,7 +35,7 @@ pub fn trial_row(number: usize, title: &str, refusal: Option<&Diagnostic>) -> Ro
 
 /// The nodes that break or change, by cause, and then the edited lines.
 pub fn effect_rows(diff: &FleetDiff, files: &[FileChange], tried: &Snapshot) -> Vec<Row> {
-    let mut rows = changes::fleet_rows(diff, &|_| true);
+    let mut rows = changes::fleet_body(diff);
     for change in files {
         if rows.last().is_some_and(|row| !row.is_blank()) {
             rows.push(Row::default());

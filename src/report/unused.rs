@@ -30,17 +30,37 @@ fn by_folder<T: Clone>(items: &[T], file: impl Fn(&T) -> Name) -> Vec<(&'static 
     folders.into_iter().collect()
 }
 
+/// The user's own, and a count of the rest.
 pub fn rows(model: &Snapshot, unused: &Unused) -> Vec<Row> {
+    let [mine, theirs] =
+        [false, true].map(|wanted| unused.within(|file| model.is_theirs(file) == wanted));
+    let mut rows = vec![Row::heading(format!("{} can go", counts(&mine)))];
+    rows.extend(unused.gaps.iter().flat_map(diagnostics::brief));
+    rows.extend(section_rows(model, &mine));
+    if theirs.len() > 0 {
+        let listed = section_rows(model, &theirs);
+        let text = format!(" in files that are not yours: {}", counts(&theirs));
+        let title = Row::heading(format!("Not yours: {}", counts(&theirs)));
+        let rest = Row::more(theirs.len(), "thing", move || {
+            [vec![title.clone()], listed.clone()].concat()
+        });
+        rows.extend([Row::default(), rest.then(Tone::Dim, text)]);
+    }
+    rows
+}
+
+fn counts(unused: &Unused) -> String {
     let [classes, parameters, overrides] = [
         (unused.classes.len(), "class"),
         (unused.parameters.len(), "parameter"),
         (unused.overrides.len(), "override"),
     ]
     .map(|(number, noun)| words::count(number, noun));
-    let mut rows = vec![Row::heading(format!(
-        "{classes}, {parameters} and {overrides} can go"
-    ))];
-    rows.extend(unused.gaps.iter().flat_map(diagnostics::brief));
+    format!("{classes}, {parameters} and {overrides}")
+}
+
+fn section_rows(model: &Snapshot, unused: &Unused) -> Vec<Row> {
+    let mut rows = Vec::new();
     let sections = [
         (
             "Classes that no node, node definition or rule reaches",

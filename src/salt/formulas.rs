@@ -21,11 +21,16 @@ pub fn read(
     let config = &model.config;
     let of_master = config.file_roots.members().iter().flat_map(Value::items);
     let of_master = of_master.filter_map(Value::as_text).map(PathBuf::from);
-    let linked = model.listing.links.iter().filter_map(|link| {
-        let target = link.canonicalize().ok()?;
-        let formula = target.parent()?.parent()?;
-        target.ends_with("metadata/service").then(|| formula.into())
-    });
+    let linked = model
+        .listing
+        .links
+        .iter()
+        .chain(config.formulas.values())
+        .filter_map(|link| {
+            let target = link.canonicalize().ok()?;
+            let formula = target.parent()?.parent()?;
+            target.ends_with("metadata/service").then(|| formula.into())
+        });
     let roots = (named.iter().cloned().chain(of_master).chain(linked))
         .chain([config.root.join("formulas")])
         .filter_map(|root| root.canonicalize().ok());

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use regex::Regex;
 
+use super::formulas::Formulas;
+use super::own_settings::Owners;
 use super::reading::Reading;
 use super::stores::Stores;
 use super::{Host, Wanted};
@@ -68,6 +70,9 @@ pub struct Config {
     pub faults: Vec<Diagnostic>,
     /// The keys that the model declares to hold secrets.
     pub secret_keys: Vec<Regex>,
+    /// Each supplies its `service` classes, unless the model has a folder for them.
+    pub formulas: Formulas,
+    pub owners: Owners,
     /// `None` if the model is just the two folders.
     pub stores: Option<Arc<Stores>>,
     /// `None` for a hierarchy_pillar tree.
@@ -147,6 +152,15 @@ impl Config {
         self.root.join(path.to_path())
     }
 
+    /// `path` as one word of a shell line that is typed in the current folder.
+    pub fn for_shell(&self, path: &Path) -> String {
+        let path = path
+            .strip_prefix(&self.search.1.current)
+            .unwrap_or(path)
+            .to_string_lossy();
+        shlex::try_quote(&path).unwrap_or_default().into()
+    }
+
     /// Where a file of the model lies, with every link followed.
     pub fn real_path(&self, path: Name) -> PathBuf {
         self.tree.real_place(&self.path_on_disk(path))
@@ -166,6 +180,16 @@ impl Config {
         };
         let mut others = self.setting_files.iter().filter(|file| !is_own(file));
         others.any(|file| real.starts_with(self.tree.real_place(file)))
+    }
+
+    /// The formulas whose classes are read from outside the classes folder, each with its folder.
+    pub fn supplied_formulas(&self) -> impl Iterator<Item = (Name, &PathBuf)> {
+        let all = self.formulas.iter().map(|(name, folder)| (*name, folder));
+        all.filter(|(name, _)| {
+            !self
+                .tree
+                .exists(&self.classes.join("service").join(&**name))
+        })
     }
 
     /// Whether every file comes from a git branch.
@@ -208,6 +232,7 @@ impl Config {
         self.settings == other.settings
             && self.faults == other.faults
             && self.stores == other.stores
+            && self.formulas == other.formulas
             && request(self) == request(other)
             && self.warnings == other.warnings
             && self.file_roots == other.file_roots

@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::Store;
 use super::config::{BadSetting, Origin, Setting};
 use super::engine_choice::Evidence;
+use super::formulas::{Formulas, add_formulas};
 use super::host::same_place;
 use super::kapitan::{self, Inventory};
 use super::options::{self, BASE, CONFIG_FILE, Options};
@@ -16,7 +17,7 @@ use super::reading::Reading;
 use super::request::Request;
 use super::salt_master::MasterConfig;
 use super::stores::Stores;
-use super::{Config, Dialect, Host, Wanted, folders, setting_warnings};
+use super::{Config, Dialect, Host, Wanted, below, folders, setting_warnings};
 use crate::engine::hierarchy;
 use crate::engine::reclass::{Profile, Settings};
 use crate::engine::source::{Diagnostic, Fallible, Name, Severity};
@@ -50,6 +51,11 @@ impl Config {
     }
 }
 
+fn looks_like_model(folder: &Path) -> bool {
+    let signs = ["classes", "nodes", CONFIG_FILE];
+    signs.iter().any(|name| folder.join(name).exists()) || kapitan::is_project(&OnDisk, folder)
+}
+
 /// One look at this machine's configuration.
 pub(super) struct Search<'a> {
     wanted: &'a Wanted,
@@ -74,10 +80,7 @@ impl<'a> Search<'a> {
     }
 
     fn model_is_in_current_folder(&self) -> bool {
-        let signs = ["classes", "nodes", CONFIG_FILE];
-        let current = &self.host.current;
-        signs.iter().any(|name| current.join(name).exists())
-            || kapitan::is_project(&OnDisk, current)
+        looks_like_model(&self.host.current)
     }
 
     fn is_for_hierarchy(&self) -> bool {
@@ -96,14 +99,16 @@ impl<'a> Search<'a> {
             python,
             earlier_pillar,
             environment,
+            formulas,
             ..
         } = self.wanted;
         ensure!(
             engine.is_none()
                 && python.is_none()
                 && earlier_pillar.is_none()
-                && environment.is_none(),
-            "--engine, --python, --earlier-pillar and --pillarenv are about reclass, which does not read a hierarchy_pillar tree"
+                && environment.is_none()
+                && formulas.is_empty(),
+            "--engine, --python, --formulas, --earlier-pillar and --pillarenv are about reclass, which does not read a hierarchy_pillar tree"
         );
         // The module reads its options from the top level; its manual puts them in the entry.
         let entry = self.master.ext_pillars("hierarchy_pillar").into_iter();
@@ -125,7 +130,7 @@ impl<'a> Search<'a> {
             diagnostic,
             root: root.clone(),
         })?;
-        settings.extend(own.setting());
+        settings.extend(own.written.clone());
         Ok(self.config(root, dialect, settings, own))
     }
 
@@ -133,7 +138,24 @@ impl<'a> Search<'a> {
     fn root(&self) -> Result<(PathBuf, Origin)> {
         let (wanted, host) = (self.wanted, self.host);
         if let Some(base) = &wanted.base {
-            return Ok((host.absolute(base), Origin::Other("-b")));
+            let base = host.absolute(base);
+            let is_as_named = looks_like_model(&base)
+                || wanted.nodes.is_some()
+                || wanted.classes.is_some()
+                || self.entries.iter().any(|entry| entry.are_for(&base))
+                || Options::of_host(host)
+                    .is_ok_and(|file| file.is_some_and(|it| it.are_for(&base)));
+            let inner = if is_as_named {
+                None
+            } else {
+                below::model_below(&base)?
+            };
+            return Ok(inner.map_or((base, Origin::Other("-b")), |inner| {
+                (inner, Origin::Other("below -b"))
+            }));
+        }
+        if let Some(options) = Options::pointing_away(host) {
+            return Ok((options.base, options.base_origin));
         }
         if self.model_is_in_current_folder() || wanted.nodes.is_some() && wanted.classes.is_some() {
             return Ok((host.current.clone(), Origin::Other("the current folder")));
@@ -147,13 +169,16 @@ impl<'a> Search<'a> {
         if host.usual_model.is_dir() {
             return Ok((host.usual_model.clone(), Origin::Other("default")));
         }
+        if let Some(model) = below::model_in_repository(&host.current)? {
+            return Ok((model, Origin::Other("this repository")));
+        }
         if let Some(unread) = self.master.warnings.first() {
             let error = unread.clone().with_severity(Severity::Error);
             let hint = "no other place names a model; name one with -b DIR";
             return Err(Box::new(error.hint(hint)).into());
         }
         bail!(
-            "found no model in the current folder, in the Salt master's or reclass's configuration, or at {}; \
+            "found no model in the current folder or its repository, in the Salt master's or reclass's configuration, or at {}; \
              name one with -b DIR, or try `reclass-explorer demo`",
             host.usual_model.display()
         )
@@ -210,7 +235,22 @@ impl<'a> Search<'a> {
                 Setting::folder(folders::CLASSES.setting, &classes, classes_origin),
             ],
         });
-        fixed_settings.extend(own.setting());
+        fixed_settings.extend(own.written.clone());
+        let mut formulas = Formulas::new();
+        for folder in &wanted.formulas {
+            add_formulas(&mut formulas, &host.absolute(folder), None)?;
+        }
+        for (folder, span) in &own.formulas {
+            add_formulas(
+                &mut formulas,
+                &path_clean::clean(root.join(host.expand_home(folder))),
+                *span,
+            )?;
+        }
+        ensure!(
+            formulas.is_empty() || stores.is_none(),
+            "formulas are supplied only to a model in plain folders; point -b at a checkout"
+        );
         let evidence = Evidence {
             wanted,
             own: &own,
@@ -244,6 +284,7 @@ impl<'a> Search<'a> {
         };
         config.stores = stores.map(Arc::new);
         config.tree = tree;
+        config.formulas = formulas;
         config.setting_files.extend(reading.files(root));
         let mut config = config.read_with(reading)?;
         config.warnings.extend(warnings);
@@ -310,7 +351,9 @@ impl<'a> Search<'a> {
         let of_host = of_host.filter(|_| !host_file_is_own);
 
         let Some(entry) = self.entries.iter().find(|entry| entry.are_for(root)) else {
-            let options = own?
+            let of_current = Options::pointing_away(self.host).filter(|it| it.are_for(root));
+            let options = of_current
+                .or(own?)
                 .or(of_host.filter(|options| options.are_for(root)))
                 .unwrap_or_else(|| Options::empty(self.host));
             let warnings = setting_warnings::about(&options);
@@ -344,6 +387,8 @@ impl<'a> Search<'a> {
     ) -> Config {
         let mut setting_files = self.master.places.clone();
         setting_files.extend(options::host_file(self.host));
+        setting_files
+            .extend(Options::pointing_away(self.host).map(|_| self.host.current.join(CONFIG_FILE)));
         setting_files.extend([CONFIG_FILE, OWN_FILE].map(|name| root.join(name)));
         Config {
             nodes: root.clone(),
@@ -355,6 +400,8 @@ impl<'a> Search<'a> {
             stand_ins: Vec::new(),
             faults: Vec::new(),
             secret_keys: own.secret_keys,
+            formulas: Formulas::new(),
+            owners: own.owners,
             stores: None,
             reading: None,
             file_roots: self.master.file_roots(),

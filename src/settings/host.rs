@@ -20,6 +20,8 @@ pub struct Wanted {
     pub earlier_pillar: Option<PathBuf>,
     /// The environment that the minion asks for.
     pub environment: Option<String>,
+    /// Folders of formulas, for the `service` classes that the model does not link.
+    pub formulas: Vec<PathBuf>,
 }
 
 /// The places on this machine that are searched.

@@ -1,5 +1,6 @@
 //! Which model, which engine, and what the Salt master's configuration says. Knows nothing of the model's files.
 
+mod below;
 mod branch;
 mod config;
 mod discovery;
@@ -7,6 +8,7 @@ mod engine_choice;
 #[cfg(test)]
 mod engine_tests;
 mod folders;
+mod formulas;
 mod host;
 mod installed;
 mod kapitan;

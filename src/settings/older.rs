@@ -91,6 +91,9 @@ impl Config {
             );
         }
         tree.read_folder(&config.nodes)?;
+        for (_, folder) in config.supplied_formulas() {
+            tree.read_linked(folder)?;
+        }
         Ok((config, tree))
     }
 

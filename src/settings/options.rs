@@ -80,6 +80,20 @@ impl Options {
         }
     }
 
+    /// Those of the current folder, if they name a model elsewhere. A checkout's file may name the master's own
+    /// folder, and that is not what its user means.
+    pub fn pointing_away(host: &Host) -> Option<Self> {
+        let path = host.current.join(CONFIG_FILE);
+        let options = Self::of_file(&OnDisk, &path, Name::of_path(&path), host).ok()??;
+        let is_relative = !options.get(BASE)?.as_text()?.starts_with(['/', '~']);
+        let is_checkout = ["classes", "nodes"]
+            .iter()
+            .any(|name| host.current.join(name).exists());
+        let is_of_this_folder = options.are_for(&host.current)
+            || !is_relative && (is_checkout || !options.base.exists());
+        (!is_of_this_folder).then_some(options)
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.values.get(name)
     }

@@ -1,6 +1,6 @@
 //! `.reclass-explorer.yml`, in which a model tells this program what reclass's settings cannot.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use regex::Regex;
@@ -24,8 +24,18 @@ pub struct OwnSettings {
     pub python: Option<(Python, Option<Span>)>,
     /// Keys that hold secrets, besides the usual ones.
     pub secret_keys: Vec<Regex>,
-    /// The same as it is written.
-    written_secret_keys: Option<Value>,
+    /// Folders of formulas, from the model's folder.
+    pub formulas: Vec<(PathBuf, Option<Span>)>,
+    pub owners: Owners,
+    /// The lists among these, as they are written.
+    pub written: Vec<Setting>,
+}
+
+/// The paths in the model that the user declares to be, or not to be, theirs to edit.
+#[derive(Clone, Default)]
+pub struct Owners {
+    pub mine: Vec<PathBuf>,
+    pub theirs: Vec<PathBuf>,
 }
 
 impl OwnSettings {
@@ -44,33 +54,33 @@ impl OwnSettings {
             let span = format.map_or(Some(Span::start_of(OWN_FILE.into())), |given| given.span);
             return Diagnostic::new(Code::BadConfig, message).at(span).fail();
         }
+        let without_places =
+            |paths: Vec<(PathBuf, _)>| paths.into_iter().map(|(path, _)| path).collect();
         for (key, value) in settings.entries() {
             match key.name.as_str() {
                 "version" => {}
                 "engine" => own.engine = Some((one_of("engine", value)?, value.span)),
                 "python" => own.python = Some((one_of("python", value)?, value.span)),
-                "secret_keys" => {
-                    own.secret_keys = patterns(value)?;
-                    own.written_secret_keys = Some(value.clone());
-                }
+                "secret_keys" => own.secret_keys = patterns(value)?,
+                "formulas" => own.formulas = paths("formulas", value)?,
+                "mine" => own.owners.mine = without_places(paths("mine", value)?),
+                "theirs" => own.owners.theirs = without_places(paths("theirs", value)?),
                 other => {
-                    let message =
-                        format!("there is no setting {other}, only engine, python and secret_keys");
+                    let message = format!(
+                        "there is no setting {other}, only engine, python, secret_keys, formulas, mine and theirs"
+                    );
                     return Err(wrong(value, message));
                 }
             }
+            if value.as_list().is_some() {
+                own.written.push(Setting::new(
+                    &key.name,
+                    value.clone(),
+                    Origin::of(Some(value)),
+                ));
+            }
         }
         Ok(own)
-    }
-
-    /// The line for `secret_keys` in `config`, if there are any.
-    pub fn setting(&self) -> Option<Setting> {
-        let written = self.written_secret_keys.as_ref()?;
-        Some(Setting::new(
-            "secret_keys",
-            written.clone(),
-            Origin::of(Some(written)),
-        ))
     }
 }
 
@@ -83,6 +93,16 @@ fn one_of<T: ValueEnum>(name: &str, value: &Value) -> Fallible<T> {
             format!("{name} must be one of {}", choices.join(", ")),
         )
     })
+}
+
+fn paths(name: &str, list: &Value) -> Fallible<Vec<(PathBuf, Option<Span>)>> {
+    let refuse = |place| wrong(place, format!("{name} must be a list of paths"));
+    let mut paths = Vec::new();
+    for item in list.as_list().ok_or_else(|| refuse(list))? {
+        let text = item.as_text().ok_or_else(|| refuse(item))?;
+        paths.push((path_clean::clean(text), item.span));
+    }
+    Ok(paths)
 }
 
 fn patterns(list: &Value) -> Fallible<Vec<Regex>> {

@@ -6,15 +6,17 @@ use ratatui::layout::Rect;
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
 
-use super::context::Context;
+use super::context::{Context, PaneId};
 use super::part::Action;
 use super::widgets::{Direction, Items, Outline, Painter, Typesetter, inside};
+use crate::classify::Definition;
 use crate::compare::fleet_diff::{Impact, Shift};
 use crate::engine::pillar::Subject;
 use crate::engine::source::Name;
-use crate::engine::yaml::KeyPath;
+use crate::model::Snapshot;
+
 use crate::query::fuzzy::Destination;
-use crate::query::map::{Cluster, Definition, Health, Map, Member, Origin, Role, Tally};
+use crate::query::map::{Cluster, Health, Map, Member, Origin, Role, Tally};
 use crate::report::{Row, Tone, cells, changes, live, map};
 use crate::salt::live::Comparison;
 
@@ -42,7 +44,7 @@ pub enum Kind {
     Group(Vec<Name>),
     One(Subject),
     /// A node that has no file yet.
-    Defined(Definition),
+    Defined(Name, Definition),
 }
 
 /// How far a tree is unfolded until the user folds it.
@@ -56,6 +58,9 @@ pub enum Detail {
 pub struct Marks {
     impact: Arc<Impact>,
     comparison: Option<Arc<Comparison>>,
+    /// Before any regeneration or event.
+    stored: Arc<Snapshot>,
+    is_regenerated: bool,
 }
 
 impl Marks {
@@ -63,6 +68,8 @@ impl Marks {
         Self {
             impact: context.history.impact.clone(),
             comparison: context.salt.comparison(),
+            stored: context.workspace.tried().clone(),
+            is_regenerated: context.workspace.is_regenerated(),
         }
     }
 
@@ -89,7 +96,18 @@ impl Line {
             None => (Tone::Plain, " "),
         };
         let (kind, origin) = match member.origin {
-            Origin::Defined(definition) => (Kind::Defined(definition), (Tone::Warning, "no file")),
+            Origin::Defined(definition) => (
+                Kind::Defined(member.name, definition),
+                (Tone::Warning, "no file"),
+            ),
+            _ if marks.stored.file_of(Subject::Node(member.name)).is_none()
+                && marks.is_regenerated =>
+            {
+                (
+                    Kind::One(Subject::Node(member.name)),
+                    (Tone::Warning, "no file"),
+                )
+            }
             Origin::Generated => (Kind::One(Subject::Node(member.name)), (Tone::Dim, "gen")),
             other => (
                 Kind::One(Subject::Node(member.name)),
@@ -163,7 +181,7 @@ impl Line {
         match &self.kind {
             Kind::Group(nodes) => nodes.first().copied().map(Subject::Node),
             Kind::One(subject) => Some(*subject),
-            Kind::Defined(definition) => Some(Subject::Node(definition.master)),
+            Kind::Defined(_, definition) => Some(Subject::Node(definition.master)),
         }
     }
 
@@ -174,23 +192,23 @@ impl Line {
         }
     }
 
-    /// For a node without a file, the way to its definition.
-    pub fn definition(&self) -> Option<Action> {
-        let Kind::Defined(definition) = self.kind else {
+    /// For a node without a file, the way to it: it is there once its master has regenerated.
+    pub fn open_defined(&self) -> Option<Vec<Action>> {
+        let Kind::Defined(node, _) = self.kind else {
             return None;
         };
-        let key = KeyPath::of(&["reclass", "storage", "node", &definition.entry]);
-        Some(Action::GoTo(Destination::Key(
-            Subject::Node(definition.master),
-            key,
-        )))
+        Some(vec![
+            Action::Regenerate(true),
+            Action::GoTo(Destination::Subject(Subject::Node(node))),
+            Action::Focus(PaneId::PILLAR),
+        ])
     }
 
     pub fn copy(&self) -> Action {
         match &self.kind {
             Kind::Group(nodes) => Action::copy_target(nodes),
             Kind::One(subject) => Action::copy("name", subject.name()),
-            Kind::Defined(_) => Action::copy("name", &self.names.1),
+            Kind::Defined(node, _) => Action::copy("name", node),
         }
     }
 }
@@ -290,7 +308,7 @@ impl NodeTree {
         self.outline.find(Direction::FromHere, |outline, index| {
             let item = outline.item(index);
             match (&item.data.kind, detail) {
-                (Kind::Defined(_), _) => false,
+                (Kind::Defined(..), _) => false,
                 (_, Detail::Roles) => item.depth == 1 && item.data.covers(subject),
                 (kind, Detail::Nodes) => matches!(kind, Kind::One(own) if *own == subject),
             }
@@ -304,12 +322,16 @@ impl NodeTree {
             Some(*subject) != context.subject
                 && context.workspace.model().file_of(*subject).is_some()
         };
-        Vec::from_iter(
-            self.current()
-                .and_then(Line::subject)
-                .filter(is_wanted)
-                .map(Action::Select),
-        )
+        let subject = self.current().and_then(Line::subject).filter(is_wanted);
+        let mut actions = Vec::from_iter(subject.map(Action::Select));
+        if let Some(Kind::Defined(node, definition)) = self.current().map(|line| &line.kind) {
+            let text = format!(
+                "{} defines {node}, which has no file yet. Enter opens it, regenerated.",
+                definition.master
+            );
+            actions.extend(subject.map(|_| Action::say(Tone::Plain, text)));
+        }
+        actions
     }
 
     pub fn lay_out(&mut self, area: Rect) {

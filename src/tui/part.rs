@@ -111,6 +111,8 @@ pub enum Action {
     /// The simulated events have been written to a file.
     EventsSaved,
     Trial(TrialAction),
+    /// Shows the model after regeneration, or the files as they are.
+    Regenerate(bool),
     /// Opens the classify form on this event.
     OpenForm(Event),
     /// Asks for a file, and writes these events from the bus to it.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Workspace;
+use super::{Surveys, Workspace};
 use crate::check::lint::Checked;
 use crate::check::since::since;
+use crate::classify::Masters;
 use crate::compare::fleet_diff::{FleetDiff, Impact};
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Gap, Hidden, Name};
@@ -54,7 +55,7 @@ impl Workspace {
     pub fn diff_with(&self, baseline: &Baseline, progress: &Progress) -> Result<FleetDiff> {
         let config = &self.model().config;
         match baseline {
-            Baseline::Disk => self.diff_since(self.disk(), progress),
+            Baseline::Disk => self.diff_since(&self.disk_surveys, progress),
             Baseline::Folder(folder) => self.diff_with_model(config.in_checkout(folder)?, progress),
             Baseline::Revision(revision) => {
                 self.diff_with_model(config.at_revision(revision)?, progress)
@@ -71,27 +72,39 @@ impl Workspace {
     ) -> Result<Checked> {
         let older = self.model().config.at_revision(revision)?;
         let older = OlderModel::load(older, self.model());
-        let (nodes, mut gaps) = self.nodes_here_or_in(&older.model, progress)?;
+        let was = match self.is_regenerated() {
+            true => Surveys::of(older.model.clone())
+                .regenerated(progress)?
+                .0
+                .model
+                .clone(),
+            false => older.model.clone(),
+        };
+        let (nodes, mut gaps) = self.nodes_here_or_in(&was, progress)?;
         let look_at = |model: &Arc<Snapshot>| -> Result<_> {
             let survey = survey_of(model, &nodes, progress)?;
             let unused = with_unused.then(|| self.unused_in(&survey, progress));
             Ok((survey, unused.transpose()?))
         };
-        let (before, after) = (look_at(&older.model)?, look_at(self.model())?);
+        let (before, after) = (look_at(&was)?, look_at(self.model())?);
         let sides = [&before, &after].map(|(survey, unused)| (survey, unused.as_ref()));
-        let found = since(sides, &|fault| older.cannot_date(fault), progress)?;
+        let mut found = since(sides, &|fault| older.cannot_date(fault), progress)?;
         gaps.extend(older.caveats);
+        self.settle_regenerated(&mut found.new);
+        // The older side renders under this engine, so a new error is not the engine's doing.
+        found
+            .new
+            .iter_mut()
+            .for_each(|cause| cause.diagnostic.cured_by = None);
         Ok(Checked {
-            survey: Arc::new(after.0),
-            causes: found.new,
             since: Some((revision.into(), found.fixed)),
-            gaps,
+            ..Checked::new(Arc::new(after.0), found.new, gaps)
         })
     }
 
     fn diff_with_model(&self, older: Older, progress: &Progress) -> Result<FleetDiff> {
         let older = OlderModel::load(older, self.model());
-        let mut diff = self.diff_since(&older.model, progress)?;
+        let mut diff = self.diff_since(&Surveys::of(older.model.clone()), progress)?;
         if diff.impact.partial > 0 && !older.unversioned.is_empty() {
             let survey = self.scoped_survey(progress)?;
             let undated = survey.statuses.iter().filter(|status| {
@@ -117,8 +130,21 @@ impl Workspace {
         Ok(diff)
     }
 
-    fn diff_since(&self, before: &Arc<Snapshot>, progress: &Progress) -> Result<FleetDiff> {
-        self.diff_between([before, self.model()], before, progress)
+    /// Judges the files as they are and after regeneration; in the regenerated view, only the latter.
+    fn diff_since(&self, older: &Arc<Surveys>, progress: &Progress) -> Result<FleetDiff> {
+        let (before, after) = (older.model(), self.model());
+        if let Some(is) = &self.regenerated {
+            let (was, _) = older.regenerated(progress)?;
+            let mut diff = self.diff_between([&was.model, after], &was.model, progress)?;
+            let moved = Vec::from_iter(diff.impact.nodes.iter().map(|(node, _)| *node));
+            diff.add_faults_of([&was, is], &moved, progress)?;
+            return Ok(diff);
+        }
+        let mut diff = self.diff_between([before, after], before, progress)?;
+        let nodes = self.nodes_here_or_in(before, progress)?.0;
+        let masters = Masters::around(after, diff.masters.clone(), &nodes);
+        diff.add_regeneration([before, after], &masters, &nodes, progress)?;
+        Ok(diff)
     }
 
     /// A node counts if the target selects it on either side, as the change may be what moves it in or out.

@@ -83,7 +83,7 @@ impl Workspace {
         self.rebuilt(
             self.disk_surveys.clone(),
             self.trials.clone(),
-            self.base_surveys.clone(),
+            self.tried_surveys.clone(),
             Vec::new(),
         )
     }

@@ -4,6 +4,7 @@
 //! A [`Workspace`] never changes and is cheap to clone, so a background job takes its own copy. A reload or
 //! an event gives a new one that shares all the work that still holds.
 
+mod addresses;
 mod compare;
 mod events;
 pub mod form;
@@ -11,6 +12,7 @@ mod layers;
 mod live;
 mod map;
 mod questions;
+mod regeneration;
 mod scope;
 mod search;
 mod states;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use addresses::Proposal;
 pub use compare::Baseline;
 pub use events::PlannedEvent;
 pub use live::{FollowOptions, Follower, News, WAIT};
@@ -33,7 +36,7 @@ pub use trials::Trial;
 
 use self::scope::Scope;
 use self::surveys::Surveys;
-use crate::classify::Simulation;
+use crate::classify::{Regenerated, Simulation};
 use crate::engine::pillar::Depth;
 use crate::engine::secrets::{SecretStore, Secrets};
 use crate::engine::source::Name;
@@ -53,12 +56,16 @@ pub struct Options {
     pub secrets: Option<Arc<SecretStore>>,
 }
 
-/// The model on disk, with any trials laid over it, and any simulated events over those.
+/// The model on disk, with any trials laid over it, then regeneration if that is asked for, then any events.
 #[derive(Clone)]
 pub struct Workspace {
     options: Arc<Options>,
     disk_surveys: Arc<Surveys>,
     trials: Arc<[Trial]>,
+    /// Of the model with the trials.
+    tried_surveys: Arc<Surveys>,
+    /// Set in the view after regeneration.
+    regenerated: Option<Arc<Regenerated>>,
     simulation: Arc<Simulation>,
     /// Of the model before the events.
     base_surveys: Arc<Surveys>,
@@ -78,6 +85,8 @@ impl Workspace {
             options,
             disk_surveys: surveys.clone(),
             trials: Arc::default(),
+            tried_surveys: surveys.clone(),
+            regenerated: None,
             simulation: Arc::new(Simulation::new(surveys.model().clone())),
             base_surveys: surveys.clone(),
             surveys,

@@ -6,6 +6,7 @@ use super::Workspace;
 use crate::check::lint::{self, Checked};
 use crate::check::unused::{Unused, unused};
 use crate::compare::diff::{self, Change};
+use crate::compare::own_names;
 use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::engine::source::Code;
 use crate::engine::yaml::KeyPath;
@@ -38,12 +39,9 @@ impl Workspace {
                 .filter(|gap| gap.code != Code::FailingNodes)
                 .cloned(),
         );
-        Ok(Checked {
-            causes: lint::check(&survey, unused.as_ref(), progress)?,
-            survey,
-            since: None,
-            gaps,
-        })
+        let mut causes = lint::check(&survey, unused.as_ref(), progress)?;
+        self.settle_regenerated(&mut causes);
+        Ok(Checked::new(survey, causes, gaps))
     }
 
     /// What can be deleted. That depends on every node, so the target plays no part.
@@ -85,7 +83,19 @@ impl Workspace {
         table(self.model(), &self.nodes(progress)?, keys, progress)
     }
 
-    pub fn diff_nodes(&self, before: &Rendered, after: &Rendered) -> Vec<Change> {
-        diff::between_nodes(self.model(), before, after)
+    /// The differences, and apart from them those that are only the nodes' own names. Those are set aside for nodes
+    /// of different clusters, or `always`.
+    pub fn diff_nodes(
+        &self,
+        before: &Rendered,
+        after: &Rendered,
+        always: bool,
+    ) -> [Vec<Change>; 2] {
+        let mut changes = diff::between_nodes(self.model(), before, after);
+        let own_names = match always || !own_names::are_of_one_cluster(before, after) {
+            true => own_names::take_own_names(&mut changes, before, after),
+            false => Vec::new(),
+        };
+        [changes, own_names]
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Workspace;
 use crate::classify::Outcome;
 use crate::engine::pillar::Depth;
-use crate::engine::source::{Diagnostic, Fallible, Gap, Name, Severity};
+use crate::engine::source::{Diagnostic, Gap, Name, Severity};
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
 use crate::targeting::{Selection, Target};
 
@@ -69,6 +69,7 @@ impl Workspace {
             })
         };
         let mut gaps: Vec<Gap> = self.outcomes().iter().filter_map(failure).collect();
+        gaps.extend(self.regenerated.as_ref().and_then(|it| it.gap()));
         let Some(target) = self.target() else {
             return Ok(gaps);
         };
@@ -133,10 +134,5 @@ impl Workspace {
             }
             None => error,
         }))
-    }
-
-    /// The node of this name, or the only one whose name starts with these dotted parts.
-    pub fn find_node(&self, name: &str) -> Fallible<Name> {
-        self.model().find_node(name)
     }
 }

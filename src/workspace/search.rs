@@ -5,7 +5,7 @@ use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::source::{Diagnostic, Gap, Hidden};
 use crate::model::{Cancelled, Progress};
 use crate::query::fuzzy::{self, Destination};
-use crate::query::search::{self, Hit, Needle};
+use crate::query::search::{self, Hit, Needle, Sharing};
 
 /// What is searched for.
 pub enum Query {
@@ -35,10 +35,11 @@ impl Workspace {
         &self,
         query: &Query,
         only: Option<Subject>,
+        sharing: Sharing,
         progress: &Progress,
     ) -> Result<Searched, Cancelled> {
         let (model, nodes) = (self.model(), self.subjects(only, progress)?);
-        let of_text = |needle| search::find(model, &nodes, needle, progress);
+        let of_text = |needle| search::find(model, &nodes, needle, sharing, progress);
         let of_key = |key| search::across(model, &nodes, key, progress);
         let (mut found, key) = match query {
             Query::Text(needle) => (of_text(needle)?, None),

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use crate::classify::{Masters, Regenerated};
 use crate::engine::pillar::Depth;
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
 
@@ -13,6 +14,8 @@ pub struct Surveys {
     earlier: Mutex<Option<Arc<Survey>>>,
     /// Held while a survey is taken, so that a second job waits for it and does not repeat it.
     taking: Mutex<()>,
+    /// With the surveys of the model that it gives, unless that is this one.
+    regenerated: OnceLock<(Arc<Regenerated>, Option<Arc<Surveys>>)>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -27,6 +30,7 @@ impl Surveys {
             values: OnceLock::new(),
             earlier: Mutex::default(),
             taking: Mutex::default(),
+            regenerated: OnceLock::new(),
         })
     }
 
@@ -48,6 +52,26 @@ impl Surveys {
     pub fn latest(&self) -> Option<Arc<Survey>> {
         let earlier = lock(&self.earlier);
         self.values.get().cloned().or_else(|| earlier.clone())
+    }
+
+    /// What all masters would write, and the surveys of the result.
+    pub fn regenerated(
+        self: &Arc<Self>,
+        progress: &Progress,
+    ) -> Result<(Arc<Regenerated>, Arc<Self>), Cancelled> {
+        let (regenerated, surveys) = match self.regenerated.get() {
+            Some(known) => known,
+            None => {
+                let masters = Masters::of(&*self.take(Depth::Health, progress)?);
+                let found = Regenerated::of(&self.model, &masters, progress)?;
+                let surveys = (!found.nodes.is_empty()).then(|| self.next(found.model.clone()));
+                self.regenerated.get_or_init(|| (Arc::new(found), surveys))
+            }
+        };
+        Ok((
+            regenerated.clone(),
+            surveys.as_ref().unwrap_or(self).clone(),
+        ))
     }
 
     pub fn take(&self, depth: Depth, progress: &Progress) -> Result<Arc<Survey>, Cancelled> {

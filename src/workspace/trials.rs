@@ -1,13 +1,13 @@
 //! Edits that are tried in memory. They lie between the disk and the simulated events.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
 use super::{PlannedEvent, Surveys, Workspace};
-use crate::classify::{FileChange, Simulation};
+use crate::classify::{FileChange, Masters, Simulation};
 use crate::compare::fleet_diff::FleetDiff;
 use crate::edit::{self, Applied, Edit};
 use crate::engine::pillar::Depth;
@@ -49,12 +49,12 @@ impl Workspace {
 
     /// The model with the trials, and without the events.
     pub fn tried(&self) -> &Arc<Snapshot> {
-        &self.simulation.base
+        self.tried_surveys.model()
     }
 
     /// Whether questions are answered about something else than the files on disk.
     pub fn is_hypothetical(&self) -> bool {
-        !self.trials.is_empty() || !self.outcomes().is_empty()
+        !self.trials.is_empty() || !self.outcomes().is_empty() || self.is_regenerated()
     }
 
     /// How many of the trials no longer apply.
@@ -72,7 +72,7 @@ impl Workspace {
     pub fn with_trial(&self, edit: Edit) -> Fallible<Self> {
         let applied = edit.apply(self.tried())?;
         let trial = Trial::new(edit, self.outcomes().len(), Ok(&applied));
-        let tried = self.base_surveys.next(applied.model);
+        let tried = self.tried_surveys.next(applied.model);
         let trials = self.trials.iter().cloned().chain([trial]).collect();
         Ok(self.rebuilt(self.disk_surveys.clone(), trials, tried, self.events()))
     }
@@ -127,7 +127,7 @@ impl Workspace {
         let tried = if trials.is_empty() {
             disk.clone()
         } else {
-            self.base_surveys.next(model)
+            self.tried_surveys.next(model)
         };
         self.rebuilt(disk, again.into(), tried, self.events())
     }
@@ -139,12 +139,20 @@ impl Workspace {
         tried: Arc<Surveys>,
         events: Vec<PlannedEvent>,
     ) -> Self {
+        let regenerated = self
+            .regenerated
+            .as_ref()
+            .and_then(|_| tried.regenerated(&Progress::default()).ok());
+        let (regenerated, base) = regenerated.unzip();
+        let base = base.unwrap_or_else(|| tried.clone());
         let without_events = Self {
             disk_surveys: disk,
             trials,
-            simulation: Arc::new(Simulation::new(tried.model().clone())),
-            base_surveys: tried.clone(),
-            surveys: tried,
+            tried_surveys: tried,
+            regenerated,
+            simulation: Arc::new(Simulation::new(base.model().clone())),
+            base_surveys: base.clone(),
+            surveys: base,
             ..self.with_target(self.target().cloned())
         };
         without_events.replaying(events, &self.surveys)
@@ -189,22 +197,27 @@ impl Workspace {
                 stored(&real).or_else(|| as_file(disk).filter(|_| !changes.contains_key(&real)));
             changes.entry(real).or_insert([before, None])[1] = as_file(tried);
         }
-        let (root, below_top) = (
-            disk.config.real_path("".into()),
-            disk.config.place_in_repository(),
-        );
+
+        let write = |(real, [before, after]): (&PathBuf, &[Option<Entry>; 2])| {
+            edit::write_change(&self.path_from_top(real), before.as_ref(), after.as_ref())
+        };
+        changes.iter().map(write).collect()
+    }
+
+    /// A path without links, as a patch names it.
+    pub(super) fn path_from_top(&self, real: &Path) -> PathBuf {
+        let config = &self.disk().config;
+        let (root, below_top) = (config.real_path("".into()), config.place_in_repository());
         let top = root
             .ancestors()
             .nth(below_top.iter().count())
             .unwrap_or(&root);
-        let write = |(real, [before, after]): (&PathBuf, &[Option<Entry>; 2])| {
-            edit::write_change(
-                real.strip_prefix(top).unwrap_or(real),
-                before.as_ref(),
-                after.as_ref(),
-            )
-        };
-        changes.iter().map(write).collect()
+        real.strip_prefix(top).unwrap_or(real).into()
+    }
+
+    /// A workspace that starts from the files with the trials made, without events or a target.
+    pub(super) fn as_if_saved(&self) -> Self {
+        Self::on(self.options.clone(), self.tried_surveys.clone())
     }
 
     /// Formulas are read from the disk, so an answer that rests on them cannot follow a patch to one.
@@ -226,7 +239,8 @@ impl Workspace {
         }
     }
 
-    /// What the trials do to every node, whatever the target. It renders only the nodes that they can reach.
+    /// What the trials do to every node, now and after regeneration, whatever the target.
+    /// It renders only the nodes that they can reach.
     pub fn effect_of_trials(&self, progress: &Progress) -> Result<FleetDiff, Cancelled> {
         let before = self.disk_surveys.take(Depth::Values, progress)?;
         let reached = before.reached_by(self.tried());
@@ -236,6 +250,15 @@ impl Workspace {
             .iter()
             .filter(|status| status.fails() && diff.impact.of(status.name).is_none())
             .count();
+        let mut masters = Masters::of(&before);
+        masters.names.extend(
+            diff.masters
+                .iter()
+                .filter(|name| before.status(**name).is_none_or(|it| !it.role.master)),
+        );
+        let mut nodes = [self.disk().nodes(), self.tried().nodes()].concat();
+        nodes.sort_unstable();
+        diff.add_regeneration([self.disk(), self.tried()], &masters, &nodes, progress)?;
         Ok(diff)
     }
 }

@@ -176,6 +176,22 @@ fn regeneration() -> Vec<Row> {
         defined("generated-drift", "nodes/_generated/cmp1.lab.yml:1:1")
             .file("nodes/_generated/cmp1.lab.yml", "classes: []")
             .run("classify cmp2.lab host=cmp2"),
+        defined("not-generated", NOWHERE).run("check"),
+        defined("not-proposed", NOWHERE).run("add-node cmp1 --like cmp1"),
+        event("stale-address", "classes/compute.yml:1:36")
+            .definition(
+                "{name: cmp1, domain: lab, classes: [compute], params: {single_address: 10.0.7.1}}",
+            )
+            .file(
+                "classes/compute.yml",
+                "parameters: {_param: {vip_address: 10.0.7.9}}",
+            )
+            .file(
+                "nodes/_generated/cmp1.lab.yml",
+                "classes: [compute]\nparameters: {_param: {single_address: 10.0.0.1}}",
+            )
+            .run("check"),
+        row("checkout-lacks", NOWHERE).file("nodes/n.yml", "classes: [service.nova]"),
         defined("node-returns", "classes/storage.yml:7:9")
             .file("nodes/_generated/cmp1.lab.yml", "classes: [compute]")
             .run(DECLASSIFY),

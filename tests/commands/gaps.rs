@@ -147,7 +147,9 @@ fn a_checkout_without_nodes_passes_no_verdict() {
         "search nova",
     ] {
         lab.check(command, 1, "nothing-checked");
-        lab.check(&format!("{command} --allow nothing-checked"), 0, "");
+        // Without nodes, `check` still reads the classes.
+        let status = i32::from(command.starts_with("check"));
+        lab.check(&format!("{command} --allow nothing-checked"), status, "");
     }
 }
 

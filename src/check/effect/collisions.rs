@@ -25,10 +25,6 @@ pub struct NewCollisions {
 
 impl NewCollisions {
     pub fn between(before: &Survey, after: &Survey, outcomes: &[Outcome]) -> Self {
-        let known: BTreeSet<(Claim, Vec<Name>)> = addresses::collisions(before)
-            .into_iter()
-            .map(|collision| (collision.claim, collision.nodes))
-            .collect();
         let events = outcomes
             .iter()
             .enumerate()
@@ -45,15 +41,7 @@ impl NewCollisions {
                 .filter(|name| after.status(*name).is_none())
                 .collect(),
         };
-        for collision in addresses::collisions(after) {
-            // A node that leaves a collision makes no new one.
-            let mut same_claim = known
-                .range((collision.claim.clone(), Vec::new())..)
-                .take_while(|(claim, _)| *claim == collision.claim);
-            if same_claim.any(|(_, nodes)| collision.nodes.iter().all(|node| nodes.contains(node)))
-            {
-                continue;
-            }
+        for collision in addresses::new_collisions(before, after) {
             let culprit = collision
                 .nodes
                 .iter()

@@ -27,7 +27,11 @@ pub fn check(survey: &Survey, progress: &Progress) -> Findings {
             .iter()
             .filter(|warning| !is_of_master(warning))
             .cloned()
-            .chain(unnoticed.map(unused_broken_file))
+            // In a library, the classes are all that there is to check.
+            .chain(unnoticed.map(|error| match model.nodes() {
+                [] => error.clone(),
+                _ => unused_broken_file(error),
+            }))
             .collect::<Vec<_>>()
     })?;
     of_files(found.into_iter().flatten())

@@ -4,8 +4,10 @@ mod class_mappings;
 mod classify_rules;
 mod file_faults;
 mod kapitan_names;
+mod library;
 mod misspelt_params;
 mod model_faults;
+mod regeneration;
 mod shared_addresses;
 
 use crate::engine::source::Diagnostic;
@@ -14,17 +16,19 @@ use crate::model::{Cancelled, Progress, Survey};
 
 type Findings = Result<Vec<Cause>, Cancelled>;
 
-/// A rule reads the files, and what the survey has kept of each node. It renders none again.
+/// A rule reads the files, and what the survey has kept of each node.
 type Rule = fn(&Survey, &Progress) -> Findings;
 
 const RULES: &[Rule] = &[
     file_faults::check,
+    library::check,
     model_faults::check,
     class_mappings::check,
     kapitan_names::check,
     misspelt_params::check,
     classify_rules::check,
     shared_addresses::check,
+    regeneration::check,
 ];
 
 pub fn run(survey: &Survey, progress: &Progress) -> Findings {

@@ -48,8 +48,37 @@ pub struct UnusedKey {
 }
 
 impl Unused {
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.classes.len() + self.parameters.len() + self.overrides.len()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = Name> {
+        let keys = self.parameters.iter().chain(&self.overrides);
+        self.classes
+            .iter()
+            .map(|class| class.file)
+            .chain(keys.map(|key| key.span.file))
+    }
+
+    /// The part that lies in some files, without the gaps.
+    pub fn within(&self, is_wanted: impl Fn(Name) -> bool) -> Self {
+        let keys = |keys: &[UnusedKey]| {
+            keys.iter()
+                .filter(|key| is_wanted(key.span.file))
+                .cloned()
+                .collect()
+        };
+        Self {
+            classes: self
+                .classes
+                .iter()
+                .filter(|class| is_wanted(class.file))
+                .cloned()
+                .collect(),
+            parameters: keys(&self.parameters),
+            overrides: keys(&self.overrides),
+            ..Self::default()
+        }
     }
 
     /// The classes and parameters, as findings of `check`.

@@ -4,7 +4,7 @@ mod proposal;
 
 use indexmap::IndexMap;
 
-pub use proposal::{Neighbourhood, Proposal};
+pub use proposal::{Neighbourhood, Proposal, next_host};
 
 use super::condition::sides;
 use super::fill::placeholders;

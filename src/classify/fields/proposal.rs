@@ -275,7 +275,7 @@ impl<'a> Neighbourhood<'a> {
 }
 
 /// `start` with the number after the highest that is taken, and as many digits.
-fn next_host(start: &str, taken: &[&str]) -> String {
+pub fn next_host(start: &str, taken: &[&str]) -> String {
     let numbered = taken.iter().filter_map(|host| {
         let digits = host.strip_prefix(start)?;
         Some((digits.parse::<u32>().ok()?, digits.len()))

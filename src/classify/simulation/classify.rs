@@ -26,7 +26,8 @@ impl Simulation {
             );
             return Diagnostic::new(Code::MalformedRule, message)
                 .at(mapping.span)
-                .fail();
+.hint("nodes join this master by a definition under reclass:storage:node; `add-node NAME --like NODE` proposes one, and so does J in the explorer")
+.fail();
         }
         outcome.rules = rules::trace(mapping, &event.data);
         outcome

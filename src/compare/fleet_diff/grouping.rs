@@ -111,19 +111,19 @@ impl Groups {
                 [before, after].map(|model| model.render(Subject::Node(*name), Depth::Origins));
             groups
                 .iter()
-                .map(|(change, _)| change.find_cause(&old, &new))
+                .map(|(change, _)| change.traced(&old, &new))
                 .collect::<Vec<_>>()
         })?;
         let mut by_cause = FxHashMap::default();
-        for ((change, nodes), cause) in asked
+        for ((_, nodes), change) in asked
             .into_iter()
             .flat_map(|(_, groups)| groups)
             .zip(causes.into_iter().flatten())
         {
             insert(
                 &mut by_cause,
-                (look_of(&change), cause),
-                (Change { cause, ..change }, nodes),
+                (look_of(&change), change.cause, change.include),
+                (change, nodes),
             );
         }
         let mut groups: Vec<Group> = by_cause.into_values().collect();

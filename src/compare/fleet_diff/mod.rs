@@ -2,6 +2,7 @@
 
 mod grouping;
 mod impact;
+mod regeneration;
 
 use std::sync::Arc;
 
@@ -10,12 +11,14 @@ use rustc_hash::FxHashSet;
 pub use impact::{Impact, Shift};
 
 use self::grouping::Groups;
-use crate::compare::diff::{self, Change};
+use crate::compare::diff::{self, Change, IgnoredKeys};
 use crate::engine::pillar::{Depth, Rendered, Subject};
-use crate::engine::source::{Code, Diagnostic, Gap, Name, Sources, Span, Stage};
+use crate::engine::source::{Code, Diagnostic, Gap, Name, Sources, Span, Stage, words};
+use crate::model::formula_keys::KEYS;
 use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, SharedFaults, Snapshot, Survey, errors_digest};
 
+#[derive(Default)]
 pub struct FleetDiff {
     pub impact: Impact,
     /// Each change once for each line that causes it, with all the nodes that it hits.
@@ -26,12 +29,24 @@ pub struct FleetDiff {
     pub repairs: Vec<Cause>,
     /// What could not be compared.
     pub caveats: Vec<Diagnostic>,
+    /// What differs besides, once both sides are regenerated.
+    pub regenerated: Option<Box<FleetDiff>>,
+    /// How many changes are left out on request.
+    pub ignored: usize,
+    /// The masters among the nodes that were compared, on either side.
+    pub masters: Vec<Name>,
+    /// The nodes that read others through an inventory query.
+    with_queries: Vec<Name>,
+    /// Some of `breakage` does harm without failing a node.
+    has_errors_of_regeneration: bool,
 }
 
 /// What comparing one node gives, besides its changes.
 struct Compared {
     shift: Option<Shift>,
     fails: bool,
+    is_master: bool,
+    has_query: bool,
     new_errors: Arc<[Diagnostic]>,
     gone_errors: Arc<[Diagnostic]>,
     /// The files that were edited, and load on neither side.
@@ -98,6 +113,10 @@ impl FleetDiff {
             Compared {
                 shift,
                 fails: new.fails(),
+                is_master: [&old, &new]
+                    .iter()
+                    .any(|side| side.parameters.descend(&KEYS.master).is_some()),
+                has_query: new.uses.fleet,
                 new_errors: faults.share(errors_only_in(&new, &old)),
                 gone_errors: faults.share(errors_only_in(&old, &new)),
                 unreadable: if shift == Some(Shift::StillBroken) {
@@ -134,8 +153,16 @@ impl FleetDiff {
         };
         let mut breakage = [new_errors(false), new_errors(true)].concat();
         name_renamed_classes(&mut breakage, before, after);
+        let those = |test: fn(&Compared) -> bool| {
+            by_name
+                .iter()
+                .filter(move |(_, node)| test(node))
+                .map(|(name, _)| *name)
+        };
         Ok(Self {
             impact: Impact { nodes, partial },
+            masters: those(|node| node.is_master).collect(),
+            with_queries: those(|node| node.has_query).collect(),
             changes: groups.with_causes(before, after, progress)?,
             breakage,
             repairs: problems::causes(
@@ -145,12 +172,68 @@ impl FleetDiff {
                     .map(|(name, node)| (*name, &node.gone_errors)),
             ),
             caveats: caveats.cloned().collect(),
+            ..Self::default()
         })
+    }
+
+    /// Whether a node breaks, now or after regeneration.
+    pub fn is_harmful(&self) -> bool {
+        self.impact.is_harmful()
+            || self.has_errors_of_regeneration
+            || self
+                .regenerated
+                .as_ref()
+                .is_some_and(|later| later.is_harmful())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.impact.nodes.is_empty() && self.breakage.is_empty() && self.regenerated.is_none()
+    }
+
+    fn nodes_with_findings(&self) -> FxHashSet<Name> {
+        let of_faults = self
+            .breakage
+            .iter()
+            .chain(&self.repairs)
+            .map(|cause| &cause.nodes);
+        let lists = self.changes.iter().map(|(_, nodes)| nodes).chain(of_faults);
+        lists.flatten().copied().collect()
+    }
+
+    /// Leaves out the changes of some keys. A node that breaks still does.
+    pub fn ignore(&mut self, keys: &IgnoredKeys) {
+        let count = self.changes.len();
+        self.changes.retain(|(change, _)| !keys.cover(&change.path));
+        self.ignored += count - self.changes.len();
+        let left = self.nodes_with_findings();
+        self.impact
+            .nodes
+            .retain(|(node, shift)| *shift != Shift::Changed || left.contains(node));
+        if let Some(mut later) = self.regenerated.take() {
+            later.ignore(keys);
+            self.ignored += std::mem::take(&mut later.ignored);
+            self.regenerated = Some(later).filter(|later| !later.is_empty());
+        }
     }
 
     /// One line. It never says that nothing changes where something could not be looked at.
     pub fn summary(&self) -> String {
+        let mut summary = self.summary_of_files();
+        if let Some(later) = &self.regenerated {
+            summary += &format!("; after regeneration, {}", later.summary());
+        }
+        if self.ignored > 0 {
+            summary += &format!("; {} ignored", words::count(self.ignored, "change"));
+        }
+        summary
+    }
+
+    fn summary_of_files(&self) -> String {
         match (self.impact.nodes.is_empty(), self.caveats.is_empty()) {
+            (true, _) if self.has_errors_of_regeneration => "new errors".into(),
+            (false, true) if self.has_errors_of_regeneration => {
+                format!("{}, with new errors", self.impact.summary())
+            }
             (_, true) => self.impact.summary(),
             (true, false) => "no pillar changes in what could be compared".into(),
             (false, false) => format!(

@@ -72,6 +72,8 @@ macro_rules! codes {
 codes! {
     BadConfig "bad-config" Error Settings
         "A setting or theme is malformed, or is one on which reclass or Kapitan fails.",
+    CheckoutLacks "checkout-lacks" Error Settings
+        "The root of other errors: a submodule, formulas, a link, a file to be made from a template, or the right engine.",
     DuplicateName "duplicate-name" Error Settings
         "Two files give one node or class name. reclass then renders no node at all.",
     Unreadable "unreadable" Error Loading
@@ -138,6 +140,8 @@ codes! {
         "A target is malformed, needs grains, or matches no node. A warning for a part that matches none.",
     BadPatch "bad-patch" Error Review
         "A patch or a tried edit does not apply, or names a path outside the model.",
+    NotProposed "not-proposed" Error Review
+        "`add-node` has no patch that it can prove harmless.",
     StateError "state-error" Error Review
         "Salt cannot render an SLS.",
     ConfigMismatch "config-mismatch" Warning Settings
@@ -215,7 +219,11 @@ codes! {
     NodeOverwritten "node-overwritten" Warning Events
         "Regeneration replaces or deletes a node file.",
     GeneratedDrift "generated-drift" Warning Events
-        "A generated file differs from its definition, so any classify event rewrites it.",
+        "A generated file differs from its definition, so any classify event rewrites it. A note in `check`.",
+    NotGenerated "not-generated" Note Events
+        "A master defines the node, and has not written its file yet.",
+    StaleAddress "stale-address" Warning Events
+        "A node keeps an address in the old network until regeneration, while its virtual address has moved.",
     ValueRetyped "value-retyped" Warning Events
         "A value is written unquoted, and read back as something else.",
     NoReactor "no-reactor" Warning Events

@@ -37,6 +37,8 @@ pub struct Diagnostic {
     pub more_places: Vec<Span>,
     /// The class or the reference that was not found, as it is written.
     pub missing: Option<Name>,
+    /// The flags of an engine under which its node renders.
+    pub cured_by: Option<Name>,
     pub quotes: Vec<Quote>,
     /// The nodes that it is about or offers as choices, where they are too many for the message. For
     /// `not-compared`, the paths.
@@ -58,6 +60,7 @@ impl Diagnostic {
             chain: Vec::new(),
             more_places: Vec::new(),
             missing: None,
+            cured_by: None,
             quotes: Vec::new(),
             listed: Vec::new(),
         }

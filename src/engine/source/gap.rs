@@ -62,6 +62,8 @@ pub enum Hidden {
     Uses,
     Addresses,
     Mastership,
+    /// The nodes that it defines as a master.
+    Definitions,
     /// Whether its error, in a file without history, is an old one.
     Age,
     /// The pillar that its minion should have.
@@ -96,7 +98,7 @@ impl Gap {
                 Code::NothingChecked,
                 "the model has no nodes, so no pillar was looked at",
             )
-            .hint("name the nodes folder with -u, or let events create nodes with --after"),
+            .hint("name the nodes folder with -u; for a library of classes, pass --allow nothing-checked"),
             Self::NoEvents(file) => Diagnostic::new(
                 Code::NothingChecked,
                 format!("{file} holds no event, so none was tried"),
@@ -219,6 +221,7 @@ impl Hidden {
             Self::Uses => of_list("what NODES may use is left out"),
             Self::Addresses => of_list("the addresses of NODES are unknown, and may be the same"),
             Self::Mastership => of_list("there may be a master among NODES"),
+            Self::Definitions => of_list("the nodes that are defined by NODES are not regenerated"),
             Self::Age => (
                 Code::FailingNodes,
                 "the errors of NODES lie in files without history, and cannot be shown to be old",

@@ -76,6 +76,11 @@ impl Revision {
         Ok(reader.history.covers(&real))
     }
 
+    /// Reads a folder as if a link in the model led there.
+    pub fn read_linked(&self, folder: &Path) -> Result<()> {
+        self.reader().reach(folder)
+    }
+
     /// What was reached so far, and could not be read as it was.
     pub fn caveats(&self, root: &Path) -> Vec<Diagnostic> {
         self.reader().history.gaps.warnings(root)

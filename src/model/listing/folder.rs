@@ -37,6 +37,17 @@ pub fn list(config: &Config, kind: Kind, folder: &Path) -> Found {
     found
 }
 
+/// The classes of a formula, named as if `classes/service` linked them. Their paths are their real ones.
+pub fn list_formula(config: &Config, name: &str, folder: &Path) -> Found {
+    let (mut files, listing) = list(config, Kind::Class, folder);
+    let prefix = config.path_in_model(folder);
+    for file in &mut files {
+        let below = format!("service/{name}{}", &file.path[prefix.len()..]);
+        *file = File::new(config, Kind::Class, file.path, &below);
+    }
+    (files, listing)
+}
+
 struct Walk<'a> {
     config: &'a Config,
     kind: Kind,

@@ -62,7 +62,10 @@ pub fn scan(config: &Config) -> Found {
     }
     let classes = || list(&config.class_store(&Value::NULL), config, Kind::Class);
     let (classes, nodes) = rayon::join(classes, nodes);
-    joined(classes, nodes)
+    let formulas = config.supplied_formulas();
+    formulas
+        .map(|(name, folder)| folder::list_formula(config, &name, folder))
+        .fold(joined(classes, nodes), joined)
 }
 
 /// The classes of each environment that `nodes` are in, but for the sets that are known. A repository may

@@ -15,13 +15,14 @@ use crate::model::index::{Changed, Index};
 use crate::model::{File, Listing, listing};
 use crate::settings::{Config, Kind};
 
-/// Who put a parameter into a simulated file.
+/// Who put a parameter into a file that a master writes.
 #[derive(Clone, Debug)]
 pub struct Author {
     pub description: String,
     pub span: Option<Span>,
     /// The node and key that it was copied from.
     pub copied_from: Option<(Name, KeyPath)>,
+    pub is_simulated: bool,
 }
 
 /// Changes to lay over a snapshot, in memory.

@@ -41,6 +41,7 @@ pub struct Snapshot {
     other_engines: OtherEngines,
     pub(super) usage: Usage,
     pub(super) generated_folder: OnceLock<Name>,
+    pub(super) foreign_folders: OnceLock<Vec<std::path::PathBuf>>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
 }
@@ -112,6 +113,7 @@ impl Snapshot {
             other_engines: OtherEngines::default(),
             usage: Usage::default(),
             generated_folder: OnceLock::new(),
+            foreign_folders: OnceLock::new(),
             node_names: OnceLock::new(),
             class_names: OnceLock::new(),
         }

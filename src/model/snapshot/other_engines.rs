@@ -79,6 +79,7 @@ impl Snapshot {
         };
         let more = format!("the node renders under {other} ({})", other.flags());
         if let Some(error) = node.diagnostics.iter_mut().find(|found| found.is_error()) {
+            error.cured_by = Some(other.flags().as_str().into());
             error.hint = Some(match error.hint.take() {
                 Some(hint) => format!("{hint}; {more}"),
                 None => more,

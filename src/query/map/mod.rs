@@ -14,8 +14,9 @@ use rustc_hash::FxHashSet;
 pub use runs::{Cell, Runs};
 
 use self::definitions::Definitions;
+use crate::classify::Definition;
 use crate::engine::pillar::{Depth, Subject};
-use crate::engine::source::{Name, Sources, Span};
+use crate::engine::source::{Name, Sources};
 use crate::engine::yaml::{self, Value};
 use crate::model::formula_keys::KEYS;
 use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
@@ -68,14 +69,6 @@ pub enum Origin {
     Classified,
     /// Nobody yet. A master defines it, and the next regeneration writes it.
     Defined(Definition),
-}
-
-/// An entry of a master's `reclass:storage:node`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Definition {
-    pub master: Name,
-    pub entry: Name,
-    pub span: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

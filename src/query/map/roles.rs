@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Clues, Member, Role};
 use crate::engine::source::Name;
@@ -21,7 +21,7 @@ enum Job {
     Master,
     /// A class name, without `cluster.NAME.`.
     Class(&'static str),
-    /// For a node that lists no class, its host name without the number.
+    /// Where no class says what a node is, its host name without the number.
     Stem(&'static str),
 }
 
@@ -47,6 +47,14 @@ pub fn group(nodes: Vec<Clues>, last_wins: bool) -> Vec<Role> {
     let all_have_more = nodes
         .iter()
         .all(|node| !node.classes.iter().all(is_universal));
+    let sole_class = |node: &Clues| {
+        let mut telling = node
+            .classes
+            .iter()
+            .filter(|it| !(all_have_more && is_universal(it)));
+        telling.next().copied().filter(|_| telling.next().is_none())
+    };
+    let sole_classes: FxHashSet<Name> = nodes.iter().filter_map(sole_class).collect();
     let job_of = |node: &Clues| {
         let stem = stem(node.name);
         let merit = |(position, class): &(usize, &Name)| {
@@ -64,7 +72,21 @@ pub fn group(nodes: Vec<Clues>, last_wins: bool) -> Vec<Role> {
                 },
             )
         };
-        match node.classes.iter().enumerate().max_by_key(merit) {
+        // The last class of a long list may be anything, and would give a role such as `script`.
+        let is_evidence = |(_, class): &(usize, &Name)| {
+            let short = Job::Class(class.as_str()).short_name();
+            !last_wins
+                || names_a_role(class)
+                || sole_classes.contains(*class)
+                || short.starts_with(stem)
+        };
+        match node
+            .classes
+            .iter()
+            .enumerate()
+            .filter(is_evidence)
+            .max_by_key(merit)
+        {
             _ if node.is_master() => Job::Master,
             Some((_, class)) => Job::Class(without_cluster(class.as_str())),
             None => Job::Stem(stem),

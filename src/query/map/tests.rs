@@ -130,3 +130,15 @@ fn an_application_is_traced_to_the_class_that_lists_it() {
         );
     }
 }
+
+#[test]
+fn a_class_that_merely_comes_last_is_no_role() {
+    let fixture = Fixture::new(
+        "--- nodes/mail1.yml\nclasses: [os.debian, app.postfix, app.wtf]\n\
+         --- nodes/web1.yml\nclasses: [os.alpine, app.webserver, app.script]",
+    );
+    assert_eq!(
+        groups(&fixture),
+        ["nodes mail: mail1/s", "nodes webserver: web1/s"]
+    );
+}

@@ -1,5 +1,6 @@
 //! Finds text in keys and values, and compares keys across the fleet.
 
+mod lines;
 mod needle;
 mod node_set;
 mod sweep;
@@ -19,7 +20,7 @@ use self::needle::Exactness;
 use self::node_set::Order;
 use self::sweep::{Run, Sweep};
 use crate::engine::pillar::{Depth, Subject};
-use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name};
+use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, Span};
 use crate::engine::yaml::{KeyPath, Value};
 use crate::model::{Cancelled, Progress, Snapshot};
 
@@ -32,6 +33,16 @@ pub struct Hit {
     pub nodes: NodeSet,
     /// The nodes get the value from more places than the one that it carries.
     pub several_places: bool,
+    /// The line that has written what was found.
+    pub line: Option<Span>,
+}
+
+/// What makes two nodes share a hit, besides its key and value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    Always,
+    /// They have the value from one line.
+    ByLine,
 }
 
 /// What a search has found.
@@ -59,9 +70,10 @@ pub fn find(
     model: &Snapshot,
     nodes: &[Subject],
     needle: &Needle,
+    sharing: Sharing,
     progress: &Progress,
 ) -> Result<Found, Cancelled> {
-    let mut found = gather(model, nodes, progress, |start, pillars| {
+    let mut found = gather(model, nodes, sharing, progress, |start, pillars| {
         let mut sweep = Sweep::new(needle, start);
         pillars.for_each(|parameters| sweep.visit(parameters));
         sweep.finish()
@@ -89,6 +101,9 @@ pub fn find(
             .filter(|value| !is_hidden(value))
             .map_or(Exactness::Partly, |value| needle.exactness(value))
     });
+    if sharing == Sharing::ByLine {
+        lines::trace(model, &mut found.hits, needle, progress)?;
+    }
     Ok(found)
 }
 
@@ -100,7 +115,7 @@ pub fn across(
     progress: &Progress,
 ) -> Result<Found, Cancelled> {
     let written = Arc::new(KeyPath::split(key));
-    gather(model, nodes, progress, |start, pillars| {
+    gather(model, nodes, Sharing::Always, progress, |start, pillars| {
         let mut runs = Vec::new();
         for (parameters, index) in pillars.zip(start..) {
             let run = |path, value| Run {
@@ -179,12 +194,13 @@ fn in_render_order(
 }
 
 /// Where the hit for each value of one key stands in the list of hits.
-type IndexByDigest = FxHashMap<Option<u64>, usize>;
+type IndexByDigest = FxHashMap<(Option<u64>, Option<Span>), usize>;
 
 /// `pick` is given the pillars of some consecutive nodes, and the index of the first.
 fn gather(
     model: &Snapshot,
     nodes: &[Subject],
+    sharing: Sharing,
     progress: &Progress,
     pick: impl Fn(u32, &mut dyn Iterator<Item = Value>) -> Vec<Run> + Sync,
 ) -> Result<Found, Cancelled> {
@@ -214,9 +230,13 @@ fn gather(
         for Run { path, value, nodes } in runs {
             let entry = by_key.entry(path);
             let path = entry.key().clone();
+            let line = value.as_ref().and_then(|value| value.span);
             let index = *entry
                 .or_default()
-                .entry(value.as_ref().map(Value::digest))
+                .entry((
+                    value.as_ref().map(Value::digest),
+                    line.filter(|_| sharing == Sharing::ByLine),
+                ))
                 .or_insert(hits.len());
             match hits.get_mut(index) {
                 Some(hit) => hit.add(value, nodes),
@@ -225,6 +245,7 @@ fn gather(
                     value,
                     nodes: NodeSet::new(&order, nodes),
                     several_places: false,
+                    line,
                 }),
             }
         }

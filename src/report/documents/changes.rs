@@ -19,6 +19,9 @@ pub struct Change<'a> {
     before: Option<&'a Value>,
     after: Option<&'a Value>,
     cause: Option<Cause>,
+    /// The include that brings or takes away the file of the cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    include: Option<Cause>,
     /// Only in a diff of the fleet.
     #[serde(skip_serializing_if = "Option::is_none")]
     nodes: Option<Value>,
@@ -33,6 +36,15 @@ struct Cause {
     place: Option<Place>,
 }
 
+impl Cause {
+    fn new(blame: diff::Blame) -> Self {
+        Self {
+            removed: blame.removed,
+            place: place(blame.span),
+        }
+    }
+}
+
 impl<'a> Change<'a> {
     pub fn new(change: &'a diff::Change) -> Self {
         Self {
@@ -44,10 +56,8 @@ impl<'a> Change<'a> {
             },
             before: change.before.as_ref(),
             after: change.after.as_ref(),
-            cause: change.cause.map(|cause| Cause {
-                removed: cause.removed,
-                place: place(cause.span),
-            }),
+            cause: change.cause.map(Cause::new),
+            include: change.include.map(Cause::new),
             nodes: None,
         }
     }
@@ -72,6 +82,9 @@ pub struct FleetDiff<'a> {
     repaired: Vec<Diagnostic>,
     /// How many other nodes fail on both sides, and were compared only as far as they render.
     partial: usize,
+    /// What differs besides, once both sides are regenerated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    after_regeneration: Option<Box<FleetDiff<'a>>>,
 }
 
 impl<'a> FleetDiff<'a> {
@@ -91,6 +104,10 @@ impl<'a> FleetDiff<'a> {
             diagnostics: diagnostics_of(diff, secrets),
             repaired: Diagnostic::of_causes(&diff.repairs, secrets),
             partial: diff.impact.partial,
+            after_regeneration: diff
+                .regenerated
+                .as_ref()
+                .map(|later| Box::new(Self::new(later, secrets))),
         }
     }
 }

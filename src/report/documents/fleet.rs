@@ -78,6 +78,8 @@ pub struct Check {
     /// diagnostics are then of the new ones alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     fixed: Option<usize>,
+    /// What the checkout lacks: the roots of some of the errors.
+    lacks: Vec<Diagnostic>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -88,6 +90,7 @@ impl Check {
         let mut diagnostics = Diagnostic::of_causes(causes, secrets);
         diagnostics.extend(Diagnostic::of_causes(&Vec::from_iter(gaps), secrets));
         Self {
+            lacks: Diagnostic::of_causes(&found.lacks, secrets),
             nodes: found.survey.statuses.len(),
             failing: found.survey.failing(),
             errors: problems::count(causes, true),
@@ -242,6 +245,8 @@ pub struct Unused {
     overrides: Vec<UnusedKey>,
     /// How many nodes lack a class or a file, so that what they may use is left out.
     incomplete_nodes: usize,
+    /// The files among these that are not the user's.
+    theirs: std::collections::BTreeSet<Name>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -256,7 +261,7 @@ struct UnusedKey {
 }
 
 impl Unused {
-    pub fn new(found: &unused::Unused, secrets: &Secrets) -> Self {
+    pub fn new(model: &Snapshot, found: &unused::Unused, secrets: &Secrets) -> Self {
         let keys = |keys: &[unused::UnusedKey]| {
             keys.iter()
                 .map(|found| UnusedKey {
@@ -271,6 +276,10 @@ impl Unused {
             parameters: keys(&found.parameters),
             overrides: keys(&found.overrides),
             incomplete_nodes: found.incomplete_nodes,
+            theirs: found
+                .files()
+                .filter(|file| model.is_theirs(*file))
+                .collect(),
             diagnostics: Diagnostic::list(&found.gaps, secrets),
         }
     }

@@ -1,6 +1,7 @@
 //! What `-o json` and `-o yaml` print. These types are the contract: a release may add a field, and never
 //! takes one away or changes its meaning.
 
+pub mod addresses;
 pub mod changes;
 pub mod events;
 pub mod fleet;
@@ -73,6 +74,12 @@ struct Reach {
     nodes: Vec<Name>,
     /// It probably goes away with a missing class or a broken file.
     follows: bool,
+    /// It is not in the files as they are.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    after_regeneration: bool,
+    /// A warning in files that are not the user's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    theirs: bool,
 }
 
 impl Diagnostic {
@@ -121,6 +128,8 @@ impl Diagnostic {
             reach: Some(Reach {
                 nodes: cause.nodes.clone(),
                 follows: cause.follows,
+                after_regeneration: cause.after_regeneration,
+                theirs: cause.is_theirs,
             }),
             ..Self::new(&cause.diagnostic, secrets)
         });

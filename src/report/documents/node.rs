@@ -131,6 +131,9 @@ struct Source<'a> {
     references: Vec<Reference<'a>>,
     /// The event that wrote it.
     simulated: Option<Remark>,
+    /// For a generated file, the definition or rule behind the value. The last reference leads there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    generated: Option<String>,
     #[serde(flatten)]
     place: Option<Place>,
 }
@@ -191,10 +194,19 @@ impl<'a> Source<'a> {
             class: source.chain.last(),
             chain: &source.chain,
             references: source.hops.iter().map(reference).collect(),
-            simulated: source.author.as_ref().map(|author| Remark {
-                message: author.description.clone(),
-                place: place(author.span),
-            }),
+            generated: source
+                .author
+                .as_ref()
+                .filter(|author| !author.is_simulated)
+                .map(|author| author.description.clone()),
+            simulated: source
+                .author
+                .as_ref()
+                .filter(|author| author.is_simulated)
+                .map(|author| Remark {
+                    message: author.description.clone(),
+                    place: place(author.span),
+                }),
             place: place(contribution.written.span),
         }
     }

@@ -49,6 +49,7 @@ pub const KEYMAP: &[Section] = &[
         "C" => CompareRole, "odd one out", "the odd one out: the keys on which the nodes of this role differ";
         "P" => Layers, "layers", "picture of the layers of this node or class";
         "p" => Problems, "problems", "problems, grouped by cause";
+        "I" => Addresses, "addresses", "the address plan: who holds which address, and which are free";
         "i" => Changes, "impact", "impact: which nodes each edit since the start has changed";
         "d" => DiffNode, "diff", "diff this node with another";
         "D" => DiffModel, "diff fleet", "diff the fleet with a git revision or a folder";
@@ -59,6 +60,8 @@ pub const KEYMAP: &[Section] = &[
     section! {"Dry runs", Browsing:
         "c" => Classify, "classify", "try a classify or declassify event", Events;
         "E" => Events, "events", "the simulated events and their effect", Events;
+        "V" => Regenerate, "regenerate", "switch between the files as they are and the model after regeneration", Events;
+        "J" => AddNode, "add a node", "try adding a node like this one, with the next free addresses", Events;
         "Ctrl-e" => EditCopy, "edit a copy", "edit a private copy of the file, and try the result";
         "R" => Trials, "trials", "the trials and their effect";
         "U" => Undo, "undo the last", "undo the last trial or event";

@@ -12,8 +12,8 @@ use crate::workspace::Baseline;
 pub fn of_nodes(own: Subject, other: Subject, context: &Context) -> Action {
     let page = RowPage::once("Diff", context, move |workspace, _| {
         let [before, after] = [own, other].map(|subject| workspace.render(subject, None));
-        let found = workspace.diff_nodes(&before, &after);
-        Ok(changes::pair_rows(own, other, &found))
+        let [found, own_names] = workspace.diff_nodes(&before, &after, false);
+        Ok(changes::pair_rows(own, other, &found, &own_names))
     });
     page.open()
 }

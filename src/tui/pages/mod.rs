@@ -1,6 +1,7 @@
 //! Reports that take the whole screen. Most are a [`row_page::RowPage`], but any part can be a page.
 
 mod across;
+mod addresses;
 pub mod bus;
 mod changes;
 pub mod diff;
@@ -29,6 +30,7 @@ use super::part::Action;
 pub fn open(command: Command, context: &Context) -> Option<Action> {
     match command {
         Command::AcrossFleet => across::open(context),
+        Command::Addresses => Some(addresses::open()),
         Command::Changes => Some(changes::open()),
         Command::CompareRole => odd_one_out::open(context),
         Command::Events => Some(events::open()),

@@ -22,6 +22,6 @@ fn rows(workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
     let found = workspace.check(false, progress)?;
     let mut rows = vec![problems::summary(&found), Row::default()];
     rows.extend(problems::gap_rows(&found.gaps));
-    rows.extend(problems::rows(&found.causes, None, MOST_CAUSES));
+    rows.extend(problems::findings(&found, None, MOST_CAUSES, false));
     Ok(rows)
 }

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::row_page::RowPage;
+use crate::query::search::Sharing;
 use crate::report::{diagnostics, search};
 use crate::tui::context::Context;
 use crate::tui::part::Action;
@@ -15,7 +16,7 @@ pub fn open(title: &str, query: Query, context: &Context) -> Action {
         let found = match known.get() {
             Some(found) => found,
             None => {
-                let found = workspace.search(&query, None, progress)?;
+                let found = workspace.search(&query, None, Sharing::ByLine, progress)?;
                 known.get_or_init(|| found)
             }
         };

@@ -81,7 +81,7 @@ pub fn edit_copy(keeper: &mut Keeper, context: &Context) -> Result<Errand> {
     let tried = workspace.tried();
     ensure!(
         workspace.model().text(file) == tried.text(file),
-        "This text of {file} is written by a simulated event, and trials come before the events."
+        "This text of {file} is written by a simulated event or regeneration, and trials come before those."
     );
     let text = tried.file(file).and_then(|_| tried.text(file));
     let text = text.with_context(|| format!("{file} is no node or class that can be read."))?;

@@ -119,6 +119,9 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
     {
         parts.push((Tone::Badge, " CHECKOUT ".into()));
     }
+    if context.workspace.is_regenerated() {
+        parts.push((Tone::Badge, " REGENERATED ".into()));
+    }
     let trials = context.workspace.trials().len();
     if trials > 0 {
         parts.push((

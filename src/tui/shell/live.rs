@@ -131,6 +131,10 @@ impl Live {
         }
     }
 
+    pub fn regenerate(&mut self, is_wanted: bool, context: &mut Context) {
+        self.request(Request::Regenerate(is_wanted), context);
+    }
+
     /// Returns the trial or event that goes, if there is one.
     pub fn undo(&mut self, context: &mut Context) -> Option<Undoable> {
         let last = steps::wanted(&context.workspace, &self.requests).pop()?;

@@ -275,6 +275,7 @@ impl Shell {
             }
             Action::EventsSaved => self.live.mark_events_saved(),
             Action::Trial(action) => self.live.change_trials(action, &mut self.context),
+            Action::Regenerate(is_wanted) => self.live.regenerate(is_wanted, &mut self.context),
             Action::OpenForm(event) => self.stage.open_form_on(event),
             Action::Record(events) => self.stage.open_dialog(Box::new(RecordDialog::new(events))),
             Action::RestoreDrafts => self
@@ -359,6 +360,9 @@ impl Shell {
                 );
             }
             Command::Classify => self.stage.open_form(),
+            Command::Regenerate => self
+                .live
+                .regenerate(!context.workspace.is_regenerated(), context),
             Command::Undo => self.undo(),
             Command::AskSalt | Command::Compute | Command::Minions => {
                 let actions = self.asker.obey(command, context);

@@ -18,6 +18,8 @@ pub enum Request {
     /// Takes back the trial at this index.
     TakeBack(usize),
     Undo,
+    /// A change of view, and so no step to undo.
+    Regenerate(bool),
 }
 
 /// What one undo takes back.
@@ -54,6 +56,7 @@ pub fn wanted(workspace: &Workspace, requests: &[Request]) -> Vec<Undoable> {
                 }
             }
             Request::Undo => drop(steps.pop()),
+            Request::Regenerate(_) => {}
         }
     }
     steps
@@ -63,6 +66,12 @@ impl Request {
     /// The workspace after this request, and why any of it was left out.
     pub fn carry_out(self, workspace: &Workspace, progress: &Progress) -> (Workspace, Option<Row>) {
         match self {
+            Self::Regenerate(is_wanted) => {
+                let chosen = workspace
+                    .with_regeneration(is_wanted, progress)
+                    .unwrap_or_else(|_| workspace.clone());
+                (chosen, None)
+            }
             Self::Undo => (workspace.without_last_step(), None),
             Self::TakeBack(index) => (workspace.without_trial(index), None),
             Self::Keep(edit) => (workspace.with_kept_trial(edit), None),

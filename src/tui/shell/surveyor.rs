@@ -6,7 +6,7 @@ use super::steps::describe_trials;
 use crate::compare::fleet_diff::Impact;
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Name, Span, words};
-use crate::model::{Snapshot, Survey};
+use crate::model::{Cancelled, Progress, Snapshot, Survey};
 use crate::report::{Row, Tone};
 use crate::tui::context::{Context, Fleet};
 use crate::tui::history::Revision;
@@ -66,7 +66,11 @@ impl Surveyor {
                     workspace: workspace.clone(),
                     survey: workspace.survey(Depth::Values, progress)?,
                 };
-                let change = before.and_then(|before| Change::between(&before, &after));
+                let later = before
+                    .as_ref()
+                    .map(|before| later_effect(&before.workspace, workspace, progress));
+                let later = later.transpose()?.flatten();
+                let change = before.and_then(|before| Change::between(&before, &after, later));
                 let failing = after.survey.failing();
                 Ok((after, failing, change))
             });
@@ -74,9 +78,22 @@ impl Surveyor {
     }
 }
 
+/// What a new trial does once the masters regenerate, in words, and whether that is harmful.
+fn later_effect(
+    before: &Workspace,
+    after: &Workspace,
+    progress: &Progress,
+) -> Result<Option<(String, bool)>, Cancelled> {
+    if after.trials().len() <= before.trials().len() {
+        return Ok(None);
+    }
+    let later = after.effect_of_regeneration_since(before, progress)?;
+    Ok(later.map(|later| (later.summary(), later.is_harmful())))
+}
+
 impl Change {
     /// `None` if no file and no node differs.
-    fn between(before: &Surveyed, after: &Surveyed) -> Option<Self> {
+    fn between(before: &Surveyed, after: &Surveyed, later: Option<(String, bool)>) -> Option<Self> {
         let model = after.workspace.model();
         let impact = Arc::new(Impact::between(&before.survey, &after.survey));
         let files = model.edited_since(before.workspace.model());
@@ -92,7 +109,12 @@ impl Change {
             Some(_) => ("TRIAL", Command::Changes),
             None => ("SIMULATED", Command::Changes),
         };
-        let steps: Vec<String> = trials.into_iter().chain(events).collect();
+        let view = match [before, after].map(|side| side.workspace.is_regenerated()) {
+            [false, true] => Some("regeneration".into()),
+            [true, false] => Some("back to the files as they are".into()),
+            _ => None,
+        };
+        let steps: Vec<String> = trials.into_iter().chain(events).chain(view).collect();
         let lead = if steps.is_empty() {
             Row::default()
         } else {
@@ -104,7 +126,17 @@ impl Change {
         } else {
             Tone::Good
         };
-        let outcome = lead.clone().then(tone, impact.summary());
+        let mut outcome = lead.clone().then(tone, impact.summary());
+        if let Some((summary, is_harmful)) =
+            later.filter(|(_, harms)| *harms || !after.workspace.is_regenerated())
+        {
+            let tone = if is_harmful {
+                Tone::Error
+            } else {
+                Tone::Warning
+            };
+            outcome = outcome.then(tone, format!("; after regeneration, {summary}"));
+        }
         let message = match first_fault(model, &files) {
             Some(fault) => {
                 let text = format!("{}. {fault}", impact.summary());

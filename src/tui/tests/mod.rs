@@ -9,6 +9,7 @@ mod lists;
 mod live;
 mod overview;
 mod process;
+mod regeneration;
 mod search;
 mod secrets;
 mod structure;

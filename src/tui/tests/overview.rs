@@ -50,7 +50,7 @@ fn it_is_there_before_any_job_has_run_and_calls_nothing_healthy() {
 fn every_panel_leads_somewhere_and_esc_leads_back() {
     for (keys, wanted) in [
         ("j j Enter", "port: 80"),
-        ("j j l G k k Enter", "3 reclass:storage:node:spare"),
+        ("j j l G k k Enter", "REGENERATED"),
         ("Tab l Enter", "[2 Classes]"),
         ("Tab Tab Enter", "classes/db.yml:1"),
         ("Tab Tab Tab j Enter", "class_mapping:every"),

@@ -99,7 +99,20 @@ fn preview(edit: Edit, workspace: &Workspace, progress: &Progress) -> Result<Row
     } else {
         Tone::Plain
     };
-    Ok(Row::new(Tone::Dim, "With this: ").then(tone, impact.summary()))
+    let row = Row::new(Tone::Dim, "With this: ").then(tone, impact.summary());
+    Ok(
+        match tried.effect_of_regeneration_since(workspace, progress)? {
+            Some(later) if later.is_harmful() || !workspace.is_regenerated() => {
+                let tone = if later.is_harmful() {
+                    Tone::Error
+                } else {
+                    Tone::Plain
+                };
+                row.then(tone, format!("; after regeneration, {}", later.summary()))
+            }
+            _ => row,
+        },
+    )
 }
 
 impl TrialDialog {
@@ -191,7 +204,15 @@ impl TrialDialog {
             self.follow_choices(context);
         }
         match self.edit() {
-            Ok(edit) => vec![Action::Close, Action::Trial(TrialAction::Try(edit))],
+            Ok(edit) => {
+                // The node on screen would not show a change to its definition.
+                let is_of_definition =
+                    matches!(self.next(), Some(Next::Set(layer)) if layer.is_of_master);
+                let actions = [Action::Close, Action::Trial(TrialAction::Try(edit))].into_iter();
+                actions
+                    .chain(is_of_definition.then_some(Action::Regenerate(true)))
+                    .collect()
+            }
             Err(_) => Vec::new(),
         }
     }

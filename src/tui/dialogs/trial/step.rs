@@ -1,5 +1,6 @@
 //! The questions that lead to a trial, and the choices that each offers.
 
+use crate::classify::author_of;
 use crate::edit::{Edit, Layer, layers_for};
 use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::engine::source::{Name, words};
@@ -99,6 +100,8 @@ impl<'a> Offer<'a> {
                 let mut layers = layers_for(self.model, &self.node, key);
                 // A default that is overridden would be lost among the hundred files that say nothing.
                 layers.sort_by_key(|layer| !layer.is_set);
+                let of_master = layers.iter().find_map(|layer| self.layers_on_master(layer));
+                layers.splice(..0, of_master.unwrap_or_default());
                 let choice = |layer| self.layer(layer, key);
                 layers.into_iter().map(choice).collect()
             }
@@ -121,6 +124,25 @@ impl<'a> Offer<'a> {
                 }]
             }
         }
+    }
+
+    /// For a value in a generated file, the lines that its master takes it from.
+    fn layers_on_master(&self, layer: &Layer) -> Option<Vec<Layer>> {
+        let is_read = layer.is_set && !layer.would_lose;
+        let (master, key) = is_read
+            .then(|| author_of(self.model, layer.file, &layer.key))??
+            .copied_from?;
+        let master = self.model.render(Subject::Node(master), Depth::Everything);
+        let layers = layers_for(self.model, &master, &key).into_iter();
+        let winners = layers.filter(|layer| layer.is_set && !layer.would_lose);
+        Some(
+            winners
+                .map(|layer| Layer {
+                    is_of_master: true,
+                    ..layer
+                })
+                .collect(),
+        )
     }
 
     /// Adds how far an edit of `file` reaches.

@@ -149,8 +149,8 @@ impl Overview {
         let Some(line) = self.tree.current() else {
             return Vec::new();
         };
-        match (line.definition(), line.role.and(line.subject())) {
-            (Some(definition), _) => vec![definition],
+        match (line.open_defined(), line.role.and(line.subject())) {
+            (Some(actions), _) => actions,
             (None, Some(node)) => vec![
                 Action::GoTo(Destination::Subject(node)),
                 Action::Focus(PaneId::PILLAR),

@@ -220,7 +220,7 @@ impl Part for Overview {
             return notes.current()?.place;
         }
         match self.tree.current()?.kind {
-            Kind::Defined(definition) => definition.span,
+            Kind::Defined(_, definition) => definition.span,
             Kind::One(node) => Some(Span::start_of(
                 context.workspace.model().file_of(node)?.path,
             )),

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use ratatui::layout::Rect;
 
+use crate::check::lacks::lacks;
 use crate::engine::pillar::Subject;
-use crate::engine::source::{Name, words};
+use crate::engine::source::{Code, Name, words};
 use crate::engine::yaml::{Step, Value, python};
 use crate::model::Survey;
 use crate::model::formula_keys::KEYS;
@@ -60,7 +61,7 @@ impl Notes {
     }
 }
 
-/// The errors behind the failures, the one that hits most nodes first.
+/// What the checkout lacks, and then the other errors, the one that hits most nodes first.
 pub fn causes(survey: &Survey, is_kept: impl Fn(Name) -> bool) -> Vec<Cause> {
     let failing = survey
         .statuses
@@ -70,16 +71,22 @@ pub fn causes(survey: &Survey, is_kept: impl Fn(Name) -> bool) -> Vec<Cause> {
         &survey.snapshot,
         failing.map(|status| (status.name, &status.diagnostics)),
     );
-    causes.retain(|cause| cause.diagnostic.is_error() && !cause.follows);
+    let lacks = lacks(&survey.snapshot, &mut causes);
+    causes.retain(|cause| cause.diagnostic.is_error() && !cause.follows && !cause.is_explained);
     causes.sort_by_key(|cause| Reverse(cause.nodes.len()));
-    causes
+    [lacks, causes].concat()
 }
 
 pub fn cause_row(cause: &Cause) -> Row {
     let diagnostic = &cause.diagnostic;
     let row = Row::new(Tone::Error, format!("{:>3} ", cause.nodes.len()));
-    row.then_message(Tone::Plain, &diagnostic.message, diagnostic)
-        .located(diagnostic.span)
+    let row = row.then_message(Tone::Plain, &diagnostic.message, diagnostic);
+    match &diagnostic.hint {
+        Some(remedy) if diagnostic.code == Code::CheckoutLacks => row
+            .then(Tone::Good, format!("  {remedy}"))
+            .place(diagnostic.span),
+        _ => row.located(diagnostic.span),
+    }
 }
 
 /// Each set of masters with the same rules, and then those rules.
@@ -100,7 +107,7 @@ pub fn master_rows(cluster: &Cluster) -> Vec<Row> {
             .map(|master| cluster.short_name(master.name))
             .collect();
         let takes = match rules.len() {
-            0 => " has no rules for events".into(),
+            0 => format!(" has no rules; {} adds a node", Command::AddNode.key()),
             count => format!(" takes events by {}", words::count(count, "rule")),
         };
         rows.push(

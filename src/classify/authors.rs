@@ -1,0 +1,149 @@
+//! Which definition or rule a value in a generated node file comes from.
+
+use super::definition::definitions;
+use super::{entry_path, host_and_domain, storage};
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::Name;
+use crate::engine::yaml::{self, KeyPath, Step, Value};
+use crate::model::formula_keys::{KEYS, pattern_of_placeholders};
+use crate::model::{Author, File, SaltRole, Snapshot};
+
+/// The masters that may have written `node`. One question about one node must not render the fleet, so only a
+/// few of the hand-written nodes are tried, the likely ones first.
+pub fn masters_around(model: &Snapshot, node: Name) -> Vec<Name> {
+    const MOST_TRIED: usize = 16;
+    let domain = host_and_domain(node.as_str()).1;
+    let is_stranger = |other: &Name| host_and_domain(other).1 != domain;
+    let mut others = model.nodes().to_vec();
+    others.retain(|other| {
+        let file = model.file_of(Subject::Node(*other));
+        file.is_some_and(|file| !model.is_generated(file.path))
+    });
+    others.sort_by_cached_key(|other| {
+        let sounds_like_one = ["cfg", "salt", "master"]
+            .iter()
+            .any(|word| other.contains(word));
+        (!sounds_like_one, is_stranger(other))
+    });
+
+    let is_master = |other: &Name| {
+        SaltRole::of(model, &model.render(Subject::Node(*other), Depth::Health)).master
+    };
+    let of_group = |strangers: bool| -> Vec<Name> {
+        let group = others
+            .iter()
+            .filter(|other| is_stranger(other) == strangers);
+        group.take(MOST_TRIED).copied().filter(is_master).collect()
+    };
+    Some(of_group(false))
+        .filter(|own| !own.is_empty())
+        .unwrap_or_else(|| of_group(true))
+}
+
+/// `None` unless `file` is a generated one, and a master's definition or rule gives the key at `path`.
+pub fn author_of(model: &Snapshot, file: Name, path: &KeyPath) -> Option<Author> {
+    let file = model.file(file).filter(|_| model.is_generated(file))?;
+    masters_around(model, file.name)
+        .into_iter()
+        .find_map(|master| {
+            let pillar = model.render(Subject::Node(master), Depth::Values);
+            let (description, source) = match by_definition(model, &pillar, file, path) {
+                Defined::Here(description, source) => (description, source),
+                Defined::WithoutTheKey => return None,
+                Defined::Not => by_rule(model, &pillar, file, path)?,
+            };
+            Some(Author {
+                description,
+                span: None,
+                copied_from: Some((master, source)),
+                is_simulated: false,
+            })
+        })
+}
+
+enum Defined {
+    /// In words, and the key in the master's pillar.
+    Here(String, KeyPath),
+    WithoutTheKey,
+    Not,
+}
+
+fn by_definition(model: &Snapshot, master: &Rendered, file: &File, path: &KeyPath) -> Defined {
+    let all = definitions(master, &mut Vec::new()).unwrap_or_default();
+    let Some(definition) = all
+        .iter()
+        .find(|it| it.id().is_ok_and(|id| id == *file.name))
+    else {
+        return Defined::Not;
+    };
+    let keys = Vec::from_iter(path.iter().map(Step::to_string));
+    let keys = Vec::from_iter(keys.iter().map(String::as_str));
+    let places: Vec<Vec<&str>> = match keys[..] {
+        ["_param", name, ..] => vec![
+            vec!["repeat", "params", name, "value"],
+            vec!["params", name],
+        ],
+        [
+            _,
+            "system",
+            field @ ("name" | "domain" | "cluster" | "environment"),
+        ] => vec![vec![field]],
+        _ => vec![[&["parameters"], &keys[..]].concat()],
+    };
+    let mut sources = places.iter().flat_map(|below| {
+        let entries = definition.entries.iter().rev();
+        entries.map(move |entry| (entry, entry_path(entry, below)))
+    });
+    let Some((entry, source)) = sources.find(|(_, it)| master.parameters.descend(it).is_some())
+    else {
+        return Defined::WithoutTheKey;
+    };
+
+    let next = definition
+        .text()
+        .ok()
+        .and_then(|text| yaml::load(file.path, &text).ok());
+    let next = next
+        .as_ref()
+        .and_then(|it| it.root.get("parameters")?.descend(path));
+    let drift = match next == file.written(&model.config).descend(path) {
+        true => "",
+        false => ", which the file does not match until regeneration",
+    };
+    Defined::Here(format!("from the node definition {entry}{drift}"), source)
+}
+
+/// The payload is not kept, so the rule is known by its parameter and by the classes that it gives.
+fn by_rule(
+    model: &Snapshot,
+    master: &Rendered,
+    file: &File,
+    path: &KeyPath,
+) -> Option<(String, KeyPath)> {
+    let param = path.strip_prefix(&KEYS.params[..])?.first()?.to_string();
+    let classes = file.includes(&model.config);
+    let is_included = |class: &Value| {
+        let pattern = pattern_of_placeholders(class.as_text().unwrap_or_default());
+        classes.iter().any(|own| pattern.matches(own))
+    };
+    let fits = |rule: &Value| {
+        let lists = rule.get("node_class").map_or(&[][..], Value::members);
+        lists.iter().flat_map(Value::items).all(is_included)
+    };
+    let rules = storage(master, "class_mapping")?.entries();
+    let givers = rules
+        .filter(|(_, rule)| fits(rule))
+        .filter_map(|(name, rule)| {
+            let (form, _) = rule.dig(&["node_param", &param])?.entries().next()?;
+            Some((name, form))
+        });
+    let (rule, form) = givers.last()?;
+    let below = [rule, "node_param".into(), param.as_str().into(), form];
+    let source = below
+        .into_iter()
+        .fold(KEYS.rules.clone(), |path, key| path.join(Step::Key(key)));
+    Some((
+        format!("by the rule {}, when the machine joined", rule.name),
+        source,
+    ))
+}

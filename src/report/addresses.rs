@@ -1,0 +1,150 @@
+//! The address plan, and a proposed node.
+
+use std::net::IpAddr;
+
+use similar::TextDiff;
+
+use super::{Row, Tone, changes, problems, shortened};
+use crate::classify::{FileChange, host_and_domain};
+use crate::engine::pillar::Subject;
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{Name, words};
+use crate::engine::yaml::KeyPath;
+use crate::query::address_plan::{AddressPlan, Entry, Subnet, Usage};
+use crate::workspace::Proposal;
+
+pub fn rows(plan: &AddressPlan) -> Vec<Row> {
+    if plan.subnets.is_empty() {
+        return vec![Row::new(
+            Tone::Warning,
+            "No node has an address in its file or on an interface.",
+        )];
+    }
+    let rows = plan
+        .subnets
+        .iter()
+        .flat_map(|subnet| [Row::default()].into_iter().chain(subnet_rows(subnet)));
+    rows.skip(1).collect()
+}
+
+fn spelled([first, last]: [IpAddr; 2]) -> String {
+    if first == last {
+        first.to_string()
+    } else {
+        format!("{first}-{last}")
+    }
+}
+
+fn subnet_rows(subnet: &Subnet) -> Vec<Row> {
+    const MOST_ENTRIES: usize = 300;
+    const MOST_RUNS: usize = 6;
+    let size = if subnet.is_assumed {
+        ", size assumed"
+    } else {
+        ""
+    };
+    let free = match subnet.free_count() {
+        count @ ..1_000_000 => format!("{count} free"),
+        _ => "over a million free".into(),
+    };
+    let title = Row::heading(format!("{}  {}", subnet.cluster, subnet.network));
+    let mut rows = vec![title.then(Tone::Dim, format!("  {free}{size}"))];
+
+    let singles = subnet
+        .entries
+        .iter()
+        .map(|entry| entry.range[0].to_string().len());
+    let width = singles.max().unwrap_or(0) + 2;
+    rows.extend(shortened(
+        &subnet.entries,
+        MOST_ENTRIES,
+        "address",
+        move |entry| vec![entry_row(entry, width)],
+    ));
+    let runs = Vec::from_iter(subnet.free.iter().map(|run| Name::new(&spelled(*run))));
+    rows.extend((!runs.is_empty()).then(|| {
+        Row::new(Tone::Good, "free: ")
+            .then_names(&runs, MOST_RUNS)
+            .indent(2)
+    }));
+    rows
+}
+
+fn entry_row(entry: &Entry, width: usize) -> Row {
+    let row = Row::new(Tone::Key, spelled(entry.range)).indent(2);
+    let Some(first) = entry.owners.first() else {
+        return row;
+    };
+    let hosts = entry
+        .owners
+        .iter()
+        .map(|owner| Name::new(host_and_domain(&owner.node).0));
+    let (hosts, key) = (
+        Vec::from_iter(hosts),
+        first.key.trim_start_matches("_param:"),
+    );
+    let named = words::some_of(&hosts, 4);
+    let cell = match entry.usage {
+        Usage::Own => Row::new(Tone::Plain, named).then(Tone::Dim, format!(" {key}")),
+        Usage::Shared => Row::new(Tone::Good, "shared by ").then(Tone::Plain, named),
+        Usage::Clash => Row::new(Tone::Error, format!("CLASH of {named}")),
+        Usage::Reserved => Row::new(Tone::Dim, format!("reserved: {key}")),
+    };
+    let is_later =
+        entry.usage != Usage::Reserved && entry.owners.iter().all(|owner| owner.after_regeneration);
+    let cell = cell.then(
+        Tone::Warning,
+        if is_later { " (to be generated)" } else { "" },
+    );
+    let row = row.then_cell(width, cell).located(first.span);
+    match first.after_regeneration {
+        true => row,
+        false => row.leads_to_key(Subject::Node(first.node), &KeyPath::split(&first.key)),
+    }
+}
+
+/// What trying the new node has shown: one line, and then any errors.
+pub fn verdict_rows(proposal: &Proposal) -> Vec<Row> {
+    let effect = &proposal.effect;
+    let tone = if effect.is_harmful() {
+        Tone::Error
+    } else {
+        Tone::Good
+    };
+    let mut rows = vec![
+        Row::heading(format!("{}, tried on the fleet: ", proposal.id)).then(tone, effect.summary()),
+    ];
+    rows.extend(proposal.gap.iter().flat_map(super::diagnostics::brief));
+    for part in [effect].into_iter().chain(effect.regenerated.as_deref()) {
+        rows.extend(problems::rows(&part.breakage, None, 0));
+    }
+    rows
+}
+
+pub fn proposal_rows(proposal: &Proposal) -> Vec<Row> {
+    [verdict_rows(proposal), changes::file_rows(&proposal.change)].concat()
+}
+
+/// Whether a patch of `change` would hold a secret, in its context too.
+pub fn shows_a_secret(change: &FileChange, secrets: &Secrets) -> bool {
+    const CONTEXT: usize = 3;
+    let [before, after] =
+        [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+    let (masked, plain) = (
+        secrets.lines(change.path, after),
+        Vec::from_iter(after.lines()),
+    );
+    let hunks = TextDiff::from_lines(before, after).grouped_ops(CONTEXT);
+    let mut shown = hunks
+        .iter()
+        .flatten()
+        .flat_map(|operation| operation.new_range());
+    shown.any(|index| {
+        masked
+            .get(index)
+            .map(|line| line.trim_start_matches('\u{feff}'))
+            != plain
+                .get(index)
+                .map(|line| line.trim_start_matches('\u{feff}'))
+    })
+}

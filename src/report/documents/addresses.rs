@@ -1,0 +1,79 @@
+//! The document of `addresses`.
+
+use serde::Serialize;
+
+use super::{Place, place};
+use crate::engine::source::Name;
+use crate::query::address_plan::{self, AddressPlan};
+
+#[derive(Serialize)]
+pub struct Addresses {
+    subnets: Vec<Subnet>,
+}
+
+#[derive(Serialize)]
+struct Subnet {
+    cluster: Name,
+    subnet: String,
+    /// Nothing in the pillars gives its size.
+    assumed: bool,
+    addresses: Vec<Address>,
+    free: Vec<Run>,
+}
+
+#[derive(Serialize)]
+struct Address {
+    address: String,
+    /// For a pool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last: Option<String>,
+    /// `own`, `shared`, `clash` or `reserved`.
+    usage: &'static str,
+    owners: Vec<Owner>,
+}
+
+#[derive(Serialize)]
+struct Owner {
+    node: Name,
+    key: Name,
+    after_regeneration: bool,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+#[derive(Serialize)]
+struct Run {
+    first: String,
+    last: String,
+}
+
+impl Addresses {
+    pub fn new(plan: &AddressPlan) -> Self {
+        let owner = |owner: &address_plan::Owner| Owner {
+            node: owner.node,
+            key: owner.key,
+            after_regeneration: owner.after_regeneration,
+            place: place(owner.span),
+        };
+        let address = |entry: &address_plan::Entry| Address {
+            address: entry.range[0].to_string(),
+            last: (entry.range[0] != entry.range[1]).then(|| entry.range[1].to_string()),
+            usage: entry.usage.as_str(),
+            owners: entry.owners.iter().map(owner).collect(),
+        };
+        let run = |[first, last]: &[std::net::IpAddr; 2]| Run {
+            first: first.to_string(),
+            last: last.to_string(),
+        };
+        let subnet = |subnet: &address_plan::Subnet| Subnet {
+            cluster: subnet.cluster,
+            subnet: subnet.network.to_string(),
+            assumed: subnet.is_assumed,
+            addresses: subnet.entries.iter().map(address).collect(),
+            free: subnet.free.iter().map(run).collect(),
+        };
+        Self {
+            subnets: plan.subnets.iter().map(subnet).collect(),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The address plan of the clusters that the filter keeps.
+
+use anyhow::Result;
+
+use super::row_page::RowPage;
+use crate::engine::source::Gap;
+use crate::model::Progress;
+use crate::report::{Row, addresses, problems};
+use crate::tui::part::Action;
+use crate::workspace::Workspace;
+
+pub fn open() -> Action {
+    RowPage::following_workspace("Addresses", rows).open()
+}
+
+fn rows(workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
+    let plan = workspace.address_plan(progress)?;
+    let gaps = Vec::from_iter(plan.gap().map(Gap::warning));
+    Ok([problems::gap_rows(&gaps), addresses::rows(&plan)].concat())
+}
