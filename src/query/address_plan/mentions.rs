@@ -34,28 +34,34 @@ pub struct Mentions {
 type Best<'a> = FxHashMap<[IpAddr; 2], (Usage, Vec<Step>, &'a Value)>;
 
 impl Mentions {
-    pub fn of(status: &Status, parameters: &Value) -> Self {
+    /// `known` is the pillar of another node of the cluster. What that one has reserved is not found again.
+    pub fn of(status: &Status, parameters: &Value, known: &Value) -> Self {
         let (mut found, mut best) = (Self::default(), Best::default());
-        parameters.walk(&mut |path, value| {
-            let ranges = match value.as_text() {
-                Some(text) => found.read(text),
-                None => found.read_mapping(value),
-            };
-            let usage = usage_at(path);
-            for range in ranges {
-                let usage = if value.as_text().is_some() {
-                    usage
-                } else {
-                    Usage::Reserved
+        walk_unlike(
+            parameters,
+            Some(known),
+            &mut Vec::new(),
+            &mut |path, value| {
+                let ranges = match value.as_text() {
+                    Some(text) => found.read(text),
+                    None => found.read_mapping(value),
                 };
-                let known = best.get(&range);
-                if known.is_none_or(|(was, known, old)| {
-                    rank(usage, path, value) < rank(*was, known, old)
-                }) {
-                    best.insert(range, (usage, path.into(), value));
+                let usage = usage_at(path);
+                for range in ranges {
+                    let usage = if value.as_text().is_some() {
+                        usage
+                    } else {
+                        Usage::Reserved
+                    };
+                    let known = best.get(&range);
+                    if known.is_none_or(|(was, known, old)| {
+                        rank(usage, path, value) < rank(*was, known, old)
+                    }) {
+                        best.insert(range, (usage, path.into(), value));
+                    }
                 }
-            }
-        });
+            },
+        );
 
         // Its virtual address is also a `_param` of the node, and no address of its own.
         for (param, value) in &status.identity.addresses {
@@ -140,6 +146,38 @@ impl Mentions {
             }
         }
         ranges
+    }
+}
+
+/// Visits all of `value` that it does not share with `known`, and always the keys that give a node its addresses.
+fn walk_unlike<'a>(
+    value: &'a Value,
+    known: Option<&Value>,
+    path: &mut Vec<Step>,
+    visit: &mut dyn FnMut(&[Step], &'a Value),
+) {
+    let leads_to_own = |start: &[&str]| {
+        path.iter()
+            .zip(start)
+            .all(|(step, name)| matches!(step, Step::Key(key) if &*key.name == *name))
+    };
+    let is_shared = known.is_some_and(|known| known.is_identical(value));
+    if is_shared
+        && !leads_to_own(&["linux", "network", "interface"])
+        && !leads_to_own(&["keepalived"])
+    {
+        return;
+    }
+    visit(path, value);
+    for (step, member) in value.children() {
+        path.push(step);
+        walk_unlike(
+            member,
+            known.and_then(|known| known.child(step)),
+            path,
+            visit,
+        );
+        path.pop();
     }
 }
 

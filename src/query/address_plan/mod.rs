@@ -4,6 +4,7 @@ mod mentions;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use ipnet::IpNet;
 
@@ -89,8 +90,8 @@ fn site_of(status: &Status) -> Option<Name> {
 impl AddressPlan {
     /// The whole of each cluster that has one of `nodes`. `sides` are the surveys of the files as they are and
     /// after `regenerated`, as an address is free only if it is so in both.
-    pub fn of(
-        sides: [&Survey; 2],
+    pub fn of<'a>(
+        sides: [&'a Survey; 2],
         regenerated: &Regenerated,
         nodes: &[Name],
         progress: &Progress,
@@ -109,20 +110,35 @@ impl AddressPlan {
             .iter()
             .map(|it| (it, false))
             .chain(written.map(|it| (it, true)));
-        let asked = Vec::from_iter(all.filter(|(status, _)| sites.contains(&site_of(status))));
+        let mut asked = Vec::from_iter(all.filter(|(status, _)| sites.contains(&site_of(status))));
 
-        let holders = progress.map(&asked, |&(status, after_regeneration)| {
-            let model = &sides[usize::from(after_regeneration)].snapshot;
-            let pillar = model
-                .render(Subject::Node(status.name), Depth::Values)
-                .parameters;
-            Holder {
-                status,
-                after_regeneration,
-                mentions: Mentions::of(status, &pillar),
-                definitions: pillar.dig(&["reclass", "storage", "node"]).cloned(),
-            }
+        // Nodes that are alike come together, so that each is searched only where it differs from the one before.
+        const BATCH: usize = 64;
+        asked.sort_by_key(|(status, is_later)| {
+            (*is_later, site_of(status), status.applications.clone())
+        });
+        let of_sites = asked.chunk_by(|a, b| site_of(a.0) == site_of(b.0));
+        let batches = Vec::from_iter(of_sites.flat_map(|nodes| nodes.chunks(BATCH)));
+        let holders = progress.map(&batches, |batch| {
+            let mut known = Value::NULL;
+            let holder = |&(status, after_regeneration): &(&'a Arc<Status>, bool)| {
+                let model = &sides[usize::from(after_regeneration)].snapshot;
+                let pillar = model
+                    .render(Subject::Node(status.name), Depth::Values)
+                    .parameters;
+                let definitions = pillar.dig(&["reclass", "storage", "node"]).cloned();
+                let mentions = Mentions::of(status, &pillar, &known);
+                known = pillar;
+                Holder {
+                    status,
+                    after_regeneration,
+                    mentions,
+                    definitions,
+                }
+            };
+            Vec::from_iter(batch.iter().map(holder))
         })?;
+        let holders = Vec::from_iter(holders.into_iter().flatten());
         let mut by_site = BTreeMap::<_, Vec<&Holder>>::new();
         for holder in &holders {
             by_site
