@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::regenerate::Plan;
-use super::{entry_path, host_and_domain, masters_around};
+use super::{entry_path, host_and_domain, masters_around, storage};
 use crate::engine::pillar::{Depth, Rendered, Subject, winner};
 use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, Span};
-use crate::engine::yaml::KeyPath;
+use crate::engine::yaml::{KeyPath, Value};
 use crate::model::formula_keys::KEYS;
 use crate::model::problems::Cause;
-use crate::model::{Cancelled, Edits, Progress, Snapshot, Survey};
+use crate::model::{Cancelled, Edits, File, Progress, Snapshot, Survey};
 
 pub struct Regenerated {
     pub model: Arc<Snapshot>,
@@ -19,10 +20,10 @@ pub struct Regenerated {
     pub nodes: Vec<Name>,
     /// By node.
     pub definitions: FxHashMap<Name, Definition>,
-    /// The definitions on which the formula fails.
+    /// The definitions on which the formula fails, and those that it may not write as they are meant.
     pub faults: Vec<Cause>,
-    /// They have no pillar, and so write nothing.
-    failing_masters: Vec<Name>,
+    /// The masters that write nothing, as they or their definitions fail. Each has a digest of those.
+    blocked: Vec<(Name, u64)>,
 }
 
 /// An entry of a master's `reclass:storage:node`.
@@ -79,26 +80,38 @@ impl Regenerated {
         });
         let plans = progress.map(&names, |name| {
             let master = model.render(Subject::Node(*name), Depth::Values);
-            (!master.fails()).then(|| Plan::of(model, &master))
+            let digest = storage(&master, "node").map_or(0, Value::digest);
+            ((!master.fails()).then(|| Plan::of(model, &master)), digest)
         })?;
 
-        let (mut failing_masters, mut faults, mut sound) = (Vec::new(), Vec::new(), Vec::new());
-        for (master, plan) in names.into_iter().zip(plans) {
-            let fault = |error: &Diagnostic| Cause::of_nodes(error.clone(), vec![master]);
+        let (mut blocked, mut faults, mut sound) =
+            (Vec::new(), IndexMap::<_, Vec<Name>>::new(), Vec::new());
+        for (master, (plan, digest)) in names.into_iter().zip(plans) {
+            let found = match &plan {
+                Some(Ok(plan)) => plan.diagnostics.clone(),
+                Some(Err(error)) => vec![(**error).clone()],
+                None => Vec::new(),
+            };
+            // Many masters define no node, and need no storage.
+            for fault in found
+                .into_iter()
+                .filter(|it| it.code != Code::StorageDisabled)
+            {
+                faults.entry(fault).or_default().push(master);
+            }
             match plan {
-                None => failing_masters.push(master),
-                Some(Err(error)) => faults.push(fault(&error)),
-                Some(Ok(plan)) => {
-                    let errors = plan.diagnostics.iter().filter(|it| it.is_error());
-                    faults.extend(errors.map(fault));
-                    sound.push((master, plan));
-                }
+                Some(Ok(plan)) => sound.push((master, plan)),
+                _ => blocked.push((master, digest)),
             }
         }
+        let faults = faults
+            .into_iter()
+            .map(|(fault, masters)| Cause::of_nodes(fault, masters))
+            .collect();
 
         let all_paths = sound.iter().flat_map(|(_, plan)| plan.files.keys());
         let defined: FxHashSet<Name> = all_paths.copied().collect();
-        let knows_all = masters.are_all && failing_masters.is_empty();
+        let knows_all = masters.are_all && blocked.is_empty();
         let (mut edits, mut definitions) = (Edits::default(), FxHashMap::default());
         for &(master, ref plan) in &sound {
             // Each master has a checkout of its own in production, so its cleanup spares the nodes of others.
@@ -137,7 +150,7 @@ impl Regenerated {
             nodes,
             definitions,
             faults,
-            failing_masters,
+            blocked,
         })
     }
 
@@ -145,8 +158,62 @@ impl Regenerated {
         self.nodes.binary_search(&node).is_ok()
     }
 
-    pub fn gap(&self) -> Option<Gap> {
-        Gap::of_failing(self.failing_masters.iter().copied(), Hidden::Definitions)
+    /// What keeps the regenerated model from being whole.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let errors = Vec::from_iter(self.faults.iter().filter(|it| it.diagnostic.is_error()));
+        let blocked = self.blocked.iter().map(|(master, _)| *master);
+        let failing = blocked.filter(|master| errors.iter().all(|it| !it.nodes.contains(master)));
+        let of_error = |cause: &&Cause| Gap::FailedEvent {
+            title: "regeneration".into(),
+            error: Box::new(cause.diagnostic.clone()),
+        };
+        errors
+            .iter()
+            .map(of_error)
+            .chain(Gap::of_failing(failing, Hidden::Definitions))
+            .collect()
+    }
+
+    /// A change to the definitions of a master that could not regenerate before either has not been judged.
+    pub fn gap_since(&self, earlier: &Self) -> Option<Gap> {
+        let is_changed = |(master, digest): &&(Name, u64)| {
+            earlier
+                .blocked
+                .iter()
+                .any(|(same, old)| same == master && old != digest)
+        };
+        let masters = self
+            .blocked
+            .iter()
+            .filter(is_changed)
+            .map(|(master, _)| *master);
+        Gap::of_failing(masters, Hidden::NewDefinitions)
+    }
+
+    /// A note for each node whose file outlives its definition.
+    pub fn orphans_since(&self, earlier: &Self) -> Vec<Cause> {
+        let is_blocked = |master| self.blocked.iter().any(|(it, _)| *it == master);
+        let gone = earlier.definitions.iter().filter(|(node, definition)| {
+            !self.definitions.contains_key(node) && !is_blocked(definition.master)
+        });
+        let mut files =
+            Vec::from_iter(gone.filter_map(|(node, _)| self.model.file_of(Subject::Node(*node))));
+        files.sort_by_key(|file| file.name);
+        let note = |file: &File| {
+            let message = format!(
+                "{} is no longer defined, and keeps its file and its pillar",
+                file.name
+            );
+            let note = Diagnostic::new(Code::DefinitionGone, message).at(Span::start_of(file.path));
+            Cause::of_file(note.hint("declassify it, if the machine is to go"))
+        };
+        files.into_iter().map(note).collect()
+    }
+
+    /// For each of `spans` that lies in the file of a defined node, the line of the definition that gives it.
+    pub fn to_definitions<'a>(&self, spans: impl Iterator<Item = &'a mut Span>) {
+        let mut masters = FxHashMap::default();
+        spans.for_each(|span| *span = self.source_of(*span, &mut masters).unwrap_or(*span));
     }
 
     /// Turns faults of the regenerated model into findings about the files as they are. An error moves to the
@@ -187,7 +254,8 @@ impl Regenerated {
 
     fn is_written(&self, span: Span) -> bool {
         let file = self.model.file(span.file);
-        self.model.is_generated(span.file) && file.is_some_and(|file| self.writes(file.name))
+        self.model.is_generated(span.file)
+            && file.is_some_and(|file| self.definitions.contains_key(&file.name))
     }
 
     /// The line of a definition that gives `span`, if that lies in a file which regeneration writes.

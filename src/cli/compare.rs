@@ -70,6 +70,7 @@ pub fn fleet(call: &Invocation, args: &Diff) -> Result<()> {
     };
     let mut found = with_progress(|progress| call.workspace.diff_with(&baseline, progress))?;
     found.ignore(&IgnoredKeys::new(&args.ignore)?);
+    found.findings.retain(|it| output.admit(&it.diagnostic));
     found.caveats.retain(|caveat| output.admit(caveat));
     output.fail_if(found.is_harmful() || args.exit_code && !found.is_empty());
     if output.format == Format::Markdown {

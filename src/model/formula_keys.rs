@@ -18,6 +18,7 @@ pub struct Keys {
     pub domain: KeyPath,
     pub address: KeyPath,
     pub virtual_address: KeyPath,
+    pub interfaces: KeyPath,
 }
 
 pub static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
@@ -29,6 +30,7 @@ pub static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
     host: KeyPath::split("linux:system:name"),
     domain: KeyPath::split("linux:system:domain"),
     address: KeyPath::split("_param:single_address"),
+    interfaces: KeyPath::split("linux:network:interface"),
     virtual_address: KeyPath::split("_param:keepalived_vip_address"),
 });
 
@@ -43,6 +45,7 @@ pub(super) static CONVENTIONS: LazyLock<Conventions> = LazyLock::new(|| {
         &KEYS.cluster,
         &KEYS.address,
         &KEYS.virtual_address,
+        &KEYS.interfaces,
     ];
     Conventions {
         variables: names(&KEYS.params)[0],

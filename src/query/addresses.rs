@@ -23,9 +23,18 @@ pub struct Collision {
     pub diagnostic: Diagnostic,
 }
 
-/// An address that can be a machine's own.
+/// An address that can be a machine's own, also with the length of its prefix.
 pub fn address_of(value: &Value) -> Option<IpAddr> {
-    let address: IpAddr = value.as_text()?.parse().ok()?;
+    let text = value.as_text()?;
+    let in_network = || {
+        Some(
+            text.parse::<IpNet>()
+                .ok()
+                .filter(|it| *it != it.trunc() || it.prefix_len() == it.max_prefix_len())?
+                .addr(),
+        )
+    };
+    let address: IpAddr = text.parse().ok().or_else(in_network)?;
     (!address.is_loopback() && !address.is_unspecified() && !address.is_multicast())
         .then_some(address)
 }
@@ -42,6 +51,8 @@ struct Holders<'a> {
     own: Vec<Holder<'a>>,
     /// The nodes between which keepalived moves the address.
     sharing: Vec<Holder<'a>>,
+    /// Some node is known by it, and has it not merely on an interface.
+    is_identity: bool,
 }
 
 /// Only nodes of one domain are compared, as separate sites and labs use the same private ranges.
@@ -59,14 +70,20 @@ pub fn collisions(survey: &Survey) -> Vec<Collision> {
             key,
             value,
         };
-        for (key, value) in &identity.addresses {
+        for (index, (key, value)) in identity
+            .addresses
+            .iter()
+            .chain(&identity.interfaces)
+            .enumerate()
+        {
             let Some(address) = address_of(value) else {
                 continue;
             };
-            let own = &mut claims
+            let holders = claims
                 .entry((network, Claim::Address(address)))
-                .or_default()
-                .own;
+                .or_default();
+            holders.is_identity |= index < identity.addresses.len();
+            let own = &mut holders.own;
             if own.last().is_none_or(|last| last.node != *node) {
                 own.push(holder(key.as_str(), value));
             }
@@ -132,9 +149,21 @@ pub fn usual_subnet(address: IpAddr) -> IpNet {
     IpNet::new_assert(address, if address.is_ipv4() { 24 } else { 64 }).trunc()
 }
 
-fn collision(claim: Claim, Holders { own, sharing }: &Holders) -> Option<Collision> {
+fn collision(
+    claim: Claim,
+    Holders {
+        own,
+        sharing,
+        is_identity,
+    }: &Holders,
+) -> Option<Collision> {
     const MOST_PLACES: usize = 4;
     let (last, others) = own.split_last()?;
+    // One line that gives an interface of several nodes one address does so on purpose.
+    let is_from_one_line = others.iter().all(|it| it.value.span == last.value.span);
+    if matches!(claim, Claim::Address(_)) && !is_identity && is_from_one_line {
+        return None;
+    }
     let names = |holders: &[Holder]| holders.iter().map(|holder| holder.node).collect::<Vec<_>>();
     let (text, noun) = match &claim {
         Claim::Address(address) => (address.to_string(), "address"),

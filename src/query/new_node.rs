@@ -59,10 +59,10 @@ pub fn propose(
         (Some(definition), _) => sibling.as_definition(*definition, survey),
         (None, Some(file)) if !model.is_generated(file) => sibling.as_file(file),
         _ => {
-            let message =
-                format!("no master that renders defines {like}, so it joined by an event");
-            let hint =
-                format!("`classify {id}` tries such an event, and so does c in the explorer");
+            let message = format!("no master that can regenerate defines {like}");
+            let hint = format!(
+                "`check` shows whether its master fails; if it joined by an event, `classify {id}` tries one"
+            );
             Diagnostic::new(Code::NotProposed, message)
                 .hint(hint)
                 .fail()
@@ -186,7 +186,7 @@ impl Sibling<'_> {
             .filter(|it| it.get("name").is_some())
             .unwrap_or(resolved.clone());
 
-        // In a class that other clusters share, the definition would add a node to each of them.
+        // In a class that other clusters share, the definition would add a node to each. No minion needs it.
         let domain = host_and_domain(master.subject.name().as_str()).1;
         let is_shared = |path: Name| {
             let class = self
@@ -196,7 +196,10 @@ impl Sibling<'_> {
             let users = class
                 .map(|file| survey.nodes_with(file.name))
                 .unwrap_or_default();
-            users.iter().any(|user| host_and_domain(user).1 != domain)
+            let is_master = |user: &Name| survey.status(*user).is_some_and(|it| it.role.master);
+            users
+                .iter()
+                .any(|user| host_and_domain(user).1 != domain || !is_master(user))
         };
         let mut mine = Vec::from_iter(files.iter().rev());
         mine.retain(|(file, _)| !self.model.is_theirs(*file) && !is_shared(*file));

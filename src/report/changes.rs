@@ -165,7 +165,8 @@ pub fn fleet_page(diff: &FleetDiff) -> Vec<Row> {
 
 /// The causes, and then all that they do: to the files as they are, and after regeneration.
 pub fn fleet_body(diff: &FleetDiff) -> Vec<Row> {
-    let mut rows = [cause_rows(diff), fleet_rows(diff, &|_| true)].concat();
+    let findings = problems::rows(&diff.findings, None, NAMED_IN_A_LINE);
+    let mut rows = [findings, cause_rows(diff), fleet_rows(diff, &|_| true)].concat();
     if let Some(later) = &diff.regenerated {
         rows.extend(
             rows.last()

@@ -104,16 +104,18 @@ fn add_lists(comment: &mut Comment, diff: &FleetDiff, when: &str, secrets: &Secr
     let faults = |causes: &[Cause]| {
         let leading = causes.iter().filter(|cause| !cause.follows);
         leading
-            .map(|cause| {
-                format!(
+            .map(|cause| match &cause.nodes[..] {
+                [] => fault(&cause.diagnostic, secrets),
+                names => format!(
                     "{}, on {}",
                     fault(&cause.diagnostic, secrets),
-                    nodes(&cause.nodes, secrets)
-                )
+                    nodes(names, secrets)
+                ),
             })
             .collect()
     };
     list("New errors", faults(&diff.breakage));
+    list("Findings", faults(&diff.findings));
     list(
         "Not compared",
         diff.caveats

@@ -81,6 +81,15 @@ pub fn summary(found: &Checked) -> Row {
         }
         None => summary_of_all(found),
     };
+    let has_no_domain = found
+        .survey
+        .statuses
+        .iter()
+        .any(|status| !status.name.contains('.'));
+    let text = match has_no_domain && !found.survey.is_whole() {
+        true => format!("{text}; addresses were not compared with the other nodes'"),
+        false => text,
+    };
     let text = match found
         .causes
         .iter()
@@ -131,14 +140,10 @@ fn summary_of_all(
         words::count(survey.statuses.len(), "node"),
         words::count(count(causes, false), "warning"),
     );
-    let all = survey.snapshot.nodes().len();
-    let (nodes, warnings) = if survey.statuses.len() < all {
-        (
-            format!("the target's {nodes}"),
-            format!("{warnings}; addresses were not compared with the other nodes'"),
-        )
+    let nodes = if survey.is_whole() {
+        nodes
     } else {
-        (nodes, warnings)
+        format!("the target's {nodes}")
     };
     let warnings = match later {
         0 => warnings,
@@ -165,6 +170,13 @@ fn summary_of_all(
                 ),
             )
         }
+        0 if now > 0 => (
+            Tone::Error,
+            format!(
+                "{nodes} checked, and all render; {}; {warnings}",
+                words::count(now, "error")
+            ),
+        ),
         0 if later > 0 => (
             Tone::Error,
             format!("{nodes} checked, none fails yet; {warnings}"),

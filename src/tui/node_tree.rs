@@ -31,6 +31,8 @@ pub struct Line {
     /// Its position in the map.
     pub cluster: usize,
     pub role: Option<Name>,
+    /// The last of its nodes, with or without a file.
+    pub last_node: Option<Name>,
     /// The role or the cluster, filled up to the width of its siblings.
     group: (String, usize),
     names: (Tone, String),
@@ -119,6 +121,7 @@ impl Line {
         let origin = (state.is_none() || !member.exists()).then_some(origin);
         let syndic = member.is_syndic.then_some((Tone::Dim, "syndic"));
         Self {
+            last_node: Some(member.name),
             names: (tone, name.into()),
             mark: (tone, mark),
             notes: syndic
@@ -160,6 +163,7 @@ impl Line {
         }));
         Self {
             notes,
+            last_node: members.last().map(|member| member.name),
             ..Self::plain(Kind::Group(nodes))
         }
     }
@@ -169,6 +173,7 @@ impl Line {
             kind,
             cluster: 0,
             role: None,
+            last_node: None,
             group: Default::default(),
             names: (Tone::Plain, String::new()),
             mark: (Tone::Plain, " "),

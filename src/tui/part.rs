@@ -111,6 +111,8 @@ pub enum Action {
     /// The simulated events have been written to a file.
     EventsSaved,
     Trial(TrialAction),
+    /// Asks for a node like this one, or else like the one on screen.
+    AddNode(Option<Name>),
     /// Shows the model after regeneration, or the files as they are.
     Regenerate(bool),
     /// Opens the classify form on this event.

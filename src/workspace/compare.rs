@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Surveys, Workspace};
 use crate::check::lint::Checked;
 use crate::check::since::since;
-use crate::classify::Masters;
+use crate::classify::{Masters, Regenerated};
 use crate::compare::fleet_diff::{FleetDiff, Impact};
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Gap, Hidden, Name};
@@ -90,6 +90,12 @@ impl Workspace {
         let sides = [&before, &after].map(|(survey, unused)| (survey, unused.as_ref()));
         let mut found = since(sides, &|fault| older.cannot_date(fault), progress)?;
         gaps.extend(older.caveats);
+        let masters = Masters::of(&after.0);
+        let [was, is] =
+            [&was, self.model()].map(|model| Regenerated::of(model, &masters, progress));
+        let (was, is) = (was?, is?);
+        gaps.extend(is.gap_since(&was).map(Gap::diagnostic));
+        found.new.extend(is.orphans_since(&was));
         self.settle_regenerated(&mut found.new);
         // The older side renders under this engine, so a new error is not the engine's doing.
         found

@@ -69,7 +69,7 @@ impl Workspace {
             })
         };
         let mut gaps: Vec<Gap> = self.outcomes().iter().filter_map(failure).collect();
-        gaps.extend(self.regenerated.as_ref().and_then(|it| it.gap()));
+        gaps.extend(self.regenerated.iter().flat_map(|it| it.gaps()));
         let Some(target) = self.target() else {
             return Ok(gaps);
         };

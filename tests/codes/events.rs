@@ -177,6 +177,12 @@ fn regeneration() -> Vec<Row> {
             .file("nodes/_generated/cmp1.lab.yml", "classes: []")
             .run("classify cmp2.lab host=cmp2"),
         defined("not-generated", NOWHERE).run("check"),
+        defined("definition-gone", "nodes/_generated/cmp1.lab.yml:1:1")
+            .file("nodes/_generated/cmp1.lab.yml", "classes: [compute]")
+            .setup(
+                "mkdir older; cp -r nodes classes older; sed -i s/cmp1/cmp2/ classes/storage.yml",
+            )
+            .run("diff --against older"),
         defined("not-proposed", NOWHERE).run("add-node cmp1 --like cmp1"),
         event("stale-address", "classes/compute.yml:1:36")
             .definition(

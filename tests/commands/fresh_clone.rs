@@ -503,3 +503,72 @@ fn a_patch_that_holds_a_secret_is_printed_only_on_request() {
         "reclass-explorer add-node ctl02 --like ctl01 --reveal | git apply",
     );
 }
+
+/// The lab sample, committed, after `old` and then with `new` uncommitted. Both are scripts for its definitions.
+fn lab_with(old: &str, new: &str) -> Scratch {
+    let scratch = Scratch::with_samples();
+    let file = "classes/cluster/lab/infra/nodes.yml";
+    ok(
+        &scratch,
+        &format!(
+            "cp -r ../openstack-lab/. .; sed -i '{old}' {file}; git init -q; git add .
+            git -c user.name=test -c user.email=test@example.org commit -qm one; sed -i '{new}' {file}"
+        ),
+    );
+    scratch
+}
+
+const PROXY_ADDRESS: &str = "${_param:openstack_proxy_address}";
+
+#[test]
+fn no_verdict_passes_over_a_harmful_change_to_a_definition() {
+    let taken = format!("s/{PROXY_ADDRESS}/10.0.0.101/");
+    for (old, new, options, code) in [
+        ("", &*taken, "-t 'prx*'", "address-collision"),
+        (
+            "",
+            &format!("s|{PROXY_ADDRESS}|10.0.0.101/24|"),
+            "",
+            "address-collision",
+        ),
+        ("s/count: 3/count: 4/", &taken, "", "failing-nodes"),
+        (
+            "",
+            "s/name: prx01/name: ctl01/",
+            "--strict",
+            "order-dependent",
+        ),
+    ] {
+        let scratch = lab_with(old, new);
+        for verdict in ["check --since HEAD", "diff --rev HEAD"] {
+            let run = ask(&scratch, &format!("{verdict} {options}"));
+            assert!(
+                run.status == 1 && run.out.contains(code),
+                "{verdict} {new}\n{}",
+                run.out
+            );
+        }
+    }
+}
+
+#[test]
+fn a_failed_regeneration_and_a_lost_definition_are_told() {
+    let run = ask(&lab_with("", "s/count: 3/count: 4/"), "nodes --regenerate");
+    assert!(run.status == 1 && run.err.contains("regeneration would fail"));
+    let run = ask(&lab_with("", "s/count: 3/count: 2/"), "check --since HEAD");
+    assert!(run.status == 0 && run.out.contains("dbs03.lab.local is no longer defined"));
+}
+
+#[test]
+fn an_address_on_an_interface_is_taken_too() {
+    let scratch = ready();
+    let interface =
+        "  linux: {network: {interface: {eth1: {address: 10.0.0.5, netmask: 255.255.255.0}}}}";
+    edit(&scratch, "control.yml", &format!(r"$a\{interface}"));
+    let run = ask(&scratch, "check --since HEAD");
+    assert!(
+        run.status == 1 && run.out.contains("have the same address, 10.0.0.5"),
+        "{}",
+        run.out
+    );
+}

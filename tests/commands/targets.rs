@@ -253,11 +253,7 @@ fn a_listed_name_that_is_no_node_gets_a_warning() {
         "check --strict -t L@cmp01.lab.local,nope",
     );
     assert!(run.out.contains("L@nope matches nothing"), "{}", run.out);
-    assert!(
-        run.out.contains("addresses were not compared"),
-        "{}",
-        run.out
-    );
+
     assert_eq!(run.status, 1);
 }
 

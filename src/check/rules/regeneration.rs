@@ -26,19 +26,22 @@ pub fn check(survey: &Survey, progress: &Progress) -> Findings {
             definition.is_some_and(|it| survey.status(it.master).is_some())
         }
     };
+    let wider = survey.with_neighbours(progress)?;
+    let before = wider.as_ref().unwrap_or(survey);
     let mut nodes = regenerated.model.nodes().to_vec();
-    nodes.retain(is_asked);
+    nodes.retain(|node| before.status(*node).is_some() || regenerated.writes(*node));
     let after = Survey::of_nodes(
         &regenerated.model,
         &nodes,
         Depth::Health,
-        Some(survey),
+        Some(before),
         progress,
     )?;
 
-    let mut faults = problems::causes_only_in(&after, survey, &|_| false);
-    let collisions = addresses::new_collisions(survey, &after).into_iter();
+    let mut faults = problems::causes_only_in(&after, before, &|_| false);
+    let collisions = addresses::new_collisions(before, &after).into_iter();
     faults.extend(collisions.map(Collision::into_error));
+    faults.retain(|cause| cause.nodes.iter().any(is_asked));
     regenerated.trace(&mut faults);
     causes.extend(faults);
 

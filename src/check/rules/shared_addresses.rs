@@ -5,8 +5,15 @@ use crate::model::problems::Cause;
 use crate::model::{Progress, Survey};
 use crate::query::addresses;
 
-pub fn check(survey: &Survey, _: &Progress) -> Findings {
-    let collisions = addresses::collisions(survey).into_iter();
+pub fn check(survey: &Survey, progress: &Progress) -> Findings {
+    let wider = survey.with_neighbours(progress)?;
+    let collisions = addresses::collisions(wider.as_ref().unwrap_or(survey)).into_iter();
+    let collisions = collisions.filter(|found| {
+        found
+            .nodes
+            .iter()
+            .any(|node| survey.status(*node).is_some())
+    });
     Ok(collisions
         .map(|found| Cause::of_nodes(found.diagnostic, found.nodes))
         .collect())

@@ -27,6 +27,8 @@ pub struct FleetDiff {
     pub breakage: Vec<Cause>,
     /// The errors that are gone.
     pub repairs: Vec<Cause>,
+    /// What is new, fails no node, and looks wrong.
+    pub findings: Vec<Cause>,
     /// What could not be compared.
     pub caveats: Vec<Diagnostic>,
     /// What differs besides, once both sides are regenerated.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{FleetDiff, Shift};
 use crate::classify::{Masters, Regenerated, host_and_domain};
 use crate::engine::pillar::{Depth, Subject};
-use crate::engine::source::{Diagnostic, Name};
+use crate::engine::source::{Diagnostic, Gap, Name};
 use crate::model::problems::{Cause, surplus};
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
 use crate::query::addresses::{self, Collision};
@@ -54,7 +54,20 @@ impl FleetDiff {
         let moved = Vec::from_iter(moved.map(|(node, _)| *node));
         later.leave_out(self);
         after.trace(&mut later.breakage);
+        for (side, is_removed) in [(&before, true), (&after, false)] {
+            let causes = later
+                .changes
+                .iter_mut()
+                .filter_map(|(change, _)| change.cause.as_mut());
+            side.to_definitions(
+                causes
+                    .filter(|it| it.removed == is_removed)
+                    .map(|it| &mut it.span),
+            );
+        }
         later.add_faults_of([&before, &after], &moved, progress)?;
+        self.caveats.append(&mut later.caveats);
+        self.findings.append(&mut later.findings);
         let is_empty = later.impact.nodes.is_empty() && later.breakage.is_empty();
         self.regenerated = (!is_empty).then(|| Box::new(later));
         Ok(())
@@ -69,11 +82,15 @@ impl FleetDiff {
         progress: &Progress,
     ) -> Result<(), Cancelled> {
         let kind = |cause: &'_ Cause| (cause.diagnostic.message.clone(), cause.nodes.clone());
-        let mut faults = Vec::from_iter(
-            surplus(&after.faults, &before.faults, kind, |_| None)
-                .into_iter()
-                .cloned(),
-        );
+        let new = surplus(&after.faults, &before.faults, kind, |_| None)
+            .into_iter()
+            .cloned();
+        let (mut faults, warnings): (Vec<Cause>, Vec<Cause>) =
+            new.partition(|it| it.diagnostic.is_error());
+        self.findings
+            .extend(warnings.into_iter().chain(after.orphans_since(before)));
+        self.caveats
+            .extend(after.gap_since(before).map(Gap::diagnostic));
 
         // Only nodes of one domain can collide.
         let domains_of = |nodes: &[Name]| -> FxHashSet<&str> {

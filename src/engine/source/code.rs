@@ -222,6 +222,8 @@ codes! {
         "A generated file differs from its definition, so any classify event rewrites it. A note in `check`.",
     NotGenerated "not-generated" Note Events
         "A master defines the node, and has not written its file yet.",
+    DefinitionGone "definition-gone" Note Events
+        "A change takes a node's definition away, and its generated file stays.",
     StaleAddress "stale-address" Warning Events
         "A node keeps an address in the old network until regeneration, while its virtual address has moved.",
     ValueRetyped "value-retyped" Warning Events

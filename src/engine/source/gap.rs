@@ -64,6 +64,8 @@ pub enum Hidden {
     Mastership,
     /// The nodes that it defines as a master.
     Definitions,
+    /// What a change to those does.
+    NewDefinitions,
     /// Whether its error, in a file without history, is an old one.
     Age,
     /// The pillar that its minion should have.
@@ -222,6 +224,9 @@ impl Hidden {
             Self::Addresses => of_list("the addresses of NODES are unknown, and may be the same"),
             Self::Mastership => of_list("there may be a master among NODES"),
             Self::Definitions => of_list("the nodes that are defined by NODES are not regenerated"),
+            Self::NewDefinitions => of_list(
+                "node definitions have changed and cannot be judged, as regeneration already fails on NODES",
+            ),
             Self::Age => (
                 Code::FailingNodes,
                 "the errors of NODES lie in files without history, and cannot be shown to be old",

@@ -101,6 +101,23 @@ impl Survey {
         Some(&self.statuses[index])
     }
 
+    /// With the other nodes whose names have the same domains, as only those can hold the same address. `None`
+    /// if there are none.
+    pub fn with_neighbours(&self, progress: &Progress) -> Result<Option<Self>, Cancelled> {
+        let domain = |node: Name| Some(node.as_str().split_once('.')?.1);
+        let domains: FxHashSet<&str> = self
+            .statuses
+            .iter()
+            .filter_map(|it| domain(it.name))
+            .collect();
+        let mut nodes = self.snapshot.nodes().to_vec();
+        nodes.retain(|node| {
+            self.status(*node).is_some() || domain(*node).is_some_and(|it| domains.contains(it))
+        });
+        let wider = || Self::of_nodes(&self.snapshot, &nodes, Depth::Health, Some(self), progress);
+        (nodes.len() > self.statuses.len()).then(wider).transpose()
+    }
+
     /// False for a survey of a target's nodes.
     pub fn is_whole(&self) -> bool {
         self.statuses.len() == self.snapshot.nodes().len()

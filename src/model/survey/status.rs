@@ -50,6 +50,8 @@ pub struct Identity {
     pub domain: Option<Name>,
     /// The addresses of the machine itself, each with its `_param`.
     pub addresses: Vec<(Name, Value)>,
+    /// The addresses of its interfaces that are not among those, each with the name of its interface.
+    pub interfaces: Vec<(Name, Value)>,
     /// The address that keepalived moves between this node and others.
     pub virtual_address: Option<Value>,
 }
@@ -216,12 +218,23 @@ impl Identity {
         let addresses = keys
             .into_iter()
             .filter_map(|key| Some((key.name, params?.get(key)?.clone())));
+        let addresses: Vec<(Name, Value)> = addresses.collect();
+        let interfaces = node
+            .parameters
+            .descend(&KEYS.interfaces)
+            .into_iter()
+            .flat_map(Value::entries);
+        let interfaces = interfaces
+            .filter_map(|(key, interface)| Some((key.name, interface.get("address")?.clone())));
         Self {
+            interfaces: interfaces
+                .filter(|(_, it)| addresses.iter().all(|(_, known)| known != it))
+                .collect(),
             cluster: name(&KEYS.cluster),
             host: text(&KEYS.host).cloned(),
             domain: name(&KEYS.domain)
                 .or_else(|| Some(node.subject.name().split_once('.')?.1.into())),
-            addresses: addresses.collect(),
+            addresses,
             virtual_address: text(&KEYS.virtual_address).cloned(),
         }
     }

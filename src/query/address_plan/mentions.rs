@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Usage;
 use crate::engine::source::{Name, Span};
-use crate::engine::yaml::{KeyPath, Step, Value};
+use crate::engine::yaml::{Key, KeyPath, Step, Value};
 use crate::model::Status;
 use crate::query::addresses::address_of;
 
@@ -42,28 +42,32 @@ impl Mentions {
             Some(known),
             &mut Vec::new(),
             &mut |path, value| {
-                let ranges = match value.as_text() {
-                    Some(text) => found.read(text),
-                    None => found.read_mapping(value),
-                };
-                let usage = usage_at(path);
-                for range in ranges {
-                    let usage = if value.as_text().is_some() {
-                        usage
-                    } else {
-                        Usage::Reserved
-                    };
+                let mut note = |range, usage, path: &[Step], value| {
                     let known = best.get(&range);
                     if known.is_none_or(|(was, known, old)| {
                         rank(usage, path, value) < rank(*was, known, old)
                     }) {
                         best.insert(range, (usage, path.into(), value));
                     }
+                };
+                for range in value
+                    .as_text()
+                    .map(|text| found.read(text))
+                    .unwrap_or_default()
+                {
+                    note(range, usage_at(path), path, value);
+                }
+                for (range, key, start) in found.read_mapping(value) {
+                    note(
+                        range,
+                        Usage::Reserved,
+                        &[path, &[Step::Key(key)]].concat(),
+                        start,
+                    );
                 }
             },
         );
 
-        // Its virtual address is also a `_param` of the node, and no address of its own.
         for (param, value) in &status.identity.addresses {
             let Some(address) = address_of(value) else {
                 continue;
@@ -127,7 +131,7 @@ impl Mentions {
     }
 
     /// A pool is given by two keys, such as `dhcp_start` and `dhcp_end`.
-    fn read_mapping(&mut self, mapping: &Value) -> Vec<[IpAddr; 2]> {
+    fn read_mapping<'a>(&mut self, mapping: &'a Value) -> Vec<([IpAddr; 2], Key, &'a Value)> {
         let mut ranges = Vec::new();
         for (key, value) in mapping.entries() {
             if &*key.name == "netmask" {
@@ -141,7 +145,7 @@ impl Mentions {
                     .filter_map(|end| mapping.get(&key.name.replace("start", end)));
                 ranges.extend(
                     ends.find_map(address_of)
-                        .and_then(|last| range(first, last)),
+                        .and_then(|last| Some((range(first, last)?, key, value))),
                 );
             }
         }
@@ -188,6 +192,7 @@ fn range(first: IpAddr, last: IpAddr) -> Option<[IpAddr; 2]> {
 fn network_of(address: Option<&Value>, netmask: &Value) -> Option<IpNet> {
     let address = address_of(address?)?;
     let network = match netmask.as_text().and_then(|text| text.parse().ok()) {
+        Some(mask) if IpAddr::is_ipv4(&mask) != address.is_ipv4() => return None,
         Some(mask) => IpNet::with_netmask(address, mask),
         None => {
             let length = netmask

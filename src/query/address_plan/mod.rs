@@ -255,7 +255,23 @@ fn subnets_of(holders: &[&Holder], regenerated: &Regenerated) -> Vec<Subnet> {
             .chain(rest.take_while(|it| it.range[0] <= end));
         let is_network_itself =
             |it: &&Entry| it.usage == Usage::Reserved && [[start; 2], [end; 2]].contains(&it.range);
-        let entries = Vec::from_iter(inside.filter(|it| !is_network_itself(it)).cloned());
+        let mut entries = Vec::from_iter(inside.filter(|it| !is_network_itself(it)).cloned());
+        // The range of a `repeat` says nothing more once each of its addresses has its node.
+        let singles = BTreeSet::from_iter(
+            entries
+                .iter()
+                .filter(|it| it.range[0] == it.range[1])
+                .map(|it| it.range[0]),
+        );
+        entries.retain(
+            |Entry {
+                 range: [first, last],
+                 ..
+             }| {
+                first == last
+                    || singles.range(first..=last).count() as u128 <= number(*last) - number(*first)
+            },
+        );
         Subnet {
             cluster,
             network,
@@ -289,19 +305,14 @@ fn entry(range: [IpAddr; 2], claims: &[(&Holder, &Mention)], regenerated: &Regen
                 let (master, _) = claims
                     .iter()
                     .find(|(it, _)| it.status.name == definition.master)?;
-                let params = master
-                    .definitions
-                    .as_ref()?
-                    .dig(&[&definition.entry, "params"])?;
-                params
-                    .members()
+                let entry = master.definitions.as_ref()?.get(&definition.entry)?;
+                let params = entry.get("params").map_or(&[][..], Value::members);
+                let written = params
                     .iter()
-                    .find(|value| address_of(value) == Some(range[0]))?
-                    .span
+                    .find(|value| address_of(value) == Some(range[0]));
+                written.or(entry.get("repeat"))?.span
             });
-            let source = source.or(definition
-                .filter(|_| holder.after_regeneration)
-                .and_then(|it| it.span));
+            let source = source.or(definition.and_then(|it| it.span));
             owners.entry(node).or_insert(Owner {
                 node,
                 key: mention.key,
@@ -323,7 +334,10 @@ fn entry(range: [IpAddr; 2], claims: &[(&Holder, &Mention)], regenerated: &Regen
         (0, _) => (Usage::Shared, sharing),
         // A lone node may use its own address as the virtual one.
         (1, 0 | 1) => (Usage::Own, own),
-        (_, 0) if is_from_one_class => (Usage::Shared, own),
+        _ if is_from_one_class => (
+            Usage::Shared,
+            owners(&mut with(Usage::Own).chain(with(Usage::Shared))),
+        ),
         _ => (
             Usage::Clash,
             owners(&mut with(Usage::Own).chain(with(Usage::Shared))),

@@ -6,7 +6,7 @@ use super::{Hit, Needle};
 use crate::classify::author_of;
 use crate::engine::pillar::{Depth, Rendered, Subject, winner};
 use crate::engine::source::{Span, limits};
-use crate::engine::yaml::{KeyPath, Value};
+use crate::engine::yaml::{KeyPath, Step, Value};
 use crate::model::{Cancelled, Progress, Snapshot};
 
 /// Follows the first hits from the line that holds their value to the one that holds the text that was found:
@@ -39,10 +39,11 @@ pub fn trace(
                 let (master, key) = author_of(model, span.file, &path)?.copied_from?;
                 let master = model.render(Subject::Node(master), Depth::Origins);
                 // A file that has drifted holds a text that its definition does not.
+                let is_pattern = key.contains(&Step::Key("repeat".into()));
                 master
                     .parameters
                     .descend(&key)
-                    .filter(|value| holds(value, needle))?;
+                    .filter(|value| is_pattern || holds(value, needle))?;
                 Some(follow(&master, &key, needle)?.1)
             });
             Some(source.unwrap_or(span))

@@ -114,6 +114,7 @@ impl<'a> FleetDiff<'a> {
 
 pub(super) fn diagnostics_of(diff: &fleet_diff::FleetDiff, secrets: &Secrets) -> Vec<Diagnostic> {
     let mut all = Diagnostic::of_causes(&diff.breakage, secrets);
+    all.extend(Diagnostic::of_causes(&diff.findings, secrets));
     all.extend(Diagnostic::list(&diff.caveats, secrets));
     all
 }

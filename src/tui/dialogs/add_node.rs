@@ -33,8 +33,9 @@ struct AddNode {
     area: Rect,
 }
 
-pub fn open(context: &Context) -> Action {
-    let Some(Subject::Node(like)) = context.subject else {
+/// The new node takes after `chosen`, or else after the node on screen.
+pub fn open(chosen: Option<Name>, context: &Context) -> Action {
+    let Some(Subject::Node(like)) = chosen.map(Subject::Node).or(context.subject) else {
         return Action::say(
             Tone::Plain,
             "Select the node that the new one is to take after.",

@@ -1,6 +1,6 @@
 //! Questions in the footer. While one is open, it takes every key.
 
-mod add_node;
+pub mod add_node;
 mod confirm;
 mod events_file;
 mod patch_file;
@@ -41,7 +41,7 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
             return Some(Action::say(Tone::Plain, "There is no trial to write."));
         }
         Command::SavePatch => Question::SavePatch,
-        Command::AddNode => return Some(add_node::open(context)),
+        Command::AddNode => return Some(add_node::open(None, context)),
         Command::Try => return Some(trial::open(context)),
         Command::SaveEvents => Question::SaveEvents,
         _ => return None,

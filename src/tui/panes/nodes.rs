@@ -6,6 +6,7 @@ use super::pane::Pane;
 use crate::engine::pillar::Subject;
 use crate::query::fuzzy;
 use crate::tui::context::{Context, PaneId};
+
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
 use crate::tui::node_tree::{self, Detail, Kind, Line, Marks, NodeTree};
@@ -220,6 +221,7 @@ impl Part for Nodes {
             (Command::Enter, _) => Action::Focus(PaneId::PILLAR),
 
             (Command::Escape, _) if can_clear => Action::Tell(News::Filter(String::new())),
+            (Command::AddNode, Some(line)) => Action::AddNode(line.last_node),
             (Command::Copy, Some(line)) => line.copy(),
             (Command::FlatList, _) => {
                 self.is_flat ^= true;

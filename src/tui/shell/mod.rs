@@ -276,6 +276,11 @@ impl Shell {
             Action::EventsSaved => self.live.mark_events_saved(),
             Action::Trial(action) => self.live.change_trials(action, &mut self.context),
             Action::Regenerate(is_wanted) => self.live.regenerate(is_wanted, &mut self.context),
+            Action::AddNode(like) => {
+                if self.has(Needs::Events) {
+                    self.perform(dialogs::add_node::open(like, &self.context));
+                }
+            }
             Action::OpenForm(event) => self.stage.open_form_on(event),
             Action::Record(events) => self.stage.open_dialog(Box::new(RecordDialog::new(events))),
             Action::RestoreDrafts => self

@@ -9,6 +9,7 @@ use crate::query::fuzzy::Destination;
 use crate::query::map::bringer_of;
 use crate::report::{Tone, problems};
 use crate::tui::context::{Context, PaneId};
+
 use crate::tui::keymap::{Command, Motion};
 use crate::tui::node_tree::{Kind, Line};
 use crate::tui::pages::row_page::RowPage;
@@ -36,6 +37,11 @@ impl Overview {
             Command::Wheel(at, motion) => {
                 self.focus = self.panel_at(at).unwrap_or(self.focus);
                 return self.obey(Command::Move(motion), context);
+            }
+            Command::AddNode => {
+                return vec![Action::AddNode(
+                    self.tree.current().and_then(|line| line.last_node),
+                )];
             }
             Command::Enter => return self.enter(context),
             Command::Copy => return Vec::from_iter(self.copy()),
