@@ -3,6 +3,7 @@
 mod events;
 mod live;
 mod model;
+mod values;
 
 use std::collections::BTreeSet;
 
@@ -151,6 +152,11 @@ fn faults_of_a_model_point_to_their_place() {
 }
 
 #[test]
+fn wrong_values_point_to_their_place() {
+    assert_provoked(&values::rows());
+}
+
+#[test]
 fn faults_of_an_event_point_to_their_place() {
     assert_provoked(&events::rows());
 }
@@ -178,6 +184,7 @@ fn every_code_of_the_manual_has_a_row() {
         model::rows(),
         events::rows(),
         live::rows(),
+        values::rows(),
         rows_that_need_salt(),
     ];
     let provoked: BTreeSet<&str> = tables.iter().flatten().map(|row| row.code).collect();

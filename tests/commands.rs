@@ -10,6 +10,7 @@ mod review;
 mod secrets;
 mod storage;
 mod targets;
+mod values;
 mod verdicts;
 
 use serde_json::json;

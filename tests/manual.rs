@@ -49,6 +49,7 @@ fn examples_are_real_output() {
         "docs/overview.md",
         "docs/live.md",
         "docs/targets.md",
+        "docs/values.md",
     ]
     .into_iter()
     .for_each(check_examples);

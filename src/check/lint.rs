@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::lacks::lacks;
-use super::rules;
 use super::unused::Unused;
+use super::{advice, rules, values};
 use crate::engine::source::{Code, Diagnostic, Severity};
 use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, Survey};
@@ -24,6 +24,7 @@ pub struct Checked {
 impl Checked {
     pub fn new(survey: Arc<Survey>, mut causes: Vec<Cause>, gaps: Vec<Diagnostic>) -> Self {
         let model = &survey.snapshot;
+        causes.retain(|cause| !values::is_accepted(model, &cause.diagnostic));
         for cause in &mut causes {
             let fault = &cause.diagnostic;
             // These are about the user's machines, wherever their addresses are written.
@@ -37,6 +38,7 @@ impl Checked {
         }
         problems::sort(&mut causes);
         let lacks = lacks(model, &mut causes);
+        advice::try_cures(&survey, &mut causes);
         Self {
             survey,
             lacks,

@@ -1,9 +1,11 @@
 //! Which of `check`'s findings are new since an older state of the model.
 
 use crate::check::lint;
+use crate::check::rules::values::with_reach;
 use crate::check::unused::Unused;
-use crate::engine::source::{Diagnostic, Name};
-use crate::model::problems::{self, Cause, surplus};
+use crate::check::values;
+use crate::engine::source::{Code, Diagnostic, Stage};
+use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, Survey};
 
 pub struct Since {
@@ -22,8 +24,22 @@ pub fn since(
     let [of_before, of_after] =
         sides.map(|(survey, unused)| lint::beside_rendering(survey, unused, progress));
     let ([(before, _), (after, _)], of_before, of_after) = (sides, of_before?, of_after?);
+    let mut new = only_in(after, &of_after, before, &of_before, cannot_date);
+    // What is usual shifts with every edit, so of the doubtful values only those that were edited count.
+    let changed = values::since(&before.snapshot, &after.snapshot, progress)?;
+    new.retain(|cause| {
+        let fault = &cause.diagnostic;
+        let is_certain = fault.is_error() && changed.iter().all(|it| it.span != fault.span);
+        fault.code.stage() != Stage::Values
+            || is_certain
+            || [Code::SchemaViolation, Code::BadSchema].contains(&fault.code)
+    });
+    let changed = changed
+        .into_iter()
+        .map(|finding| with_reach(after, finding));
+    new.extend(changed.filter(|cause| after.is_whole() || !cause.nodes.is_empty()));
     Ok(Since {
-        new: only_in(after, &of_after, before, &of_before, cannot_date),
+        new,
         fixed: only_in(before, &of_before, after, &of_after, &|_| false),
     })
 }
@@ -35,37 +51,9 @@ fn only_in(
     others_beside: &[Cause],
     is_void: &dyn Fn(&Diagnostic) -> bool,
 ) -> Vec<Cause> {
-    let file = |fault: &Diagnostic| fault.span.map(|span| span.file);
     let mut causes = problems::causes_only_in(survey, other, is_void);
 
-    // A fault of a rule or an address counts for each of its nodes, so that a wider reach is new.
-    fn by_node(causes: &[Cause]) -> Vec<(usize, &Diagnostic, Option<Name>)> {
-        let each = causes.iter().enumerate().flat_map(|(index, cause)| {
-            let nodes = cause
-                .nodes
-                .iter()
-                .copied()
-                .map(Some)
-                .chain(cause.nodes.is_empty().then_some(None));
-            nodes.map(move |node| (index, &cause.diagnostic, node))
-        });
-        each.collect()
-    }
-    let (ours, theirs) = (by_node(beside), by_node(others_beside));
-
-    for new in surplus(
-        &ours,
-        &theirs,
-        |(_, fault, node)| (fault.identity(), *node),
-        |(_, fault, _)| file(fault),
-    )
-    .chunk_by(|a, b| a.0 == b.0)
-    {
-        causes.push(Cause {
-            nodes: new.iter().filter_map(|(_, _, node)| *node).collect(),
-            ..beside[new[0].0].clone()
-        });
-    }
+    causes.extend(problems::only_in(beside, others_beside));
     problems::sort(&mut causes);
     causes
 }

@@ -67,8 +67,11 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
         ),
         "file_root" => unless(
             is(|command| match command {
-                Command::Check(check) => check.unused,
-                other => matches!(other, Command::States { .. } | Command::Unused),
+                Command::Diff(diff) => diff.is_of_fleet(),
+                other => matches!(
+                    other,
+                    Command::Check(_) | Command::States { .. } | Command::Unused
+                ),
             }),
             "it reads no formula",
         ),

@@ -102,10 +102,10 @@ pub struct Common {
     /// Exit with 1 on warnings too
     #[arg(long, global = true)]
     pub strict: bool,
-    /// Accept the warnings and gaps with these codes
+    /// Accept the warnings, gaps and findings about values with these codes
     #[arg(long, value_name = "CODE", value_delimiter = ',', global = true)]
     pub allow: Vec<Code>,
-    /// A folder of formulas, for states and unused; repeatable [default: the Salt master's file_roots]
+    /// A folder of formulas, for states, schemas and unused; repeatable [default: the Salt master's file_roots]
     #[arg(long, value_name = "DIR", global = true)]
     pub file_root: Vec<PathBuf>,
     /// Grains for states, as YAML or JSON, over those of the node and of the master's cache

@@ -61,6 +61,7 @@ pub fn find_config(common: &Common) -> Result<Config> {
         earlier_pillar: common.earlier_pillar.clone(),
         environment: common.pillarenv.clone(),
         formulas: common.formulas.clone(),
+        file_roots: common.file_root.clone(),
     };
     Config::find(wanted, Host::this_one()?)
 }

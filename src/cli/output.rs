@@ -99,7 +99,7 @@ impl Output {
     pub fn admit(&self, diagnostic: &Diagnostic) -> bool {
         let shown = self.shows(diagnostic);
         if diagnostic.is_error() {
-            self.fail_if(true);
+            self.fail_if(shown);
         } else if shown && diagnostic.is_gap {
             self.gaps.borrow_mut().insert(diagnostic.code.as_str());
         } else {
@@ -109,7 +109,7 @@ impl Output {
     }
 
     fn shows(&self, diagnostic: &Diagnostic) -> bool {
-        diagnostic.is_error() || !self.allowed.contains(&diagnostic.code)
+        !diagnostic.can_be_allowed() || !self.allowed.contains(&diagnostic.code)
     }
 
     /// Prints warnings that hold for every answer about this model, and so decide no status.

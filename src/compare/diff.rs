@@ -247,7 +247,7 @@ fn has_include(node: &Rendered, parent: &Include, child: &Include) -> bool {
 }
 
 /// The outermost include that only the side of `blame` has, on the way to a file that only that side merges.
-fn include_behind(blame: Blame, before: &Rendered, after: &Rendered) -> Option<Blame> {
+pub fn include_behind(blame: Blame, before: &Rendered, after: &Rendered) -> Option<Blame> {
     let (side, other) = if blame.removed {
         (before, after)
     } else {

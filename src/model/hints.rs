@@ -83,7 +83,7 @@ pub fn absence(snapshot: &Snapshot, class: Name) -> Option<Absence> {
     (!is_at_hand && !is_slip()).then(|| Absence::Formula(formula.into()))
 }
 
-fn near_class(snapshot: &Snapshot, name: Name) -> Option<&str> {
+pub fn near_class(snapshot: &Snapshot, name: Name) -> Option<&str> {
     let candidates = neighbours(snapshot.class_names(), name);
     words::near(&name, candidates.iter().map(|name| name.as_str()))
 }
@@ -120,7 +120,15 @@ pub fn missing_class(snapshot: &Snapshot, name: Name) -> Option<String> {
         ));
     }
     match near_class(snapshot, name) {
-        Some(near) => Some(format!("did you mean {near}?")),
+        _ if name.contains(['*', '?'])
+            && config.reclass().is_some_and(|it| !it.class_wildcards) =>
+        {
+            Some(format!(
+                "{} has no wildcards in class names; list each class",
+                config.engine_label()
+            ))
+        }
+        Some(near) => Some(words::did_you_mean(&name, near)),
         None => name
             .strip_suffix(".yml")
             .or(name.strip_suffix(".yaml"))

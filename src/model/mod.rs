@@ -12,6 +12,7 @@ mod ownership;
 mod paths;
 pub mod problems;
 mod progress;
+mod schema_files;
 mod snapshot;
 mod survey;
 #[cfg(test)]
@@ -19,10 +20,12 @@ mod tests;
 mod usage;
 
 pub use file::File;
-pub use hints::{Absence, absence, templates_of};
+pub use hints::{Absence, absence, near_class, templates_of};
 pub use listing::Listing;
 pub use older::OlderModel;
 pub use paths::Aliases;
 pub use progress::{Cancelled, Progress};
+pub use schema_files::SchemaFile;
 pub use snapshot::{Author, Edits, Snapshot, contains_panics};
 pub use survey::{SaltRole, SharedFaults, Status, Survey, errors_digest, is_own_address};
+pub use usage::company;

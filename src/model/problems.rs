@@ -25,6 +25,14 @@ pub struct Cause {
     pub is_theirs: bool,
     /// It comes from something that the checkout lacks, which is told as a cause of its own.
     pub is_explained: bool,
+    pub cure: Option<Arc<Cure>>,
+}
+
+/// An edit that has been tried, and ends a fault.
+pub struct Cure {
+    pub file: Name,
+    pub before: Arc<str>,
+    pub after: Arc<str>,
 }
 
 impl Cause {
@@ -41,6 +49,7 @@ impl Cause {
             after_regeneration: false,
             is_theirs: false,
             is_explained: false,
+            cure: None,
         }
     }
 }
@@ -127,6 +136,36 @@ pub fn causes_only_in(
         &survey.snapshot,
         of_nodes.iter().map(|(name, faults)| (*name, faults)),
     )
+}
+
+/// The part of `causes` that `others` lack. A cause counts for each of its nodes, so that a wider reach is new.
+pub fn only_in(causes: &[Cause], others: &[Cause]) -> Vec<Cause> {
+    fn by_node(causes: &[Cause]) -> Vec<(usize, &Diagnostic, Option<Name>)> {
+        let each = causes.iter().enumerate().flat_map(|(index, cause)| {
+            let nodes = cause
+                .nodes
+                .iter()
+                .copied()
+                .map(Some)
+                .chain(cause.nodes.is_empty().then_some(None));
+            nodes.map(move |node| (index, &cause.diagnostic, node))
+        });
+        each.collect()
+    }
+    let (ours, theirs) = (by_node(causes), by_node(others));
+    let file =
+        |(_, fault, _): &(usize, &Diagnostic, Option<Name>)| fault.span.map(|span| span.file);
+    let new = surplus(
+        &ours,
+        &theirs,
+        |(_, fault, node)| (fault.identity(), *node),
+        file,
+    );
+    let cause = |new: &[&(usize, &Diagnostic, Option<Name>)]| Cause {
+        nodes: new.iter().filter_map(|(_, _, node)| *node).collect(),
+        ..causes[new[0].0].clone()
+    };
+    new.chunk_by(|a, b| a.0 == b.0).map(cause).collect()
 }
 
 /// A missing class must be mended in every file that includes it, also in those that no node uses yet.

@@ -55,7 +55,6 @@ struct Holders<'a> {
     is_identity: bool,
 }
 
-/// Only nodes of one domain are compared, as separate sites and labs use the same private ranges.
 pub fn collisions(survey: &Survey) -> Vec<Collision> {
     let mut claims = BTreeMap::<(Option<Name>, Claim), Holders>::new();
     for status in &survey.statuses {
@@ -64,7 +63,7 @@ pub fn collisions(survey: &Survey) -> Vec<Collision> {
             identity,
             ..
         } = &**status;
-        let network = identity.domain.or(identity.cluster);
+        let network = identity.site();
         let holder = |key, value| Holder {
             node: *node,
             key,
@@ -142,11 +141,6 @@ impl Collision {
     pub fn into_error(self) -> Cause {
         Cause::of_nodes(self.diagnostic.with_severity(Severity::Error), self.nodes)
     }
-}
-
-/// The network that `address` is taken to lie in where nothing names one.
-pub fn usual_subnet(address: IpAddr) -> IpNet {
-    IpNet::new_assert(address, if address.is_ipv4() { 24 } else { 64 }).trunc()
 }
 
 fn collision(

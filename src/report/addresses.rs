@@ -117,6 +117,7 @@ pub fn verdict_rows(proposal: &Proposal) -> Vec<Row> {
     rows.extend(proposal.gap.iter().flat_map(super::diagnostics::brief));
     for part in [effect].into_iter().chain(effect.regenerated.as_deref()) {
         rows.extend(problems::rows(&part.breakage, None, 0));
+        rows.extend(problems::rows(&part.findings, None, 5));
     }
     rows
 }

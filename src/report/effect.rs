@@ -2,8 +2,8 @@
 
 use super::{Passage, Row, Tone, changes, diagnostics};
 use crate::check::effect::{Effect, Grade};
-use crate::classify::{Condition, Event, Outcome, RuleTrace, Truth};
-use crate::engine::source::{Diagnostic, Severity, Sources};
+use crate::classify::{Condition, Event, FileChange, Outcome, RuleTrace, Truth};
+use crate::engine::source::{Code, Diagnostic, Severity, Sources, words};
 use crate::engine::yaml::python;
 
 /// For a terminal, which shows the end: the line to send comes last.
@@ -84,9 +84,11 @@ fn send_rows(effect: &Effect) -> Vec<Row> {
 
 /// All below the verdict. Diagnostics get an excerpt if there are `sources`.
 pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
+    // Who gets "Fine" has nothing to work through, and wants to see the line to send.
+    let is_brief = effect.grade() == Grade::Fine && sources.is_some();
     let mut rows = Vec::new();
     // The verdict names only two.
-    if effect.readdressed.len() > 2 {
+    if effect.readdressed.len() > 2 && !is_brief {
         let start = Row::new(Tone::Warning, "Another address for: ");
         rows.extend([start.then_nodes(&effect.readdressed, 5), Row::default()]);
     }
@@ -123,11 +125,18 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
                 start.then_names(&matching, 8)
             });
         }
-        for diagnostic in &outcome.diagnostics {
-            rows.extend(sources.map_or_else(
+        let is_drift =
+            |it: &&Diagnostic| it.code == Code::GeneratedDrift && outcome.event.is_some();
+        for diagnostic in outcome.diagnostics.iter().filter(|it| !is_drift(it)) {
+            rows.extend(sources.filter(|_| !is_brief).map_or_else(
                 || diagnostics::brief(diagnostic),
                 |sources| diagnostics::rows(diagnostic, sources),
             ));
+        }
+        if is_brief && !outcome.rules.is_empty() {
+            let trace = outcome.rules.iter().flat_map(rule_rows).collect();
+            rows.extend([folded(trace, "of the rules' trace"), Row::default()]);
+            continue;
         }
         if !outcome.rules.is_empty() {
             rows.extend([
@@ -142,25 +151,66 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
         rows.extend(outcome.rules.iter().flat_map(rule_rows));
         rows.push(Row::default());
     }
-    for file in &effect.files {
-        rows.extend(changes::file_rows(file));
-        rows.push(Row::default());
-    }
-    let Some(fleet) = &effect.fleet else {
-        return rows;
+    let (drifted, own): (Vec<&FileChange>, Vec<&FileChange>) =
+        effect.files.iter().partition(|it| effect.is_drifted(it));
+    let of_files = |files: &[&FileChange]| -> Vec<Row> {
+        files
+            .iter()
+            .flat_map(|file| changes::file_rows(file).into_iter().chain([Row::default()]))
+            .collect()
     };
-    rows.extend(changes::fleet_rows(fleet, &|node| {
-        effect.drift.of(node).is_none()
-    }));
-    if !effect.drift.nodes.is_empty() {
-        rows.push(Row::heading(
-            "Drift: any classify event brings this, as it regenerates the defined nodes",
-        ));
-        rows.extend(changes::fleet_rows(fleet, &|node| {
-            effect.drift.of(node).is_some()
-        }));
+    let of_nodes = |is_drift: bool| {
+        let is_wanted = |node| effect.drift.of(node).is_some() == is_drift;
+        effect
+            .fleet
+            .as_ref()
+            .map(|fleet| changes::fleet_rows(fleet, &is_wanted))
+            .unwrap_or_default()
+    };
+    const MOST_OF_FILES: usize = 17;
+    match of_files(&own) {
+        all if is_brief && all.len() > MOST_OF_FILES => {
+            rows.extend(
+                own.iter()
+                    .map(|file| changes::file_rows(file).swap_remove(0)),
+            );
+            rows.extend([folded(all, "of these files"), Row::default()]);
+        }
+        all => rows.extend(all),
+    }
+    let mut changed = of_nodes(false);
+    if is_brief
+        && let Some(end) = changed
+            .iter()
+            .position(Row::is_blank)
+            .filter(|end| changed.len() > end + 5)
+    {
+        let rest = changed.split_off(end);
+        changed.push(folded(rest, "of changes to pillars"));
+    }
+    rows.extend(changed);
+
+    if !drifted.is_empty() || !effect.drift.nodes.is_empty() {
+        let files = words::count(drifted.len(), "generated file");
+        rows.extend(
+            rows.last()
+                .is_some_and(|row| !row.is_blank())
+                .then(Row::default),
+        );
+        rows.push(Row::heading(format!(
+            "Drift: any classify event also writes {files}, as they are defined"
+        )));
+        let details = [of_nodes(true), of_files(&drifted)].concat();
+        match effect.drift.is_harmful() {
+            true => rows.extend(details),
+            false => rows.push(folded(details, "of drift, which `generate` shows too")),
+        }
     }
     rows
+}
+
+fn folded(rows: Vec<Row>, what: &str) -> Row {
+    Row::more(rows.len(), "line", move || rows.clone()).then(Tone::Dim, format!(" {what}"))
 }
 
 fn command_row(event: &Event) -> Row {

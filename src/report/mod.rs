@@ -8,6 +8,7 @@ pub mod diagnostics;
 pub mod documents;
 pub mod effect;
 pub mod explain;
+pub mod findings;
 pub mod fleet;
 mod graph;
 pub mod live;

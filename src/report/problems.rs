@@ -301,6 +301,7 @@ fn warnings(kind: &[Cause], most: usize) -> Vec<Row> {
             .target(diagnostics::destination(diagnostic));
         std::iter::once(row)
             .chain(help(diagnostic, 4).filter(|_| !shares_hint))
+            .map(|row| row.curing(cause.cure.clone()))
             .collect()
     }));
     rows.extend(help(first, 2).filter(|_| shares_hint));
@@ -344,6 +345,6 @@ fn in_full(cause: &Cause, sources: Option<&dyn Sources>) -> Vec<Row> {
                 .place(diagnostic.span),
         );
     }
-    rows.push(Row::default());
-    rows
+    let rows = rows.into_iter().map(|row| row.curing(cause.cure.clone()));
+    rows.chain([Row::default()]).collect()
 }

@@ -10,6 +10,7 @@ use crate::engine::pillar::Subject;
 use crate::engine::secrets::{MASK, Secrets, names_a_secret};
 use crate::engine::source::{Diagnostic, Name, Quote, Severity, Span, words};
 use crate::engine::yaml::{self, Data, KeyPath, Value};
+use crate::model::problems::Cure;
 use crate::query::fuzzy::Destination;
 use crate::query::search::NodeSet;
 
@@ -73,6 +74,8 @@ pub struct Row {
     pub place: Option<Span>,
     /// Where Enter leads.
     pub target: Option<Destination>,
+    /// The edit that one key tries.
+    pub cure: Option<Arc<Cure>>,
     /// What the row sums up or leaves out.
     rest: Option<Rest>,
 }
@@ -242,6 +245,10 @@ impl Row {
             _ => Tone::Number,
         };
         self.with(Segment::Value(tone, value.clone()))
+    }
+
+    pub fn curing(self, cure: Option<Arc<Cure>>) -> Self {
+        Self { cure, ..self }
     }
 
     pub fn indent(self, indent: usize) -> Self {

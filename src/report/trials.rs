@@ -12,7 +12,7 @@ use crate::model::Snapshot;
 pub fn verdict(diff: &FleetDiff) -> Row {
     let tone = if diff.is_harmful() {
         Tone::Error
-    } else if diff.breakage.is_empty() && diff.caveats.is_empty() {
+    } else if diff.breakage.is_empty() && diff.caveats.is_empty() && diff.findings.is_empty() {
         Tone::Good
     } else {
         Tone::Warning

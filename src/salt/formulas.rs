@@ -1,47 +1,25 @@
 //! Finds and reads the formulas that are on this machine.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::check::unused::Formulas;
 use crate::engine::source::Name;
-use crate::engine::yaml::Value;
+
 use crate::files::read_text;
 use crate::model::{Cancelled, Progress, Snapshot};
 
-/// `named` are the file roots that the user gave. The master's, the model's own `formulas` folder and the
-/// formulas behind its links count too.
-pub fn read(
-    model: &Snapshot,
-    named: &[PathBuf],
-    progress: &Progress,
-) -> Result<Formulas, Cancelled> {
+pub fn read(model: &Snapshot, progress: &Progress) -> Result<Formulas, Cancelled> {
     let config = &model.config;
-    let of_master = config.file_roots.members().iter().flat_map(Value::items);
-    let of_master = of_master.filter_map(Value::as_text).map(PathBuf::from);
-    let linked = model
-        .listing
-        .links
-        .iter()
-        .chain(config.formulas.values())
-        .filter_map(|link| {
-            let target = link.canonicalize().ok()?;
-            let formula = target.parent()?.parent()?;
-            target.ends_with("metadata/service").then(|| formula.into())
-        });
-    let roots = (named.iter().cloned().chain(of_master).chain(linked))
-        .chain([config.root.join("formulas")])
-        .filter_map(|root| root.canonicalize().ok());
-
     // A file root often holds the model itself.
     let own = [&config.classes, &config.nodes].map(|folder| folder.canonicalize().ok());
     let (mut formulas, mut seen) = (
         Formulas::default(),
         FxHashSet::from_iter(own.into_iter().flatten()),
     );
-    for root in roots {
+    for root in model.formula_roots() {
         let is_new = |entry: &DirEntry| {
             let is_folder = entry.file_type().is_dir();
             // Both hold pillars, in which every parameter is named.

@@ -15,8 +15,8 @@ use crate::engine::hierarchy;
 use crate::engine::reclass;
 
 use crate::engine::secrets::SecretStore;
-use crate::engine::source::{Diagnostic, Name, Sources, Span};
-use crate::engine::yaml::{Key, Value};
+use crate::engine::source::{Code, Diagnostic, Name, Sources, Span};
+use crate::engine::yaml::{Key, KeyPath, Value};
 use crate::files::FileTree;
 use crate::files::Repository;
 use crate::files::read_text;
@@ -73,6 +73,10 @@ pub struct Config {
     /// Each supplies its `service` classes, unless the model has a folder for them.
     pub formulas: Formulas,
     pub owners: Owners,
+    /// The rules that the model turns off.
+    pub allowed: Vec<Code>,
+    /// Its own, each with the key that it describes.
+    pub schemas: Vec<(KeyPath, PathBuf)>,
     /// `None` if the model is just the two folders.
     pub stores: Option<Arc<Stores>>,
     /// `None` for a hierarchy_pillar tree.

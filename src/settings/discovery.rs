@@ -402,6 +402,8 @@ impl<'a> Search<'a> {
             secret_keys: own.secret_keys,
             formulas: Formulas::new(),
             owners: own.owners,
+            allowed: own.allowed,
+            schemas: own.schemas,
             stores: None,
             reading: None,
             file_roots: self.master.file_roots(),

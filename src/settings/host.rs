@@ -22,6 +22,8 @@ pub struct Wanted {
     pub environment: Option<String>,
     /// Folders of formulas, for the `service` classes that the model does not link.
     pub formulas: Vec<PathBuf>,
+    /// Folders of states, beside which schemas lie.
+    pub file_roots: Vec<PathBuf>,
 }
 
 /// The places on this machine that are searched.

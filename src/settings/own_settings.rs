@@ -9,7 +9,7 @@ use super::config::{Origin, Setting};
 use super::options::require_mapping;
 use crate::engine::reclass::{Python, Version};
 use crate::engine::source::{Code, Diagnostic, Fallible, Span};
-use crate::engine::yaml::{self, Value, python};
+use crate::engine::yaml::{self, KeyPath, Value, python};
 use crate::files::FileTree;
 
 pub const OWN_FILE: &str = ".reclass-explorer.yml";
@@ -27,7 +27,11 @@ pub struct OwnSettings {
     /// Folders of formulas, from the model's folder.
     pub formulas: Vec<(PathBuf, Option<Span>)>,
     pub owners: Owners,
-    /// The lists among these, as they are written.
+    /// The rules that are turned off.
+    pub allowed: Vec<Code>,
+    /// Each key of the pillar with the file of its schema.
+    pub schemas: Vec<(KeyPath, PathBuf)>,
+    /// The lists and mappings among these, as they are written.
     pub written: Vec<Setting>,
 }
 
@@ -62,17 +66,19 @@ impl OwnSettings {
                 "engine" => own.engine = Some((one_of("engine", value)?, value.span)),
                 "python" => own.python = Some((one_of("python", value)?, value.span)),
                 "secret_keys" => own.secret_keys = patterns(value)?,
+                "allow" => own.allowed = codes(value)?,
+                "schemas" => own.schemas = schemas(value)?,
                 "formulas" => own.formulas = paths("formulas", value)?,
                 "mine" => own.owners.mine = without_places(paths("mine", value)?),
                 "theirs" => own.owners.theirs = without_places(paths("theirs", value)?),
                 other => {
                     let message = format!(
-                        "there is no setting {other}, only engine, python, secret_keys, formulas, mine and theirs"
+                        "there is no setting {other}, only engine, python, secret_keys, formulas, mine, theirs, allow and schemas"
                     );
                     return Err(wrong(value, message));
                 }
             }
-            if value.as_list().is_some() {
+            if value.shape().is_collection() {
                 own.written.push(Setting::new(
                     &key.name,
                     value.clone(),
@@ -103,6 +109,35 @@ fn paths(name: &str, list: &Value) -> Fallible<Vec<(PathBuf, Option<Span>)>> {
         paths.push((path_clean::clean(text), item.span));
     }
     Ok(paths)
+}
+
+fn codes(list: &Value) -> Fallible<Vec<Code>> {
+    let code = |item: &Value| {
+        python::str(&item.data)
+            .parse()
+            .map_err(|reason| wrong(item, reason))
+    };
+    let items = list
+        .as_list()
+        .ok_or_else(|| wrong(list, "allow must be a list of codes".into()))?;
+    items.iter().map(code).collect()
+}
+
+fn schemas(mapping: &Value) -> Fallible<Vec<(KeyPath, PathBuf)>> {
+    let refuse = |place| {
+        wrong(
+            place,
+            "schemas must map each key of the pillar to a file".into(),
+        )
+    };
+    let mut found = Vec::new();
+    for (key, file) in mapping.as_map().ok_or_else(|| refuse(mapping))?.iter() {
+        found.push((
+            KeyPath::split(&key.name),
+            file.as_text().ok_or_else(|| refuse(file))?.into(),
+        ));
+    }
+    Ok(found)
 }
 
 fn patterns(list: &Value) -> Fallible<Vec<Regex>> {

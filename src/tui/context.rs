@@ -13,7 +13,7 @@ use super::topic::Topic;
 use super::widgets::Typesetter;
 use crate::engine::pillar::{Rendered, Subject};
 use crate::engine::secrets::Secrets;
-use crate::engine::source::Span;
+use crate::engine::source::{Diagnostic, Span};
 use crate::engine::yaml::KeyPath;
 use crate::model::{Cancelled, Progress, Survey};
 use crate::query::map::Map;
@@ -77,6 +77,7 @@ pub struct Versions {
     /// Of the survey, the map, the history or the selection.
     pub fleet: u64,
     pub view: u64,
+    pub findings: u64,
     /// Of what Salt has answered.
     pub salt: u64,
 }
@@ -106,6 +107,8 @@ pub struct Context {
     pub steps: Option<usize>,
     pub view: Option<Arc<NodeView>>,
 
+    /// What looks wrong on the node of `view`. It follows the survey.
+    pub findings: Arc<[Diagnostic]>,
     pub focus: Focus,
     /// What the leading pane's cursor is on.
     pub topic: Topic,
@@ -155,6 +158,7 @@ impl Context {
             subject,
             steps: None,
             view: None,
+            findings: Arc::default(),
             focus: Focus {
                 pane,
                 leader: pane,

@@ -12,6 +12,7 @@ use crate::engine::pillar::Subject;
 use crate::engine::secrets::Secrets;
 use crate::engine::source::{Name, Span, words};
 use crate::engine::yaml::KeyPath;
+use crate::model::problems::Cure;
 use crate::query::fuzzy::Destination;
 use crate::query::search::Needle;
 use crate::report::{Row, Tone};
@@ -208,6 +209,18 @@ pub fn handle_in_rows(list: &mut RowList, command: Command) -> Vec<Action> {
             Vec::new()
         }
         (Command::Copy, Some(row)) => vec![copy_row(row)],
+        (Command::TryAdvice, row) => vec![match row.and_then(|row| row.cure.as_deref()) {
+            Some(Cure {
+                file,
+                before,
+                after,
+            }) => Action::Trial(TrialAction::Try(Edit::Rewrite {
+                file: *file,
+                before: before.clone(),
+                after: after.clone(),
+            })),
+            None => Action::say(Tone::Plain, "No edit has been tried for this row."),
+        }],
         (Command::Enter, Some(row)) if row.opens() => vec![Action::OpenList(row.clone())],
         (Command::Enter, Some(row)) => match (&row.target, row.place) {
             (Some(target), _) => vec![Action::GoTo(target.clone())],

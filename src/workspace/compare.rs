@@ -72,12 +72,9 @@ impl Workspace {
     ) -> Result<Checked> {
         let older = self.model().config.at_revision(revision)?;
         let older = OlderModel::load(older, self.model());
+        let of_older = Surveys::of(older.model.clone());
         let was = match self.is_regenerated() {
-            true => Surveys::of(older.model.clone())
-                .regenerated(progress)?
-                .0
-                .model
-                .clone(),
+            true => of_older.regenerated(progress)?.0.model.clone(),
             false => older.model.clone(),
         };
         let (nodes, mut gaps) = self.nodes_here_or_in(&was, progress)?;
@@ -96,6 +93,9 @@ impl Workspace {
         let (was, is) = (was?, is?);
         gaps.extend(is.gap_since(&was).map(Gap::diagnostic));
         found.new.extend(is.orphans_since(&was));
+        found
+            .new
+            .extend(self.lost_services(&of_older, &self.tried_surveys, progress)?);
         self.settle_regenerated(&mut found.new);
         // The older side renders under this engine, so a new error is not the engine's doing.
         found
@@ -136,8 +136,17 @@ impl Workspace {
         Ok(diff)
     }
 
-    /// Judges the files as they are and after regeneration; in the regenerated view, only the latter.
     fn diff_since(&self, older: &Arc<Surveys>, progress: &Progress) -> Result<FleetDiff> {
+        let mut diff = self.pillars_since(older, progress)?;
+        diff.findings.splice(
+            ..0,
+            self.findings_between(older, &self.tried_surveys, progress)?,
+        );
+        Ok(diff)
+    }
+
+    /// Judges the files as they are and after regeneration; in the regenerated view, only the latter.
+    fn pillars_since(&self, older: &Arc<Surveys>, progress: &Progress) -> Result<FleetDiff> {
         let (before, after) = (older.model(), self.model());
         if let Some(is) = &self.regenerated {
             let (was, _) = older.regenerated(progress)?;

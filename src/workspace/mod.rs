@@ -7,6 +7,7 @@
 mod addresses;
 mod compare;
 mod events;
+mod findings;
 pub mod form;
 mod layers;
 mod live;

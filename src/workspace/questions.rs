@@ -51,7 +51,7 @@ impl Workspace {
 
     pub(super) fn unused_in(&self, survey: &Survey, progress: &Progress) -> Result<Unused> {
         self.refuse_patched_formulas()?;
-        let formulas = formulas::read(self.disk(), &self.options.salt.file_roots, progress)?;
+        let formulas = formulas::read(self.disk(), progress)?;
         Ok(unused(survey, &formulas, progress)?)
     }
 

@@ -259,6 +259,8 @@ impl Workspace {
         let mut nodes = [self.disk().nodes(), self.tried().nodes()].concat();
         nodes.sort_unstable();
         diff.add_regeneration([self.disk(), self.tried()], &masters, &nodes, progress)?;
+        diff.findings
+            .splice(..0, self.findings_of_trials(progress)?);
         Ok(diff)
     }
 }

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashMap;
 
-use super::siblings::Cluster;
+use crate::check::values::siblings::Cluster;
 use crate::classify::{Assignment, Event, Outcome, host_and_domain};
 use crate::engine::source::{Code, Diagnostic, Name};
 use crate::engine::yaml::{Value, python};
@@ -129,21 +129,37 @@ fn entry_of_another(
     given: &Assignment,
     known: &NewCollisions,
 ) -> Option<Diagnostic> {
-    let earlier = cluster.master.dig(&["_param", &given.name])?;
-    let (node, ..) = cluster.by_address.get(&address_of(earlier)?)?;
+    let earlier = cluster
+        .master
+        .dig(&["_param", &given.name])
+        .unwrap_or(&Value::NULL);
     let role = |id: &Name| {
         host_and_domain(id)
             .0
             .replace(|c: char| c.is_ascii_digit(), "")
     };
+    let number = |name: &str| {
+        name.replace(|c: char| !c.is_ascii_digit(), "")
+            .parse::<u32>()
+            .ok()
+    };
+    let by_address = address_of(earlier)
+        .and_then(|it| cluster.by_address.get(&it))
+        .map(|(node, ..)| node);
+    let by_number = || {
+        let wanted = number(&given.name)?;
+        let mut nodes = cluster.by_host_name.values();
+        nodes.find(|node| {
+            role(node) == role(&event.id) && number(host_and_domain(node).0) == Some(wanted)
+        })
+    };
+    let node = by_address
+        .filter(|node| role(node) == role(&event.id))
+        .or_else(by_number)?;
     let is_reported = known
         .claims
         .contains(&Claim::Address(address_of(&given.value)?));
-    if *node == event.id
-        || role(node) != role(&event.id)
-        || known.removed.contains(node)
-        || is_reported
-    {
+    if *node == event.id || known.removed.contains(node) || is_reported {
         return None;
     }
     let message = format!(

@@ -1,7 +1,7 @@
 //! What simulated events do to the fleet, and whether to send them.
 
 mod collisions;
-mod siblings;
+
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -13,13 +13,13 @@ use indexmap::{IndexMap, IndexSet};
 
 pub use verdict::Grade;
 
-use self::siblings::Clusters;
-use crate::classify::{self, FileChange, Master, Outcome, Simulation, Tag};
+use super::values::{self, siblings::Clusters};
+use crate::classify::{self, Assignment, FileChange, Master, Outcome, Simulation, Tag};
 use crate::compare::fleet_diff::{FleetDiff, Impact};
 use crate::engine::pillar::{Depth, Subject};
-use crate::engine::source::{Diagnostic, Gap, Hidden, Name};
-use crate::engine::yaml::Value;
-use crate::model::{Cancelled, Progress, Status, Survey};
+use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, Severity};
+use crate::engine::yaml::{Value, python};
+use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
 
 pub struct Effect {
     pub outcomes: Vec<Outcome>,
@@ -32,6 +32,10 @@ pub struct Effect {
     pub drift: Impact,
     /// The nodes that get another address without having sent an event.
     pub readdressed: Vec<Name>,
+    /// Beyond what any event would, these readdress another node or add to the errors of a failing one.
+    harms_others: bool,
+    /// The files that any classify event would write in just this way.
+    drifted_files: BTreeSet<Name>,
     /// The nodes that share an address or a host name only after the events.
     pub colliding: BTreeSet<Name>,
 }
@@ -57,6 +61,8 @@ impl Effect {
             fleet: None,
             drift: Impact::default(),
             readdressed: Vec::new(),
+            drifted_files: BTreeSet::new(),
+            harms_others: false,
             colliding: BTreeSet::new(),
         }
     }
@@ -73,6 +79,7 @@ impl Effect {
         let mut clusters = Clusters::new(before);
         let mut new_collisions =
             collisions::NewCollisions::between(before, after, &effect.outcomes);
+        let mut of_values = values::since(&before.snapshot, &after.snapshot, progress)?;
         for (index, outcome) in effect.outcomes.iter_mut().enumerate() {
             progress.check()?;
             let mut warnings = new_collisions.take(index);
@@ -90,23 +97,25 @@ impl Effect {
                 ));
                 warnings.extend(cluster.oddities(event, outcome));
                 warnings.extend(unknown_addresses(event.id, after));
+                let of_event = take_findings(&mut of_values, outcome, &simulation.model, &warnings);
+                warnings.extend(of_event);
             }
             warnings.extend(classify::overrides_without_effect(
                 &simulation.model,
                 outcome.master.name,
                 outcome.overrides.clone(),
             ));
+            outcome.diagnostics.append(&mut warnings);
+            excuse_what_costs_nothing(outcome, &simulation.model);
             let node = outcome.event.as_ref().map(|event| event.id);
-            outcome.diagnostics.extend(
-                warnings
-                    .into_iter()
-                    .map(|warning| Diagnostic { node, ..warning }),
-            );
+            outcome.diagnostics.iter_mut().for_each(|it| it.node = node);
             outcome.diagnostics.sort_by_key(|diagnostic| {
                 (diagnostic.severity, !verdict::is_certain_harm(diagnostic))
             });
         }
-        effect.drift = drift(simulation, before, after, &fleet.impact, progress)?;
+        let alone;
+        (effect.drift, effect.drifted_files, alone) =
+            drift(simulation, before, after, &fleet.impact, progress)?;
         let senders: IndexSet<Name> = effect
             .outcomes
             .iter()
@@ -116,9 +125,23 @@ impl Effect {
         effect.readdressed = changed
             .filter(|name| !senders.contains(name) && is_readdressed(*name, before, after))
             .collect();
+        let alone = alone.as_ref().unwrap_or(before);
+        let gains_errors = |status: &Arc<Status>| {
+            let was = alone.status(status.name);
+            was.is_some_and(|was| !Arc::ptr_eq(was, status) && status.errors() > was.errors())
+        };
+        effect.harms_others = after.statuses.iter().any(gains_errors)
+            || effect
+                .readdressed
+                .iter()
+                .any(|node| is_readdressed(*node, alone, after));
         effect.colliding = new_collisions.nodes;
         effect.fleet = Some(fleet);
         Ok(effect)
+    }
+
+    pub fn is_drifted(&self, file: &FileChange) -> bool {
+        self.drifted_files.contains(&file.path)
     }
 
     pub fn is_left_out(&self, minion: Name) -> bool {
@@ -147,6 +170,86 @@ impl Effect {
     }
 }
 
+/// Makes notes of the warnings that say nothing about this event: the drift that any would bring, and a value
+/// that the master drops while the model has that very value anyway.
+fn excuse_what_costs_nothing(outcome: &mut Outcome, model: &Snapshot) {
+    let Some(event) = outcome.event.as_ref().filter(|it| it.tag == Tag::Classify) else {
+        return;
+    };
+    let holds = |node: Name, given: &mut dyn Iterator<Item = &Assignment>| {
+        let node = model.render(Subject::Node(node), Depth::Values);
+        let mut given = given.peekable();
+        let is_held = |it: &Assignment| match it.is_class() {
+            true => node
+                .classes
+                .iter()
+                .any(|class| it.value.as_text() == Some(class)),
+            // What the node does not have, it does not need.
+            false => node
+                .parameters
+                .dig(&["_param", &it.name])
+                .is_none_or(|own| python::str(&own.data) == python::str(&it.value.data)),
+        };
+        !node.fails() && given.peek().is_some() && given.all(is_held)
+    };
+    for warning in &mut outcome.diagnostics {
+        let is_excused = match warning.code {
+            Code::GeneratedDrift => true,
+            Code::NodeOverwritten => holds(event.id, &mut outcome.node_file.iter()),
+            Code::OverrideNoEffect => holds(
+                outcome.master.name,
+                &mut outcome
+                    .overrides
+                    .iter()
+                    .filter(|it| it.value.span == warning.span),
+            ),
+            _ => false,
+        };
+        if is_excused {
+            warning.severity = Severity::Note;
+        }
+    }
+}
+
+/// Takes the findings about the values that `outcome` has written, but for those that are `told` already. None of
+/// them makes Salt fail, so all are warnings.
+fn take_findings(
+    all: &mut Vec<Diagnostic>,
+    outcome: &Outcome,
+    model: &Snapshot,
+    told: &[Diagnostic],
+) -> Vec<Diagnostic> {
+    let own_file = outcome
+        .event
+        .as_ref()
+        .and_then(|event| model.file_of(Subject::Node(event.id)));
+    let sides = [
+        (own_file.map(|file| file.path), &outcome.node_file),
+        (Some(model.overrides_file()), &outcome.overrides),
+    ];
+    let mut found = Vec::new();
+    for (file, given) in sides
+        .into_iter()
+        .flat_map(|(file, all)| all.iter().map(move |it| (file, it)))
+    {
+        let key = format!("_param:{}", given.name);
+        let is_about = |it: &mut Diagnostic| {
+            it.key.as_ref() == Some(&key) && it.span.map(|span| span.file) == file
+        };
+        let is_told = told.iter().chain(&outcome.diagnostics).any(|it| {
+            it.severity != Severity::Note
+                && (it.span == given.value.span
+                    || it
+                        .quotes
+                        .iter()
+                        .any(|quote| quote.text == given.filled.text))
+        });
+        let taken = all.extract_if(.., is_about).filter(|_| !is_told);
+        found.extend(taken.map(|it| it.with_severity(Severity::Warning).at(given.value.span)));
+    }
+    found
+}
+
 /// A warning if the minion could have the address of a neighbour whose own cannot be read.
 fn unknown_addresses(minion: Name, survey: &Survey) -> Option<Diagnostic> {
     let domain = survey.status(minion)?.identity.domain;
@@ -173,14 +276,14 @@ fn is_readdressed(node: Name, before: &Survey, after: &Survey) -> bool {
     !is.fails() && was.identity.addresses.iter().any(is_replaced)
 }
 
-/// The nodes that end up just as they would after regeneration alone.
+/// The nodes and the files that end up just as they would after regeneration alone, and the survey after that.
 fn drift(
     simulation: &Simulation,
     before: &Survey,
     after: &Survey,
     impact: &Impact,
     progress: &Progress,
-) -> Result<Impact, Cancelled> {
+) -> Result<(Impact, BTreeSet<Name>, Option<Survey>), Cancelled> {
     let classified = || {
         simulation.outcomes.iter().filter_map(|outcome| {
             Some((
@@ -200,19 +303,33 @@ fn drift(
     let mut alone = Simulation::new(simulation.base.clone());
     alone.regenerate(&masters.into_values().collect::<Vec<_>>());
     if alone.files().is_empty() {
-        return Ok(Impact::default());
+        return Ok(Default::default());
     }
     let regenerated = Survey::take(&alone.model, Depth::Values, Some(before), progress)?;
     let digest = |survey: &Survey, name| survey.status(name).map(|status| status.digest);
     let is_drift =
         |name: Name| !ids.contains(&name) && digest(&regenerated, name) == digest(after, name);
-    Ok(Impact {
-        nodes: impact
-            .nodes
-            .iter()
-            .filter(|(name, _)| is_drift(*name))
-            .copied()
-            .collect(),
-        partial: 0,
-    })
+    let nodes = impact
+        .nodes
+        .iter()
+        .filter(|(name, _)| is_drift(*name))
+        .copied()
+        .collect();
+    let is_same = |file: &FileChange| {
+        let is_of_sender = alone
+            .model
+            .file(file.path)
+            .is_some_and(|it| ids.contains(&it.name));
+        !is_of_sender && simulation.model.text_in_model(file.path) == file.after
+    };
+    let files = alone
+        .files()
+        .into_iter()
+        .filter(is_same)
+        .map(|file| file.path);
+    Ok((
+        Impact { nodes, partial: 0 },
+        files.collect(),
+        Some(regenerated),
+    ))
 }

@@ -109,7 +109,13 @@ fn each_classic_mistake_has_its_warning_and_a_right_event_has_none() {
         ("cmp03", "", Fine, &[][..]),
         ("ctl01", "node_ip=10.0.0.11", Fine, &[]),
         ("ctl01", "node_ip=10.0.0.12", Fine, &[]),
-        ("cmp03", "node_os=bionic", Fine, &[]),
+        ("cmp03", "node_os=bionic", LookFirst, &["unlike-siblings"]),
+        (
+            "cmp03",
+            "node_master_ip=127.0.0.1",
+            LookFirst,
+            &["unlike-siblings"],
+        ),
         (
             "cmp03",
             "node_ip=10.0.0.21",
@@ -238,7 +244,7 @@ fn drift_is_told_apart_from_what_the_event_does() {
     );
     assert_eq!(
         run(&fixture, &[("cmp03", "")]).verdict(),
-        "Look first: 1 node added, 2 files touched; from drift that any event brings, 1 node changed; another address for ctl01.site.lan"
+        "Fine: 1 node added, 2 files touched; from drift that any event brings, 1 node changed; another address for ctl01.site.lan"
     );
     assert_eq!(
         run(&fixture, &[("cmp03", "node_ip=10.0.0.99")]).grade(),

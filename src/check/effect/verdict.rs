@@ -1,7 +1,7 @@
 //! The one line that says whether to send an event.
 
 use super::Effect;
-use crate::compare::fleet_diff::Shift;
+
 use crate::engine::source::{Code, Diagnostic, Gap, Severity, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,7 @@ fn certain_harm(warning: &Diagnostic) -> Option<&'static str> {
     match warning.code {
         Code::AddressCollision => Some("an address or host name is taken"),
         Code::BadAddress => Some("an address is malformed"),
+        Code::BadNumber => Some("a number is out of its range"),
         Code::RemovesMaster => Some("a node file is lost for good"),
         _ => None,
     }
@@ -89,20 +90,14 @@ impl Effect {
         if self.breaks_something() || self.warnings().any(is_certain_harm) {
             return Grade::Harmful;
         }
-        let Some(fleet) = &self.fleet else {
+        if self.fleet.is_none() {
             return Grade::Checking;
-        };
+        }
         let is_doubtful = self.warnings().next().is_some()
             || !self.left_out.is_empty()
-            || !self.readdressed.is_empty()
+            || self.harms_others
             || self.outcomes.is_empty()
-            || !self.drift.nodes.is_empty()
-            || self.is_regeneration() && !self.files.is_empty()
-            || fleet
-                .impact
-                .nodes
-                .iter()
-                .any(|(_, shift)| *shift == Shift::StillBroken);
+            || self.is_regeneration() && !self.files.is_empty();
         if is_doubtful {
             Grade::LookFirst
         } else {
@@ -128,14 +123,13 @@ impl Effect {
             0 => "no file changes".into(),
             files => format!("{} touched", words::count(files, "file")),
         });
-        let warnings = self
-            .warnings()
-            .filter(|warning| self.is_regeneration() || warning.code != Code::GeneratedDrift)
-            .count();
+        let warnings = self.warnings().count();
         facts.extend((warnings > 0).then(|| words::count(warnings, "warning")));
         let mut verdict = format!("{}: {}", self.grade().headline(), facts.join(", "));
         let has_drift_warning = self
-            .warnings()
+            .outcomes
+            .iter()
+            .flat_map(|outcome| &outcome.diagnostics)
             .any(|warning| warning.code == Code::GeneratedDrift);
         if !self.drift.nodes.is_empty() {
             verdict += &format!(

@@ -1,21 +1,14 @@
 //! What a file shows on its own: what reclass accepts silently, and errors that no node meets yet.
 
-use super::{Findings, of_files};
+use super::{Findings, files_of, of_files};
 use crate::engine::source::{Code, Diagnostic, Severity};
-use crate::model::{File, Progress, Survey};
+use crate::model::{Progress, Survey};
 use crate::settings::Kind;
 
 pub fn check(survey: &Survey, progress: &Progress) -> Findings {
     let model = &*survey.snapshot;
     let used = survey.classes_in_use();
-    // A survey of some nodes speaks only for the files that they use.
-    let is_concerned = |file: &&File| match file.kind {
-        _ if survey.is_whole() => true,
-        Kind::Node => survey.status(file.name).is_some(),
-        Kind::Class => used.contains(&file.name),
-    };
-    let files: Vec<&File> = model.files().filter(is_concerned).collect();
-    let found = progress.map(&files, |file| {
+    let found = progress.map(&files_of(survey), |file| {
         let (errors, warnings) = file.faults(&model.config);
         let unnoticed = errors
             .iter()

@@ -1,7 +1,8 @@
 //! A `_param` that nothing reads, one typo away from one that is read.
 
 use super::{Findings, of_files};
-use crate::engine::source::{Code, Diagnostic};
+use crate::engine::source::typos::Typos;
+use crate::engine::source::{Code, Diagnostic, Name};
 use crate::model::{Progress, Survey};
 
 pub fn check(survey: &Survey, _: &Progress) -> Findings {
@@ -11,45 +12,21 @@ pub fn check(survey: &Survey, _: &Progress) -> Findings {
     if !survey.is_whole() {
         return of_files([]);
     }
-    // Numbered names, such as those of node01 and node02, differ on purpose.
-    let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+
     let (params, mut warnings) = (survey.snapshot.params(), Vec::new());
+    let read = Typos::of(params.read().map(|name| Name::new(name).as_str()));
     for (name, spans) in params.unread().filter(|(name, _)| name.len() >= SHORTEST) {
-        let close = params
-            .read()
-            .filter(|read| is_one_typo(&name, read) && letters(read) != letters(&name));
-        let Some(meant) = close.min() else { continue };
+        let Some(meant) = read.near(&name).into_iter().next() else {
+            continue;
+        };
         let warning = Diagnostic::new(
             Code::MisspeltParam,
             format!("nothing reads _param:{name}; did you mean {meant}, which is read?"),
-        );
+        )
+        .fix(&name, meant);
         warnings.extend(spans.iter().map(|span| warning.clone().at(*span)));
     }
     of_files(warnings)
-}
-
-fn is_one_typo(a: &str, b: &str) -> bool {
-    // One typo leaves a half of the name as it was, which rules out nearly every pair at once.
-    let (x, y, half) = (
-        a.as_bytes(),
-        b.as_bytes(),
-        a.len().min(b.len()).saturating_sub(2) / 2,
-    );
-    let shares_a_half = x[..half] == y[..half] || x[x.len() - half..] == y[y.len() - half..];
-    let differing = || {
-        let same_start = x.iter().zip(y).take_while(|(x, y)| x == y).count();
-        let same_end = x
-            .iter()
-            .rev()
-            .zip(y.iter().rev())
-            .take_while(|(x, y)| x == y)
-            .count();
-        x.len().max(y.len()).saturating_sub(same_start + same_end)
-    };
-    a.len().abs_diff(b.len()) <= 1
-        && shares_a_half
-        && differing() <= 2
-        && strsim::osa_distance(a, b) == 1
 }
 
 #[cfg(test)]

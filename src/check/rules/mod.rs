@@ -9,10 +9,12 @@ mod misspelt_params;
 mod model_faults;
 mod regeneration;
 mod shared_addresses;
+pub mod values;
 
 use crate::engine::source::Diagnostic;
 use crate::model::problems::Cause;
-use crate::model::{Cancelled, Progress, Survey};
+use crate::model::{Cancelled, File, Progress, Survey};
+use crate::settings::Kind;
 
 type Findings = Result<Vec<Cause>, Cancelled>;
 
@@ -28,6 +30,7 @@ const RULES: &[Rule] = &[
     misspelt_params::check,
     classify_rules::check,
     shared_addresses::check,
+    values::check,
     regeneration::check,
 ];
 
@@ -37,6 +40,17 @@ pub fn run(survey: &Survey, progress: &Progress) -> Findings {
         causes.extend(rule(survey, progress)?);
     }
     Ok(causes)
+}
+
+/// A survey of some nodes speaks only for the files that they use.
+fn files_of(survey: &Survey) -> Vec<&File> {
+    let used = survey.classes_in_use();
+    let is_concerned = |file: &&File| match file.kind {
+        _ if survey.is_whole() => true,
+        Kind::Node => survey.status(file.name).is_some(),
+        Kind::Class => used.contains(&file.name),
+    };
+    survey.snapshot.files().filter(is_concerned).collect()
 }
 
 /// Faults that belong to files, and to no node in particular.

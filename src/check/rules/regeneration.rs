@@ -3,13 +3,15 @@
 use std::net::IpAddr;
 
 use super::Findings;
+use crate::check::values::schemas;
 use crate::classify::{Masters, Regenerated};
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Code, Diagnostic, Name, Severity, Span, words};
+use crate::model::company::usual_subnet;
 use crate::model::formula_keys::KEYS;
 use crate::model::problems::{self, Cause};
 use crate::model::{Progress, Snapshot, Status, Survey};
-use crate::query::addresses::{self, Collision, address_of, usual_subnet};
+use crate::query::addresses::{self, Collision, address_of};
 
 /// Unlike the other rules it renders nodes: the masters, and those whose files would change.
 pub fn check(survey: &Survey, progress: &Progress) -> Findings {
@@ -41,6 +43,16 @@ pub fn check(survey: &Survey, progress: &Progress) -> Findings {
     let mut faults = problems::causes_only_in(&after, before, &|_| false);
     let collisions = addresses::new_collisions(before, &after).into_iter();
     faults.extend(collisions.map(Collision::into_error));
+    let new = Vec::from_iter(nodes.iter().copied().filter(|it| regenerated.writes(*it)));
+    let old = Vec::from_iter(
+        new.iter()
+            .copied()
+            .filter(|it| before.status(*it).is_some()),
+    );
+    faults.extend(schemas::since(
+        [(&before.snapshot, &old), (&regenerated.model, &new)],
+        progress,
+    )?);
     faults.retain(|cause| cause.nodes.iter().any(is_asked));
     regenerated.trace(&mut faults);
     causes.extend(faults);

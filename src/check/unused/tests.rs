@@ -9,7 +9,7 @@ use crate::model::fixture::{Fixture, seeded, survey};
 
 fn unused_in(fixture: &Fixture) -> Unused {
     let (model, progress) = (fixture.load(), Progress::default());
-    let formulas = crate::salt::formulas::read(&model, &[], &progress).unwrap();
+    let formulas = crate::salt::formulas::read(&model, &progress).unwrap();
     unused(&survey(&model), &formulas, &progress).unwrap()
 }
 

@@ -13,7 +13,7 @@ pub use impact::{Impact, Shift};
 use self::grouping::Groups;
 use crate::compare::diff::{self, Change, IgnoredKeys};
 use crate::engine::pillar::{Depth, Rendered, Subject};
-use crate::engine::source::{Code, Diagnostic, Gap, Name, Sources, Span, Stage, words};
+use crate::engine::source::{Code, Diagnostic, Gap, Name, Severity, Sources, Span, Stage, words};
 use crate::model::formula_keys::KEYS;
 use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, SharedFaults, Snapshot, Survey, errors_digest};
@@ -178,9 +178,10 @@ impl FleetDiff {
         })
     }
 
-    /// Whether a node breaks, now or after regeneration.
+    /// Whether a node breaks or gets an impossible value, now or after regeneration.
     pub fn is_harmful(&self) -> bool {
         self.impact.is_harmful()
+            || self.findings.iter().any(|it| it.diagnostic.is_error())
             || self.has_errors_of_regeneration
             || self
                 .regenerated
@@ -223,6 +224,17 @@ impl FleetDiff {
         let mut summary = self.summary_of_files();
         if let Some(later) = &self.regenerated {
             summary += &format!("; after regeneration, {}", later.summary());
+        }
+        for (severity, noun) in [
+            (Severity::Error, "wrong value"),
+            (Severity::Warning, "warning"),
+        ] {
+            let count = self
+                .findings
+                .iter()
+                .filter(|it| it.diagnostic.severity == severity)
+                .count();
+            summary.extend((count > 0).then(|| format!("; {}", words::count(count, noun))));
         }
         if self.ignored > 0 {
             summary += &format!("; {} ignored", words::count(self.ignored, "change"));

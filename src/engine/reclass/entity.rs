@@ -198,7 +198,7 @@ impl Entity {
                 }
                 unknown => {
                     let hint = match words::near(unknown, SECTIONS) {
-                        Some(near) => format!("did you mean {near}?"),
+                        Some(near) => words::did_you_mean(unknown, near),
                         None => "indent it under parameters, or delete it".into(),
                     };
                     let warning = Diagnostic::new(

@@ -37,6 +37,8 @@ pub enum Stage {
     Merging,
     References,
     Events,
+    /// Values that render, and are wrong or unlikely.
+    Values,
     /// Questions about pillars that are already rendered.
     Review,
 }
@@ -234,8 +236,7 @@ codes! {
         "`reclass:storage:enabled` is not true.",
     ShellVariable "shell-variable" Warning Events
         "A payload value holds an unexpanded shell variable.",
-    BadAddress "bad-address" Warning Events
-        "A value is no address, where the other nodes have one.",
+
     IdMismatch "id-mismatch" Warning Events
         "The payload's host name or domain is not the one in the minion id.",
     UnlikeSiblings "unlike-siblings" Warning Events
@@ -244,6 +245,32 @@ codes! {
         "The event deletes a master's node file, or one that was written by hand.",
     NoNode "no-node" Warning Events
         "No rule and no node definition gives the minion a node file, so it gets no pillar.",
+    BadAddress "bad-address" Error Values
+        "A value is no address, network or netmask, where its key asks for one. A warning in a dry run.",
+    BadNumber "bad-number" Error Values
+        "A port, an MTU or a VLAN is out of its range.",
+    StrayReference "stray-reference" Error Values
+        "A reference has lost its `$` or its braces, and is passed on as text.",
+    BadSchema "bad-schema" Error Values
+        "A schema cannot be read, or needs a `$ref` from elsewhere. A warning for a formula's.",
+    SchemaViolation "schema-violation" Error Values
+        "A pillar does not fit its schema. A warning for a formula's.",
+    BadUrl "bad-url" Warning Values
+        "A URL's scheme is misspelt. An error if its address or port is impossible.",
+    OddType "odd-type" Warning Values
+        "A value is of another kind than its key has elsewhere or had before, such as `'false'` in quotes.",
+    MisspeltKey "misspelt-key" Warning Values
+        "A key is one typo away from the one that others have, or that it replaces.",
+    MisplacedKey "misplaced-key" Warning Values
+        "A key is one indent away from where others have it, or where it was.",
+    OddAddress "odd-address" Warning Values
+        "An address lies outside the subnet of its neighbours.",
+    AddressTaken "address-taken" Warning Values
+        "A key has the address of a numbered sibling, or is changed to one that the cluster uses.",
+    OtherCluster "other-cluster" Warning Values
+        "A cluster's file names or includes another cluster.",
+    ServiceLost "service-lost" Warning Values
+        "A change takes an application from nodes.",
     NothingChecked "nothing-checked" Warning Review
         "The model has no nodes, or the events file no event.",
     ModelChanged "model-changed" Warning Review

@@ -39,6 +39,8 @@ pub struct Diagnostic {
     pub missing: Option<Name>,
     /// The flags of an engine under which its node renders.
     pub cured_by: Option<Name>,
+    /// A text on its line, and what may have been meant in its place.
+    pub fix: Option<[Name; 2]>,
     pub quotes: Vec<Quote>,
     /// The nodes that it is about or offers as choices, where they are too many for the message. For
     /// `not-compared`, the paths.
@@ -61,6 +63,7 @@ impl Diagnostic {
             more_places: Vec::new(),
             missing: None,
             cured_by: None,
+            fix: None,
             quotes: Vec::new(),
             listed: Vec::new(),
         }
@@ -140,6 +143,18 @@ impl Diagnostic {
     pub fn quoting_as(mut self, other: &Self) -> Self {
         self.quotes.extend_from_slice(&other.quotes);
         self
+    }
+
+    pub fn fix(self, written: &str, meant: &str) -> Self {
+        Self {
+            fix: Some([written, meant].map(Name::new)),
+            ..self
+        }
+    }
+
+    /// An error that fails a node cannot be accepted. One that is our judgement of a value can.
+    pub fn can_be_allowed(&self) -> bool {
+        !self.is_error() || self.code.stage() == Stage::Values
     }
 
     pub fn with_severity(self, severity: Severity) -> Self {

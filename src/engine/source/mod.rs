@@ -7,6 +7,7 @@ pub mod glob;
 pub mod limits;
 mod name;
 mod span;
+pub mod typos;
 pub mod words;
 
 pub use code::{Code, Severity, Stage};

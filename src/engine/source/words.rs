@@ -28,15 +28,48 @@ pub fn near<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> 
         return None;
     }
     let allowed = (wanted.len() / 4).clamp(1, 3);
+    let plain = wanted.replace(is_invisible, "");
+    let (candidates, alike): (Vec<&str>, Vec<&str>) = candidates
+        .into_iter()
+        .filter(|it| *it != wanted)
+        .partition(|it| !looks_alike(it, &plain));
+    if let Some(alike) = alike.first() {
+        return Some(alike);
+    }
     candidates
         .into_iter()
-        .filter(|candidate| {
-            *candidate != wanted && candidate.len().abs_diff(wanted.len()) <= allowed
-        })
+        .filter(|candidate| candidate.len().abs_diff(wanted.len()) <= allowed)
         .map(|candidate| (strsim::osa_distance(wanted, candidate), candidate))
         .filter(|(distance, _)| *distance <= allowed && *distance < wanted.len())
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+fn is_invisible(character: char) -> bool {
+    character.is_whitespace()
+        || is_unprintable(character)
+        || matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}')
+}
+
+/// `plain` holds nothing invisible.
+fn looks_alike(name: &str, plain: &str) -> bool {
+    name.eq_ignore_ascii_case(plain) || !name.is_ascii() && name.replace(is_invisible, "") == plain
+}
+
+/// Also says how the two differ, where the eye would miss it.
+pub fn did_you_mean(written: &str, meant: &str) -> String {
+    let hidden = |name: &str, other: &str| {
+        name.chars()
+            .find(|c| is_invisible(*c) && !other.contains(*c))
+            .map(u32::from)
+    };
+    let difference = match (hidden(written, meant), hidden(meant, written)) {
+        (Some(code), _) => format!(" What is written holds the invisible character U+{code:04X}"),
+        (_, Some(code)) => format!(" That name holds the invisible character U+{code:04X}"),
+        _ if written.eq_ignore_ascii_case(meant) => " They differ only in letter case".into(),
+        _ => String::new(),
+    };
+    format!("did you mean {meant}?{difference}")
 }
 
 /// Characters that a terminal would obey, or that reorder the text around them.

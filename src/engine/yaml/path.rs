@@ -149,7 +149,11 @@ impl KeyPath {
             self.to_string()
         };
         let hint = match words::near(wanted, keys.iter().copied()) {
-            Some(near) => format!("did you mean {}?", self.join(Step::Key(near.into()))),
+            Some(near) => {
+                let [written, meant] =
+                    [wanted, near].map(|key| self.join(Step::Key(key.into())).to_string());
+                words::did_you_mean(&written, &meant)
+            }
             None if wanted
                 .split_once('.')
                 .is_some_and(|(first, _)| keys.contains(&first)) =>

@@ -118,7 +118,10 @@ impl Index {
                 kept.map(|kept| Span::start_of(kept.path)),
                 "the other file, used here",
             )
-            .hint("delete or rename one")
+            .hint(match (loser.kind, config.reclass()) {
+                (Kind::Node, Some(settings)) if !settings.compose_node_name => "delete or rename one; with the setting compose_node_name, their folders would tell them apart",
+                _ => "delete or rename one",
+            })
     }
 
     /// A copy in which each path has its new file, or none.

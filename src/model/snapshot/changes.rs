@@ -183,6 +183,23 @@ impl Snapshot {
         comparable.then(|| self.index.changed_since(&other.index, same))
     }
 
+    /// The files that only one of the two has, or that have another text there. Sorted.
+    pub fn files_unlike(&self, other: &Self) -> Vec<Name> {
+        let differs = |file: &&File| {
+            other.file(file.path).is_none_or(|theirs| {
+                !std::ptr::eq(theirs, *file)
+                    && !file.has_text_of(&self.config, theirs, &other.config)
+            })
+        };
+        let gone = other.files().filter(|file| self.file(file.path).is_none());
+        sorted(
+            self.files()
+                .filter(differs)
+                .chain(gone)
+                .map(|file| &file.path),
+        )
+    }
+
     /// The files that were added, removed, or read by `earlier` with another text. Sorted.
     pub fn edited_since(&self, earlier: &Self) -> Vec<Name> {
         let differs = |file: &&File| match earlier.file(file.path) {

@@ -42,6 +42,7 @@ pub struct Snapshot {
     pub(super) usage: Usage,
     pub(super) generated_folder: OnceLock<Name>,
     pub(super) foreign_folders: OnceLock<Vec<std::path::PathBuf>>,
+    pub(super) schema_files: OnceLock<Vec<super::SchemaFile>>,
     node_names: OnceLock<Vec<Name>>,
     class_names: OnceLock<Vec<Name>>,
 }
@@ -114,6 +115,7 @@ impl Snapshot {
             usage: Usage::default(),
             generated_folder: OnceLock::new(),
             foreign_folders: OnceLock::new(),
+            schema_files: OnceLock::new(),
             node_names: OnceLock::new(),
             class_names: OnceLock::new(),
         }

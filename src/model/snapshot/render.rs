@@ -43,7 +43,7 @@ impl Snapshot {
                 }
                 _ if longer.len() == 1 => format!("did you mean {}?", longer[0]),
                 _ if !longer.is_empty() => format!("{} nodes start like that", longer.len()),
-                Some(near) => format!("did you mean {near}?"),
+                Some(near) => words::did_you_mean(&name, near),
                 None => "`reclass-explorer nodes` lists the nodes".into(),
             };
         Diagnostic::new(Code::NodeNotFound, format!("there is no node {name}"))

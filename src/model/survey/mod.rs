@@ -118,6 +118,20 @@ impl Survey {
         (nodes.len() > self.statuses.len()).then(wider).transpose()
     }
 
+    /// The part that shares a site with `node`.
+    pub fn site_of(&self, node: Name) -> Self {
+        let site = self.status(node).map(|status| status.identity.site());
+        let statuses = self
+            .statuses
+            .iter()
+            .filter(|it| Some(it.identity.site()) == site);
+        Self {
+            snapshot: self.snapshot.clone(),
+            statuses: statuses.cloned().collect(),
+            by_class_list: OnceLock::new(),
+        }
+    }
+
     /// False for a survey of a target's nodes.
     pub fn is_whole(&self) -> bool {
         self.statuses.len() == self.snapshot.nodes().len()
@@ -142,6 +156,14 @@ impl Survey {
         let mut nodes: Vec<Name> = self.groups_with(class).flatten().copied().collect();
         nodes.sort_unstable();
         nodes
+    }
+
+    /// The nodes that merge `file`. Sorted.
+    pub fn nodes_of(&self, file: &File) -> Vec<Name> {
+        match file.kind {
+            Kind::Class => self.nodes_with(file.name),
+            Kind::Node => Vec::from_iter(self.status(file.name).map(|_| file.name)),
+        }
     }
 
     /// How many nodes merge `file`.

@@ -184,6 +184,11 @@ impl SaltRole {
 }
 
 impl Identity {
+    /// Addresses are compared only within one, as separate sites and labs use the same private ranges.
+    pub fn site(&self) -> Option<Name> {
+        self.domain.or(self.cluster)
+    }
+
     fn of(model: &Snapshot, node: &Rendered) -> Self {
         let text = |path: &KeyPath| {
             node.parameters

@@ -2,6 +2,7 @@
 //!
 //! Which nodes a class reaches depends on their renders, so [`super::Survey`] says that.
 
+pub mod company;
 mod params;
 
 use std::sync::OnceLock;
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub use params::Params;
 
+use self::company::Company;
 use super::{File, Snapshot};
 use crate::engine::source::{Name, Span};
 use crate::settings::Kind;
@@ -22,6 +24,7 @@ pub(super) struct Usage {
     in_classes: OnceLock<Inclusions>,
     in_nodes: OnceLock<Inclusions>,
     params: OnceLock<Params>,
+    company: OnceLock<Company>,
 }
 
 /// A line that names a class.
@@ -41,6 +44,14 @@ impl Snapshot {
         };
         let all = known.get_or_init(|| self.inclusions_in(kind));
         all.get(&class).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn company(&self) -> &Company {
+        // Made outside the lock: a thread that waits for the files may take on a task that asks again.
+        self.usage.company.get().unwrap_or_else(|| {
+            let company = Company::of(self);
+            self.usage.company.get_or_init(|| company)
+        })
     }
 
     pub fn params(&self) -> &Params {

@@ -9,11 +9,12 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use self::mentions::{Mention, Mentions};
-use super::addresses::{address_of, usual_subnet};
+use super::addresses::address_of;
 use crate::classify::Regenerated;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Gap, Hidden, Name, Span};
 use crate::engine::yaml::Value;
+use crate::model::company::usual_subnet;
 use crate::model::{Cancelled, Progress, Status, Survey};
 
 pub struct AddressPlan {
@@ -82,9 +83,8 @@ struct Holder<'a> {
     definitions: Option<Value>,
 }
 
-/// As for collisions, separate sites may use the same private ranges.
 fn site_of(status: &Status) -> Option<Name> {
-    status.identity.domain.or(status.identity.cluster)
+    status.identity.site()
 }
 
 impl AddressPlan {

@@ -82,6 +82,7 @@ pub enum Command {
     Reveal,
     Reload,
     Try,
+    TryAdvice,
     EditCopy,
     Trials,
     TakeBack,

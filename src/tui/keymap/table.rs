@@ -150,6 +150,9 @@ pub const KEYMAP: &[Section] = &[
         "u" => Includers, "upwards", "upwards: who includes the class, and which nodes it reaches";
         "Tab" => NextView, "node/cluster", "switch between the node and its cluster";
     },
+    section! {"Among the problems", Page:
+        "-" => TryAdvice, "try the advice", "make the edit that the hint has tried a trial";
+    },
     section! {"In what a search of every node has found", Results:
         "Tab" => NextView, "by key or node", "list by key or by node";
     },

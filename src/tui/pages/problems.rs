@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::row_page::RowPage;
 use crate::engine::pillar::Depth;
 use crate::model::Progress;
-use crate::report::{Row, problems};
+use crate::report::{Row, Tone, problems};
+use crate::tui::keymap::{Command, Scope};
 use crate::tui::part::Action;
 use crate::workspace::Workspace;
 
@@ -21,6 +22,16 @@ fn rows(workspace: &Workspace, progress: &Progress) -> Result<Vec<Row>> {
     }
     let found = workspace.check(false, progress)?;
     let mut rows = vec![problems::summary(&found), Row::default()];
+    if found.causes.iter().any(|cause| cause.cure.is_some()) {
+        let key = Scope::Page.key(Command::TryAdvice);
+        rows.insert(
+            1,
+            Row::new(
+                Tone::Dim,
+                format!("Where a hint says \"Tried\", {key} makes its edit a trial."),
+            ),
+        );
+    }
     rows.extend(problems::gap_rows(&found.gaps));
     rows.extend(problems::findings(&found, None, MOST_CAUSES, false));
     Ok(rows)

@@ -4,7 +4,8 @@ use ratatui::layout::{Position, Rect};
 
 use super::pane::Pane;
 use crate::engine::source::Span;
-use crate::report::{Room, trials};
+use crate::engine::yaml::Value;
+use crate::report::{self, Room, trials};
 use crate::tui::context::{Context, PaneId, Versions};
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
@@ -60,12 +61,23 @@ impl Part for Why {
             let (topic, survey) = (context.topic.clone(), context.survey());
             // A step of the merge is nothing that a minion could have.
             let comparison = context.salt.comparison().filter(|_| view.steps.is_none());
+            let findings = context.findings.clone();
             context.start(&mut self.task, move |workspace, _| {
                 let mut account =
                     topic.account(workspace.model(), survey.as_deref(), &view.node, Room::Pane);
                 trials::mark_tried_lines(&mut account.rows, &workspace.tried_files());
                 let live = salt::rows_about(comparison.as_deref(), view.node.subject, &topic);
                 account.rows.splice(..0, live);
+                match &topic {
+                    Topic::Key(key) => {
+                        let value = view.node.parameters.descend(key).unwrap_or(&Value::NULL);
+                        account
+                            .rows
+                            .splice(..0, report::findings::rows(&findings, Some(value)));
+                    }
+                    Topic::Node => account.rows.extend(report::findings::rows(&findings, None)),
+                    Topic::Class(_) => {}
+                }
                 Ok(account)
             });
         }

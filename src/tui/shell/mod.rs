@@ -4,6 +4,7 @@ mod bus;
 mod chrome;
 mod errands;
 mod header;
+mod judge;
 mod keeper;
 mod live;
 mod mapper;
@@ -25,6 +26,7 @@ pub use errands::Errand;
 
 use self::bus::Listener;
 use self::chrome::Chrome;
+use self::judge::Judge;
 use self::keeper::Keeper;
 use self::live::Live;
 use self::mapper::Mapper;
@@ -70,6 +72,7 @@ pub struct Shell {
     stage: Stage,
     chrome: Chrome,
     asker: Asker,
+    judge: Judge,
     keeper: Keeper,
     listener: Listener,
     live: Live,
@@ -91,6 +94,7 @@ impl Shell {
             context,
             chrome: Chrome::default(),
             asker: Asker::new(),
+            judge: Judge::new(),
             keeper: Keeper::new(start.drafts),
             listener: Listener::new(),
             live: Live::new(),
@@ -202,6 +206,7 @@ impl Shell {
             self.asker.update(&mut self.context, &mut self.message);
             self.listener.update(&mut self.context, &mut self.message);
             self.mapper.update(&mut self.context);
+            self.judge.update(&mut self.context);
             self.selector.update(&mut self.context, &mut self.message);
             let actions = self.stage.update(&mut self.context);
             if actions.is_empty() {

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::steps::describe_trials;
-use crate::compare::fleet_diff::Impact;
+use crate::compare::fleet_diff::{FleetDiff, Impact};
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Name, Span, words};
+use crate::model::problems::Cause;
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
-use crate::report::{Row, Tone};
+use crate::report::{Row, Tone, findings};
 use crate::tui::context::{Context, Fleet};
 use crate::tui::history::Revision;
 use crate::tui::jobs::{Inputs, Task};
@@ -68,8 +69,8 @@ impl Surveyor {
                 };
                 let later = before
                     .as_ref()
-                    .map(|before| later_effect(&before.workspace, workspace, progress));
-                let later = later.transpose()?.flatten();
+                    .map(|before| Besides::of(&before.workspace, workspace, progress));
+                let later = later.transpose()?.unwrap_or_default();
                 let change = before.and_then(|before| Change::between(&before, &after, later));
                 let failing = after.survey.failing();
                 Ok((after, failing, change))
@@ -78,22 +79,29 @@ impl Surveyor {
     }
 }
 
-/// What a new trial does once the masters regenerate, in words, and whether that is harmful.
-fn later_effect(
-    before: &Workspace,
-    after: &Workspace,
-    progress: &Progress,
-) -> Result<Option<(String, bool)>, Cancelled> {
-    if after.trials().len() <= before.trials().len() {
-        return Ok(None);
+/// What a new trial does besides changing pillars now.
+#[derive(Default)]
+struct Besides {
+    findings: Vec<Cause>,
+    after_regeneration: Option<Box<FleetDiff>>,
+}
+
+impl Besides {
+    fn of(before: &Workspace, after: &Workspace, progress: &Progress) -> Result<Self, Cancelled> {
+        if after.trials().len() <= before.trials().len() {
+            return Ok(Self::default());
+        }
+        let later = after.effect_of_regeneration_since(before, progress)?;
+        Ok(Self {
+            findings: after.findings_since(before, progress)?,
+            after_regeneration: later.filter(|it| it.is_harmful() || !after.is_regenerated()),
+        })
     }
-    let later = after.effect_of_regeneration_since(before, progress)?;
-    Ok(later.map(|later| (later.summary(), later.is_harmful())))
 }
 
 impl Change {
     /// `None` if no file and no node differs.
-    fn between(before: &Surveyed, after: &Surveyed, later: Option<(String, bool)>) -> Option<Self> {
+    fn between(before: &Surveyed, after: &Surveyed, besides: Besides) -> Option<Self> {
         let model = after.workspace.model();
         let impact = Arc::new(Impact::between(&before.survey, &after.survey));
         let files = model.edited_since(before.workspace.model());
@@ -126,16 +134,15 @@ impl Change {
         } else {
             Tone::Good
         };
-        let mut outcome = lead.clone().then(tone, impact.summary());
-        if let Some((summary, is_harmful)) =
-            later.filter(|(_, harms)| *harms || !after.workspace.is_regenerated())
-        {
-            let tone = if is_harmful {
+        let mut outcome =
+            findings::then_first(lead.clone().then(tone, impact.summary()), &besides.findings);
+        if let Some(later) = besides.after_regeneration {
+            let tone = if later.is_harmful() {
                 Tone::Error
             } else {
                 Tone::Warning
             };
-            outcome = outcome.then(tone, format!("; after regeneration, {summary}"));
+            outcome = outcome.then(tone, format!("; after regeneration, {}", later.summary()));
         }
         let message = match first_fault(model, &files) {
             Some(fault) => {

@@ -310,3 +310,34 @@ fn a_patch_from_the_command_line_is_announced_and_counts_as_saved() {
     shows(&explorer.keys("R q"), &["1. apply p.diff", "1 node broken"]);
     assert!(explorer.has_quit());
 }
+
+#[test]
+fn a_wrong_value_is_marked_with_its_reason() {
+    let mut explorer = explorer();
+    explorer.keys("@");
+    explorer.paste("port");
+    explorer.keys("Enter -");
+    shows(
+        &explorer.paste("330600"),
+        &["With this: 3 nodes changed; port is 330600"],
+    );
+    shows(
+        &explorer.keys("Enter"),
+        &["port: 330600  ! and a port is", "error[bad-number]"],
+    );
+    assert!(!explorer.keys("U").contains("bad-number"));
+}
+
+#[test]
+fn one_key_tries_the_advice() {
+    let fixture = Fixture::new("--- classes/base.yml\n--- nodes/a.yml\nclasses: [bsae]");
+    let mut explorer = Explorer::open(fixture, Some("a"));
+    shows(
+        &explorer.keys("p"),
+        &["did you mean base? Tried: that mends 1 node"],
+    );
+    shows(
+        &explorer.keys("j j j -"),
+        &["1 node checked, none fails", "TRIAL"],
+    );
+}

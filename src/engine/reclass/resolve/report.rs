@@ -189,7 +189,7 @@ impl<'a> Resolver<'a> {
         );
         let mut hint = match upper {
             Shape::Null => format!(
-                "a key without a value is null: delete it, or write {prefixed} to clear it on purpose"
+                "a key without a value is null: delete it with any key that it leaves empty, or write {prefixed} to clear it on purpose"
             ),
             _ => {
                 format!("give both the same type, or write {prefixed} to replace the earlier value")

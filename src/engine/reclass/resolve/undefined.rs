@@ -29,7 +29,9 @@ impl Resolver<'_> {
         else {
             return error;
         };
-        let spelling = self.undefined_hint(reference, conventions);
+        let mut meant = None;
+        let spelling = self.undefined_hint(reference, conventions, &mut meant);
+        let error = meant.map_or(error.clone(), |meant| error.fix(&spelled, &meant));
         let Some(setter) = find_setter(&reference.path) else {
             return error.maybe_hint(spelling);
         };
@@ -48,11 +50,12 @@ impl Resolver<'_> {
         error.also(span, format!("set in {class}")).hint(hint)
     }
 
-    /// What may be wrong with the way that the reference is written.
+    /// What may be wrong with the way that the reference is written. `meant` gets another, if one is likely.
     fn undefined_hint(
         &self,
         Undefined { path, miss }: &Undefined,
         conventions: &Conventions,
+        meant: &mut Option<String>,
     ) -> Option<String> {
         let found = match *miss {
             Miss::NoKey(found) => found,
@@ -95,10 +98,16 @@ impl Resolver<'_> {
         };
         let as_parameter = [&[conventions.variables], &path[..]].concat();
         if let Some(near) = words::near(&path[found], keys.iter().map(|key| key.name.as_str())) {
-            let meant = [&path[..found], &[Name::new(near)], &path[found + 1..]].concat();
-            Some(format!("did you mean {}?", self.spell_path(&meant)))
+            let near = [&path[..found], &[Name::new(near)], &path[found + 1..]].concat();
+            Some(words::did_you_mean(
+                &self.spell_path(path),
+                meant.insert(self.spell_path(&near)),
+            ))
         } else if self.lookup(&as_parameter).is_ok() {
-            Some(format!("did you mean {}?", self.spell_path(&as_parameter)))
+            Some(format!(
+                "did you mean {}?",
+                meant.insert(self.spell_path(&as_parameter))
+            ))
         } else if path.len() == 1 && path[0].starts_with(conventions.placeholder_start) {
             Some("this looks like a rule's placeholder that a classify event left unfilled; put in the real value".into())
         } else if found == 0

@@ -14,7 +14,7 @@ use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::Code;
 use crate::engine::yaml::{self, KeyPath};
 use crate::model::{Cancelled, Progress};
-use crate::report::{Row, Tone};
+use crate::report::{Row, Tone, findings};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Inputs, Task};
 use crate::tui::keymap::{Command, Motion, Scope};
@@ -100,6 +100,7 @@ fn preview(edit: Edit, workspace: &Workspace, progress: &Progress) -> Result<Row
         Tone::Plain
     };
     let row = Row::new(Tone::Dim, "With this: ").then(tone, impact.summary());
+    let row = findings::then_first(row, &tried.findings_since(workspace, progress)?);
     Ok(
         match tried.effect_of_regeneration_since(workspace, progress)? {
             Some(later) if later.is_harmful() || !workspace.is_regenerated() => {

@@ -2,9 +2,10 @@
 
 use super::staleness::{StaleKeys, Staleness};
 use crate::engine::pillar::Rendered;
+use crate::engine::source::{Diagnostic, Severity};
 use crate::engine::yaml::{Data, KeyPath, Step, Value};
 use crate::model::{Cancelled, Progress};
-use crate::report::{Row, Tone};
+use crate::report::{self, Row, Tone};
 use crate::tui::context::NodeView;
 use crate::tui::widgets::{Items, Outline};
 
@@ -15,6 +16,13 @@ pub struct Entry {
     has_changed: bool,
     mark: Mark,
     staleness: Option<Staleness>,
+    /// About this value, or else the gravest one inside it.
+    finding: Option<Finding>,
+}
+
+enum Finding {
+    Here(Box<Diagnostic>),
+    Inside(Severity),
 }
 
 enum Mark {
@@ -49,10 +57,12 @@ fn origin_marks(node: &Rendered, path: &[Step]) -> String {
 pub fn build(
     view: &NodeView,
     stale: &StaleKeys,
+    findings: &[Diagnostic],
     detail: Detail,
     progress: &Progress,
 ) -> Result<Items<Entry>, Cancelled> {
     let may_hold_errors = view.steps.is_none() && view.node.fails();
+    let about = report::findings::by_place(findings);
     let mut items = Items::new();
     view.node.parameters.walk(&mut |path, value| {
         let (Some(&step), Ok(())) = (path.last(), progress.check()) else {
@@ -69,7 +79,19 @@ pub fn build(
         } else {
             Mark::Leaf(String::new())
         };
+        let inside = |severity| {
+            value.any(&|it| about.of(it).is_some_and(|found| found.severity == severity))
+        };
+        let finding = match about.of(value) {
+            _ if findings.is_empty() => None,
+            Some(found) => Some(Finding::Here(Box::new(found.clone()))),
+            None => [Severity::Error, Severity::Warning]
+                .into_iter()
+                .find(|it| inside(*it))
+                .map(Finding::Inside),
+        };
         let entry = Entry {
+            finding,
             step,
             value: value.clone(),
             has_changed: !view.changed.is_empty() && view.changed.contains(&KeyPath::from(path)),
@@ -89,7 +111,13 @@ pub fn build(
 }
 
 pub fn row(outline: &Outline<Entry>, index: usize) -> Row {
-    let row = model_row(outline, index);
+    let row = match (model_row(outline, index), &outline.item(index).data.finding) {
+        (row, Some(Finding::Here(found))) => report::findings::beside_value(row.aside(""), found),
+        (row, Some(Finding::Inside(severity))) if !outline.item(index).open => {
+            row.then((*severity).into(), " !")
+        }
+        (row, _) => row,
+    };
     match &outline.item(index).data.staleness {
         Some(staleness) => staleness.describe(row),
         None => row,

@@ -29,7 +29,7 @@ pub struct Pillar {
     /// Where to put the cursor once the rows of the wanted node are here.
     wanted_key: Option<KeyPath>,
     task: Task<(Items<Entry>, Arc<NodeView>, Detail)>,
-    inputs: Inputs<(u64, u64)>,
+    inputs: Inputs<(u64, u64, u64)>,
 }
 
 fn path_of(outline: &Outline<Entry>, index: usize) -> KeyPath {
@@ -56,11 +56,11 @@ impl Pillar {
     }
 
     fn build(&mut self, view: Arc<NodeView>, detail: Detail, context: &Context) {
-        let comparison = context.salt.comparison();
+        let (comparison, findings) = (context.salt.comparison(), context.findings.clone());
         context.start(&mut self.task, move |_, progress| {
             let stale = StaleKeys::of(&view, comparison.as_deref());
             Ok((
-                entries::build(&view, &stale, detail, progress)?,
+                entries::build(&view, &stale, &findings, detail, progress)?,
                 view,
                 detail,
             ))
@@ -144,9 +144,11 @@ impl Part for Pillar {
         }
         let shown = self.view.as_ref().map(|view| view.node.subject);
         if let Some(view) = context.view.clone()
-            && self
-                .inputs
-                .change_to((context.versions.view, context.versions.salt))
+            && self.inputs.change_to((
+                context.versions.view,
+                context.versions.salt,
+                context.versions.findings,
+            ))
         {
             // Another node shows at once and its marks follow. On the same node they would blink.
             let detail = if shown == Some(view.node.subject) {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::classify::{Assignment, Event, Outcome, host_and_domain};
 use crate::engine::pillar::{Depth, Subject};
-use crate::engine::source::{Code, Diagnostic, Name, words};
+use crate::engine::source::{Code, Diagnostic, Name, Severity, words};
 use crate::engine::yaml::Value;
 use crate::model::{Status, Survey, is_own_address};
 use crate::query::addresses::address_of;
@@ -114,7 +114,10 @@ impl Cluster {
         let (mut warnings, mut blamed) = (Vec::from_iter(self.odd_domain(event)), Vec::new());
         for given in outcome.node_file.iter().chain(&outcome.overrides) {
             // A key that is missing or empty has a warning of its own, and one warning for a key is enough.
-            let is_whole = given.filled.missing.is_empty() && !given.filled.text.is_empty();
+            let is_empty = |key: &Name| event.data.get(key).is_some_and(Value::is_null);
+            let is_whole = given.filled.missing.is_empty()
+                && !given.filled.text.is_empty()
+                && !given.filled.used.iter().any(is_empty);
             if given.filled.used.is_empty() || !is_whole || blamed.contains(&&given.filled.used) {
                 continue;
             }
@@ -188,14 +191,75 @@ impl Cluster {
 
     fn odd_value(&self, event: &Event, given: &Assignment) -> Option<Diagnostic> {
         let (param, text) = (given.name, given.filled.text.as_str());
-        let of_samples = self
-            .samples
-            .iter()
-            .filter_map(|(_, params)| params.get(&param));
-        let usual: Vec<&Value> = of_samples
-            .filter(|value| value.as_text().is_some())
-            .collect();
-        if usual.iter().any(|value| value.as_text() == Some(text)) {
+        let values_of = |is_asked: &dyn Fn(Name) -> bool| -> Vec<&Value> {
+            let samples = self.samples.iter().filter(|(node, _)| is_asked(*node));
+            samples
+                .filter_map(|(_, params)| params.get(&param))
+                .filter(|it| it.as_text().is_some())
+                .collect()
+        };
+        let usual = values_of(&|_| true);
+        let unlike = |message: String| {
+            Diagnostic::new(Code::UnlikeSiblings, message).hint(check_the_payload(given))
+        };
+        // The master alone reaches itself in this way.
+        let is_minion = |node: Name| {
+            self.nodes
+                .iter()
+                .any(|it| it.name == node && !it.role.master)
+        };
+        let of_minions = values_of(&is_minion);
+        let is_known = |values: &[&Value]| values.iter().any(|value| value.as_text() == Some(text));
+        if text
+            .parse::<IpAddr>()
+            .is_ok_and(|it| it.is_loopback() || it.is_unspecified())
+            && !is_known(&of_minions)
+        {
+            return Some(unlike(format!(
+                "{param} becomes {text}, which leads to no other machine"
+            )));
+        }
+        let role = |node: Name| {
+            host_and_domain(node.as_str())
+                .0
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+        };
+        let of_role = values_of(&|node| node != event.id && role(node) == role(event.id));
+        let siblings = if of_role.is_empty() {
+            &of_minions
+        } else {
+            &of_role
+        };
+        let is_own = is_own_address(&param)
+            || given
+                .filled
+                .used
+                .iter()
+                .any(|key| is_own_address(key) || key.contains("hostname"));
+        // One sibling shows nothing, unless all the others agree with it.
+        let is_shared = |first: &&&Value| {
+            let agree =
+                |values: &[&Value]| values.len() > 1 && values.iter().all(|it| it == *first);
+            agree(siblings) || agree(&of_minions)
+        };
+        if let Some(shared) = siblings
+            .first()
+            .filter(is_shared)
+            .filter(|it| address_of(it).is_none())
+            && !is_own
+            && !is_known(siblings)
+        {
+            let meant = shared.as_text()?;
+            let warning = unlike(format!(
+                "{param} becomes {text}, while the other nodes of the cluster have {meant}"
+            ));
+            return Some(
+                warning
+                    .quoting(meant, shared.span)
+                    .also(shared.span, "as here"),
+            );
+        }
+        if is_known(&usual) {
             return None;
         }
         let is_address = |text: &str| text.parse::<IpAddr>().is_ok();
@@ -215,15 +279,14 @@ impl Cluster {
         let could_be_host = text.starts_with(char::is_alphabetic)
             && !text.contains([':', ' '])
             && !is_own_address(&param);
-        let unlike = |message: String| {
-            Diagnostic::new(Code::UnlikeSiblings, message).hint(check_the_payload(given))
-        };
         if wants_address && !is_address(text) {
             let message = format!("{param} becomes {text:?}, which is no address");
             let warning = if could_be_host {
                 unlike(message)
             } else {
-                Diagnostic::new(Code::BadAddress, message).hint(check_the_payload(given))
+                Diagnostic::new(Code::BadAddress, message)
+                    .with_severity(Severity::Warning)
+                    .hint(check_the_payload(given))
             };
             return Some(warning.also(
                 usual.first().and_then(|value| value.span),
@@ -243,9 +306,7 @@ impl Cluster {
                 )));
             }
         }
-        let meant = shared_value_near(text, &usual).filter(|_| {
-            !is_own_address(&param) && !given.filled.used.iter().any(|key| is_own_address(key))
-        })?;
+        let meant = shared_value_near(text, &usual).filter(|_| !is_own)?;
         let meant_text = meant.as_text()?;
         let warning = unlike(format!(
             "{param} becomes {text}, while the other nodes of the cluster have {meant_text}"

@@ -1,0 +1,229 @@
+//! Tries the edits that hints propose, so that advice says what it cures.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::values;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Code, Diagnostic, Name, Stage, words};
+use crate::engine::yaml::KeyPath;
+use crate::model::problems::{Cause, Cure, new_faults};
+use crate::model::{Edits, Progress, Snapshot, Survey, near_class};
+
+/// Gives the first `causes` the best of their edits, with its outcome as the hint. An edit that does not end
+/// its fault, or brings another, is not offered.
+pub fn try_cures(survey: &Survey, causes: &mut [Cause]) {
+    /// Each takes some renders, and nobody works through more at once.
+    const MOST_TRIED: usize = 12;
+    let is_open = |cause: &&mut Cause| {
+        !cause.follows
+            && !cause.is_theirs
+            && !cause.after_regeneration
+            && !edits_for(&survey.snapshot, &cause.diagnostic).is_empty()
+    };
+    let open = Vec::from_iter(causes.iter_mut().filter(is_open).take(MOST_TRIED));
+    open.into_par_iter().for_each(|cause| {
+        let mut edits = edits_for(&survey.snapshot, &cause.diagnostic).into_iter();
+        let tried =
+            edits.find_map(|(advice, cure)| Some((advice, outcome(survey, cause, &cure)?, cure)));
+        let fault = &mut cause.diagnostic;
+        let hint = fault.hint.take().unwrap_or_default();
+        let advice = match tried {
+            Some((advice, outcome, cure)) => {
+                cause.cure = Some(Arc::new(cure));
+                match hint.ends_with('?') {
+                    true => format!("Tried: {outcome}"),
+                    false => format!("Tried: {advice}, and {outcome}"),
+                }
+            }
+            None => "Tried on this line: that alone is no cure".into(),
+        };
+        let stop = if hint.ends_with('?') || hint.is_empty() {
+            ""
+        } else {
+            "."
+        };
+        fault.hint = Some(format!("{hint}{stop} {advice}").trim_start().into());
+    });
+}
+
+/// Each with its words, the gentlest first.
+fn edits_for(model: &Snapshot, fault: &Diagnostic) -> Vec<(String, Cure)> {
+    let of_class = || {
+        let class = fault
+            .missing
+            .filter(|_| fault.code == Code::ClassNotFound)?;
+        Some([class, near_class(model, class)?.into()])
+    };
+    let fix = fault.fix.or_else(of_class);
+    let place = fault
+        .span
+        .filter(|_| fix.is_some() || fault.code == Code::TypeClash);
+    let Some((span, before)) = place.and_then(|span| Some((span, model.text_in_model(span.file)?)))
+    else {
+        return Vec::new();
+    };
+    let lines = Vec::from_iter(before.split_inclusive('\n'));
+    let index = span.line as usize - 1;
+    let Some(line) = lines.get(index) else {
+        return Vec::new();
+    };
+    let edit = |first: usize, new: &str| {
+        let after = [
+            lines[..first].concat(),
+            new.into(),
+            lines[index + 1..].concat(),
+        ]
+        .concat();
+        Cure {
+            file: span.file,
+            before: before.clone(),
+            after: after.into(),
+        }
+    };
+    if let Some([written, meant]) = fix {
+        let is_there = line.contains(&*written);
+        return Vec::from_iter(is_there.then(|| {
+            (
+                format!("write {meant}"),
+                edit(index, &line.replacen(&*written, &meant, 1)),
+            )
+        }));
+    }
+
+    let key = fault
+        .key
+        .as_deref()
+        .and_then(|key| KeyPath::split(key).last_key());
+    let Some(key) = key
+        .map(|key| key.name)
+        .filter(|key| line.trim_start().starts_with(&**key))
+    else {
+        return Vec::new();
+    };
+    let prefix = model
+        .config
+        .reclass()
+        .and_then(|it| it.override_prefix)
+        .unwrap_or('~');
+    let replacing = (
+        format!("write {prefix}{key}"),
+        edit(index, &line.replacen(&*key, &format!("{prefix}{key}"), 1)),
+    );
+    let first = start_of_emptied(&lines, index);
+    let deleting = match first == index {
+        true => format!("delete line {}", span.line),
+        false => format!("delete lines {} to {}", first + 1, span.line),
+    };
+    let is_null = line
+        .split('#')
+        .next()
+        .is_some_and(|it| it.trim_end().ends_with(':'))
+        && !goes_on(&lines, index, indent(line) + 1);
+    is_null
+        .then(|| (deleting, edit(first, "")))
+        .into_iter()
+        .chain([replacing])
+        .collect()
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Whether the next line after `index` that says anything has at least this indent, or is an item right below.
+fn goes_on(lines: &[&str], index: usize, least: usize) -> bool {
+    let mut later = lines[index + 1..]
+        .iter()
+        .filter(|it| !it.trim().is_empty() && !it.trim_start().starts_with('#'));
+    later.next().is_some_and(|it| {
+        indent(it) >= least || indent(it) + 1 == least && it.trim_start().starts_with("- ")
+    })
+}
+
+/// The first of the lines that must go with the one at `index`: a key that is left without a value is null too.
+fn start_of_emptied(lines: &[&str], index: usize) -> usize {
+    let mut first = index;
+    while first > 0
+        && indent(lines[first - 1]) < indent(lines[first])
+        && lines[first - 1].trim_end().ends_with(':')
+        && !goes_on(lines, index, indent(lines[first - 1]) + 1)
+    {
+        first -= 1;
+    }
+    first
+}
+
+/// What the edit does, in words. `None` if the fault stays, or if a node that rendered fails.
+fn outcome(survey: &Survey, cause: &Cause, cure: &Cure) -> Option<String> {
+    const MOST_NODES: usize = 40;
+    let (model, fault) = (&survey.snapshot, &cause.diagnostic);
+    let files = [(cure.file, Some(cure.after.clone()))].into();
+    let edited = model.edited(Edits {
+        files,
+        ..Edits::default()
+    });
+
+    // Besides its own nodes, one of each class list that merges the file.
+    let (mut lists, own) = (
+        FxHashSet::default(),
+        &cause.nodes[..cause.nodes.len().min(MOST_NODES)],
+    );
+    let mut others = survey.nodes_of(model.file(cure.file)?);
+    others.retain(|node| {
+        survey
+            .status(*node)
+            .is_some_and(|it| !it.fails() && lists.insert(it.uses.classes.id()))
+    });
+    let faults_of = |node: &Name| {
+        Vec::from_iter(
+            edited
+                .render(Subject::Node(*node), Depth::Health)
+                .errors()
+                .cloned(),
+        )
+    };
+    if others
+        .iter()
+        .take(MOST_NODES)
+        .any(|node| !faults_of(node).is_empty())
+    {
+        return None;
+    }
+    if fault.code.stage() >= Stage::Values {
+        let brings_another = !values::since(model, &edited, &Progress::default())
+            .ok()?
+            .is_empty();
+        return (!brings_another).then(|| "no node breaks".into());
+    }
+
+    let left = Vec::from_iter(own.iter().map(faults_of));
+    let is_gone = |faults: &Vec<Diagnostic>| {
+        faults
+            .iter()
+            .all(|it| (it.code, it.span) != (fault.code, fault.span))
+    };
+    let before = |node: &Name| survey.status(*node).map_or(&[][..], |it| &it.diagnostics);
+    let is_replaced = |(node, faults): (&Name, &Vec<Diagnostic>)| {
+        fault.code == Code::TypeClash
+            && new_faults(faults, before(node))
+                .iter()
+                .any(|it| it.code == Code::TypeClash)
+    };
+    if !left.iter().all(is_gone) || own.iter().zip(&left).any(is_replaced) {
+        return None;
+    }
+    let tried = match own.len() < cause.nodes.len() {
+        true => format!("the {} nodes that were tried", own.len()),
+        false => words::count(own.len(), "node"),
+    };
+    Some(
+        match left.iter().filter(|faults| faults.is_empty()).count() {
+            mended if mended == own.len() => format!("that mends {tried}"),
+            0 => format!("that ends this error, while {tried} will have others"),
+            mended => format!("that mends {mended} of {tried}; the rest have other errors"),
+        },
+    )
+}

@@ -1,0 +1,72 @@
+//! One cluster's file that names another, as is left over from a copy.
+
+use super::{Case, ends_in};
+use crate::engine::source::{Code, Diagnostic, Name};
+use crate::model::company::{Company, Nature, cluster_of, is_same_cluster};
+use crate::model::{File, Snapshot};
+
+pub fn value_of_another(case: &Case) -> Option<Diagnostic> {
+    let text = case
+        .text()
+        .filter(|_| matches!(case.nature, Nature::Text | Nature::Url))?;
+    let key = case.written.keys().next()?;
+    let is_name = &*key == "cluster_name" && case.written.param().is_some();
+    if !is_name
+        && !ends_in(
+            &key,
+            &["domain", "fqdn", "host", "hostname", "url", "address"],
+        )
+    {
+        return None;
+    }
+    let own = cluster_of(case.file)?;
+    // The last label is a top-level domain, whatever a cluster is called.
+    let labels = if is_name {
+        text
+    } else {
+        text.rsplit_once('.')?.0
+    };
+    if labels
+        .split(['.', '/', '@'])
+        .any(|label| is_same_cluster(label, &own))
+    {
+        return None;
+    }
+    let is_cluster_wide = is_name || &*key == "cluster_domain";
+    let known = if is_cluster_wide {
+        &case.company.clusters
+    } else {
+        &case.company.named_clusters
+    };
+    let is_named = |other: &&Name| {
+        labels
+            .split(['.', '/', '@'])
+            .any(|label| is_same_cluster(label, other))
+    };
+    let other = known.iter().filter(is_named).min()?;
+    let finding = case.about_value(
+        Code::OtherCluster,
+        &format!("which names the cluster {other}"),
+    );
+    Some(finding.hint(format!("this file belongs to {own}")))
+}
+
+pub fn includes_of_another(model: &Snapshot, file: &File, company: &Company) -> Vec<Diagnostic> {
+    let Some(own) = cluster_of(file).filter(|own| company.named_clusters.contains(own)) else {
+        return Vec::new();
+    };
+    let of_another = |(class, line): (Name, _)| {
+        let other = Name::new(class.strip_prefix("cluster.")?.split('.').next()?);
+        let message = format!("{class} is a class of another cluster, and brings its settings");
+        let finding = Diagnostic::new(Code::OtherCluster, message).at(line);
+        (other != own && company.named_clusters.contains(&other)).then(|| {
+            finding
+                .hint(format!("this file belongs to {own}"))
+                .fix(&other, &own)
+        })
+    };
+    file.include_lines(&model.config)
+        .into_iter()
+        .filter_map(of_another)
+        .collect()
+}

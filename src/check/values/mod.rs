@@ -1,0 +1,229 @@
+//! Whether what a file writes can be right, and whether it is likely to be.
+//!
+//! The rules read files and not pillars. So a finding stands where its text is written, once, and costs the same
+//! for ten nodes as for ten thousand. `check`, `diff`, trials, dry runs and the explorer all come through here.
+
+mod addresses;
+mod clusters;
+mod keys;
+mod natures;
+pub mod schemas;
+pub mod services;
+pub mod siblings;
+mod spelling;
+#[cfg(test)]
+mod tests;
+
+use crate::engine::source::{Code, Diagnostic, Name, Sources};
+use crate::engine::yaml::{self, KeyPath, Value};
+use crate::model::company::{Company, Flow, Nature, Written};
+use crate::model::problems::surplus;
+use crate::model::{Cancelled, File, Progress, Snapshot};
+
+/// One written key, with all that a rule may go by.
+pub struct Case<'a> {
+    model: &'a Snapshot,
+    file: &'a File,
+    /// All of the file's parameters.
+    root: &'a Value,
+    written: &'a Written<'a>,
+    nature: Nature,
+    company: &'a Company,
+    /// 1 if the company has counted this very key, and else 0.
+    own: u32,
+    /// The file's parameters before the change that is being judged.
+    old_root: Option<&'a Value>,
+    /// For a `_param`, the keys that get its value.
+    flows: Vec<Flow>,
+}
+
+type Rule = fn(&Case) -> Option<Diagnostic>;
+
+/// The first finding about a value is the one to read, and likewise about a key.
+const OF_VALUES: &[Rule] = &[
+    spelling::stray_reference,
+    spelling::address,
+    spelling::number,
+    spelling::url,
+    natures::quoted_boolean,
+    natures::odd_nature,
+    addresses::taken,
+    addresses::outside_the_subnet,
+    clusters::value_of_another,
+];
+const OF_KEYS: &[Rule] = &[keys::misspelt, keys::misplaced];
+
+/// The findings about `files`, among all the files of their model.
+pub fn of_files(
+    model: &Snapshot,
+    files: &[&File],
+    progress: &Progress,
+) -> Result<Vec<Diagnostic>, Cancelled> {
+    let company = model.company();
+    let found = progress.map(files, |file| judge(model, file, company, Standing::Counted))?;
+    Ok(found.into_iter().flatten().collect())
+}
+
+/// The findings that the files of `after` have and those of `before` had not. A changed file is held against
+/// the model as it was, and against its own old text.
+pub fn since(
+    before: &Snapshot,
+    after: &Snapshot,
+    progress: &Progress,
+) -> Result<Vec<Diagnostic>, Cancelled> {
+    let edited = after.files_unlike(before);
+    if edited.is_empty() {
+        return Ok(Vec::new());
+    }
+    let company = before.company();
+    let found = progress.map(&edited, |path| {
+        let old = before.file(*path);
+        let old_root = old.map(|file| file.written(&before.config));
+        let new = after
+            .file(*path)
+            .map(|file| judge(after, file, company, Standing::New(old_root.as_ref())));
+        (
+            new,
+            old.map(|file| judge(before, file, company, Standing::Counted)),
+        )
+    })?;
+    let (new, old): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    let [new, old] = [new, old].map(|side| Vec::from_iter(side.into_iter().flatten().flatten()));
+    let file = |finding: &Diagnostic| finding.span.map(|span| span.file);
+    Ok(surplus(&new, &old, Diagnostic::identity, file)
+        .into_iter()
+        .cloned()
+        .collect())
+}
+
+/// How a file stands to the company that it is judged by.
+#[derive(Clone, Copy)]
+enum Standing<'a> {
+    Counted,
+    /// It comes later. The company has counted its old parameters, if it had any.
+    New(Option<&'a Value>),
+}
+
+fn judge(model: &Snapshot, file: &File, company: &Company, standing: Standing) -> Vec<Diagnostic> {
+    let (root, mut found) = (file.written(&model.config), Vec::new());
+    let old_root = match standing {
+        Standing::New(old) => old,
+        Standing::Counted => None,
+    };
+    Written::each(&root, &mut |written| {
+        let nature = Nature::of(written.value, model.config.reclass());
+        let old = old_root.and_then(|old| old.descend(written.path));
+        let is_kept = old.is_some_and(|old| !old.members().is_empty() || old == written.value);
+        let case = Case {
+            model,
+            file,
+            root: &root,
+            written,
+            nature,
+            company,
+            own: u32::from(matches!(standing, Standing::Counted) || is_kept),
+            old_root,
+            flows: written
+                .param()
+                .filter(|_| nature != Nature::Open)
+                .map(|it| company.flows(it))
+                .unwrap_or_default(),
+        };
+        found.extend(OF_VALUES.iter().find_map(|rule| rule(&case)));
+        // A key that was there before has been counted, whatever its value is now.
+        let case = Case {
+            own: case.own.max(u32::from(old.is_some())),
+            ..case
+        };
+        found.extend(OF_KEYS.iter().find_map(|rule| rule(&case)));
+    });
+    found.extend(clusters::includes_of_another(model, file, company));
+    found.retain(|finding| !is_accepted(model, finding));
+    found
+}
+
+/// Whether the settings turn its rule off, or its line ends in `# reclass-explorer: allow CODE`.
+pub fn is_accepted(model: &Snapshot, finding: &Diagnostic) -> bool {
+    const MARK: &str = "# reclass-explorer: allow ";
+    let by_comment = || {
+        let span = finding.span?;
+        let text = model.text(span.file).filter(|text| text.contains(MARK))?;
+        let (_, codes) = text.lines().nth(span.line as usize - 1)?.split_once(MARK)?;
+        Some(
+            codes
+                .split([',', ' '])
+                .any(|code| code == finding.code.as_str()),
+        )
+    };
+    finding.can_be_allowed()
+        && (model.config.allowed.contains(&finding.code) || by_comment() == Some(true))
+}
+
+impl Case<'_> {
+    fn text(&self) -> Option<&str> {
+        self.written.value.as_text()
+    }
+
+    /// The line that it is written on.
+    fn line(&self) -> Option<String> {
+        let span = self.written.value.span?;
+        Some(
+            self.model
+                .text(span.file)?
+                .lines()
+                .nth(span.line as usize - 1)?
+                .into(),
+        )
+    }
+
+    /// What the key held before the change, if that differs.
+    fn old_value(&self) -> Option<&Value> {
+        self.old_root?
+            .descend(self.written.path)
+            .filter(|old| *old != self.written.value)
+    }
+
+    /// Its own key, or one that it flows into, that ends in one of `words`.
+    fn key_ending_in(&self, words: &[&str]) -> Option<Name> {
+        let mut keys = self
+            .written
+            .keys()
+            .take(1)
+            .chain(self.flows.iter().map(|flow| flow.key));
+        keys.find(|key| ends_in(key, words))
+    }
+
+    /// A finding about the key. Its message goes on with `rest`.
+    fn about_key(&self, code: Code, rest: &str) -> Diagnostic {
+        let key = KeyPath::from(self.written.path).to_string();
+        Diagnostic::new(code, format!("{key} {rest}"))
+            .key(key)
+            .at(self.written.value.span)
+    }
+
+    /// A finding that names the value.
+    fn about_value(&self, code: Code, rest: &str) -> Diagnostic {
+        let value = self.written.value;
+        match value.shape().is_collection() {
+            true => self.about_key(code, &format!("is {}, {rest}", self.nature.noun())),
+            false => {
+                let spelled = yaml::inline(value);
+                self.about_key(code, &format!("is {spelled}, {rest}"))
+                    .quoting(spelled, value.span)
+            }
+        }
+    }
+
+    /// The evidence of a key that the value flows into.
+    fn by_way_of(&self, key: Name) -> Option<String> {
+        (Some(key) != self.written.keys().next())
+            .then(|| format!("references make it the value of {key}"))
+    }
+}
+
+/// Whether the last word of `key` is one of `words`.
+fn ends_in(key: &str, words: &[&str]) -> bool {
+    let last = key.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    let last = last.trim_end_matches(|c: char| c.is_ascii_digit());
+    words.iter().any(|word| word.eq_ignore_ascii_case(last))
+}

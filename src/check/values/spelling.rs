@@ -1,0 +1,253 @@
+//! What a value shows by itself, given the name of its key.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use ipnet::ipv4_mask_to_prefix;
+
+use super::Case;
+use crate::engine::source::{Code, Diagnostic, Name, Severity};
+use crate::engine::yaml::Step;
+use crate::model::company::Nature;
+
+/// Keys that hold one whole address or host name.
+const HOSTS: &[&str] = &[
+    "address",
+    "addr",
+    "addresses",
+    "ip",
+    "ips",
+    "vip",
+    "gateway",
+    "host",
+    "hosts",
+    "nameservers",
+];
+/// Keys that may hold only the start of one.
+const NETWORKS: &[&str] = &[
+    "network", "networks", "subnet", "cidr", "net", "server", "servers", "dns", "master",
+];
+
+/// `{_param:a}` or `$(_param:a)`, which reclass passes on as text.
+pub fn stray_reference(case: &Case) -> Option<Diagnostic> {
+    let settings = case.model.config.reclass()?;
+    // Without quotes, YAML reads the braces as a mapping.
+    let as_key = case
+        .written
+        .own_key()
+        .filter(|_| case.written.value.is_null());
+    let text = as_key.map(Name::as_str).or(case.text())?;
+    let start = format!("_param{}", settings.delimiter);
+    let references = text
+        .contains(&start)
+        .then(|| settings.references_in(text))?;
+    let (at, _) = text.match_indices(&start).find(|(at, _)| {
+        let before = &text[..*at];
+        let is_inside = references.iter().any(|it| it.place.contains(at));
+        let is_escaped = before.ends_with(&settings.reference.open);
+        let is_alone = before.is_empty() && !text.contains([' ', '\n']);
+        !is_inside
+            && !is_escaped
+            && (before.ends_with(['{', '(', '$', '[']) || before.ends_with("{ ") || is_alone)
+    })?;
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    let name = text[at + start.len()..].split(|c| !is_in_name(c)).next()?;
+    // A target or a call of `pillar.get` names a key in just this way.
+    if name.is_empty() || at == 0 && as_key.is_none() && text.len() > start.len() + name.len() {
+        return None;
+    }
+    let meant = format!(
+        "{}{start}{name}{}",
+        settings.reference.open, settings.reference.close
+    );
+    let finding = case.about_key(
+        Code::StrayReference,
+        &format!("names _param:{name} outside a reference, and gets that as text"),
+    );
+    let finding = finding.hint(format!("did you mean {meant}?"));
+    let severity = if text[..at].ends_with(['{', '$']) || as_key.is_some() {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
+    Some(
+        finding
+            .with_severity(severity)
+            .fix(&format!("{{{start}{name}}}"), &meant),
+    )
+}
+
+/// Why `text` is no IPv4 address, if it is meant for one. With `is_whole` it must have all four parts.
+pub(super) fn fault_of_address(text: &str, is_whole: bool) -> Option<String> {
+    let (text, prefix) = text.split_once('/').unwrap_or((text, ""));
+    if text.parse::<Ipv6Addr>().is_ok() {
+        return prefix
+            .parse::<u64>()
+            .ok()
+            .filter(|it| *it > 128)
+            .map(|_| "a prefix has at most 128 bits".into());
+    }
+    let is_hexadecimal = text.chars().all(|c| c.is_ascii_hexdigit() || c == ':');
+    if is_whole
+        && is_hexadecimal
+        && (text.contains("::") && text.len() > 4 && !text.starts_with(":::"))
+    {
+        return Some("it is no IPv6 address".into());
+    }
+    let (host, port) = text.split_once(':').unwrap_or((text, ""));
+    let parts = Vec::from_iter(host.split(['.', ',']));
+    let is_number = |part: &&str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
+    let numbers = parts.iter().filter(|part| is_number(part)).count();
+    let is_slip = |part: &&str| {
+        part.len() <= 4 && part.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ')
+    };
+    if numbers < 3
+        || numbers + 1 < parts.len()
+        || !is_number(&parts[0])
+        || !parts.iter().all(|it| is_number(it) || is_slip(it))
+    {
+        return None;
+    }
+    let is_too = |text: &str, most: u64| {
+        text.bytes().all(|it| it.is_ascii_digit())
+            && !text.is_empty()
+            && text.parse::<u64>().map_or(true, |it| it > most)
+    };
+    Some(match parts.iter().find(|part| is_too(part, 255)) {
+        Some(part) if parts.len() == 4 => format!("{part} is over 255"),
+        _ if host.parse::<Ipv4Addr>().is_err()
+            && (is_whole || parts.len() == 4 && numbers == 4) =>
+        {
+            "an address has four numbers up to 255, with dots and no leading zeros".into()
+        }
+        _ if is_too(prefix, 32) => "a prefix has at most 32 bits".into(),
+        _ if is_too(port, 65535) => "a port is at most 65535".into(),
+        _ => return None,
+    })
+}
+
+pub fn address(case: &Case) -> Option<Diagnostic> {
+    let text = case
+        .text()
+        .filter(|_| matches!(case.nature, Nature::Text | Nature::Address))?;
+    if !text.starts_with(|c: char| c.is_ascii_hexdigit()) {
+        return None;
+    }
+    let error = |rest: String, key: Option<Name>| {
+        let finding = case
+            .about_value(Code::BadAddress, &rest)
+            .with_severity(Severity::Error);
+        Some(finding.maybe_hint(key.and_then(|key| case.by_way_of(key))))
+    };
+    if let Ok(IpAddr::V4(mask)) = text.parse() {
+        let key = case.key_ending_in(&["netmask", "mask"])?;
+        // Some programs take the inverse.
+        let is_mask = ipv4_mask_to_prefix(mask).is_ok()
+            || ipv4_mask_to_prefix(!mask).is_ok() && !key.ends_with("netmask");
+        return if is_mask {
+            None
+        } else {
+            error("which is no netmask: its ones have a gap".into(), Some(key))
+        };
+    }
+
+    let of_host = case
+        .key_ending_in(HOSTS)
+        .or(case.key_ending_in(&["netmask"]));
+    let usual = case.company.at(case.written.outline());
+    let was_address = case
+        .old_value()
+        .is_some_and(|old| Nature::of(old, None) == Nature::Address);
+    let is_usual =
+        was_address || usual.of(Nature::Address) >= 2 && usual.commonest() == Nature::Address;
+    let key = of_host.or(case.key_ending_in(NETWORKS));
+    if key.is_none() && !is_usual {
+        return None;
+    }
+    // One text may list several, or give a range.
+    let listed = Vec::from_iter(text.split([',', ' ', '-']).filter(|it| !it.is_empty()));
+    let is_list = listed
+        .iter()
+        .all(|it| it.matches('.').count() >= 3 || it.contains("::"));
+    let pieces = if is_list { listed } else { vec![text] };
+    let fault = pieces
+        .into_iter()
+        .find_map(|it| fault_of_address(it, of_host.is_some() || is_usual))?;
+    error(format!("which is no address: {fault}"), key)
+}
+
+pub fn number(case: &Case) -> Option<Diagnostic> {
+    let value = case.written.value;
+    let number = value.as_int().or_else(|| value.as_text()?.parse().ok())?;
+    // -1 and 0 often mean none or any.
+    let limits: [(&[&str], _, &str); 3] = [
+        (
+            &["port", "ports"],
+            -1..=65535,
+            "a port is at most 65535, and not negative",
+        ),
+        (&["mtu"], 68..=65536, "an MTU lies between 68 and 65536"),
+        (&["vlan"], -1..=4095, "a VLAN's id is at most 4095"),
+    ];
+    let is_item = matches!(case.written.path.last(), Some(Step::Index(_)));
+    limits.into_iter().find_map(|(words, range, limit)| {
+        // Unquoted, `8080:22` is a number too, and has a warning of its own.
+        let key = case
+            .key_ending_in(words)
+            .filter(|_| number != 0 && !range.contains(&number))?;
+        let finding = case.about_value(Code::BadNumber, &format!("and {limit}"));
+        let severity = if is_item {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        Some(
+            finding
+                .with_severity(severity)
+                .maybe_hint(case.by_way_of(key)),
+        )
+    })
+}
+
+pub fn url(case: &Case) -> Option<Diagnostic> {
+    let text = case
+        .text()
+        .filter(|it| it.contains(['/', ':']) && !it.contains([' ', '\n']))?;
+    let (scheme, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic())?);
+    let is_web = ["http", "https"].contains(&scheme);
+    let Some(rest) = rest.strip_prefix("://") else {
+        let marks = rest
+            .chars()
+            .take_while(|c| ":;/".contains(*c))
+            .collect::<String>();
+        let is_slip = is_web && marks.len() > 1 && marks.contains('/');
+        return is_slip
+            .then(|| case.about_value(Code::BadUrl, "which has no :// after its scheme"));
+    };
+    let near = ["http", "https"]
+        .into_iter()
+        .find(|it| scheme.starts_with(['h', 't']) && strsim::osa_distance(scheme, it) == 1);
+    if let Some(near) = near.filter(|_| !is_web && !["httpd", "tftp"].contains(&scheme)) {
+        let finding = case.about_value(Code::BadUrl, "whose scheme is unknown");
+        return Some(
+            finding
+                .hint(format!("did you mean {near}?"))
+                .fix(&format!("{scheme}:"), &format!("{near}:")),
+        );
+    }
+
+    let authority = rest.split(['/', '?', '#']).next()?.rsplit('@').next()?;
+    let port = authority
+        .rsplit_once(':')
+        .and_then(|(_, port)| port.parse::<u64>().ok());
+    let is_dotted = authority
+        .chars()
+        .all(|c| c.is_ascii_digit() || ".:".contains(c));
+    let fault = match port {
+        Some(65536..) => "a port is at most 65535".into(),
+        _ => fault_of_address(authority, true).filter(|_| is_dotted)?,
+    };
+    Some(
+        case.about_value(Code::BadUrl, &format!("which leads nowhere: {fault}"))
+            .with_severity(Severity::Error),
+    )
+}

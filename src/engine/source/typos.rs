@@ -1,0 +1,50 @@
+//! Finds the names that are one typo away from another, in time that does not grow with their number.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// Two names that are one typo apart become equal once each loses at most one letter.
+#[derive(Default)]
+pub struct Typos(FxHashMap<u64, Vec<&'static str>>);
+
+/// Digests of `name`, and of it without each of its letters.
+fn shortenings(name: &str) -> impl Iterator<Item = u64> {
+    const LONGEST: usize = 80;
+    let bytes = if name.len() <= LONGEST {
+        name.as_bytes()
+    } else {
+        &[]
+    };
+    (0..=bytes.len()).map(move |index| {
+        let (mut rest, after) = ([0; LONGEST], bytes.get(index + 1..).unwrap_or_default());
+        rest[..index].copy_from_slice(&bytes[..index]);
+        rest[index..index + after.len()].copy_from_slice(after);
+        FxBuildHasher.hash_one(&rest[..index + after.len()])
+    })
+}
+
+impl Typos {
+    pub fn of(names: impl Iterator<Item = &'static str>) -> Self {
+        let mut index = Self::default();
+        for name in names {
+            for digest in shortenings(name) {
+                index.0.entry(digest).or_default().push(name);
+            }
+        }
+        index
+    }
+
+    /// Sorted. Names that differ only in digits, as `node01` and `node02`, do so on purpose and are left out.
+    pub fn near(&self, name: &str) -> Vec<&'static str> {
+        let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+        let alike = shortenings(name).filter_map(|digest| self.0.get(&digest));
+        let mut found = Vec::from_iter(alike.flatten().copied().filter(|other| *other != name));
+        found.sort_unstable();
+        found.dedup();
+        found.retain(|other| {
+            letters(other) != letters(name) && strsim::osa_distance(name, other) == 1
+        });
+        found
+    }
+}

@@ -1,0 +1,363 @@
+//! What the files of a model usually write at a key: the company that one value is judged by.
+
+use std::hash::{BuildHasher, Hasher};
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::engine::reclass::Settings;
+use crate::engine::source::typos::Typos;
+use crate::engine::source::{Name, Span};
+use crate::engine::yaml::{Data, Step, Value};
+use crate::model::formula_keys::KEYS;
+use crate::model::{File, Snapshot};
+use crate::settings::Kind;
+
+/// What kind of thing a written value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nature {
+    Boolean,
+    Number,
+    Address,
+    Url,
+    Text,
+    List,
+    Mapping,
+    /// It is empty or a reference, and so could stand for anything.
+    Open,
+}
+
+/// A key's path without its digits and list indexes, so that `node01` keeps company with `node02`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Outline(u64);
+
+/// How often each nature is written.
+#[derive(Clone, Copy, Default)]
+pub struct Tally([u32; 8]);
+
+/// One key or list item of a file.
+pub struct Written<'a> {
+    pub path: &'a [Step],
+    /// Of the root, of each key around it, and last its own.
+    pub outlines: &'a [Outline],
+    pub value: &'a Value,
+    pub parent: &'a Value,
+}
+
+#[derive(Default)]
+pub struct Company {
+    by_outline: FxHashMap<Outline, Tally>,
+    by_key: FxHashMap<Name, Tally>,
+    /// How often a key stands right below another.
+    pairs: FxHashMap<[Name; 2], u32>,
+    /// By `_param`, the keys whose whole value refers to it.
+    flows: FxHashMap<Name, Vec<Flow>>,
+    subnets: FxHashMap<IpNet, u32>,
+    /// By cluster, or by file outside a cluster: the keys that hold an address.
+    holders: FxHashMap<(Name, IpAddr), Vec<(Name, Span)>>,
+    /// The folders below `cluster`.
+    pub clusters: FxHashSet<Name>,
+    /// Those that call themselves by that name. The others hold what clusters share.
+    pub named_clusters: FxHashSet<Name>,
+    /// The keys that are written more than once.
+    pub keys: Typos,
+}
+
+/// A key that a `_param` flows into.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Flow {
+    pub key: Name,
+    pub outline: Outline,
+    is_param: bool,
+}
+
+impl Nature {
+    const ALL: [Self; 7] = [
+        Self::Boolean,
+        Self::Number,
+        Self::Address,
+        Self::Url,
+        Self::Text,
+        Self::List,
+        Self::Mapping,
+    ];
+
+    pub fn of(value: &Value, settings: Option<&Settings>) -> Self {
+        match &value.data {
+            Data::Bool(_) => Self::Boolean,
+            Data::Int(_) | Data::BigInt(_) | Data::Float(_) => Self::Number,
+            Data::List(_) => Self::List,
+            Data::Map(_) => Self::Mapping,
+            Data::Text(text) if text.contains("://") && !text.contains([' ', '\n']) => Self::Url,
+            Data::Text(text)
+                if text.is_empty() || settings.is_some_and(|it| it.has_sentinel(text)) =>
+            {
+                Self::Open
+            }
+            Data::Text(text) if text.contains("<<") || text.contains("{{") => Self::Open,
+            Data::Text(text) if text.parse::<f64>().is_ok_and(f64::is_finite) => Self::Number,
+            Data::Text(text) if text.parse::<IpAddr>().is_ok() || text.parse::<IpNet>().is_ok() => {
+                Self::Address
+            }
+            Data::Text(_) | Data::Object(_) => Self::Text,
+            Data::Null | Data::Hole(_) => Self::Open,
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Boolean => "true or false",
+            Self::Number => "a number",
+            Self::Address => "an address",
+            Self::Url => "a URL",
+            Self::Text | Self::Open => "text",
+            Self::List => "a list",
+            Self::Mapping => "a mapping",
+        }
+    }
+}
+
+impl Outline {
+    pub fn then(self, step: Step) -> Self {
+        let mut hasher = FxBuildHasher.build_hasher();
+        hasher.write_u64(self.0 ^ 1);
+        if let Step::Key(key) = step {
+            hasher.write_u8(b':');
+            key.name
+                .bytes()
+                .filter(|it| !it.is_ascii_digit())
+                .for_each(|it| hasher.write_u8(it));
+        }
+        Self(hasher.finish())
+    }
+}
+
+impl Tally {
+    pub fn of(self, nature: Nature) -> u32 {
+        self.0[nature as usize]
+    }
+
+    pub fn all(self) -> u32 {
+        self.0.iter().sum()
+    }
+
+    /// Without those that could stand for anything.
+    pub fn known(self) -> u32 {
+        self.all() - self.of(Nature::Open)
+    }
+
+    pub fn commonest(self) -> Nature {
+        let natures = Nature::ALL.into_iter();
+        natures
+            .max_by_key(|nature| self.of(*nature))
+            .unwrap_or(Nature::Open)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self(std::array::from_fn(|index| self.0[index] + other.0[index]))
+    }
+}
+
+impl Written<'_> {
+    /// Calls `visit` for each key and list item below `root`.
+    pub fn each(root: &Value, visit: &mut dyn FnMut(&Written)) {
+        fn walk(
+            parent: &Value,
+            path: &mut Vec<Step>,
+            outlines: &mut Vec<Outline>,
+            visit: &mut dyn FnMut(&Written),
+        ) {
+            for (step, value) in parent.children() {
+                outlines.push(outlines[path.len()].then(step));
+                path.push(step);
+                visit(&Written {
+                    path,
+                    outlines,
+                    value,
+                    parent,
+                });
+                walk(value, path, outlines, visit);
+                path.pop();
+                outlines.pop();
+            }
+        }
+        walk(root, &mut Vec::new(), &mut vec![Outline::default()], visit);
+    }
+
+    pub fn outline(&self) -> Outline {
+        self.outlines[self.path.len()]
+    }
+
+    /// Its own and those around it, the innermost first. A list item goes by its list's.
+    pub fn keys(&self) -> impl Iterator<Item = Name> {
+        self.path.iter().rev().filter_map(|step| match step {
+            Step::Key(key) => Some(key.name),
+            Step::Index(_) => None,
+        })
+    }
+
+    /// `None` for a list item.
+    pub fn own_key(&self) -> Option<Name> {
+        self.keys()
+            .next()
+            .filter(|_| matches!(self.path.last(), Some(Step::Key(_))))
+    }
+
+    /// Its name, if it stands right below `_param`.
+    pub fn param(&self) -> Option<Name> {
+        self.own_key()
+            .filter(|_| self.path.len() == 2 && self.path[0] == KEYS.params[0])
+    }
+}
+
+/// `lab` for a class below `cluster.lab`.
+pub fn cluster_of(file: &File) -> Option<Name> {
+    let below = file
+        .name
+        .strip_prefix("cluster.")
+        .filter(|_| file.kind == Kind::Class)?;
+    below.split('.').next().map(Name::new)
+}
+
+/// Whether two names are one but for `_` against `-`, as a folder and its domain often are.
+pub fn is_same_cluster(a: &str, b: &str) -> bool {
+    let plain = |byte| if byte == b'_' { b'-' } else { byte };
+    a.bytes().map(plain).eq(b.bytes().map(plain))
+}
+
+/// The network that `address` is taken to lie in where nothing names one.
+pub fn usual_subnet(address: IpAddr) -> IpNet {
+    IpNet::new_assert(address, if address.is_ipv4() { 24 } else { 64 }).trunc()
+}
+
+impl Company {
+    pub(super) fn of(model: &Snapshot) -> Self {
+        let mut files = Vec::from_iter(model.files());
+        files.sort_by_key(|file| file.path);
+        let roots: Vec<Value> = files
+            .par_iter()
+            .map(|file| file.written(&model.config))
+            .collect();
+        let mut company = Self::default();
+        for (file, root) in files.iter().zip(&roots) {
+            let cluster = cluster_of(file);
+            company.clusters.extend(cluster);
+            Written::each(root, &mut |written| {
+                company.add(written, file, cluster, model.config.reclass())
+            });
+        }
+        let repeated = company.by_key.iter().filter(|(_, tally)| tally.all() > 1);
+        company.keys = Typos::of(repeated.map(|(key, _)| key.as_str()));
+        company
+    }
+
+    fn add(
+        &mut self,
+        written: &Written,
+        file: &File,
+        cluster: Option<Name>,
+        settings: Option<&Settings>,
+    ) {
+        let (nature, outline) = (Nature::of(written.value, settings), written.outline());
+        let mut keys = written.keys();
+        let Some(key) = keys.next() else { return };
+        self.by_outline.entry(outline).or_default().0[nature as usize] += 1;
+        if written.own_key().is_some() {
+            self.by_key.entry(key).or_default().0[nature as usize] += 1;
+            if let Some(above) = keys.next() {
+                *self.pairs.entry([above, key]).or_default() += 1;
+            }
+        }
+
+        let (Some(text), Some(span)) = (written.value.as_text(), written.value.span) else {
+            return;
+        };
+        if nature == Nature::Address
+            && let Ok(address) = text.parse()
+        {
+            *self.subnets.entry(usual_subnet(address)).or_default() += 1;
+            let site = cluster.unwrap_or(file.path);
+            self.holders
+                .entry((site, address))
+                .or_default()
+                .push((key, span));
+        }
+        if nature == Nature::Open
+            && let Some(param) = settings.and_then(|it| whole_param(text, it))
+        {
+            let flow = Flow {
+                key,
+                outline,
+                is_param: written.param().is_some(),
+            };
+            let flows = self.flows.entry(param).or_default();
+            const MOST_FLOWS: usize = 32;
+            flows.extend((flows.len() < MOST_FLOWS && !flows.contains(&flow)).then_some(flow));
+        }
+        if written
+            .param()
+            .is_some_and(|it| ["cluster_name", "cluster_domain"].contains(&it.as_str()))
+        {
+            let first = text.split('.').next().unwrap_or_default();
+            self.named_clusters
+                .extend(cluster.filter(|it| is_same_cluster(it, first)));
+        }
+    }
+
+    pub fn at(&self, outline: Outline) -> Tally {
+        self.by_outline.get(&outline).copied().unwrap_or_default()
+    }
+
+    /// Wherever the key stands.
+    pub fn named(&self, key: Name) -> Tally {
+        self.by_key.get(&key).copied().unwrap_or_default()
+    }
+
+    pub fn count_below(&self, above: Name, key: Name) -> u32 {
+        self.pairs.get(&[above, key]).copied().unwrap_or(0)
+    }
+
+    pub fn count_in(&self, subnet: IpNet) -> u32 {
+        self.subnets.get(&subnet).copied().unwrap_or(0)
+    }
+
+    /// The keys that hold `address` in the cluster of `file`.
+    pub fn holders(&self, file: &File, address: IpAddr) -> &[(Name, Span)] {
+        let site = cluster_of(file).unwrap_or(file.path);
+        self.holders
+            .get(&(site, address))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// The keys that get the value of `param`, also by way of others.
+    pub fn flows(&self, param: Name) -> Vec<Flow> {
+        const MOST_FOLLOWED: usize = 64;
+        let direct = |param| self.flows.get(&param).into_iter().flatten();
+        let (mut found, mut next) = (Vec::from_iter(direct(param).copied()), 0);
+        while next < found.len().min(MOST_FOLLOWED) {
+            for flow in direct(found[next].key) {
+                if found[next].is_param && !found.contains(flow) {
+                    found.push(*flow);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+}
+
+/// `a` for `${_param:a}`.
+fn whole_param(text: &str, settings: &Settings) -> Option<Name> {
+    let [only] = &settings.references_in(text)[..] else {
+        return None;
+    };
+    let [path] = &only.path.0[..] else {
+        return None;
+    };
+    let name = path
+        .strip_prefix("_param")?
+        .strip_prefix(&settings.delimiter)?;
+    (only.place.len() == text.len()).then(|| Name::new(name))
+}
