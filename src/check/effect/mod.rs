@@ -195,7 +195,7 @@ fn excuse_what_costs_nothing(outcome: &mut Outcome, model: &Snapshot) {
     for warning in &mut outcome.diagnostics {
         let is_excused = match warning.code {
             Code::GeneratedDrift => true,
-            Code::NodeOverwritten => holds(event.id, &mut outcome.node_file.iter()),
+            Code::NodeOverwritten => holds(event.id, &mut outcome.replaced.iter()),
             Code::OverrideNoEffect => holds(
                 outcome.master.name,
                 &mut outcome

@@ -320,3 +320,14 @@ fn both_machines_with_one_address_are_marked() {
     let marked = Vec::from_iter(effect.colliding.iter().map(|name| name.as_str()));
     assert_eq!(marked, ["cmp03.site.lan", "cmp04.site.lan"]);
 }
+
+#[test]
+fn a_definition_that_replaces_the_rules_file_counts_only_if_a_value_is_lost() {
+    let fixture = site();
+    let definition = "cmp03: {name: cmp03, domain: site.lan, classes: [cluster.site.compute], params: {single_address: 10.0.0.23}}";
+    let master = MASTER.replace("node:\n", &format!("node:\n        {definition}\n"));
+    fixture.write("nodes/cfg.site.lan.yml", &master);
+    let with = |words| warnings(&run(&fixture, &[("cmp03.site.lan", words)]));
+    assert_eq!(with("node_ip=10.0.0.23"), [""; 0]);
+    assert_eq!(with("node_ip=10.0.0.24"), ["node-overwritten"]);
+}

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Severity, Span};
 use crate::engine::yaml::{self, KeyPath, Value, json};
+use crate::files::{FileTree, OnDisk};
 use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, SchemaFile, Snapshot};
 
@@ -100,10 +101,12 @@ fn as_json(value: &Value) -> serde_json::Value {
 }
 
 fn compile(model: &Snapshot, source: &SchemaFile) -> Fallible<Validator> {
-    let text = model
-        .config
-        .tree
-        .text(&model.config.path_on_disk(source.file), source.file)?;
+    let (tree, path) = (&model.config.tree, model.config.path_on_disk(source.file));
+    // A formula that git does not hold is the same on both sides of a comparison.
+    let text = match !source.is_own && tree.is_untracked(&path) {
+        true => OnDisk.text(&path, source.file)?,
+        false => tree.text(&path, source.file)?,
+    };
     let schema = as_json(&yaml::load(source.file, &text)?.root);
     let options = jsonschema::options()
         .offline()

@@ -64,8 +64,12 @@ impl Simulation {
         outcome
             .diagnostics
             .extend(drift.filter(|_| second_step.is_ok()));
-        if fresh.is_some() && !self.defines(&master, own_path) {
-            outcome.node_file = [&collected.classes[..], &collected.node_params].concat();
+        if fresh.is_some() {
+            let given = [&collected.classes[..], &collected.node_params].concat();
+            match self.defines(&master, own_path) {
+                true => outcome.replaced = given,
+                false => outcome.node_file = given,
+            }
         }
         if collected.classes.is_empty() {
             let remarks = self.without_classes(event.id, &master, outcome);

@@ -111,6 +111,7 @@ impl Simulation {
             rules: Vec::new(),
             overrides: Vec::new(),
             node_file: Vec::new(),
+            replaced: Vec::new(),
             diagnostics: Vec::new(),
         };
         let failure = run(self, &mut outcome).err();

@@ -17,6 +17,8 @@ pub struct Outcome {
     pub overrides: Vec<Assignment>,
     /// The classes and parameters that it wrote into a new node file.
     pub node_file: Vec<Assignment>,
+    /// The same, where a node definition then replaced that file.
+    pub replaced: Vec<Assignment>,
 }
 
 impl Outcome {
