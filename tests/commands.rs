@@ -5,6 +5,7 @@ mod fresh_clone;
 mod gaps;
 mod kapitan;
 mod map;
+mod master;
 mod patches;
 mod review;
 mod secrets;
@@ -12,6 +13,7 @@ mod storage;
 mod targets;
 mod values;
 mod verdicts;
+mod why;
 
 use serde_json::json;
 

@@ -116,8 +116,8 @@ fn the_master_is_read_as_salt_reads_it() {
         }
         let found = run.json();
         let setting = |name: &str| &found["settings"][name]["value"];
-        let diagnostics = found["diagnostics"].as_array().unwrap().iter();
-        let other_entries = diagnostics.filter(|warning| warning["code"] == "ignored-setting");
+        let sources = found["other_sources"].as_array().unwrap().iter();
+        let other_entries = sources.filter(|source| source["rendered"] == true);
         let environment: Option<&Value> = entries[0].get("default_environment");
         assert_eq!(
             json!([

@@ -200,6 +200,41 @@ fn a_node_gets_the_states_of_its_environment() {
 
 #[test]
 #[ignore = "needs salt-call"]
+fn the_top_file_adds_its_states_by_any_matcher() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "classes/c.yml",
+        "applications: [app]\nparameters: {role: web}",
+    );
+    scratch.write("nodes/n.yml", "classes: [c]");
+    let top = scratch.path("").display().to_string();
+    scratch.write(
+        "salt/master",
+        &format!("file_roots: {{base: [{top}base]}}\nnodegroups: {{front: [n]}}"),
+    );
+    scratch.write(
+        "base/top.sls",
+        "base: {'I@role:web': [web], front: [{match: nodegroup}, group], 'db*': [db]}",
+    );
+    for name in ["app", "web", "group", "db"] {
+        scratch.write(&format!("base/{name}.sls"), &format!("of_{name}: test.nop"));
+    }
+    let ids = |arguments: &str| {
+        let found = scratch.run(&format!("states n {arguments} -o json")).json();
+        Vec::from_iter(
+            found["states"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| it["id"].clone()),
+        )
+    };
+    assert_eq!(ids(""), ["of_web", "of_group", "of_app"]);
+    assert_eq!(ids("app"), ["of_app"]);
+}
+
+#[test]
+#[ignore = "needs salt-call"]
 fn no_grain_of_this_host_reaches_a_template_and_each_unknown_one_is_named() {
     let scratch = probe(
         "salt: {minion: {grains: {rack: r1}}}",

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::values;
+use crate::classify::{Master, Simulation};
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Code, Diagnostic, Name, Stage, words};
 use crate::engine::yaml::KeyPath;
@@ -156,6 +157,36 @@ fn start_of_emptied(lines: &[&str], index: usize) -> usize {
     first
 }
 
+/// Whether a master among `reached` would write a node that fails only because of the edit.
+fn breaks_defined_nodes(survey: &Survey, edited: &Arc<Snapshot>, reached: &[Name]) -> bool {
+    const MOST_MASTERS: usize = 3;
+    let is_master = |node: &&Name| {
+        survey
+            .status(**node)
+            .is_some_and(|it| it.role.master && !it.fails())
+    };
+    let masters = reached.iter().filter(is_master).take(MOST_MASTERS);
+    let masters = Vec::from_iter(masters.map(|&name| Master { name, reason: "" }));
+    let [before, after] = [&survey.snapshot, edited].map(|model| {
+        let mut simulation = Simulation::new(model.clone());
+        simulation.regenerate(&masters);
+        simulation
+    });
+    let fails = |model: &Snapshot, path: Name| {
+        let file = model.file(path);
+        file.is_some_and(|file| {
+            model
+                .render(Subject::Node(file.name), Depth::Health)
+                .fails()
+        })
+    };
+    let mut written = after
+        .files()
+        .into_iter()
+        .filter(|file| before.model.text_in_model(file.path) != file.after);
+    written.any(|file| fails(&after.model, file.path) && !fails(&before.model, file.path))
+}
+
 /// What the edit does, in words. `None` if the fault stays, or if a node that rendered fails.
 fn outcome(survey: &Survey, cause: &Cause, cure: &Cure) -> Option<String> {
     const MOST_NODES: usize = 40;
@@ -192,11 +223,18 @@ fn outcome(survey: &Survey, cause: &Cause, cure: &Cure) -> Option<String> {
     {
         return None;
     }
+    if breaks_defined_nodes(survey, &edited, &survey.nodes_of(model.file(cure.file)?)) {
+        return None;
+    }
     if fault.code.stage() >= Stage::Values {
         let brings_another = !values::since(model, &edited, &Progress::default())
             .ok()?
             .is_empty();
-        return (!brings_another).then(|| "no node breaks".into());
+        let words = match others.is_empty() {
+            true => "no node that renders uses this file, so nothing shows whether it works",
+            false => "no node breaks",
+        };
+        return (!brings_another).then(|| words.into());
     }
 
     let left = Vec::from_iter(own.iter().map(faults_of));

@@ -4,7 +4,7 @@ use crate::check::lint;
 use crate::check::rules::values::with_reach;
 use crate::check::unused::Unused;
 use crate::check::values;
-use crate::engine::source::{Code, Diagnostic, Stage};
+use crate::engine::source::{Code, Diagnostic, Name, Stage};
 use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, Survey};
 
@@ -38,10 +38,14 @@ pub fn since(
         .into_iter()
         .map(|finding| with_reach(after, finding));
     new.extend(changed.filter(|cause| after.is_whole() || !cause.nodes.is_empty()));
-    Ok(Since {
-        new,
-        fixed: only_in(before, &of_before, after, &of_after, &|_| false),
-    })
+    // What a rule has found on a node is not mended by breaking that node.
+    let mut fixed = only_in(before, &of_before, after, &of_after, &|_| false);
+    let is_broken = |node: &Name| {
+        let fails = |survey: &Survey| survey.status(*node).is_some_and(|it| it.fails());
+        fails(after) && !fails(before)
+    };
+    fixed.retain(|cause| cause.nodes.is_empty() || !cause.nodes.iter().all(is_broken));
+    Ok(Since { new, fixed })
 }
 
 fn only_in(

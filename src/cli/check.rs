@@ -45,11 +45,7 @@ pub fn check(common: &Common, output: &Output, args: &Check) -> Result<()> {
         found
             .causes
             .extend(found.gaps.into_iter().map(Cause::of_file));
-        let log = sarif::Log::new(
-            &found.causes,
-            &call.model().config.place_in_repository(),
-            &output.secrets(),
-        );
+        let log = sarif::Log::new(&found.causes, call.model(), &output.secrets());
         return output.data(&yaml::to_value(&log));
     }
     let rows = || {

@@ -62,6 +62,7 @@ pub fn find_config(common: &Common) -> Result<Config> {
         environment: common.pillarenv.clone(),
         formulas: common.formulas.clone(),
         file_roots: common.file_root.clone(),
+        is_alone: false,
     };
     Config::find(wanted, Host::this_one()?)
 }
@@ -150,7 +151,11 @@ fn open_disk(
             time_limit: Duration::from_secs(common.state_timeout),
         },
     };
-    let target = common.target.as_deref().map(Target::parse).transpose()?;
+    let target = common
+        .target
+        .as_deref()
+        .map(|text| Target::parse(text, &config))
+        .transpose()?;
     let workspace = Workspace::open(config, options).with_target(target.map(Arc::new));
     let workspace = match &common.patch {
         Some(path) => workspace.with_trial(read_patch(path)?)?,

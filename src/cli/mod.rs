@@ -81,6 +81,11 @@ fn dispatch(
     // A verdict on the fleet lists the gaps of its model itself. Any other command says them first.
     let open_for_verdict = || Invocation::open(&common, output);
     let open = || open_for_verdict()?.with_gaps_told();
+    // These answer for reclass and one model, and not for the master.
+    let open_alone = || {
+        Invocation::open_on(invocation::find_config(&common)?.alone(), &common, output)?
+            .with_gaps_told()
+    };
     let open_salt = || open()?.about_salt();
     match command {
         None => explore::model(&common, explorer),
@@ -97,9 +102,9 @@ fn dispatch(
         ),
         Some(Command::Nodes { as_target }) => fleet::nodes(&open()?, as_target),
         Some(Command::Map(args)) => map::map(&open()?, &args),
-        Some(Command::Nodeinfo(which)) => node::nodeinfo(&open()?, &which),
+        Some(Command::Nodeinfo(which)) => node::nodeinfo(&open_alone()?, &which),
         Some(Command::Pillar { which, key }) => node::pillar(&open()?, &which, key.as_deref()),
-        Some(Command::Inventory) => inventory::inventory(&open()?),
+        Some(Command::Inventory) => inventory::inventory(&open_alone()?),
         Some(Command::Tree { which, graph }) => node::tree(&open()?, &which, graph),
         Some(Command::Explain {
             which,
@@ -116,7 +121,7 @@ fn dispatch(
         }
         Some(Command::Diff(diff)) => compare::nodes(&open()?, &diff),
         Some(Command::Check(args)) => check::check(&common, output, &args),
-        Some(Command::Unused) => check::unused(&open()?),
+        Some(Command::Unused) => check::unused(&open_alone()?),
         Some(Command::Addresses) => addresses::addresses(&open()?),
         Some(Command::AddNode { name, like }) => addresses::add_node(&open()?, &name, &like),
         Some(Command::Config) => fleet::config(&invocation::patched_config(&common)?, output),

@@ -39,8 +39,9 @@ pub fn remark_if_partial(call: &Invocation, node: &Rendered, advice: &str) {
             node.subject.name(),
             words::count(node.errors().count(), "error"),
         );
+        let outcome = report::node::outcome_of_errors(call.model());
         call.output.remark(&format!(
-            "{name} has {errors}: Salt serves it no pillar, and this result is partial{advice}"
+            "{name} has {errors}: {outcome}this result is partial{advice}"
         ));
     }
 }
@@ -108,6 +109,7 @@ pub fn pillar(call: &Invocation, which: &Which, key: Option<&str>) -> Result<()>
         return Ok(());
     };
     let (output, pillar) = (call.output, call.model().pillar(&node));
+    output.mention(&call.model().config.master.sources.note());
     let Some(value) = &part_of(call, &pillar, key.unwrap_or_default()) else {
         return Ok(());
     };
@@ -166,6 +168,9 @@ pub fn explain(call: &Invocation, which: &Which, key: &str, used_by: bool) -> Re
     let Some(path) = find_key(call, &node.parameters, key) else {
         // One of the errors may be why the key is missing.
         call.output.diagnose(node.errors(), &**call.model());
+        let remarks = call.workspace.remarks_on_missing(&node, key);
+        call.output
+            .write_to_stderr(report::explain::remark_rows(&remarks));
         return Ok(());
     };
     let mut explanation = call.workspace.explain(&node, &path);

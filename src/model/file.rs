@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use super::listing::{Blob, Source};
 use super::paths::name_of;
 use crate::engine::hierarchy::PillarFile;
-use crate::engine::reclass::Entity;
+use crate::engine::reclass::{Behaviour, Entity};
 use crate::engine::source::{Diagnostic, Fallible, Name, Span};
 use crate::engine::yaml::{self, SyntaxError};
 use crate::files::read_text;
@@ -138,7 +138,17 @@ impl File {
     fn whole_name(&self, config: &Config) -> Name {
         match self.blob() {
             Some(blob) => name_of(config, self.kind, &blob.path),
-            None => self.name,
+            None if !has(config, Behaviour::NamesFromFolders) => self.name,
+            None if self.kind == Kind::Node => Name::new(""),
+            None => {
+                let stem = self
+                    .path
+                    .rsplit('/')
+                    .next()
+                    .and_then(|it| it.rsplit_once('.'));
+                let folder = stem.and_then(|(stem, _)| self.name.strip_suffix(stem));
+                folder.map_or(self.name, |folder| Name::new(&format!("{folder}_")))
+            }
         }
     }
 
@@ -147,7 +157,7 @@ impl File {
             let text = self.content(config).text.as_ref();
             let document = text
                 .map_err(|error| SyntaxError::from((**error).clone()))
-                .and_then(|text| yaml::load(self.path, text));
+                .and_then(|text| yaml::load_as(self.path, text, has(config, Behaviour::Yaml12)));
             match &config.dialect {
                 Dialect::Reclass(settings) => {
                     let name = self.whole_name(config);
@@ -262,4 +272,10 @@ impl File {
         }
         Some(current)
     }
+}
+
+fn has(config: &Config, behaviour: Behaviour) -> bool {
+    config
+        .reclass()
+        .is_some_and(|settings| settings.has(behaviour))
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Snapshot;
-use crate::engine::source::Name;
+use crate::engine::source::{Fallible, Name};
 use crate::engine::yaml::{KeyPath, Value};
+use crate::files::read_text;
 
 pub struct SchemaFile {
     /// The part of each pillar that it describes.
@@ -19,7 +21,12 @@ impl Snapshot {
     /// The folders that hold the formulas' states: the user's, the master's, and those of linked formulas.
     pub fn formula_roots(&self) -> Vec<PathBuf> {
         let config = &self.config;
-        let of_master = config.file_roots.members().iter().flat_map(Value::items);
+        let of_master = config
+            .master
+            .file_roots
+            .members()
+            .iter()
+            .flat_map(Value::items);
         let of_master = of_master.filter_map(Value::as_text).map(PathBuf::from);
         let linked = self
             .listing
@@ -45,6 +52,15 @@ impl Snapshot {
         let mut roots = indexmap::IndexSet::new();
         roots.extend(all.filter_map(|root| root.canonicalize().ok()));
         Vec::from_iter(roots)
+    }
+
+    /// A formula that git does not hold is the same on both sides of a comparison.
+    pub fn text_of_schema(&self, schema: &SchemaFile) -> Fallible<Arc<str>> {
+        let (tree, path) = (&self.config.tree, self.config.path_on_disk(schema.file));
+        match !schema.is_own && tree.is_untracked(&path) {
+            true => read_text(&path, schema.file),
+            false => tree.text(&path, schema.file),
+        }
     }
 
     /// A formula's is `FORMULA/schemas/ROLE.yaml`, for `FORMULA:ROLE`. The first root that has one counts.

@@ -155,7 +155,10 @@ fn collision(
     let (last, others) = own.split_last()?;
     // One line that gives an interface of several nodes one address does so on purpose.
     let is_from_one_line = others.iter().all(|it| it.value.span == last.value.span);
-    if matches!(claim, Claim::Address(_)) && !is_identity && is_from_one_line {
+    // But keepalived's address belongs on no interface except the loopback, where direct routing wants it.
+    let fights_keepalived = sharing.len() > 1 && !others.is_empty() && !last.key.starts_with("lo");
+    if matches!(claim, Claim::Address(_)) && !is_identity && is_from_one_line && !fights_keepalived
+    {
         return None;
     }
     let names = |holders: &[Holder]| holders.iter().map(|holder| holder.node).collect::<Vec<_>>();

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::remarks::{self, Remark};
 use crate::classify;
 use crate::engine::pillar::{Contribution, Depth, Link, Rendered, Subject};
 use crate::engine::source::{Diagnostic, Name, Span};
@@ -17,6 +18,7 @@ pub struct Explanation {
     /// For a list or mapping: each item, with those that gave it.
     pub items: Vec<(Step, Value, Vec<Source>)>,
     pub diagnostics: Vec<Diagnostic>,
+    pub remarks: Vec<Remark>,
 }
 
 pub struct Source {
@@ -26,6 +28,7 @@ pub struct Source {
     pub hops: Vec<Hop>,
     /// In a file that a master writes: the event, definition or rule behind it.
     pub author: Option<Author>,
+    pub remarks: Vec<Remark>,
 }
 
 /// One reference, followed.
@@ -101,6 +104,7 @@ pub fn explain(model: &Snapshot, node: &Rendered, path: &KeyPath) -> Explanation
     Explanation {
         subject: node.subject,
         path: path.clone(),
+        remarks: remarks::other_sources(model, node.subject, Some(&value)),
         sources,
         items: value.children().into_iter().map(item).collect(),
         diagnostics: node
@@ -128,6 +132,7 @@ pub(super) fn source(node: &Rendered, contribution: Contribution) -> Source {
         chain,
         hops: Vec::new(),
         author: None,
+        remarks: Vec::new(),
     }
 }
 
@@ -175,7 +180,17 @@ impl Tracer<'_> {
                     },
                 ));
             }
+            let mut remarks = remarks::on_anchor(self.model, path, &contribution);
+            if contribution.fate.survives() {
+                remarks.extend(remarks::on_empty_query(
+                    self.model,
+                    node,
+                    path,
+                    &contribution,
+                ));
+            }
             sources.push(Source {
+                remarks,
                 hops,
                 author,
                 ..source(node, contribution)

@@ -8,5 +8,6 @@ pub mod fuzzy;
 pub mod layers;
 pub mod map;
 pub mod new_node;
+pub mod remarks;
 pub mod search;
 pub mod uses;

@@ -5,6 +5,7 @@ use crate::engine::pillar::{Fate, Mode, Subject};
 use crate::engine::source::{Name, words};
 use crate::engine::yaml::KeyPath;
 use crate::query::explain::{Explanation, Hop, Source};
+use crate::query::remarks::Remark;
 use crate::query::uses::User;
 
 pub fn chain(names: &[Name]) -> String {
@@ -18,6 +19,7 @@ pub fn chain(names: &[Name]) -> String {
 pub fn fate(fate: Fate) -> Row {
     let tone = match fate {
         Fate::Wins | Fate::Merged => Tone::Good,
+        Fate::Leads => Tone::Plain,
         Fate::Lost => Tone::Dim,
         Fate::Clashes => Tone::Error,
     };
@@ -48,6 +50,7 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
         Room::Pane => super::node::fault_rows,
         Room::Page => diagnostics::brief,
     }));
+    rows.extend(remark_rows(&explanation.remarks));
     // In a pane, a mapping's items say more than the list of files that merely add to it.
     let is_telling = |source: &&Source| {
         let own = &source.contribution;
@@ -105,6 +108,11 @@ pub fn rows(explanation: &Explanation, room: Room) -> Vec<Row> {
     rows
 }
 
+pub fn remark_rows(remarks: &[Remark]) -> Vec<Row> {
+    let row = |remark: &Remark| Row::new(Tone::Dim, &remark.text).located(remark.span);
+    remarks.iter().map(row).collect()
+}
+
 fn follow(source: &Source, subject: Subject, indent: usize, room: Room, rows: &mut Vec<Row>) {
     const DEEPEST_INDENT: usize = 25;
     if let Some(author) = &source.author {
@@ -114,6 +122,11 @@ fn follow(source: &Source, subject: Subject, indent: usize, room: Room, rows: &m
         };
         rows.push(row.indent(indent).located(author.span));
     }
+    rows.extend(
+        remark_rows(&source.remarks)
+            .into_iter()
+            .map(|row| row.indent(indent)),
+    );
     for hop in &source.hops {
         let elsewhere = if hop.subject == subject {
             String::new()

@@ -31,6 +31,11 @@ pub fn name_rows(names: &[Name]) -> Vec<Row> {
 }
 
 pub fn setting_rows(config: &Config) -> Vec<Row> {
+    let sources = config.master.sources.all.iter().map(|source| {
+        Row::new(Tone::Key, "Salt also merges: ")
+            .then(Tone::Plain, source.merged())
+            .located(source.span)
+    });
     config
         .settings
         .iter()
@@ -39,5 +44,6 @@ pub fn setting_rows(config: &Config) -> Vec<Row> {
                 .then_value(&setting.value)
                 .aside(setting.origin.describe())
         })
+        .chain(sources)
         .collect()
 }

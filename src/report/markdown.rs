@@ -20,7 +20,9 @@ struct Comment {
 
 impl Comment {
     fn add(&mut self, block: &str) {
-        if self.left_out > 0 || self.text.len() + block.len() > MOST_BYTES {
+        const ROOM_FOR_THE_LAST_LINE: usize = 200;
+        if self.left_out > 0 || self.text.len() + block.len() > MOST_BYTES - ROOM_FOR_THE_LAST_LINE
+        {
             self.left_out += 1;
         } else {
             self.text += block;

@@ -19,6 +19,14 @@ pub fn fault_rows(fault: &Diagnostic) -> Vec<Row> {
     rows
 }
 
+/// The start of a sentence. Kapitan has no pillars.
+pub fn outcome_of_errors(model: &Snapshot) -> &'static str {
+    match model.config.involves_salt() {
+        true => "Salt serves it no pillar, and ",
+        false => "",
+    }
+}
+
 pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
     let health = match node.errors().count() {
         0 => Row::new(Tone::Good, "renders"),
@@ -32,7 +40,7 @@ pub fn rows(model: &Snapshot, node: &Rendered, room: Room) -> Vec<Row> {
         ),
         errors => Row::new(Tone::Error, words::count(errors, "error")).then(
             Tone::Plain,
-            ": Salt serves no pillar, and what is shown is partial",
+            format!(": {}what is shown is partial", outcome_of_errors(model)),
         ),
     };
     let facts = [

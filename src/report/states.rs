@@ -38,7 +38,8 @@ pub fn rows(preview: &Preview) -> Vec<Row> {
         None => state_rows(&preview.states),
     };
     rows.extend((!rows.is_empty()).then(Row::default));
-    rows.push(footnote(&preview.grains));
+    // Without any grains, Salt was not started.
+    rows.extend((!preview.grains.sources.is_empty()).then(|| footnote(&preview.grains)));
     rows
 }
 

@@ -9,7 +9,7 @@ use super::formulas::Formulas;
 use super::own_settings::Owners;
 use super::reading::Reading;
 use super::stores::Stores;
-use super::{Host, Wanted};
+use super::{Host, MasterSetup, Wanted};
 use super::{SETTINGS_FILES, Store};
 use crate::engine::hierarchy;
 use crate::engine::reclass;
@@ -81,8 +81,9 @@ pub struct Config {
     pub stores: Option<Arc<Stores>>,
     /// `None` for a hierarchy_pillar tree.
     pub(super) reading: Option<Arc<Reading>>,
-    /// The Salt master's `file_roots`, by environment.
-    pub file_roots: Value,
+    pub master: Arc<MasterSetup>,
+    /// The master's other `reclass` entries, in its order, each with whether it comes after this one.
+    pub other_entries: Vec<(Config, bool)>,
     /// The files and folders in which a change can change the settings.
     pub setting_files: Vec<PathBuf>,
     /// What its folders are read from.
@@ -145,6 +146,13 @@ impl Config {
         } else {
             None
         }
+    }
+
+    /// The model as reclass itself renders it, without the master's other `reclass` entries.
+    pub fn alone(mut self) -> Self {
+        self.search.0.is_alone = true;
+        self.other_entries.clear();
+        self
     }
 
     /// A path as diagnostics name it: from the model's root, if it lies below.
@@ -214,6 +222,14 @@ impl Config {
         setting.map_or(Origin::DEFAULT, |setting| setting.origin.clone())
     }
 
+    /// The line that names the model's folder.
+    pub fn origin_of_base(&self) -> Option<Span> {
+        match self.origin(super::options::BASE) {
+            Origin::File(span) => Some(span),
+            _ => None,
+        }
+    }
+
     /// Tells `store` which keys the model declares secret, and the passwords among the settings.
     pub fn teach(&self, store: &SecretStore) {
         store.add_secret_keys(&self.secret_keys);
@@ -239,7 +255,10 @@ impl Config {
             && self.formulas == other.formulas
             && request(self) == request(other)
             && self.warnings == other.warnings
-            && self.file_roots == other.file_roots
+            && self.master == other.master
+            && self.other_entries.len() == other.other_entries.len()
+            && std::iter::zip(&self.other_entries, &other.other_entries)
+                .all(|(a, b)| a.0.is_same_as(&b.0))
             && self.setting_files == other.setting_files
     }
 }

@@ -11,13 +11,14 @@ use super::engine_choice::Evidence;
 use super::formulas::{Formulas, add_formulas};
 use super::host::same_place;
 use super::kapitan::{self, Inventory};
+use super::master_faults::MasterFaults;
 use super::options::{self, BASE, CONFIG_FILE, Options};
 use super::own_settings::{OWN_FILE, OwnSettings};
 use super::reading::Reading;
 use super::request::Request;
 use super::salt_master::MasterConfig;
 use super::stores::Stores;
-use super::{Config, Dialect, Host, Wanted, below, folders, setting_warnings};
+use super::{Config, Dialect, Host, MasterSetup, Wanted, below, folders, setting_warnings};
 use crate::engine::hierarchy;
 use crate::engine::reclass::{Profile, Settings};
 use crate::engine::source::{Diagnostic, Fallible, Name, Severity};
@@ -65,16 +66,19 @@ pub(super) struct Search<'a> {
     master: MasterConfig,
     /// The master's `reclass` entries.
     entries: Vec<Options>,
+    faults: MasterFaults,
 }
 
 impl<'a> Search<'a> {
     pub fn new(wanted: &'a Wanted, host: &'a Host, present: Arc<dyn FileTree>) -> Self {
         let master = MasterConfig::read(host);
+        let entries = Options::of_master(&master, host);
         Self {
             wanted,
             host,
             present,
-            entries: Options::of_master(&master, host),
+            faults: MasterFaults::of(&master, &entries, host),
+            entries,
             master,
         }
     }
@@ -131,7 +135,19 @@ impl<'a> Search<'a> {
             root: root.clone(),
         })?;
         settings.extend(own.written.clone());
-        Ok(self.config(root, dialect, settings, own))
+        let mut config = self.config(root, dialect, settings, own);
+        let entry = self.master.ext_pillars("hierarchy_pillar").first().copied();
+        let entry = entry.filter(|_| config.is_of_master());
+        let mut setup = MasterSetup::of(&self.master, entry, self.host);
+        // A tree has no applications, and a reclass entry beside it is only named.
+        setup.applies_states = false;
+        setup
+            .sources
+            .all
+            .iter_mut()
+            .for_each(|it| it.is_rendered = false);
+        config.master = Arc::new(setup);
+        Ok(config)
     }
 
     /// The folder of the reclass model, and what names it.
@@ -172,9 +188,11 @@ impl<'a> Search<'a> {
         if let Some(model) = below::model_in_repository(&host.current)? {
             return Ok((model, Origin::Other("this repository")));
         }
-        if let Some(unread) = self.master.warnings.first() {
+        if let Some(unread) = self.master.warnings.iter().chain(&self.faults.all).next() {
             let error = unread.clone().with_severity(Severity::Error);
             let hint = "no other place names a model; name one with -b DIR";
+            let hint =
+                Vec::from_iter(error.hint.iter().map(String::as_str).chain([hint])).join("; ");
             return Err(Box::new(error.hint(hint)).into());
         }
         bail!(
@@ -193,13 +211,70 @@ impl<'a> Search<'a> {
         tree: Arc<dyn FileTree>,
         checkout: &Path,
     ) -> Result<Config> {
+        let position = self.entries.iter().position(|entry| entry.are_for(root));
+        let mut config = self.of_entry(position, root, origin, tree, checkout)?;
+        if config.involves_salt() && (position.is_some() || self.faults.concern(root)) {
+            config.warnings.extend_from_slice(&self.faults.all);
+        }
+        if let Some(own) = position.filter(|_| config.is_of_master()) {
+            let setup = MasterSetup::of(
+                &self.master,
+                Some(self.master.ext_pillars("reclass")[own]),
+                self.host,
+            );
+            config.master = Arc::new(setup);
+            self.add_other_entries(&mut config, own)?;
+        }
+        Ok(config)
+    }
+
+    fn add_other_entries(&self, config: &mut Config, own: usize) -> Result<()> {
+        // The flags are about the one model. Only the engine is the master's, and so the same for all.
+        let wanted = Wanted {
+            engine: config.reclass().map(|it| it.profile.version()),
+            python: config.reclass().map(|it| it.profile.python()),
+            ..Wanted::default()
+        };
+        let others = self.entries.iter().enumerate();
+        for (position, entry) in others.filter(|(at, _)| *at != own && !self.wanted.is_alone) {
+            let (search, base) = (
+                Search::new(&wanted, self.host, Arc::new(OnDisk)),
+                &entry.base,
+            );
+            let mut other = search.of_entry(
+                Some(position),
+                base,
+                entry.base_origin.clone(),
+                Arc::new(OnDisk),
+                base,
+            )?;
+            // Its files are named from this model's folder, as they stand in this model's answers.
+            other.root = config.root.clone();
+            let own_folders = [&config.nodes, &config.classes];
+            let folders = [&other.nodes, &other.classes].into_iter();
+            let folders = Vec::from_iter(folders.filter(|it| !own_folders.contains(it)).cloned());
+            config.setting_files.extend(folders);
+            config.other_entries.push((other, position > own));
+        }
+        Ok(())
+    }
+
+    /// `position` is that of the model's entry among the master's `reclass` entries.
+    fn of_entry(
+        &self,
+        position: Option<usize>,
+        root: &Path,
+        origin: Origin,
+        tree: Arc<dyn FileTree>,
+        checkout: &Path,
+    ) -> Result<Config> {
         let (wanted, host) = (self.wanted, self.host);
         let own = OwnSettings::read(&*self.present, root)?;
         let kapitan = match Inventory::find(&*self.present, root)? {
             Some(present) => Some(Inventory::find(&*tree, checkout)?.unwrap_or(present)),
             None => None,
         };
-        let entry = self.entries.iter().find(|entry| entry.are_for(root));
+        let entry = position.map(|position| &self.entries[position]);
         let inventory = kapitan.as_ref().map(|inventory| inventory.folder.as_path());
         let own_name = path_clean::clean(inventory.unwrap_or(Path::new("")).join(CONFIG_FILE));
         let written = Options::of_file(
@@ -214,7 +289,7 @@ impl<'a> Search<'a> {
                 let warnings = setting_warnings::about(&options);
                 (options, warnings)
             }
-            None => self.options_for(root, written)?,
+            None => self.options_for(root, entry, written)?,
         };
         let finder = folders::Finder {
             host,
@@ -289,12 +364,10 @@ impl<'a> Search<'a> {
         let mut config = config.read_with(reading)?;
         config.warnings.extend(warnings);
         config.warnings.extend(config.warnings_of_reading());
-        let others = self
-            .entries
-            .iter()
-            .filter(|other| entry.is_some_and(|entry| !std::ptr::eq(entry, *other)));
-        config.stand_ins = others.map(setting_warnings::other_entry).collect();
-        config.stand_ins.extend(config.stand_ins_of_reading());
+        config
+            .warnings
+            .extend(config.misplaced_settings(&self.master.folder));
+        config.stand_ins = config.stand_ins_of_reading();
         config.warnings.splice(..0, config.stand_ins.clone());
         Ok(config)
     }
@@ -343,6 +416,7 @@ impl<'a> Search<'a> {
     fn options_for(
         &self,
         root: &Path,
+        entry: Option<&Options>,
         own: Fallible<Option<Options>>,
     ) -> Result<(Options, Vec<Diagnostic>)> {
         let host_file_is_own = options::host_file(self.host)
@@ -350,7 +424,7 @@ impl<'a> Search<'a> {
         let of_host = Options::of_host(self.host).ok().flatten();
         let of_host = of_host.filter(|_| !host_file_is_own);
 
-        let Some(entry) = self.entries.iter().find(|entry| entry.are_for(root)) else {
+        let Some(entry) = entry else {
             let of_current = Options::pointing_away(self.host).filter(|it| it.are_for(root));
             let options = of_current
                 .or(own?)
@@ -406,7 +480,8 @@ impl<'a> Search<'a> {
             schemas: own.schemas,
             stores: None,
             reading: None,
-            file_roots: self.master.file_roots(),
+            master: Arc::new(MasterSetup::of(&self.master, None, self.host)),
+            other_entries: Vec::new(),
             setting_files,
             tree: self.present.clone(),
             search: (self.wanted.clone(), self.host.clone()),

@@ -53,7 +53,7 @@ impl Evidence<'_> {
             return EngineChoice::new(version.into(), Origin::at(span));
         }
         if let Some(inventory) = self.kapitan {
-            return EngineChoice::new(Version::Kapitan.into(), Origin::Other(inventory.sign));
+            return EngineChoice::new(inventory.engine().into(), Origin::Other(inventory.sign));
         }
         let Some(entry) = self.entry else {
             return EngineChoice::new(Profile::default(), Origin::DEFAULT);

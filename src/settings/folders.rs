@@ -15,7 +15,7 @@ use crate::engine::yaml::Value;
 pub struct Naming {
     pub setting: &'static str,
     flag: &'static str,
-    default: &'static str,
+    pub default: &'static str,
     in_kapitan: &'static str,
 }
 

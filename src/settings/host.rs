@@ -24,6 +24,8 @@ pub struct Wanted {
     pub formulas: Vec<PathBuf>,
     /// Folders of states, beside which schemas lie.
     pub file_roots: Vec<PathBuf>,
+    /// Leave out the master's other `reclass` entries.
+    pub is_alone: bool,
 }
 
 /// The places on this machine that are searched.

@@ -1,4 +1,4 @@
-//! Finds the reclass that a Salt master's Python would import. It only reads files: no Python is run.
+//! Finds the reclass and the Salt that a master's Python would import. It only reads files: no Python is run.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,12 +25,7 @@ struct Interpreter {
 
 /// Salt looks in `source_path`, its `reclass_source_path`, only if no reclass is installed.
 pub fn of_master(host: &Host, source_path: Option<&str>) -> Option<Installed> {
-    let mut scripts = host
-        .programs
-        .iter()
-        .map(|folder| folder.join("salt-master"));
-    let script = scripts.find(|script| script.is_file());
-    let interpreter = script.and_then(|script| Interpreter::of_script(&script, host));
+    let interpreter = Interpreter::of_master(host);
     let sites = interpreter
         .iter()
         .flat_map(|python| python.site_folders(host));
@@ -49,7 +44,27 @@ pub fn of_master(host: &Host, source_path: Option<&str>) -> Option<Installed> {
     })
 }
 
+/// The first two numbers in the version of the master's Salt.
+pub fn salt_version(host: &Host) -> Option<[u32; 2]> {
+    let sites = Interpreter::of_master(host)?.site_folders(host).into_iter();
+    let mut entries = sites.flat_map(|site| site.read_dir().into_iter().flatten().flatten());
+    entries.find_map(|entry| {
+        let name = entry.file_name().into_string().ok()?;
+        let mut numbers = name.strip_prefix("salt-")?.split(['.', '-', '+']);
+        let major = numbers.next()?.parse().ok()?;
+        Some([major, numbers.next()?.parse().unwrap_or(0)])
+    })
+}
+
 impl Interpreter {
+    fn of_master(host: &Host) -> Option<Self> {
+        let mut scripts = host
+            .programs
+            .iter()
+            .map(|folder| folder.join("salt-master"));
+        Self::of_script(&scripts.find(|script| script.is_file())?, host)
+    }
+
     fn of_script(script: &Path, host: &Host) -> Option<Self> {
         let text = text_at(script)?;
         let first_line = text.lines().next()?.strip_prefix("#!")?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::host::same_place;
 use super::options::{CONFIG_FILE, Options, require_mapping};
+use crate::engine::reclass::Version;
 use crate::engine::source::{Code, Diagnostic, Fallible, Name};
 use crate::engine::yaml::{self, Value, python};
 use crate::files::FileTree;
@@ -145,13 +146,11 @@ impl Inventory {
         own
     }
 
-    /// A warning if Kapitan renders with a program that is not followed here.
-    pub fn other_backend(&self) -> Option<Diagnostic> {
-        let backend = self
-            .backend()
-            .filter(|name| name.as_text() == Some("reclass-rs"))?;
-        let message = "the reclass-rs backend is read as Kapitan's reclass would read it, and may differ in rare cases";
-        Some(Diagnostic::new(Code::IgnoredSetting, message).at(backend.span))
+    pub fn engine(&self) -> Version {
+        match self.backend().and_then(Value::as_text) {
+            Some("reclass-rs") => Version::ReclassRs,
+            _ => Version::Kapitan,
+        }
     }
 
     /// About options that do not do what they seem to. `options` are the completed ones.

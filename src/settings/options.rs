@@ -29,7 +29,7 @@ impl Options {
         Self::new(Value::NULL, None, host)
     }
 
-    fn new(values: Value, default_base: Option<&Value>, host: &Host) -> Self {
+    pub fn new(values: Value, default_base: Option<&Value>, host: &Host) -> Self {
         let named = values.get(BASE).or(default_base);
         let base = match named.and_then(Value::as_text) {
             Some(folder) => host.absolute(folder),

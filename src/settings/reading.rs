@@ -12,7 +12,7 @@ use super::request::Request;
 use super::stores::STORAGE_TYPE;
 use super::{CONFIG_FILE, Config, Dialect, setting_warnings};
 use crate::engine::reclass::{Behaviour, Profile, Settings};
-use crate::engine::source::{Code, Diagnostic, Fallible};
+use crate::engine::source::{Code, Diagnostic, Fallible, Span};
 use crate::engine::yaml::{Value, python};
 
 const IGNORE_MISSING: &str = "ignore_class_notfound";
@@ -117,6 +117,13 @@ impl Config {
                 faults.extend(stores.remarks.iter().filter(|it| it.is_error()).cloned());
             }
         }
+        let patterns = options.get("ignore_class_notfound_regexp");
+        if let Some(text) =
+            patterns.filter(|it| profile.has(Behaviour::FewSettings) && it.as_list().is_none())
+        {
+            let message = format!("{profile} takes only a list for ignore_class_notfound_regexp");
+            faults.push(Diagnostic::new(Code::BadConfig, message).at(text.span));
+        }
         if reading.is_of_master && !profile.has(Behaviour::Settings) {
             faults.extend(setting_warnings::refused_by_adapter(options, profile));
         }
@@ -145,6 +152,42 @@ impl Config {
         warnings
     }
 
+    /// A warning for each file of reclass's settings that lies near the model, where nothing looks for it.
+    pub(super) fn misplaced_settings(&self, of_salt: &Path) -> Vec<Diagnostic> {
+        let kapitan = self.reading.as_ref().and_then(|it| it.kapitan.as_ref());
+        let (home, outer) = match kapitan {
+            Some(inventory) => (
+                self.root.join(&inventory.folder),
+                inventory.dot_file.parent(),
+            ),
+            None => (
+                self.root.clone(),
+                Some(of_salt).filter(|_| self.is_of_master()),
+            ),
+        };
+        let right = path_clean::clean(home.join(CONFIG_FILE));
+        let folders = [&*self.nodes, &self.classes].into_iter().chain(outer);
+        let files = folders.map(|folder| folder.join(CONFIG_FILE));
+        let warning = |file: PathBuf| {
+            let message = match self.is_of_master() {
+                true => format!(
+                    "nothing reads a {CONFIG_FILE} here; Salt takes reclass's settings from ext_pillar"
+                ),
+                false => format!(
+                    "nothing reads this file; move it to {}",
+                    self.path_in_model(&right)
+                ),
+            };
+            Diagnostic::new(Code::IgnoredSetting, message)
+                .at(Span::start_of(self.path_in_model(&file)))
+        };
+        files
+            .chain([right.with_extension("yaml")])
+            .filter(|file| *file != right && self.tree.is_file(file))
+            .map(warning)
+            .collect()
+    }
+
     /// Whether the files of a checkout are read, where Salt reads branches.
     pub fn is_checkout_of_git_storage(&self) -> bool {
         let storage = self
@@ -160,7 +203,6 @@ impl Config {
         };
         let options = &reading.options;
         let mut found = Vec::from_iter(reading.request.assumption(options, reading.engine.profile));
-        found.extend(reading.kapitan.iter().filter_map(Inventory::other_backend));
         if self.is_checkout_of_git_storage() {
             let rest = "is not honoured here: the files of this checkout are read, not the branches that Salt reads";
             let hint = "without -b and -c, the branches are read";

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::Host;
+use super::master_faults::ADAPTERS;
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
 use crate::engine::yaml::{self, Key, Value, python, record};
 use crate::files::read_text;
@@ -20,6 +21,9 @@ pub struct MasterConfig {
     pub warnings: Vec<Diagnostic>,
     /// The files that were read, and the places where one more would be.
     pub places: Vec<PathBuf>,
+    pub(super) folder: PathBuf,
+    /// Each `ext_pillar` or `master_tops` that an included file replaces.
+    pub(super) hidden: Vec<(&'static str, Value)>,
 }
 
 impl MasterConfig {
@@ -42,37 +46,67 @@ impl MasterConfig {
             options.get("include").cloned().unwrap_or_default(),
         ];
         for patterns in &includes {
-            options = replace_keys(options, &reader.included(patterns, &master));
+            let included = reader.included(patterns, &master);
+            options = reader.replace_keys(options, &included);
         }
         Self {
             options,
+            folder: host.absolute(&host.salt_config),
             ..reader.config
         }
     }
 
     /// The options of each `ext_pillar` entry of this name, in the order in which Salt runs them.
     pub fn ext_pillars(&self, name: &str) -> Vec<&Value> {
+        let all = self.all_ext_pillars().into_iter();
+        all.filter_map(|(kind, options)| (kind == name).then_some(options))
+            .collect()
+    }
+
+    /// Every entry that Salt runs, with its name.
+    pub(super) fn all_ext_pillars(&self) -> Vec<(&str, &Value)> {
         let list = |option| self.options.get(option).map_or(&[][..], Value::items);
-        if list("exclude_ext_pillar").contains(&name.into()) {
-            return Vec::new();
-        }
-        let entries = list("ext_pillar").iter();
-        entries.filter_map(|entry| entry.get(name)).collect()
+        let entries = list("ext_pillar").iter().flat_map(Value::entries);
+        entries
+            .map(|(key, options)| (key.name.as_str(), options))
+            .filter(|(name, _)| !list("exclude_ext_pillar").contains(&(*name).into()))
+            .collect()
+    }
+
+    /// The options of reclass in `master_tops`.
+    pub(super) fn tops(&self) -> Option<&Value> {
+        self.options
+            .dig(&["master_tops", "reclass"])
+            .filter(|it| it.as_map().is_some())
+    }
+
+    pub(super) fn is_on(&self, option: &str) -> bool {
+        self.options.get(option).is_some_and(python::is_truthy)
+    }
+
+    pub(super) fn text(&self, option: &str) -> Option<&str> {
+        self.options.get(option)?.as_text()
     }
 
     /// The folders of each Salt environment, with globs expanded.
     pub fn file_roots(&self) -> Value {
-        let Some(given) = self.options.get("file_roots") else {
-            return record! {"base" => Value::list(["/srv/salt", "/srv/spm/salt"])};
+        self.roots("file_roots", "salt")
+    }
+
+    /// `usual` is the folder below `/srv` that Salt takes without the option.
+    pub(super) fn roots(&self, option: &str, usual: &str) -> Value {
+        let usual = [format!("/srv/{usual}"), format!("/srv/spm/{usual}")];
+        let Some(given) = self.options.get(option) else {
+            return record! {"base" => Value::list(usual)};
         };
         if given.as_map().is_none() {
-            return record! {"base" => Value::list(["/srv/salt"])};
+            return record! {"base" => Value::list(&usual[..1])};
         }
         let expanded = |(environment, roots): (Key, &Value)| {
             let roots = roots.items().iter().flat_map(expand_root);
             (Key::text(environment.name), Value::list(roots))
         };
-        given.entries().map(expanded).collect()
+        Value::from_iter(given.entries().map(expanded)).at(given.span)
     }
 }
 
@@ -138,7 +172,18 @@ impl IncludeFollower<'_> {
         self.including.push(real);
         let included = self.included(&patterns, file);
         self.including.pop();
-        replace_keys(options, &included)
+        self.replace_keys(options, &included)
+    }
+
+    /// How included files meet the file that includes them: each top-level key replaces the earlier one whole.
+    fn replace_keys(&mut self, earlier: Value, later: &Value) -> Value {
+        let replaced = ADAPTERS
+            .into_iter()
+            .filter(|name| later.get(name).is_some());
+        let hidden = replaced.filter_map(|name| Some((name, earlier.get(name)?.clone())));
+        self.config.hidden.extend(hidden);
+        let replace = |options: Value, (key, value)| options.with(key, value);
+        later.entries().fold(earlier, replace)
     }
 
     fn file(&mut self, file: &Path) -> Value {
@@ -162,7 +207,7 @@ impl IncludeFollower<'_> {
     }
 }
 
-fn load(path: &Path) -> Fallible<Value> {
+pub(super) fn load(path: &Path) -> Fallible<Value> {
     let file = Name::of_path(path);
     let document = yaml::load(file, &read_text(path, file)?)?;
     // Unlike PyYAML's own loader, Salt's refuses a key that is given twice.
@@ -174,12 +219,6 @@ fn load(path: &Path) -> Fallible<Value> {
         return Ok(Value::empty_map());
     }
     super::options::require_mapping(document.root)
-}
-
-/// How included files meet the file that includes them: each top-level key replaces the earlier one whole.
-fn replace_keys(earlier: Value, later: &Value) -> Value {
-    let replace = |options: Value, (key, value)| options.with(key, value);
-    later.entries().fold(earlier, replace)
 }
 
 /// How included files meet each other: mappings merge, and a list gains the items that it lacks.

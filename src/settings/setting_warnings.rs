@@ -12,7 +12,9 @@ use crate::engine::source::{Code, Diagnostic, words};
 use crate::engine::yaml::{self, Key, Value, record};
 
 /// What reclass's storage, its command or Salt's adapter read, besides the settings of the engine.
-const OTHER_OPTIONS: [&str; 13] = [
+const OTHER_OPTIONS: [&str; 15] = [
+    "reclass_rs_compat_flags",
+    "verbose_warnings",
     BASE,
     folders::NODES.setting,
     folders::CLASSES.setting,
@@ -142,13 +144,6 @@ pub fn refused_by_adapter(entry: &Options, profile: Profile) -> Vec<Diagnostic> 
 /// The settings of 1.7.0, which has all those of the other engines.
 fn all_defaults() -> Value {
     Settings::defaults_for(Profile::default())
-}
-
-/// For a `reclass` entry of the master besides the one in force.
-pub fn other_entry(entry: &Options) -> Diagnostic {
-    let message = "Salt merges the pillar of this reclass entry too, but only one entry is read here; \
-                   if it names another model, open that with -b";
-    Diagnostic::new(Code::IgnoredSetting, message).at(entry.values.span)
 }
 
 /// Where a `reclass-config.yml` says something else than the master's entry.

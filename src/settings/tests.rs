@@ -112,8 +112,8 @@ fn the_masters_entry_for_the_folder_beats_the_models_own_file() {
         let config = &fixture.load().config;
         assert!(!config.reclass().unwrap().allow_none_override);
         let found = codes(&config.warnings);
-        assert!(found[0].starts_with("ignored-setting") && found[0].ends_with("master:2"));
-        assert_eq!(found[1..], [format!("{code} reclass-config.yml:1")]);
+        assert_eq!(config.other_entries.len(), 1);
+        assert_eq!(found, [format!("{code} reclass-config.yml:1")]);
     }
 }
 

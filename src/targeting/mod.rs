@@ -1,6 +1,7 @@
 //! Sets of nodes, written as Salt's compound targets. Knows no terminal.
 
 mod advice;
+mod nodegroups;
 mod parse;
 mod pillar_match;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Fallible, Gap, Hidden, Name};
 use crate::engine::yaml::Value;
 use crate::model::{Cancelled, Progress, Snapshot, Status, Survey};
+use crate::settings::Config;
 
 pub struct Target {
     text: String,
@@ -94,16 +96,16 @@ impl<'a> Facts<'a> {
 }
 
 impl Target {
-    pub fn parse(text: &str) -> Fallible<Self> {
+    pub fn parse(text: &str, config: &Config) -> Fallible<Self> {
         Ok(Self {
             text: text.trim().into(),
-            expression: parse::expression(text)?,
+            expression: parse::expression(text, config)?,
         })
     }
 
     /// Whether `text` uses any of a target's syntax, and is not just plain words.
     pub fn is_meant(text: &str) -> bool {
-        text.contains(['*', '?', '[', '@', '('])
+        text.contains(['*', '?', '[', '@', '(', '='])
             || text
                 .split_whitespace()
                 .any(|word| ["and", "or", "not"].contains(&word))

@@ -6,9 +6,10 @@ use std::str::SplitWhitespace;
 use fancy_regex::Regex;
 
 use super::pillar_match::PillarMatch;
-use super::{Expression, Kind, Matcher};
+use super::{Expression, Kind, Matcher, nodegroups};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, glob, limits, words};
 use crate::model::Status;
+use crate::settings::Config;
 
 type StateTest = fn(&Status) -> bool;
 
@@ -20,15 +21,17 @@ const STATES: [(&str, StateTest); 5] = [
     ("generated", |status| status.role.generated),
 ];
 
-const MATCHERS: &str = "a glob, E@regex, L@a,b, I@key:glob, J@key:regex, class@glob, app@glob, cluster@glob or is@failing";
+const MATCHERS: &str = "a glob, E@regex, L@a,b, I@key:glob, J@key:regex, N@group, class@glob, app@glob, cluster@glob or is@failing";
 
 pub(super) fn bad(message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::BadTarget, message)
 }
 
-pub fn expression(text: &str) -> Fallible<Expression> {
+pub fn expression(text: &str, config: &Config) -> Fallible<Expression> {
+    let text = nodegroups::expand(text, &config.master.nodegroups)?.join(" ");
     let mut parser = Parser {
         words: text.split_whitespace().peekable(),
+        config,
         depth: 0,
     };
     let expression = parser.any()?;
@@ -43,6 +46,7 @@ pub fn expression(text: &str) -> Fallible<Expression> {
 
 struct Parser<'a> {
     words: Peekable<SplitWhitespace<'a>>,
+    config: &'a Config,
     depth: usize,
 }
 
@@ -90,7 +94,7 @@ impl Parser<'_> {
             Some(word @ ("and" | "or" | ")")) => {
                 return bad(format!("the target needs a matcher before `{word}`")).fail();
             }
-            Some(word) => Expression::Matcher(matcher(word)?),
+            Some(word) => Expression::Matcher(matcher(word, self.config)?),
             None => {
                 return bad("the target ends where a matcher belongs")
                     .hint(format!("write {MATCHERS}"))
@@ -107,7 +111,14 @@ pub(super) fn regex(pattern: &str) -> Fallible<Regex> {
         .map_err(|error| Box::new(bad(format!("{pattern} is no regular expression: {error}"))))
 }
 
-fn matcher(word: &str) -> Fallible<Matcher> {
+fn matcher(word: &str, config: &Config) -> Fallible<Matcher> {
+    // Kapitan's own way to select targets.
+    if let Some((label, value)) = word
+        .split_once('=')
+        .filter(|_| !config.involves_salt() && !word.contains('@'))
+    {
+        return matcher(&format!("I@kapitan:labels:{label}:{value}"), config);
+    }
     let glob = |pattern| regex(&glob::to_regex(pattern));
     let Some((prefix, pattern)) = word.split_once('@').filter(|(prefix, _)| is_prefix(prefix))
     else {
@@ -141,9 +152,12 @@ fn matcher(word: &str) -> Fallible<Matcher> {
         ("is", _) => Kind::State(state(pattern)?),
         ("E", _) => Kind::Regex(regex(pattern)?),
         ("L", _) => Kind::List(pattern.split(',').map(Name::new).collect()),
-        (_, Some(letter @ ('I' | 'J'))) => {
-            Kind::Pillar(PillarMatch::new(pattern, delimiter, letter == 'J')?)
-        }
+        (_, Some(letter @ ('I' | 'J'))) => Kind::Pillar(PillarMatch::new(
+            pattern,
+            delimiter,
+            letter == 'J',
+            config.master.matches_keys_by_pattern(),
+        )?),
         (_, Some('G' | 'P')) => {
             return refuse(
                 "a minion's grains",
@@ -156,7 +170,6 @@ fn matcher(word: &str) -> Fallible<Matcher> {
                 "`search --subnet` finds the addresses in pillars",
             );
         }
-        ("N", _) => return refuse("the master's node groups", "write the group's own target"),
         _ => {
             return refuse(
                 "what only a running master knows",

@@ -16,10 +16,17 @@ pub struct PillarMatch {
     delimiter: char,
     /// Each ending of the expression that can come to be a pattern. Salt skips those that do not compile.
     patterns: FxHashMap<String, Regex>,
+    /// Otherwise a mapping matches only by a key's exact name.
+    tries_keys: bool,
 }
 
 impl PillarMatch {
-    pub fn new(expression: &str, delimiter: char, is_regex: bool) -> Fallible<Self> {
+    pub fn new(
+        expression: &str,
+        delimiter: char,
+        is_regex: bool,
+        tries_keys: bool,
+    ) -> Fallible<Self> {
         let Some((_, last)) = expression.rsplit_once(delimiter) else {
             let hint = format!(
                 "for the nodes that have the key at all, write {expression}{delimiter}{}",
@@ -53,6 +60,7 @@ impl PillarMatch {
             expression: expression.into(),
             delimiter,
             patterns,
+            tries_keys,
         })
     }
 
@@ -86,7 +94,8 @@ impl PillarMatch {
             .strip_prefix("*:")
             .map_or((false, pattern), |rest| (true, rest));
         let by_key = |(key, _): (Key, &Value)| {
-            key.is_text && *key.name == *pattern || self.fits_text(&key.name, pattern)
+            key.is_text && *key.name == *pattern
+                || self.tries_keys && self.fits_text(&key.name, pattern)
         };
         let by_value = |value: &Value| match (value.as_map(), value.as_list()) {
             (Some(_), _) => self.holds_in_mapping(value, pattern),

@@ -1,5 +1,5 @@
 use super::{Target, as_salt_target};
-use crate::engine::source::Name;
+use crate::engine::source::{Fallible, Name};
 use crate::model::Progress;
 use crate::model::fixture::{Fixture, survey};
 
@@ -8,8 +8,12 @@ const MODEL: &str = "--- classes/web.yml\napplications: [nginx]\nparameters: {ro
     --- nodes/web1.lab.yml\nclasses: [web]\n--- nodes/web2.prod.yml\nclasses: [web]\n\
     --- nodes/db1.lab.yml\nclasses: [db]\n--- nodes/db2.prod.yml\nclasses: [db, gone]\n--- nodes/odd, one.yml";
 
+fn parse(text: &str) -> Fallible<Target> {
+    Target::parse(text, &Fixture::new(MODEL).load().config)
+}
+
 fn select(text: &str) -> String {
-    let chosen = Target::parse(text)
+    let chosen = parse(text)
         .unwrap()
         .select(&Fixture::new(MODEL).load(), None, &Progress::default())
         .unwrap();
@@ -54,7 +58,7 @@ fn what_cannot_be_answered_is_refused_with_the_reason() {
     for (target, reason) in [
         ("G@os:Debian", "grains"),
         ("web* and S@10.0.0.0/8", "grains"),
-        ("N@group", "node groups"),
+        ("N@group", "no node group"),
         ("(web* or db*)", "a node's name"),
         ("( web*", "without a )"),
         ("web* db*", "`and` or `or`"),
@@ -63,7 +67,7 @@ fn what_cannot_be_answered_is_refused_with_the_reason() {
         ("I@role", "needs a key"),
         ("is@broken", "no is@broken"),
     ] {
-        let message = Target::parse(target).err().unwrap().message;
+        let message = parse(target).err().unwrap().message;
         assert!(message.contains(reason), "{target}: {message}");
     }
 }
@@ -82,7 +86,7 @@ fn a_target_that_matches_nothing_gets_a_suggestion() {
         ("I@rloe:web", "the key role"),
         ("I@role:mail", "search --key role"),
     ] {
-        let advice = Target::parse(target)
+        let advice = parse(target)
             .unwrap()
             .matches_nothing(&survey)
             .hint
@@ -111,7 +115,7 @@ fn a_set_of_nodes_is_a_target_for_itself() {
 fn a_name_that_settles_it_saves_the_render() {
     let fixture = Fixture::new(MODEL);
     let model = fixture.load();
-    Target::parse("web1* and I@role:web")
+    parse("web1* and I@role:web")
         .unwrap()
         .select(&model, None, &Progress::default())
         .unwrap();

@@ -244,11 +244,15 @@ impl Context {
     pub fn engine(&self) -> String {
         const ROOM_FOR_THE_REASON: u16 = 140;
         let config = &self.workspace.model().config;
-        match config.engine_reason() {
+        let engine = match config.engine_reason() {
             Some(reason) if self.width >= ROOM_FOR_THE_REASON => {
                 format!("{} ({reason})", config.engine_label())
             }
-            _ => config.engine_label().to_string(),
+            _ => config.engine_label(),
+        };
+        match config.master.sources.label() {
+            Some(sources) => format!("{engine} + {sources}"),
+            None => engine,
         }
     }
 

@@ -71,10 +71,14 @@ impl Filter {
             return Ok(workspace);
         }
         let narrowed = self.narrowed.get_or_init(|| {
+            let config = &workspace.model().config;
             let target = if self.is_target {
-                Target::parse(&self.text)?
+                Target::parse(&self.text, config)?
             } else {
-                Target::parse(&words_as_target(&self.text, workspace.model().nodes()))?
+                Target::parse(
+                    &words_as_target(&self.text, workspace.model().nodes()),
+                    config,
+                )?
             };
             Ok(workspace.with_target(Some(Arc::new(target))))
         });

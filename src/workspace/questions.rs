@@ -13,6 +13,7 @@ use crate::engine::yaml::KeyPath;
 use crate::model::{Cancelled, Progress, Survey};
 use crate::query::class_use::{ClassUse, class_use};
 use crate::query::explain::{Explanation, explain};
+use crate::query::remarks::{self, Remark};
 use crate::query::search::table::{Table, table};
 use crate::query::uses::{User, users_of};
 use crate::salt::formulas;
@@ -72,6 +73,10 @@ impl Workspace {
 
     pub fn explain(&self, node: &Rendered, key: &KeyPath) -> Explanation {
         explain(self.model(), node, key)
+    }
+
+    pub fn remarks_on_missing(&self, node: &Rendered, key: &str) -> Vec<Remark> {
+        remarks::on_missing(self.model(), node, key)
     }
 
     pub fn users_of(&self, node: &Rendered, key: &KeyPath) -> Vec<User> {

@@ -19,7 +19,12 @@ pub fn rows() -> Vec<Row> {
         value("bad-number", "{port: 330600}"),
         value("stray-reference", "{abcd: '{_param:a}'}"),
         value("bad-url", "{abcd: 'http:/a'}"),
-        value("odd-type", "{mtu:  jumbo}"),
+        changed("odd-type", "{abcd: [1]}", "{abcd: 1}"),
+        changed(
+            "misspelt-value",
+            "{abcd: http, a: {abcd: http}}",
+            "{abcd: htpt}",
+        ),
         row("other-cluster", "classes/cluster/a.yml:1:37")
             .file(
                 "classes/cluster/a.yml",

@@ -88,11 +88,6 @@ fn options_that_are_not_followed_are_named() {
             2,
             "omegaconf backend, which is not read",
         ),
-        (
-            "inventory_backend: {inventory-backend: reclass-rs}",
-            1,
-            "may differ",
-        ),
         ("compile: {enable-class-wildcards: true}", 1, "under global"),
         (
             "{compile: {inventory-path: inventory}, inventory: {inventory-path: x}}",
@@ -182,4 +177,38 @@ fn commands_about_salt_say_that_there_is_none() {
             run.err
         );
     }
+}
+
+#[test]
+fn the_reclass_rs_backend_gives_its_own_values_or_refuses_one_target() {
+    let scratch = Scratch::new();
+    scratch.write(".kapitan", "global: {inventory-backend: reclass-rs}");
+    scratch.write(
+        "inventory/classes/a.yml",
+        "parameters: {map: {b: [on, ~], a: 0640}, kapitan: {labels: {env: dev}}}",
+    );
+    scratch.write(
+        "inventory/targets/eu/shop.blue.yml",
+        "classes: [a]\nparameters: {text: '${_reclass_:name:short} ${map}'}",
+    );
+    scratch.write("inventory/targets/odd.yml", "parameters: {a: '${gone::1}'}");
+    assert_eq!(
+        scratch.run("pillar shop.blue text").out,
+        "shop.blue {\"a\":\"0640\",\"b\":[\"on\",null]}\n"
+    );
+    let refused = scratch.run("pillar odd");
+    assert!(
+        refused.status == 1 && refused.err.contains("not-followed"),
+        "{}",
+        refused.err
+    );
+    assert!(
+        !refused.err.contains("Salt") && !refused.err.contains("--engine"),
+        "{}",
+        refused.err
+    );
+    assert_eq!(
+        scratch.run("nodes --as-target -t env=dev").out.trim(),
+        "L@shop.blue"
+    );
 }

@@ -159,6 +159,76 @@ fn sarif_has_paths_from_the_top_of_the_repository() {
     assert_eq!(scratch.run("-b salt nodes -o sarif").status, 2);
 }
 
+/// With a gap that has no place, a file behind a link, a file outside the repository, and braces in a message.
+fn awkward_sarif() -> serde_json::Value {
+    let scratch = repository();
+    scratch.write("salt/shared/linked.yml", "parameters: {a: '${gone}'}");
+    scratch.write("salt/nodes/n.yml", "classes: [lib.linked]");
+    let outside = Scratch::new();
+    outside.write("master", "a: [");
+    let line = format!(
+        "ln -s ../shared salt/classes/lib; SALT_CONFIG_DIR={} reclass-explorer -b salt check -t '* or gone*' -o sarif",
+        outside.path("").display()
+    );
+    scratch.shell(&line).json()
+}
+
+#[test]
+fn each_sarif_result_stands_at_a_real_file_of_the_repository() {
+    let log = awkward_sarif();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    let of = |code: &str| results.iter().find(|it| it["ruleId"] == code).unwrap();
+    let uri = |code| {
+        of(code)["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+            .as_str()
+            .unwrap()
+    };
+    assert_eq!(uri("undefined-reference"), "salt/shared/linked.yml");
+    assert!(
+        of("undefined-reference")["message"]["text"]
+            .as_str()
+            .unwrap()
+            .contains("${{gone}}")
+    );
+    for code in ["bad-target", "master-config"] {
+        assert!(uri(code).starts_with("salt/nodes/"), "{code}");
+    }
+}
+
+#[test]
+fn sarif_keeps_the_errors_when_it_is_full() {
+    let scratch = Scratch::new();
+    let keys = String::from_iter((0..25_010).map(|number| format!("  k{number}: 010\n")));
+    scratch.write("classes/a.yml", &format!("parameters:\n{keys}"));
+    scratch.write("nodes/n.yml", "classes: [gone]");
+    let log = scratch.run("check -o sarif").json();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert_eq!(
+        (results.len(), &results[0]["level"]),
+        (25_000, &json!("error"))
+    );
+    assert!(
+        results[24_999]["message"]["text"]
+            .as_str()
+            .unwrap()
+            .starts_with("12 more findings")
+    );
+}
+
+#[test]
+#[ignore = "needs the SARIF 2.1.0 schema in SARIF_SCHEMA"]
+fn sarif_fits_its_schema() {
+    let text = std::fs::read_to_string(std::env::var("SARIF_SCHEMA").unwrap()).unwrap();
+    // One of its patterns has a stray bracket.
+    let schema = serde_json::from_str(&text.replace("{2}]?$", "{2}$")).unwrap();
+    let (validator, mut log) = (jsonschema::validator_for(&schema).unwrap(), awkward_sarif());
+    validator.validate(&log).unwrap();
+    let rule = &mut log["runs"][0]["tool"]["driver"]["rules"][0];
+    assert!(rule["fullDescription"]["text"].is_string() && rule["help"]["text"].is_string());
+    rule["help"] = json!("no message");
+    assert!(!validator.is_valid(&log));
+}
+
 #[test]
 fn a_review_comment_is_masked_inert_and_bounded() {
     let scratch = repository();
@@ -168,7 +238,7 @@ fn a_review_comment_is_masked_inert_and_bounded() {
     scratch.write("salt/classes/base.yml", &format!("parameters:\n  port: \"```\\n# @all <b>\"\n  db_password: hunter3\n  url: h:${{port}}\n{many}"));
     let comment = scratch.run("-b salt diff --rev HEAD -o markdown").out;
     assert!(
-        comment.len() < 31_000
+        comment.len() <= 30_000
             && comment.contains("The comment is full")
             && !comment.contains("hunter"),
         "{comment:.2000}"

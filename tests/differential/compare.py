@@ -59,7 +59,8 @@ def judge_failure(want: Data, errors: list[Data] | None) -> Verdict:
     if errors is None:
         return Verdict(f"only the reference fails, with {failure}", want["message"])
     codes = sorted({error["code"] for error in errors if error["severity"] == "error"})
-    if set(codes) & set(codes_for(failure)):
+    # reclass-rs has one exception for all its failures.
+    if failure == "ValueError" or set(codes) & set(codes_for(failure)):
         return Verdict(f"both fail with {failure}")
     return Verdict(
         f"another kind of failure than {failure}", f"{', '.join(codes)} for {want['message']}"
@@ -69,6 +70,8 @@ def judge_failure(want: Data, errors: list[Data] | None) -> Verdict:
 def judge(want: Data | None, got: Data | None, errors: list[Data] | None, python: int) -> Verdict:
     if want is None or (got is None) == (errors is None):
         return Verdict("listed differently", "each side must list the node exactly once")
+    if any(error["code"] == "not-followed" for error in errors or []):
+        return Verdict("refused")
     if "error" in want:
         return judge_failure(want, errors)
     if holds_an_address(want):

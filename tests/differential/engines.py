@@ -29,6 +29,7 @@ ENGINES = {
     "1.5.6": Engine("1.5.6", 2, frozenset({Feature.RELATIVE_CLASSES, Feature.YAML_EXTENSION})),
     "1.7.0": Engine("1.7.0", 3, frozenset()),
     "kapitan": Engine("2.", 3, frozenset()),
+    "reclass-rs": Engine("0.10.", 3, frozenset()),
 }
 
 NOT_YAML = ["yaml-syntax", "conflict-marker"]

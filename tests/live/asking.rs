@@ -20,7 +20,7 @@ fn current() -> FakeSalt {
 }
 
 #[test]
-fn a_fleet_takes_two_commands_and_compute_one_more_for_each_node() {
+fn a_fleet_takes_four_commands_and_compute_one_more_for_each_node() {
     let salt = current();
     let run = salt.run("live -o json");
     let expected = json!({
@@ -32,15 +32,24 @@ fn a_fleet_takes_two_commands_and_compute_one_more_for_each_node() {
         (0, &expected)
     );
     assert_eq!(run.json()["nodes"]["cmp02.lab.local"]["key"], "none");
-    let two = "salt-key <-L><--out=json>\nsalt-run <cache.pillar><*><--out=json>\n";
-    assert_eq!(salt.read("calls"), two);
+    // Some run side by side.
+    let calls = || {
+        let calls = salt.read("calls");
+        let mut names = Vec::from_iter(
+            calls
+                .lines()
+                .map(|it| it.split(['<', '>']).nth(1).unwrap().to_string()),
+        );
+        salt.0.write("calls", "");
+        names.sort();
+        names.join(" ")
+    };
+    let four = "-L cache.list cache.pillar jobs.list_jobs";
+    assert_eq!(calls(), four);
 
     let run = salt.run("live cmp01 --compute -o json");
     assert_eq!(run.json()["nodes"]["cmp01.lab.local"]["master"], "same");
-    assert_eq!(
-        salt.read("calls"),
-        format!("{two}{two}salt-run <pillar.show_pillar><cmp01.lab.local><--out=json>\n")
-    );
+    assert_eq!(calls(), format!("{four} pillar.show_pillar"));
     let unknown = salt.run("live nobody");
     assert!(
         unknown.status != 0 && unknown.err.contains("node-not-found"),

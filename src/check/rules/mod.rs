@@ -2,6 +2,8 @@
 
 mod class_mappings;
 mod classify_rules;
+mod encrypted;
+mod environments;
 mod file_faults;
 mod kapitan_names;
 mod library;
@@ -26,6 +28,8 @@ const RULES: &[Rule] = &[
     library::check,
     model_faults::check,
     class_mappings::check,
+    environments::check,
+    encrypted::check,
     kapitan_names::check,
     misspelt_params::check,
     classify_rules::check,

@@ -127,8 +127,8 @@ fn repeated(contributions: &[Contribution], span: Span, written: &Value) -> Opti
     };
     let is_same = beneath.written == *written && beneath.replaced_at == own.replaced_at;
     // A reference to a list or a mapping is merged, not replaced, so saying it twice has an effect.
-    let is_replaced =
-        beneath.fate == Fate::Lost && (own.links.is_empty() || own.fate == Fate::Wins);
+    let is_replaced = beneath.fate == Fate::Lost
+        && (own.links.is_empty() || matches!(own.fate, Fate::Wins | Fate::Leads));
     (is_same && is_replaced && is_ordinary(beneath) && is_ordinary(own))
         .then_some(beneath.written.span?)
 }

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::{Case, ends_in};
-use crate::engine::source::{Code, Diagnostic};
+use crate::engine::source::{Code, Diagnostic, Name, Span};
 use crate::engine::yaml::{KeyPath, Step, Value};
 use crate::model::company::{Nature, Outline, usual_subnet};
 use crate::model::is_own_address;
@@ -93,9 +93,61 @@ pub fn taken(case: &Case) -> Option<Diagnostic> {
         param.is_none_or(|it| it == value)
     };
     let is_rival = |other: &str| case.written.param().is_some() || other.contains("vip");
-    let (other, span) =
-        params(address).find(|(other, _)| was_alone && still_holds(other) && is_rival(other))?;
-    finding(other.to_string(), Some(*span))
+    // A numbered machine cannot have the address of a service or of the master either.
+    let of_services = case.company.holders(case.file, address).iter();
+    let of_services = of_services
+        .filter(|(other, _)| key.contains("node") && other.ends_with("_address") && *other != key);
+    let (other, span) = params(address)
+        .chain(of_services)
+        .find(|(other, _)| still_holds(other) && is_rival(other))
+        .map(|(other, span)| (other.to_string(), *span))
+        .or_else(|| other_machine(case, key, address))
+        .filter(|_| was_alone)?;
+    finding(other, Some(span))
+}
+
+/// The node that has `address` in its own file, if the `_hostname` beside `key` names another.
+fn other_machine(case: &Case, key: Name, address: IpAddr) -> Option<(String, Span)> {
+    let host = case
+        .written
+        .parent
+        .get(&format!("{}hostname", key.strip_suffix("address")?))?;
+    let (node, span) = case.company.machine_at(case.file, address)?;
+    let is_other =
+        !case.model.has_reference(host.as_text()?) && node.split('.').next() != host.as_text();
+    is_other.then(|| (format!("the address of {node}"), span))
+}
+
+/// An item of a list, such as a load balancer's backend, that is changed to name the machine of another item.
+pub fn listed_twice(case: &Case) -> Option<Diagnostic> {
+    let ([above @ .., Step::Index(index), last], value) = (case.written.path, case.written.value)
+    else {
+        return None;
+    };
+    case.written
+        .own_key()
+        .filter(|key| ends_in(key, &["host", "address", "ip"]))?;
+    let (items, old_items) = (
+        case.root.descend(above)?.items(),
+        case.old_root?.descend(above)?.items(),
+    );
+    let count = |items: &[Value]| {
+        let port = case.written.parent.get("port");
+        items
+            .iter()
+            .filter(|item| item.child(*last) == Some(value) && item.get("port") == port)
+            .count()
+    };
+    case.old_value()
+        .filter(|_| items.len() == old_items.len() && count(items) == 2 && count(old_items) == 1)?;
+    let mut others = items.iter().enumerate().filter(|(at, _)| at != index);
+    let other = others.find_map(|(_, item)| item.child(*last).filter(|it| *it == value))?;
+    let finding = case.about_value(Code::AddressTaken, "as in another item of this list");
+    Some(
+        finding
+            .also(other.span, "the other")
+            .hint("the machine that it named before has left the list"),
+    )
 }
 
 pub fn outside_the_subnet(case: &Case) -> Option<Diagnostic> {

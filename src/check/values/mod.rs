@@ -46,8 +46,11 @@ const OF_VALUES: &[Rule] = &[
     spelling::number,
     spelling::url,
     natures::quoted_boolean,
+    natures::reshaped,
     natures::odd_nature,
+    spelling::word,
     addresses::taken,
+    addresses::listed_twice,
     addresses::outside_the_subnet,
     clusters::value_of_another,
 ];

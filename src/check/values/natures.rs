@@ -86,22 +86,30 @@ pub fn quoted_boolean(case: &Case) -> Option<Diagnostic> {
     )
 }
 
+/// Slips of the hand that only the old text shows.
+pub fn reshaped(case: &Case) -> Option<Diagnostic> {
+    let (old, value) = (case.old_value()?, case.written.value);
+    if old.items() == std::slice::from_ref(value) && !value.shape().is_collection() {
+        let finding = case.about_key(Code::OddType, "was a list, and is its one item now");
+        return Some(finding.hint("has it lost its dash?"));
+    }
+    let is_left_empty =
+        value.is_null() && case.line()?.split('#').next()?.trim_end().ends_with(':');
+    (is_left_empty && !old.shape().is_collection()).then(|| {
+        case.about_key(
+            Code::OddType,
+            "has lost its value, and a template would print None",
+        )
+        .hint("write null if that is meant")
+    })
+}
+
 pub fn odd_nature(case: &Case) -> Option<Diagnostic> {
     use Nature::*;
     if case.nature == Open {
         return None;
     }
-    let by_name = || {
-        let key = case
-            .key_ending_in(&["mtu"])
-            .filter(|_| case.nature == Text)?;
-        Some((
-            Number,
-            case.by_way_of(key)
-                .unwrap_or("an MTU is a number of bytes".into()),
-        ))
-    };
-    let (usual, evidence) = expected(case).or_else(by_name)?;
+    let (usual, evidence) = expected(case)?;
     let text = case.text().unwrap_or_default();
     let is_odd = match (usual, case.nature) {
         (usual, own) if usual == own => false,
@@ -117,6 +125,13 @@ pub fn odd_nature(case: &Case) -> Option<Diagnostic> {
         }
         (Boolean, _) => true,
         (_, Text) if text == "null" || text.starts_with('$') => false,
+        (Number, Text)
+            if case
+                .key_ending_in(&["version", "revision", "release", "tag", "branch"])
+                .is_some() =>
+        {
+            false
+        }
         // A size or a time may have gained its unit, and a version a part.
         (Number, Text) => {
             !text.starts_with(|c: char| c.is_ascii_digit())

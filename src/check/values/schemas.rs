@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Severity, Span};
 use crate::engine::yaml::{self, KeyPath, Value, json};
-use crate::files::{FileTree, OnDisk};
+use crate::model::company::Outline;
 use crate::model::problems::{self, Cause};
 use crate::model::{Cancelled, Progress, SchemaFile, Snapshot};
 
@@ -65,6 +65,29 @@ pub fn check(
             .into_iter()
             .map(|(finding, nodes)| Cause::of_nodes(finding, nodes)),
     );
+    let is_idle = |schema: &&Schema| {
+        let outline = schema
+            .source
+            .key
+            .iter()
+            .fold(Outline::default(), |it, step| it.then(*step));
+        let is_unmet = schema
+            .known
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .is_empty();
+        schema.source.is_own
+            && is_unmet
+            && nodes.len() == model.nodes().len()
+            && model.company().at(outline).all() == 0
+    };
+    causes.extend(schemas.iter().filter(is_idle).map(|schema| {
+        let error = Diagnostic::new(Code::BadSchema, "no file and no pillar has that key");
+        Cause::of_file(
+            unusable(schema.source, &error)
+                .hint("correct the key under schemas in .reclass-explorer.yml"),
+        )
+    }));
     Ok(causes)
 }
 
@@ -101,12 +124,7 @@ fn as_json(value: &Value) -> serde_json::Value {
 }
 
 fn compile(model: &Snapshot, source: &SchemaFile) -> Fallible<Validator> {
-    let (tree, path) = (&model.config.tree, model.config.path_on_disk(source.file));
-    // A formula that git does not hold is the same on both sides of a comparison.
-    let text = match !source.is_own && tree.is_untracked(&path) {
-        true => OnDisk.text(&path, source.file)?,
-        false => tree.text(&path, source.file)?,
-    };
+    let text = model.text_of_schema(source)?;
     let schema = as_json(&yaml::load(source.file, &text)?.root);
     let options = jsonschema::options()
         .offline()

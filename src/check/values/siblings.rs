@@ -112,7 +112,13 @@ impl Cluster {
     /// Warns about each value from the payload that is unlike those of the other nodes.
     pub fn oddities(&self, event: &Event, outcome: &Outcome) -> Vec<Diagnostic> {
         let (mut warnings, mut blamed) = (Vec::from_iter(self.odd_domain(event)), Vec::new());
-        for given in outcome.node_file.iter().chain(&outcome.overrides) {
+        // What the machine says of itself counts even where the master drops it.
+        for given in outcome
+            .node_file
+            .iter()
+            .chain(&outcome.overrides)
+            .chain(&outcome.replaced)
+        {
             // A key that is missing or empty has a warning of its own, and one warning for a key is enough.
             let is_empty = |key: &Name| event.data.get(key).is_some_and(Value::is_null);
             let is_whole = given.filled.missing.is_empty()

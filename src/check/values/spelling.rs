@@ -7,7 +7,7 @@ use ipnet::ipv4_mask_to_prefix;
 use super::Case;
 use crate::engine::source::{Code, Diagnostic, Name, Severity};
 use crate::engine::yaml::Step;
-use crate::model::company::Nature;
+use crate::model::company::{Nature, is_word};
 
 /// Keys that hold one whole address or host name.
 const HOSTS: &[&str] = &[
@@ -177,7 +177,20 @@ pub fn address(case: &Case) -> Option<Diagnostic> {
 
 pub fn number(case: &Case) -> Option<Diagnostic> {
     let value = case.written.value;
-    let number = value.as_int().or_else(|| value.as_text()?.parse().ok())?;
+    let Some(number) = value.as_int().or_else(|| value.as_text()?.parse().ok()) else {
+        return no_number(case);
+    };
+    if case
+        .written
+        .own_key()
+        .is_some_and(|key| key.ends_with("virtual_router_id"))
+        && !(1..=255).contains(&number)
+    {
+        return Some(case.about_value(
+            Code::BadNumber,
+            "and a virtual router's id lies between 1 and 255",
+        ));
+    }
     // -1 and 0 often mean none or any.
     let limits: [(&[&str], _, &str); 3] = [
         (
@@ -206,6 +219,53 @@ pub fn number(case: &Case) -> Option<Diagnostic> {
                 .maybe_hint(case.by_way_of(key)),
         )
     })
+}
+
+/// A port may have a name, or be a range or a pair. So of its texts only digits that run into a letter are wrong.
+fn no_number(case: &Case) -> Option<Diagnostic> {
+    let text = case.text().filter(|_| case.nature == Nature::Text)?;
+    let is_slip = text.starts_with(|c: char| c.is_ascii_digit())
+        && text.len() <= 6
+        && text.chars().all(char::is_alphanumeric);
+    let is_keyword = ["auto", "default", "none", "null"].contains(&&*text.to_lowercase())
+        || text.starts_with('$');
+    let of_mtu = case.key_ending_in(&["mtu"]).filter(|_| !is_keyword);
+    let key = of_mtu.or(case.key_ending_in(&["port"]).filter(|_| is_slip))?;
+    Some(
+        case.about_value(Code::BadNumber, "which is no number")
+            .maybe_hint(case.by_way_of(key)),
+    )
+}
+
+/// A change brings a word that its key has nowhere, one typo away from one that it has.
+pub fn word(case: &Case) -> Option<Diagnostic> {
+    let text = case
+        .text()
+        .filter(|it| is_word(it) && case.old_root.is_some() && case.own == 0)?;
+    let keys = case
+        .written
+        .keys()
+        .take(1)
+        .chain(case.flows.iter().map(|flow| flow.key));
+    let known = Vec::from_iter(keys.flat_map(|key| case.company.words_at(key)));
+    if known.iter().any(|(word, _)| *word == text)
+        || case
+            .key_ending_in(&["name", "user", "password", "hostname"])
+            .is_some()
+    {
+        return None;
+    }
+    let near = known
+        .into_iter()
+        .filter(|(word, _)| strsim::osa_distance(word, text) == 1);
+    let (meant, count) = near
+        .max_by_key(|(word, count)| (*count, *word))
+        .filter(|(_, count)| *count > 1)?;
+    let finding = case.about_value(Code::MisspeltValue, "which no other line has at this key");
+    let finding = finding
+        .hint(format!("{count} lines have {meant}"))
+        .quoting(meant, case.written.value.span);
+    Some(finding.fix(text, meant))
 }
 
 pub fn url(case: &Case) -> Option<Diagnostic> {

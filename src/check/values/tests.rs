@@ -10,13 +10,13 @@ fn cluster(name: &str) -> String {
     format!(
         "--- classes/cluster/{name}/init.yml
 parameters:
-  _param:
-    cluster_domain: {name}.local
-    control_node01_address: 10.0.0.11
-    control_node02_address: 10.0.0.12
-    database_node01_address: 10.0.0.51
-    front: 10.0.0.10
-    api: 8774
+  _param: {{config_address: 10.0.0.90, database_node01_hostname: dbs01,
+    cluster_domain: {name}.local,
+    control_node01_address: 10.0.0.11,
+    control_node02_address: 10.0.0.12,
+    database_node01_address: 10.0.0.51,
+    front: 10.0.0.10,
+    api: 8774}}
   nova:
     enabled: true
     workers: 4
@@ -27,6 +27,13 @@ parameters:
       url: http://${{_param:front}}:3306/nova
     mtu: 1500
     netmask: 255.255.255.0
+    proto: static
+    uses: [eth0]
+    backends: [{{host: a}}, {{host: b}}]
+    version: 1.1
+--- nodes/cmp01.{name}.yml
+classes: [cluster.{name}]
+parameters: {{_param: {{single_address: 10.0.0.131}}}}
 "
     )
 }
@@ -99,7 +106,8 @@ fn each_mistake_is_found_once_at_its_line_with_or_without_the_older_side() {
             "address: $(_param:front)",
             "stray-reference 13",
         ),
-        ("mtu: 1500", "mtu: jumbo", "odd-type 17"),
+        ("mtu: 1500", "mtu: jumbo", "error bad-number 17"),
+        ("api: 8774", "api: 877B", "error bad-number 8"),
         ("workers: 4", "workers: [4]", "odd-type 11"),
         ("enabled: true", "enabled: 'false'", "odd-type 10"),
         ("enabled: true", "enabled: flase", "odd-type 10"),
@@ -117,6 +125,12 @@ fn some_mistakes_show_only_as_a_change() {
     for (old, new, finding) in [
         ("10.0.0.12", "10.0.0.11", "address-taken 5"),
         ("10.0.0.51", "10.0.0.12", "address-taken 6"),
+        ("10.0.0.51", "10.0.0.90", "address-taken 6"),
+        ("10.0.0.51", "10.0.0.131", "address-taken 6"),
+        ("{host: b}", "{host: a}", "address-taken 21"),
+        ("static", "statc", "misspelt-value 19"),
+        ("[eth0]", "eth0", "odd-type 20"),
+        ("workers: 4", "workers:", "odd-type 11"),
         ("10.0.0.12", "10.9.0.12", "odd-address 5"),
         ("10.0.0.12", "10.0.0.255", "odd-address 5"),
     ] {
@@ -133,12 +147,14 @@ fn harmless_and_accepted_edits_pass() {
         ("front: 10.0.0.10", "front: '::'"),
         ("api: 8774", "api: '18774'"),
         ("mtu: 1500", "mtu: 9000"),
+        ("version: 1.1", "version: stable"),
+        ("static", "manual"),
         ("enabled: true", "enabled: false\n    audit_note: reviewed"),
         ("workers: 4", "workers: ${_param:api}"),
-        ("workers: 4", "version: 1.2.3.456\n    note: \\${_param:x}"),
+        ("workers: 4", "build: 1.2.3.456\n    note: \\${_param:x}"),
         (
             "mtu: 1500",
-            "mtu: jumbo  # reclass-explorer: allow odd-type",
+            "mtu: jumbo  # reclass-explorer: allow bad-number",
         ),
     ] {
         assert_eq!(judged(old, new), [[""; 0]; 2], "{new}");

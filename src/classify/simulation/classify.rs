@@ -72,6 +72,9 @@ impl Simulation {
             }
         }
         if collected.classes.is_empty() {
+            if self.defines(&master, own_path) {
+                outcome.replaced = collected.node_params.clone();
+            }
             let remarks = self.without_classes(event.id, &master, outcome);
             outcome.diagnostics.extend(remarks);
         }

@@ -17,7 +17,7 @@ pub struct Outcome {
     pub overrides: Vec<Assignment>,
     /// The classes and parameters that it wrote into a new node file.
     pub node_file: Vec<Assignment>,
-    /// The same, where a node definition then replaced that file.
+    /// The same, where a node definition gives the file instead.
     pub replaced: Vec<Assignment>,
 }
 

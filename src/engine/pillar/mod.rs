@@ -138,6 +138,8 @@ pub struct Rendered {
     pub diagnostics: Vec<Diagnostic>,
     pub uses: Uses,
     pub origins: Option<Arc<dyn Origins>>,
+    /// Salt merges a source that is not read here after this result.
+    pub may_be_overridden: bool,
 }
 
 impl Rendered {
@@ -154,6 +156,7 @@ impl Rendered {
             diagnostics: Vec::new(),
             uses: Uses::default(),
             origins: None,
+            may_be_overridden: false,
         }
     }
 
@@ -169,8 +172,13 @@ impl Rendered {
 
     /// Everything that was written for `path`, weakest first.
     pub fn contributions(&self, path: &[Step]) -> Vec<Contribution> {
-        self.origins.as_ref().map_or_else(Vec::new, |origins| {
-            origins.contributions(&self.parameters, path)
-        })
+        let origins = self.origins.as_ref();
+        let mut all = origins.map_or_else(Vec::new, |it| it.contributions(&self.parameters, path));
+        for contribution in &mut all {
+            if self.may_be_overridden && contribution.fate == Fate::Wins {
+                contribution.fate = Fate::Leads;
+            }
+        }
+        all
     }
 }

@@ -19,6 +19,8 @@ pub enum Mode {
 pub enum Fate {
     /// It alone makes the value.
     Wins,
+    /// It alone makes the value in the model, which another source of pillar may override.
+    Leads,
     /// It is one of several that make a list or mapping.
     Merged,
     Lost,
@@ -28,12 +30,13 @@ pub enum Fate {
 
 impl Fate {
     pub fn survives(self) -> bool {
-        matches!(self, Self::Wins | Self::Merged)
+        matches!(self, Self::Wins | Self::Leads | Self::Merged)
     }
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Wins => "wins",
+            Self::Leads => "leads",
             Self::Merged => "merged",
             Self::Lost => "lost",
             Self::Clashes => "clash",

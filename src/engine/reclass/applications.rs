@@ -1,6 +1,6 @@
 //! The `applications` lists, with their `~name` removals.
 
-use super::no_effect;
+use super::{Behaviour, Settings, no_effect};
 use crate::engine::source::{Diagnostic, Name, Span};
 
 /// The `applications` of one file, or of the files merged so far.
@@ -21,21 +21,32 @@ struct Removal {
 }
 
 impl Applications {
-    pub fn add(&mut self, name: Name, span: Option<Span>) {
+    pub fn add(&mut self, name: Name, span: Option<Span>, settings: &Settings) {
+        let waits = settings.has(Behaviour::WaitingRemovals);
         if let Some(name) = name.strip_prefix('~').map(Name::new) {
             let acted = self.names.contains(&name);
             self.names.retain(|known| *known != name);
-            self.removals.push(Removal { name, span, acted });
+            if !waits || !acted && self.removals.iter().all(|it| it.name != name) {
+                self.removals.push(Removal { name, span, acted });
+            }
+        } else if waits && let Some(at) = self.removals.iter().position(|it| it.name == name) {
+            self.removals.remove(at);
         } else if !self.names.contains(&name) {
             self.names.push(name);
         }
     }
 
-    pub fn merge(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self, settings: &Settings) {
         for removal in &other.removals {
-            self.names.retain(|name| *name != removal.name);
+            match settings.has(Behaviour::WaitingRemovals) {
+                true => self.add(Name::new(&format!("~{}", removal.name)), None, settings),
+                false => self.names.retain(|name| *name != removal.name),
+            }
         }
-        other.names.iter().for_each(|name| self.add(*name, None));
+        other
+            .names
+            .iter()
+            .for_each(|name| self.add(*name, None, settings));
     }
 
     /// Warns of each `~name` that finds nothing to remove in `below`.

@@ -186,11 +186,18 @@ impl Engine {
         let mut entries = Mapping::default();
         if settings.automatic_parameters {
             let names = if settings.has(Behaviour::NameParts) {
-                let parts = || name.split('.');
+                let path = match subject {
+                    _ if !settings.keeps_dots_in_names => name.replace('.', "/"),
+                    Subject::Node(_) if settings.compose_node_name => Some(library.node_path(name))
+                        .filter(|path| !path.starts_with('_'))
+                        .unwrap_or(name.to_string()),
+                    _ => name.to_string(),
+                };
+                let parts = || path.split('/');
                 record! {
                     "full" => name,
                     "short" => parts().next_back(),
-                    "path" => name.replace('.', "/"),
+                    "path" => path.as_str(),
                     "parts" => Value::list(parts()),
                 }
             } else {

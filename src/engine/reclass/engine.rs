@@ -12,7 +12,7 @@ use super::origins::RecordedOrigins;
 use super::pending::{self, Pending};
 use super::resolve::{Arenas, Purpose, Resolver};
 use super::setters::Setters;
-use super::{Entity, Settings};
+use super::{Behaviour, Entity, Settings, reclass_rs};
 use crate::engine::pillar::{Conventions, Depth, Origins, RenderRequest, Rendered, Uses};
 use crate::engine::source::Name;
 use crate::engine::yaml::Value;
@@ -135,6 +135,9 @@ impl Engine {
         if merged.displaces_references && self.settings.has_own_order() {
             return self.in_own_order().render(library, entity, request);
         }
+        if self.settings.has(Behaviour::PlainReferences) {
+            diagnostics.extend(reclass_rs::travelling_prefix(&merged.parameters));
+        }
         let notes = merged.pending.as_ref().map(Pending::notes);
         let included = looked_up.clone();
         let find_setter = |path: &[Name]| self.setters.nearest(library, path, &included);
@@ -184,6 +187,15 @@ impl Engine {
             })
         });
         diagnostics.extend(resolver.into_diagnostics());
+        if self.settings.has(Behaviour::PlainReferences) && reclass_rs::refuses(&mut diagnostics) {
+            return Rendered {
+                file: entity.file,
+                tree,
+                diagnostics,
+                uses,
+                ..Rendered::empty(request.subject)
+            };
+        }
         Rendered {
             subject: request.subject,
             file: entity.file,
@@ -202,12 +214,14 @@ impl Engine {
             diagnostics,
             uses,
             origins,
+            may_be_overridden: false,
         }
     }
 
     pub fn environment_of(&self, node: &Entity) -> Value {
         node.environment
             .as_ref()
+            .filter(|_| !self.settings.has(Behaviour::FewSettings))
             .unwrap_or(&self.settings.default_environment)
             .clone()
     }

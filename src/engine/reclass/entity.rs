@@ -9,7 +9,7 @@ use super::legacy::{hash_order, not_ascii, zoned_times};
 use super::merge::Merger;
 use super::template::Pattern;
 use super::term::Term;
-use super::{Behaviour, Settings, no_effect, pending};
+use super::{Behaviour, Settings, no_effect, pending, reclass_rs};
 use crate::engine::source::{Code, Diagnostic, Name, Span, words};
 use crate::engine::yaml::{Document, Key, Shape, SyntaxError, Value, python};
 
@@ -151,7 +151,7 @@ impl Entity {
                 }
                 known if section.is_null() && SECTIONS.contains(&known) => {}
                 "classes" => {
-                    for class in self.names("classes", section) {
+                    for class in self.names("classes", section, settings) {
                         let is_literal = !settings.has(Behaviour::RelativeClasses)
                             || settings.is_wildcard(&class.name);
                         let name = if is_literal {
@@ -167,14 +167,14 @@ impl Entity {
                     }
                 }
                 "applications" => {
-                    for ClassName { name, span } in self.names("applications", section) {
+                    for ClassName { name, span } in self.names("applications", section, settings) {
                         self.warnings.extend(no_effect::unresolved(
                             "application",
                             &name,
                             span,
                             settings,
                         ));
-                        self.applications.add(name, span);
+                        self.applications.add(name, span, settings);
                     }
                 }
                 "parameters" => {
@@ -228,7 +228,12 @@ impl Entity {
         }
     }
 
-    fn names(&mut self, section_name: &str, section: &Value) -> Vec<ClassName> {
+    fn names(
+        &mut self,
+        section_name: &str,
+        section: &Value,
+        settings: &Settings,
+    ) -> Vec<ClassName> {
         if section.as_text().is_some_and(|text| !text.is_empty()) {
             let message =
                 format!("{section_name} is a string, so reclass takes each letter for a name");
@@ -238,7 +243,9 @@ impl Entity {
                     .hint("write a list: `- name`"),
             );
         }
-        let Some(items) = python::iterate(section) else {
+        let Some(items) = python::iterate(section)
+            .filter(|_| section.as_list().is_some() || !settings.has(Behaviour::Yaml12))
+        else {
             self.refuse(
                 section.span,
                 format!("{section_name} must be a list of names"),
@@ -252,6 +259,12 @@ impl Entity {
                     name: Name::new(text),
                     span: item.span,
                 }),
+                None if settings.has(Behaviour::Yaml12) => {
+                    self.errors.push(reclass_rs::not_followed(
+                        "a name that is no string",
+                        item.span,
+                    ));
+                }
                 None => self.refuse(
                     item.span,
                     format!("this entry of {section_name} is not a string"),
@@ -278,6 +291,10 @@ impl Entity {
             return (Term::default(), None);
         }
         no_effect::in_keys(section, false, settings, &mut self.warnings);
+        let section = &match settings.has(Behaviour::AllPrefixes) {
+            true => reclass_rs::without_prefixes_in_lists(section, false, &mut self.errors),
+            false => section.clone(),
+        };
         let term = Term::compile(section, settings, &mut self.errors);
         term.for_each_template(&mut |template| self.has_query |= template.lone_query().is_some());
         let normal = Merger::new(settings, &mut self.errors).normalize(&term);

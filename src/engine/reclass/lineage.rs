@@ -60,10 +60,13 @@ impl Merged {
     }
 
     pub fn absorb_values(&mut self, entity: &Entity, merger: &mut Merger) {
-        merger
-            .errors
-            .extend(entity.applications.idle_removals(&self.applications));
-        self.applications.merge(&entity.applications);
+        if !merger.settings.has(Behaviour::WaitingRemovals) {
+            merger
+                .errors
+                .extend(entity.applications.idle_removals(&self.applications));
+        }
+        self.applications
+            .merge(&entity.applications, merger.settings);
         self.merge_values(entity.values(merger.settings), merger);
         self.displaces_references |= entity.displaces_references;
         self.has_query |= entity.has_query;
@@ -75,7 +78,8 @@ impl Merged {
         } else if !branch.classes.is_empty() {
             Arc::make_mut(&mut self.classes).extend(branch.classes.iter());
         }
-        self.applications.merge(&branch.applications);
+        self.applications
+            .merge(&branch.applications, merger.settings);
         self.merge_values([&branch.parameters, &branch.exports], merger);
         self.displaces_references |= branch.displaces_references;
         self.has_query |= branch.has_query;

@@ -150,6 +150,10 @@ impl<'a> Merger<'a> {
         let (key, prefixed) = match mode {
             Mode::Merge if key.is_text || makes_text => (Key::text(key.name), None),
             Mode::Merge => (equal_key(key, below), None),
+            _ if self.settings.has(Behaviour::AllPrefixes) => (
+                Key::text(Name::new(bare)),
+                Some(with_mode(&self.normalize(term), mode)),
+            ),
             _ => (Key::text(Name::new(bare)), Some(with_mode(term, mode))),
         };
         let term = prefixed.as_ref().unwrap_or(term);

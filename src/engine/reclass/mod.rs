@@ -30,6 +30,7 @@ mod profile;
 #[cfg(test)]
 mod python2_tests;
 mod query;
+mod reclass_rs;
 mod resolve;
 mod secret_syntax;
 mod setters;

@@ -11,12 +11,17 @@ pub fn parse(text: &str, settings: &Settings) -> Fallible<Vec<Part>> {
     if !settings.has(Behaviour::ReferenceGrammar) {
         return split_at_references(text, settings);
     }
-    let text = expand_tabs(text);
+    let is_plain = settings.has(Behaviour::PlainReferences);
+    let text = if is_plain {
+        text.into()
+    } else {
+        expand_tabs(text)
+    };
     let mut parser = Parser {
         rest: &text,
         length: text.len(),
         settings,
-        skips_blanks: !is_simple(&text, settings),
+        skips_blanks: !is_plain && !is_simple(&text, settings),
     };
     parser.parts()
 }
@@ -138,7 +143,7 @@ impl<'a> Parser<'a> {
         while !self.rest.is_empty() {
             parts.push(if self.eat(&reference.open) {
                 self.reference(0)?
-            } else if self.eat(&query.open) {
+            } else if !self.settings.has(Behaviour::PlainReferences) && self.eat(&query.open) {
                 self.query()?
             } else {
                 self.text([&reference.open, &query.open])
@@ -165,6 +170,11 @@ impl<'a> Parser<'a> {
         let unescaped = |text: &'a str| text.strip_prefix(escape.as_str());
         if let Some(once) = unescaped(self.rest) {
             let sentinels = [&reference.open, &reference.close, &query.open, &query.close];
+            let sentinels = &sentinels[..if self.settings.has(Behaviour::PlainReferences) {
+                2
+            } else {
+                4
+            }];
             if let Some(twice) = unescaped(once)
                 .filter(|twice| sentinels.iter().any(|mark| twice.starts_with(*mark)))
             {

@@ -17,6 +17,8 @@ pub enum Version {
     #[value(name = "1.7.0")]
     V1_7_0,
     Kapitan,
+    /// Kapitan with its reclass-rs backend.
+    ReclassRs,
 }
 
 /// The Python that runs reclass.
@@ -45,6 +47,7 @@ impl Version {
             Self::V1_5_6 => "1.5.6",
             Self::V1_7_0 => "1.7.0",
             Self::Kapitan => "kapitan",
+            Self::ReclassRs => "reclass-rs",
         }
     }
 
@@ -53,7 +56,7 @@ impl Version {
         match self {
             Self::V1_4_1 | Self::V1_5_6 => &[Python::Two],
             Self::V1_7_0 => &[Python::Three, Python::Two],
-            Self::Kapitan => &[Python::Three],
+            Self::Kapitan | Self::ReclassRs => &[Python::Three],
         }
     }
 }
@@ -162,6 +165,7 @@ impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.version {
             Version::Kapitan => write!(f, "Kapitan")?,
+            Version::ReclassRs => write!(f, "reclass-rs")?,
             version => write!(f, "reclass {}", version.name())?,
         }
         if self.python != Self::from(self.version).python {

@@ -11,7 +11,7 @@ use crate::system::samples;
 fn findings(parameters: &str) -> Vec<String> {
     let fixture = Fixture::new(&format!("--- nodes/n.yml\nparameters:\n{parameters}"));
     let mut found = Vec::new();
-    for profile in Profile::all() {
+    for profile in Profile::all().filter(|it| !it.has(super::Behaviour::Yaml12)) {
         let wanted = Wanted {
             engine: Some(profile.version()),
             python: Some(profile.python()),

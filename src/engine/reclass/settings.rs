@@ -30,6 +30,8 @@ pub struct Settings {
     pub class_mappings: Vec<ClassMapping>,
     pub class_mappings_match_path: bool,
     pub compose_node_name: bool,
+    /// Only folders divide the name in `_reclass_`.
+    pub keeps_dots_in_names: bool,
     pub default_environment: Value,
     pub delimiter: String,
     pub override_prefix: Option<char>,
@@ -87,6 +89,7 @@ impl Settings {
             "inventory_ignore_failed_node" => false,
             // reclass reads this one and then always overwrites it with the query's own option.
             "inventory_ignore_failed_render" => false,
+            "reclass_rs_compat_flags" => Value::list::<Value>([]),
             "reference_sentinels" => Value::list(["${", "}"]),
             "scalar_parameters" => false,
             "strict_constant_parameters" => true,
@@ -150,6 +153,14 @@ impl Settings {
         if flag("class_mappings") && get("class_mappings").as_list().is_none() {
             return Err(wrong("class_mappings", "a list"));
         }
+        let mut flags = get("reclass_rs_compat_flags")
+            .items()
+            .iter()
+            .filter_map(Value::as_text);
+        let splits_at_dots = flags.any(|it| {
+            it.replace(['-', '_'], "")
+                .eq_ignore_ascii_case("ComposeNodeNameLiteralDots")
+        });
         Ok(Self {
             profile,
             class_wildcards: false,
@@ -168,6 +179,8 @@ impl Settings {
                 .collect::<Fallible<_>>()?,
             class_mappings_match_path: flag("class_mappings_match_path"),
             compose_node_name: flag("compose_node_name"),
+            keeps_dots_in_names: profile.has(Behaviour::NamesFromFolders)
+                && !(flag("compose_node_name") && splits_at_dots),
             default_environment: get("default_environment").clone(),
             delimiter: text("delimiter")?,
             override_prefix: prefix("dict_key_override_prefix"),
@@ -222,10 +235,9 @@ impl Settings {
     /// A delimiter after a backslash does not split, and reclass keeps the backslash.
     pub fn split_path<'p>(&self, path: &'p str) -> Vec<&'p str> {
         let (mut parts, mut start) = (Vec::new(), 0);
-        for (index, _) in path
-            .match_indices(&self.delimiter)
-            .filter(|(index, _)| !path[..*index].ends_with('\\'))
-        {
+        for (index, _) in path.match_indices(&self.delimiter).filter(|(index, _)| {
+            !path[..*index].ends_with('\\') || self.has(Behaviour::PlainReferences)
+        }) {
             parts.push(&path[start..index]);
             start = index + self.delimiter.len();
         }
@@ -240,6 +252,12 @@ fn is_known(setting: &str, profile: Profile) -> bool {
         "class_mappings" => true,
         "class_mappings_match_path" => profile.has(Behaviour::MappingsByName),
         "scalar_parameters" => profile.has(Behaviour::ScalarParameters),
+        "reclass_rs_compat_flags" => profile.has(Behaviour::FewSettings),
+        "compose_node_name"
+        | "ignore_class_notfound"
+        | "ignore_class_notfound_regexp"
+        | "ignore_overwritten_missing_references" => profile.has(Behaviour::Settings),
+        _ if profile.has(Behaviour::FewSettings) => false,
         _ => profile.has(Behaviour::Settings),
     }
 }

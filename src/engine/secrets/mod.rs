@@ -22,6 +22,7 @@ pub use finder::{ClassSecrets, FileSecrets, NodeValues};
 pub use keys::KeyRules;
 pub use references::{Piece, References, Syntax, Target};
 pub use shapes::names_a_secret;
+pub use shapes::{PGP_MESSAGE, is_encrypted};
 pub use store::{Lesson, SecretStore};
 
 use self::store::Findings;

@@ -9,6 +9,13 @@ use regex::Regex;
 
 use super::MASK;
 
+pub const PGP_MESSAGE: &str = "-----BEGIN PGP MESSAGE-----";
+
+/// Whether Salt may put a plain text in the place of some of `text`.
+pub fn is_encrypted(text: &str) -> bool {
+    text.contains(PGP_MESSAGE) || text.contains("NACL[")
+}
+
 /// One way in which a secret stands in a text.
 struct Shape {
     /// The pattern is slow, so it is tried only on a text that holds one of these, in any letter case.
@@ -23,10 +30,19 @@ const CERTAIN: &[Shape] = &[
         signs: &["private key", "static key"],
         pattern: r"(?s)-----BEGIN [\w ]*(?:PRIVATE KEY|Static key)[\w ]*-----(.*?)(?:-----END|\z)",
     },
+    Shape {
+        signs: &["pgp message"],
+        pattern: r"(?s)-----BEGIN PGP MESSAGE-----(.*?)(?:-----END|\z)",
+    },
     // A login in a URL, also before its second host. Digits and a slash are a port and a path.
     Shape {
         signs: &["@"],
         pattern: r"://[^/:@\s]*:(?:[0-9]+[/?]|([^\s,]+)@)|[0-9a-z],[\w.-]+:([^\s,/@]+)@|://([\w-]{20,})@",
+    },
+    // The same, with a slip in the marks after the scheme.
+    Shape {
+        signs: &["@"],
+        pattern: r"(?:^|[^\w./-])[a-z+]+(?:[:;]/|;?//|:///|::?|/)[\w-]+:([^\s,/@]+)@(?:[^s]|s[^h]|sh[^a])",
     },
     Shape {
         signs: &["password=", "passwd=", "pwd=", "secret=", "token=", "key="],

@@ -100,6 +100,8 @@ codes! {
         "One of the [limits](compatibility.md#limits) is passed.",
     InternalError "internal-error" Error Sections
         "A fault in reclass-explorer kept this node from rendering. It says nothing about the model.",
+    NotFollowed "not-followed" Error Sections
+        "The target uses something that reclass-rs does in its own way, so no value is shown. It says nothing about the model.",
     NodeNotFound "node-not-found" Error Includes
         "There is no such node.",
     ClassNotFound "class-not-found" Error Includes
@@ -160,6 +162,12 @@ codes! {
         "A setting has no effect: reclass or Salt never reads it, or this program does not honour it.",
     MasterConfig "master-config" Warning Settings
         "A file of the Salt master's configuration cannot be read, so its settings may be missing.",
+    OtherSource "other-source" Note Settings
+        "Salt merges another source of pillar with the model.",
+    EnvironmentNotServed "environment-not-served" Error Review
+        "A node has applications in an environment for which the master has no `file_roots`.",
+    StaysEncrypted "stays-encrypted" Warning Review
+        "A PGP message reaches the minion as it is: nothing decrypts it, or YAML has folded its lines.",
     MappingUnmatched "mapping-unmatched" Warning Settings
         "An entry of `class_mappings` matches no node.",
     NotCompared "not-compared" Warning Settings
@@ -248,11 +256,11 @@ codes! {
     BadAddress "bad-address" Error Values
         "A value is no address, network or netmask, where its key asks for one. A warning in a dry run.",
     BadNumber "bad-number" Error Values
-        "A port, an MTU or a VLAN is out of its range.",
+        "A port, an MTU, a VLAN or a virtual router's id is no number in its range.",
     StrayReference "stray-reference" Error Values
         "A reference has lost its `$` or its braces, and is passed on as text.",
     BadSchema "bad-schema" Error Values
-        "A schema cannot be read, or needs a `$ref` from elsewhere. A warning for a formula's.",
+        "A schema cannot be read, needs a `$ref` from elsewhere, or is for a key that nothing has. A warning for a formula's.",
     SchemaViolation "schema-violation" Error Values
         "A pillar does not fit its schema. A warning for a formula's.",
     BadUrl "bad-url" Warning Values
@@ -261,6 +269,8 @@ codes! {
         "A value is of another kind than its key has elsewhere or had before, such as `'false'` in quotes.",
     MisspeltKey "misspelt-key" Warning Values
         "A key is one typo away from the one that others have, or that it replaces.",
+    MisspeltValue "misspelt-value" Warning Values
+        "A change brings a word that is one typo away from the one that its key has elsewhere.",
     MisplacedKey "misplaced-key" Warning Values
         "A key is one indent away from where others have it, or where it was.",
     OddAddress "odd-address" Warning Values

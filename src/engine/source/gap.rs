@@ -41,7 +41,12 @@ pub enum Gap {
     CacheOff(Option<Span>),
     /// The master has no pillar cached for these minions.
     Uncached(Vec<Name>),
-    /// These minions hold top-level keys that the model lacks, and nothing tells why.
+    /// This function has renewed the cache of these minions, and no refresh has reached them.
+    Unrefreshed {
+        minions: Vec<Name>,
+        function: Name,
+    },
+    /// These minions differ from the model at these keys, and nothing tells why.
     UnexplainedKeys {
         minions: Vec<Name>,
         keys: Vec<Name>,
@@ -113,7 +118,7 @@ impl Gap {
             .quoting_as(&error)
             .with_severity(Severity::Error),
             Self::DoubtfulEvent { title, warning } => Diagnostic { message: format!("{title}: {}", warning.message), ..*warning },
-Self::FailingNodes(nodes, hidden) => {
+            Self::FailingNodes(nodes, hidden) => {
                 let (code, consequence) = hidden.consequence();
                 let count = words::count(nodes.len(), "failing node");
                 about(code, consequence.replace("NODES", &count), nodes)
@@ -130,7 +135,7 @@ Self::FailingNodes(nodes, hidden) => {
             }
             Self::NotCompared { reason, places } => about(Code::NotCompared, reason, places),
             Self::WrittenMeanwhile(files) => about(Code::ModelChanged, "the answer may mix two states of the model, as files were written meanwhile".into(), files).hint("ask again"),
-Self::UnreadFormulas(applications) => about(
+            Self::UnreadFormulas(applications) => about(
                 Code::FormulaUnread,
                 "a formula can read a _param itself, and these are not at hand".into(),
                 applications,
@@ -142,7 +147,7 @@ Self::UnreadFormulas(applications) => about(
             )
             .hint("is this the master of this model? SALT_CONFIG_DIR names another"),
             Self::Keyless(nodes) => about(Code::LiveUnknown, "nothing was compared, as the master has accepted no key of".into(), nodes),
-Self::CacheOff(setting) => Diagnostic::new(
+            Self::CacheOff(setting) => Diagnostic::new(
                 Code::LiveUnknown,
                 "minion_data_cache is off, so the master does not know what minions hold",
             )
@@ -153,9 +158,13 @@ Self::CacheOff(setting) => Diagnostic::new(
                 about(Code::LiveUnknown, format!("the master has no pillar cached for {count}"), minions)
                     .hint("its cache fills as minions refresh: salt '*' saltutil.refresh_pillar")
             }
+            Self::Unrefreshed { minions, function } => {
+                let message = format!("{function} has renewed the cache, but no refresh has followed the last edit, on");
+                about(Code::LiveUnknown, message, minions).hint("the running minion may still hold the old pillar; refresh it")
+            }
             Self::UnexplainedKeys { minions, keys } => {
                 let keys = words::some_of(&keys, NAMED);
-                let message = format!("{keys} may be deleted from the model, or come from another pillar source, on");
+                let message = format!("{keys} may be stale, or come from another pillar source or from decryption, on");
                 about(Code::LiveUnknown, message, minions)
                     .hint("`live --compute` on the master's own model tells which")
             }

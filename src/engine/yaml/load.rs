@@ -46,7 +46,15 @@ impl From<SyntaxError> for Box<Diagnostic> {
 type Loaded<T> = Result<T, SyntaxError>;
 
 pub fn load(file: Name, text: &str) -> Loaded<Document> {
-    let mut loader = Loader::new(file, text);
+    load_as(file, text, false)
+}
+
+/// With `is_yaml_1_2`, as serde_yaml reads it.
+pub fn load_as(file: Name, text: &str, is_yaml_1_2: bool) -> Loaded<Document> {
+    let mut loader = Loader {
+        is_yaml_1_2,
+        ..Loader::new(file, text)
+    };
     let root = loader.document()?;
     Ok(Document {
         root,
@@ -72,10 +80,33 @@ pub fn written_scalars(file: Name, text: &str) -> Option<Vec<WrittenScalar>> {
     loader.scalars
 }
 
+/// One mapping that a `<<` brings in.
+pub struct MergeKey {
+    /// The keys above the mapping that holds it, outermost first.
+    pub keys: Vec<Name>,
+    pub span: Span,
+    pub anchor: Option<SmolStr>,
+    pub source: Value,
+    /// The keys that are written beside it.
+    pub own: Value,
+}
+
+/// Empty if the text does not load.
+pub fn merge_keys(file: Name, text: &str) -> Vec<MergeKey> {
+    let mut loader = Loader::new(file, text);
+    loader.merges = Some(Vec::new());
+    loader
+        .document()
+        .ok()
+        .and(loader.merges)
+        .unwrap_or_default()
+}
+
 struct Loader<'text> {
     file: Name,
     text: &'text str,
     parser: Parser<'text>,
+    is_yaml_1_2: bool,
     /// `None` while the anchored collection is still being read.
     anchors: FxHashMap<SmolStr, Option<Value>>,
     size: usize,
@@ -84,6 +115,7 @@ struct Loader<'text> {
     keys: Vec<Name>,
     /// Kept only when asked for.
     scalars: Option<Vec<WrittenScalar>>,
+    merges: Option<Vec<MergeKey>>,
 }
 
 fn refuse<T>(span: impl Into<Option<Span>>, message: impl Into<String>) -> Loaded<T> {
@@ -98,11 +130,13 @@ impl<'text> Loader<'text> {
             file,
             text,
             parser: Parser::new(text),
+            is_yaml_1_2: false,
             anchors: FxHashMap::default(),
             size: 0,
             warnings: Vec::new(),
             keys: Vec::new(),
             scalars: None,
+            merges: None,
         }
     }
 
@@ -227,7 +261,9 @@ impl<'text> Loader<'text> {
 
     fn open(&mut self, properties: &Properties, span: Span) -> Loaded<()> {
         match &properties.anchor {
-            Some(anchor) if self.anchors.insert(anchor.clone(), None).is_some() => {
+            Some(anchor)
+                if self.anchors.insert(anchor.clone(), None).is_some() && !self.is_yaml_1_2 =>
+            {
                 refuse(span, format!("the anchor &{anchor} is defined twice"))
             }
             _ => Ok(()),
@@ -264,6 +300,19 @@ impl<'text> Loader<'text> {
         tag: Option<&str>,
         span: Span,
     ) -> Loaded<Data> {
+        if self.is_yaml_1_2 {
+            return match tag {
+                None if implicit => scalar::of_yaml_1_2(text)
+                    .map_or_else(|| refuse(span, "this number is too large; quote it"), Ok),
+                None | Some("tag:yaml.org,2002:str") => Ok(Data::Text(text.clone())),
+                Some(_) => Err(Diagnostic::new(
+                    Code::NotFollowed,
+                    "reclass-rs has its own way with YAML's tags, which is not followed here",
+                )
+                .at(span)
+                .into()),
+            };
+        }
         let kind = match tag {
             _ if implicit => Type::of_plain(text),
             None => Type::Text,
@@ -325,7 +374,8 @@ impl<'text> Loader<'text> {
                     ..
                 } if text == "<<" => {
                     let event = self.next()?;
-                    inherited.extend(merge_sources(self.value(event, depth)?)?);
+                    let sources = merge_sources(self.value(event, depth)?)?;
+                    inherited.extend(sources.into_iter().map(|source| (key_span, source)));
                     continue;
                 }
                 Kind::Scalar {
@@ -341,7 +391,9 @@ impl<'text> Loader<'text> {
                             "a list or mapping cannot be a key; quote a value that starts with {{ or [",
                         );
                     }
-                    match python::number(&key.data).filter(|number| number.abs() < 1e15) {
+                    match python::number(&key.data)
+                        .filter(|number| number.abs() < 1e15 && !self.is_yaml_1_2)
+                    {
                         Some(number) => *numeric_keys
                             .entry((number + 0.0).to_bits())
                             .or_insert(Key::of(&key.data)),
@@ -358,6 +410,9 @@ impl<'text> Loader<'text> {
                     Code::DuplicateKey,
                     format!("the key {} is given twice in one mapping", key.name),
                 );
+                if self.is_yaml_1_2 {
+                    return refuse(key_span, warning.message);
+                }
                 let hint = "the later one replaces the earlier one whole; join them";
                 self.warnings.push(
                     warning
@@ -368,10 +423,37 @@ impl<'text> Loader<'text> {
             }
         }
         if !inherited.is_empty() {
-            let entries = inherited.iter().flat_map(Value::entries).chain(own.iter());
+            self.note_merges(&inherited, &own);
+            let entries = inherited
+                .iter()
+                .flat_map(|(_, source)| source.entries())
+                .chain(own.iter());
             own = entries.map(|(key, value)| (key, value.clone())).collect();
         }
         Ok(Data::Map(Arc::new(own)))
+    }
+
+    fn note_merges(&mut self, inherited: &[(Span, Value)], own: &Mapping<Value>) {
+        let Some(merges) = &mut self.merges else {
+            return;
+        };
+        for (span, source) in inherited {
+            let is_source = |value: &Value| {
+                value
+                    .as_map()
+                    .zip(source.as_map())
+                    .is_some_and(|(a, b)| std::ptr::eq(a, b))
+            };
+            let mut anchors = self.anchors.iter();
+            let anchor = anchors.find(|(_, value)| value.as_ref().is_some_and(is_source));
+            merges.push(MergeKey {
+                keys: self.keys.clone(),
+                span: *span,
+                anchor: anchor.map(|(name, _)| name.clone()),
+                source: source.clone(),
+                own: own.clone().into(),
+            });
+        }
     }
 
     fn syntax_error(&self, problem: Problem) -> SyntaxError {

@@ -19,7 +19,9 @@ mod value;
 
 pub use document::to_value;
 pub use emit::{dump, inline, is_plain};
-pub use load::{Document, SyntaxError, WrittenScalar, load, written_scalars};
+pub use load::{
+    Document, MergeKey, SyntaxError, WrittenScalar, load, load_as, merge_keys, written_scalars,
+};
 pub use mapping::{Key, Mapping};
 pub use path::{KeyPath, Step};
 pub(crate) use value::record;

@@ -332,3 +332,24 @@ pub fn surprise(text: &str, data: &Data) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// An unquoted scalar as serde_yaml reads it. `None` for an integer past its range.
+pub fn of_yaml_1_2(text: &SmolStr) -> Option<Data> {
+    use serde_yaml::Value as Read;
+    // Nothing else can be a number, a boolean or null, and the rest might read as YAML's own marks.
+    let is_word = text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "+-.~".contains(c));
+    if !is_word || text == "-" || text.starts_with("---") || text.starts_with("...") {
+        return Some(Data::Text(text.clone()));
+    }
+    Some(match serde_yaml::from_str(text).ok()? {
+        Read::Null => Data::Null,
+        Read::Bool(flag) => Data::Bool(flag),
+        Read::Number(number) if number.is_f64() => Data::Float(number.as_f64()?),
+        Read::Number(number) => number
+            .as_i64()
+            .map_or_else(|| Data::BigInt(number.to_string().into()), Data::Int),
+        _ => Data::Text(text.clone()),
+    })
+}

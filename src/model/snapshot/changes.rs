@@ -41,16 +41,23 @@ impl Snapshot {
     pub fn reload(self: &Arc<Self>) -> Result<Arc<Self>> {
         let (wanted, host) = self.config.search.clone();
         let config = Config::find(wanted, host)?;
-        if !config.is_same_as(&self.config) {
+        let mut others = self.other_entries.get().into_iter().flatten();
+        if !config.is_same_as(&self.config)
+            || others.any(|it| !Arc::ptr_eq(&it.relisted(&it.config), it))
+        {
             return Ok(self.load_beside(config));
         }
-        let (found, listing) = listing::scan(&config);
+        Ok(self.relisted(&config))
+    }
+
+    fn relisted(self: &Arc<Self>, config: &Config) -> Arc<Self> {
+        let (found, listing) = listing::scan(config);
         let mut changed =
             found.len() != self.index.by_path.keys().count() || listing != *self.listing;
         let mut files = Vec::with_capacity(found.len());
         for file in found {
             let known = self.index.by_path.get(&file.path);
-            let current = known.map_or(Some(false), |known| known.is_current(&file, &config));
+            let current = known.map_or(Some(false), |known| known.is_current(&file, config));
             changed |= current == Some(false);
             files.push(
                 known
@@ -59,14 +66,14 @@ impl Snapshot {
                     .unwrap_or_else(|| Arc::new(file)),
             );
         }
-        Ok(if changed {
+        if changed {
             Arc::new(self.successor(
                 Arc::new(listing),
                 Index::new(&self.config, files.into_iter()),
             ))
         } else {
             self.clone()
-        })
+        }
     }
 
     /// Files are read when they are first needed, so one that was written after `start` may not fit the others.
@@ -101,7 +108,7 @@ impl Snapshot {
         Self::of_files(config, files, listing, self.secret_store().cloned())
     }
 
-    pub fn edited(self: &Arc<Self>, edits: Edits) -> Arc<Self> {
+    pub fn edited(&self, edits: Edits) -> Arc<Self> {
         let file = |path: Name, text: Option<Arc<str>>| {
             let file = match self.file(path) {
                 Some(known) => known.with_text(&self.config, text?),
@@ -223,13 +230,16 @@ impl Snapshot {
             .engine
             .as_ref()
             .map(|engine| engine.after(&index.changed_since(&self.index, Arc::ptr_eq).classes));
-        Self::new(
-            self.config.clone(),
-            listing,
-            index,
-            engine,
-            self.secret_store().cloned(),
-        )
+        Self {
+            other_entries: self.other_entries.clone(),
+            ..Self::new(
+                self.config.clone(),
+                listing,
+                index,
+                engine,
+                self.secret_store().cloned(),
+            )
+        }
     }
 
     /// Frees the caches of a snapshot that is kept only for comparison.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Snapshot;
 use crate::engine::hierarchy::{PillarFile, PillarTree};
-use crate::engine::reclass::{Entity, Library};
+use crate::engine::reclass::{Behaviour, Entity, Library};
 use crate::engine::source::Name;
 use crate::engine::yaml::Value;
 use crate::model::hints;
@@ -33,10 +33,9 @@ impl Library for Snapshot {
             .map(|file| self.config.path_on_disk(file.path).with_extension(""))
             .unwrap_or_default();
         let below = path.strip_prefix(&self.config.nodes).unwrap_or(&path);
-        let composes = self
-            .config
-            .reclass()
-            .is_some_and(|settings| settings.compose_node_name);
+        let composes = self.config.reclass().is_some_and(|settings| {
+            settings.compose_node_name || settings.has(Behaviour::NamesFromFolders)
+        });
         let at_top = below.parent() == Some(Path::new(""));
         format!(
             "{}{}",

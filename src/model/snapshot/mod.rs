@@ -5,6 +5,7 @@ mod class_sets;
 mod containment;
 mod library;
 mod other_engines;
+mod other_entries;
 mod render;
 mod secret_watch;
 
@@ -39,6 +40,8 @@ pub struct Snapshot {
     /// `None` unless secrets are to be hidden.
     secrets: Option<SecretWatch>,
     other_engines: OtherEngines,
+    /// Shared by all the snapshots that have one `config`.
+    other_entries: Arc<OnceLock<Vec<Arc<Snapshot>>>>,
     pub(super) usage: Usage,
     pub(super) generated_folder: OnceLock<Name>,
     pub(super) foreign_folders: OnceLock<Vec<std::path::PathBuf>>,
@@ -112,6 +115,7 @@ impl Snapshot {
             authors: LayeredMap::default(),
             secrets: secrets.map(SecretWatch::new),
             other_engines: OtherEngines::default(),
+            other_entries: Arc::default(),
             usage: Usage::default(),
             generated_folder: OnceLock::new(),
             foreign_folders: OnceLock::new(),

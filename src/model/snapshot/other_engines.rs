@@ -56,7 +56,7 @@ impl Snapshot {
         let own = settings.profile;
         // Trying an engine reads the node's files again, so faults that no engine forgives are left out.
         let is_beyond_help = |error: &Diagnostic| match error.code {
-            Code::NodeNotFound | Code::ClassLoop | Code::LimitExceeded => true,
+            Code::NodeNotFound | Code::NotFollowed | Code::ClassLoop | Code::LimitExceeded => true,
             Code::ClassNotFound => {
                 own.has(Behaviour::RelativeClasses)
                     && !error
@@ -89,7 +89,12 @@ impl Snapshot {
 
     fn under_other_engines(&self, own: Profile) -> Models {
         let list = || {
-            let others = Profile::all().filter(|profile| *profile != own);
+            // A Kapitan inventory cannot be handed to Salt's reclass, nor a master's model to reclass-rs.
+            let is_open = |profile: &Profile| match self.config.involves_salt() {
+                true => !profile.has(Behaviour::Yaml12),
+                false => profile.has(Behaviour::FlatMerge),
+            };
+            let others = Profile::all().filter(|profile| *profile != own && is_open(profile));
             let configs = others.filter_map(|profile| self.config.with_profile(profile).ok());
             // Nothing that they render is shown, so they need not look for secrets.
             configs

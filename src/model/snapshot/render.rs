@@ -89,6 +89,10 @@ impl Snapshot {
     }
 
     pub fn answer(&self, request: RenderRequest) -> Rendered {
+        self.with_other_sources(self.answer_alone(request), request)
+    }
+
+    fn answer_alone(&self, request: RenderRequest) -> Rendered {
         let mut rendered = self.compute(request);
         self.teach_secrets(&rendered, request);
         if request.depth < Depth::Everything {
@@ -171,6 +175,13 @@ impl Snapshot {
 
     /// The pillar as Salt gets it.
     pub fn pillar(&self, node: &Rendered) -> Value {
+        match node.parameters.get("__reclass__") {
+            Some(_) if !self.config.other_entries.is_empty() => node.parameters.clone(),
+            _ => self.pillar_of_reclass(node),
+        }
+    }
+
+    pub(super) fn pillar_of_reclass(&self, node: &Rendered) -> Value {
         if self.engine.is_none() || !self.config.involves_salt() {
             return node.parameters.clone();
         }

@@ -18,6 +18,7 @@ pub struct Status {
     pub role: SaltRole,
     pub identity: Identity,
     pub applications: Vec<Name>,
+    pub environment: Value,
     /// Without node name, hints or include chains, so that nodes with the same faults share them.
     pub diagnostics: Arc<[Diagnostic]>,
     pub uses: Uses,
@@ -93,6 +94,7 @@ impl Status {
             identity: Identity::of(model, &node),
             digest: if with_digest { digest() } else { 0 },
             applications: node.applications,
+            environment: node.environment,
             uses: node.uses,
             diagnostics: faults.share(node.diagnostics),
             _lesson: model.lesson().cloned(),

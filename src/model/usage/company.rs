@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
 use crate::engine::reclass::Settings;
 use crate::engine::source::typos::Typos;
@@ -57,6 +58,10 @@ pub struct Company {
     subnets: FxHashMap<IpNet, u32>,
     /// By cluster, or by file outside a cluster: the keys that hold an address.
     holders: FxHashMap<(Name, IpAddr), Vec<(Name, Span)>>,
+    /// By cluster, the node whose own file gives it an address.
+    machines: FxHashMap<(Name, IpAddr), (Name, Span)>,
+    /// By key, how often each plain word is its value.
+    words: FxHashMap<Name, FxHashMap<SmolStr, u32>>,
     /// The folders below `cluster`.
     pub clusters: FxHashSet<Name>,
     /// Those that call themselves by that name. The others hold what clusters share.
@@ -244,6 +249,7 @@ impl Company {
         for (file, root) in files.iter().zip(&roots) {
             let cluster = cluster_of(file);
             company.clusters.extend(cluster);
+            company.machines.extend(machine(model, file, root));
             Written::each(root, &mut |written| {
                 company.add(written, file, cluster, model.config.reclass())
             });
@@ -274,6 +280,14 @@ impl Company {
         let (Some(text), Some(span)) = (written.value.as_text(), written.value.span) else {
             return;
         };
+        if is_word(text) {
+            *self
+                .words
+                .entry(key)
+                .or_default()
+                .entry(text.into())
+                .or_default() += 1;
+        }
         if nature == Nature::Address
             && let Ok(address) = text.parse()
         {
@@ -331,6 +345,17 @@ impl Company {
             .map_or(&[], Vec::as_slice)
     }
 
+    /// The node in the cluster of `file` that has `address` as its own.
+    pub fn machine_at(&self, file: &File, address: IpAddr) -> Option<(Name, Span)> {
+        self.machines.get(&(cluster_of(file)?, address)).copied()
+    }
+
+    /// The plain words that stand at `key`, each with how often.
+    pub fn words_at(&self, key: Name) -> impl Iterator<Item = (&str, u32)> {
+        let words = self.words.get(&key).into_iter().flatten();
+        words.map(|(word, count)| (word.as_str(), *count))
+    }
+
     /// The keys that get the value of `param`, also by way of others.
     pub fn flows(&self, param: Name) -> Vec<Flow> {
         const MOST_FOLLOWED: usize = 64;
@@ -346,6 +371,24 @@ impl Company {
         }
         found
     }
+}
+
+/// A word such as `https` or `xenial`, which is one of a few choices. Shorter ones lie close to each other.
+pub fn is_word(text: &str) -> bool {
+    (4..20).contains(&text.len()) && text.bytes().all(|it| it.is_ascii_lowercase())
+}
+
+fn machine(model: &Snapshot, file: &File, root: &Value) -> Option<((Name, IpAddr), (Name, Span))> {
+    let address = root
+        .descend(&KEYS.address)
+        .filter(|_| file.kind == Kind::Node)?;
+    let mut classes = file.includes(&model.config).into_iter();
+    let cluster =
+        classes.find_map(|class| class.as_str().strip_prefix("cluster.")?.split('.').next())?;
+    Some((
+        (cluster.into(), address.as_text()?.parse().ok()?),
+        (file.name, address.span?),
+    ))
 }
 
 /// `a` for `${_param:a}`.

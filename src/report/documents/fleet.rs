@@ -211,7 +211,17 @@ impl FuzzyHit {
 #[derive(Serialize)]
 pub struct Config<'a> {
     settings: BTreeMap<Name, Setting<'a>>,
+    /// In the order in which Salt merges them.
+    other_sources: Vec<OtherSource<'a>>,
     diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+struct OtherSource<'a> {
+    name: &'a str,
+    after_the_model: bool,
+    rendered: bool,
+    from: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -233,6 +243,14 @@ impl<'a> Config<'a> {
         });
         Self {
             settings: settings.collect(),
+            other_sources: Vec::from_iter(config.master.sources.all.iter().map(|source| {
+                OtherSource {
+                    name: &source.name,
+                    after_the_model: source.is_later,
+                    rendered: source.is_rendered,
+                    from: source.span.map(|span| span.to_string()),
+                }
+            })),
             diagnostics: Diagnostic::list(config.faults.iter().chain(&config.warnings), secrets),
         }
     }

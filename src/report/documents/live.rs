@@ -36,7 +36,7 @@ struct Node<'a> {
 
 impl Live {
     pub fn new(comparison: &Comparison, secrets: &Secrets) -> Self {
-        let stale = comparison.stale();
+        let stale = comparison.to_refresh();
         Self {
             nodes: comparison
                 .nodes

@@ -9,7 +9,7 @@ use crate::engine::yaml::Value;
 use crate::model::Snapshot;
 use crate::query::class_use;
 use crate::query::explain;
-use crate::query::uses;
+use crate::query::{remarks, uses};
 
 /// reclass's `--nodeinfo` document.
 #[derive(Serialize)]
@@ -109,6 +109,9 @@ pub struct Explanation<'a> {
     own: Explained<'a>,
     /// For a list or a mapping, what lies directly inside.
     items: Vec<Explained<'a>>,
+    /// What another source of pillar may do to the value.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    remarks: Vec<Remark>,
 }
 
 #[derive(Serialize)]
@@ -122,7 +125,7 @@ struct Explained<'a> {
 /// One file's say about a key.
 #[derive(Serialize)]
 struct Source<'a> {
-    /// `wins`, `merged`, `lost` or `clash`.
+    /// `wins`, `leads`, `merged`, `lost` or `clash`.
     fate: &'static str,
     written: &'a Value,
     mode: &'static str,
@@ -134,6 +137,9 @@ struct Source<'a> {
     /// For a generated file, the definition or rule behind the value. The last reference leads there.
     #[serde(skip_serializing_if = "Option::is_none")]
     generated: Option<String>,
+    /// About an anchor, or an empty query.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    remarks: Vec<Remark>,
     #[serde(flatten)]
     place: Option<Place>,
 }
@@ -157,6 +163,7 @@ impl<'a> Explanation<'a> {
         let items = explanation.items.iter();
         Self {
             node: explanation.subject.name(),
+            remarks: remarks(&explanation.remarks),
             own: explained(
                 explanation.path.to_string(),
                 &explanation.value,
@@ -167,6 +174,14 @@ impl<'a> Explanation<'a> {
                 .collect(),
         }
     }
+}
+
+fn remarks(all: &[remarks::Remark]) -> Vec<Remark> {
+    let remark = |it: &remarks::Remark| Remark {
+        message: it.text.clone(),
+        place: place(it.span),
+    };
+    all.iter().map(remark).collect()
 }
 
 impl<'a> Source<'a> {
@@ -193,6 +208,7 @@ impl<'a> Source<'a> {
             },
             class: source.chain.last(),
             chain: &source.chain,
+            remarks: remarks(&source.remarks),
             references: source.hops.iter().map(reference).collect(),
             generated: source
                 .author

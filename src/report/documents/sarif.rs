@@ -1,14 +1,20 @@
 //! `check` as SARIF 2.1.0, which code scanning reads.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 
+use crate::engine::pillar::Subject;
 use crate::engine::secrets::Secrets;
-use crate::engine::source::{Code, Span, words};
+use crate::engine::source::{Code, Diagnostic, Name, Span, words};
+use crate::model::Snapshot;
 use crate::model::problems::Cause;
+use crate::settings::CONFIG_FILE;
+
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
 
 #[derive(Serialize)]
 pub struct Log {
@@ -43,6 +49,8 @@ struct Driver {
 struct Rule {
     id: &'static str,
     short_description: Message,
+    full_description: Message,
+    help: Message,
 }
 
 #[derive(Serialize)]
@@ -57,7 +65,7 @@ struct Finding {
     rule_index: usize,
     level: &'static str,
     message: Message,
-    locations: Vec<Location>,
+    locations: [Location; 1],
     related_locations: Vec<Location>,
 }
 
@@ -90,22 +98,98 @@ struct Region {
     end_column: u16,
 }
 
+/// Names files as code scanning can show them: from the top of the repository, and through no link.
+struct Paths<'a> {
+    model: &'a Snapshot,
+    top: PathBuf,
+}
+
+impl<'a> Paths<'a> {
+    fn of(model: &'a Snapshot) -> Self {
+        let config = &model.config;
+        let mut top = config.tree.real_place(&config.root);
+        config
+            .place_in_repository()
+            .iter()
+            .for_each(|_| _ = top.pop());
+        Self { model, top }
+    }
+
+    /// `None` for a file outside the repository.
+    fn inside(&self, file: Name) -> Option<PathBuf> {
+        let real = self.model.config.real_path(file);
+        real.strip_prefix(&self.top).ok().map(PathBuf::from)
+    }
+
+    /// A result without a place in the repository is refused or hidden. So it stands at one of its other places, at
+    /// a node that has it, or else at the model's first file.
+    fn stand_in(&self, cause: &Cause) -> Option<Span> {
+        let (model, fault) = (self.model, &cause.diagnostic);
+        let related = fault.related.iter().map(|(span, _)| span);
+        let own = fault
+            .span
+            .iter()
+            .chain(&fault.more_places)
+            .chain(related)
+            .copied();
+        let nodes = cause
+            .nodes
+            .iter()
+            .chain(model.nodes())
+            .map(|node| Subject::Node(*node));
+        let classes = model
+            .class_names()
+            .iter()
+            .map(|class| Subject::Class(*class));
+        let files = nodes
+            .chain(classes)
+            .filter_map(|it| model.file_of(it))
+            .filter(|it| {
+                model
+                    .config
+                    .tree
+                    .is_file(&model.config.path_on_disk(it.path))
+            });
+        own.chain(files.map(|file| Span::start_of(file.path)))
+            .find(|span| self.inside(span.file).is_some())
+    }
+}
+
 impl Log {
-    /// `prefix` leads from the top of the repository to the model, as a scanner wants its paths from there.
-    pub fn new(causes: &[Cause], prefix: &Path, secrets: &Secrets) -> Self {
+    pub fn new(causes: &[Cause], model: &Snapshot, secrets: &Secrets) -> Self {
+        let paths = Paths::of(model);
+        let mut causes = Vec::from_iter(causes.iter().filter(|cause| !cause.follows));
+        let mut summary = None;
+        if causes.len() > MOST_RESULTS {
+            causes.sort_by_key(|cause| cause.diagnostic.severity);
+            let rest = causes.split_off(MOST_RESULTS - 1);
+            let first = &rest[0].diagnostic;
+            let message = format!(
+                "{} more findings are left out, as code scanning takes no more; `reclass-explorer check --all` lists them",
+                rest.len()
+            );
+            summary = Some(Cause::of_file(
+                Diagnostic::new(first.code, message).with_severity(first.severity),
+            ));
+        }
         let mut codes = IndexSet::<Code>::new();
-        let findings = causes.iter().filter(|cause| !cause.follows).map(|cause| {
+        let finding = |cause: &Cause| {
             Finding::new(
                 cause,
                 codes.insert_full(cause.diagnostic.code).0,
-                prefix,
+                &paths,
                 secrets,
             )
-        });
-        let results = findings.collect();
+        };
+        let results = causes.into_iter().chain(&summary).map(finding).collect();
         let rule = |code: Code| Rule {
             id: code.as_str(),
-            short_description: Message::new(code.meaning()),
+            short_description: Message::new(&code.as_str().replace('-', " ")),
+            full_description: Message::new(code.meaning()),
+            help: Message::new(&format!(
+                "{} `reclass-explorer check` shows the line and the nodes.",
+                code.meaning()
+            )),
         };
         let driver = Driver {
             name: env!("CARGO_PKG_NAME"),
@@ -125,17 +209,19 @@ impl Log {
 }
 
 impl Finding {
-    fn new(
-        Cause {
-            diagnostic, nodes, ..
-        }: &Cause,
-        rule_index: usize,
-        prefix: &Path,
-        secrets: &Secrets,
-    ) -> Self {
+    fn new(cause: &Cause, rule_index: usize, paths: &Paths, secrets: &Secrets) -> Self {
         const MOST_RELATED: usize = 100;
+        let Cause {
+            diagnostic, nodes, ..
+        } = cause;
         let message = |text: &str| Message::new(&secrets.message(text, &diagnostic.quotes));
-        let mut text = diagnostic.message.clone();
+        let place = paths
+            .stand_in(cause)
+            .unwrap_or(Span::start_of(CONFIG_FILE.into()));
+        let mut text = match diagnostic.span.filter(|span| *span != place) {
+            Some(span) => format!("{span}: {}", diagnostic.message),
+            None => diagnostic.message.clone(),
+        };
         if !nodes.is_empty() {
             text += &format!(" (on {})", words::some_of(nodes, 3));
         }
@@ -157,31 +243,33 @@ impl Finding {
             rule_index,
             level: diagnostic.severity.as_str(),
             message: message(&text),
-            locations: diagnostic
-                .span
-                .iter()
-                .map(|span| Location::new(0, *span, None, prefix))
-                .collect(),
+            locations: [Location::new(0, place, None, paths)],
             related_locations: related
                 .zip(1..)
-                .map(|((span, label), id)| Location::new(id, span, Some(message(label)), prefix))
+                .map(|((span, label), id)| Location::new(id, span, Some(message(label)), paths))
                 .collect(),
         }
     }
 }
 
 impl Message {
-    /// In SARIF, square brackets make a link.
+    /// In SARIF, square brackets make a link, and braces a placeholder.
     fn new(text: &str) -> Self {
         Self {
-            text: text.replace('[', "\\[").replace(']', "\\]"),
+            text: text
+                .replace('[', "\\[")
+                .replace(']', "\\]")
+                .replace('{', "{{")
+                .replace('}', "}}"),
         }
     }
 }
 
 impl Location {
-    fn new(id: usize, span: Span, message: Option<Message>, prefix: &Path) -> Self {
-        let path = prefix.join(span.file.to_path());
+    fn new(id: usize, span: Span, message: Option<Message>, paths: &Paths) -> Self {
+        let path = paths
+            .inside(span.file)
+            .unwrap_or_else(|| paths.model.config.real_path(span.file));
         const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
             .remove(b'/')
             .remove(b'-')

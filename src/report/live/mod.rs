@@ -129,7 +129,7 @@ pub fn detail_rows(comparison: &Comparison) -> Vec<Row> {
     {
         rows.push(Row::new(
             Tone::Dim,
-            "This is the master's cache: a salt-call on a minion renews it, and refreshes nothing.",
+            "Current means that the master last served the model's pillar. A salt-call may have fetched it in the minion's place.",
         ));
     }
     let same = comparison.names(|node| node.master == MasterState::Same);
@@ -157,7 +157,7 @@ pub fn detail_rows(comparison: &Comparison) -> Vec<Row> {
         rows.push(Row::default());
         rows.extend(diagnostics::brief(diagnostic));
     }
-    let stale = comparison.stale();
+    let stale = comparison.to_refresh();
     if !stale.is_empty() {
         rows.extend([
             Row::default(),

@@ -18,6 +18,16 @@ pub fn node_row(node: &NodeState) -> Row {
             )
         }
         (MinionState::Current, KeyState::Accepted) => (Tone::Good, "The minion is current.".into()),
+        (MinionState::Unknown, KeyState::Accepted) if let Some(function) = node.renewed_by => (
+            Tone::Warning,
+            format!(
+                "The minion may be stale: {function} has renewed its cache, and no refresh has followed."
+            ),
+        ),
+        (MinionState::Unknown, KeyState::Accepted) if !node.unexplained.is_empty() => (
+            Tone::Warning,
+            "The minion may be stale: only the master can tell, by computing its pillar.".into(),
+        ),
         (MinionState::Unknown, KeyState::Accepted) if node.renders => (
             Tone::Warning,
             "Salt has no pillar cached for the minion.".into(),
@@ -41,37 +51,43 @@ pub fn node_row(node: &NodeState) -> Row {
     }
 }
 
-/// What the minion still has at, inside or around one key, each with the edit behind it. Empty if it is current.
+/// What the minion still has, and what the master computes, at, inside or around one key. Empty if both agree with
+/// the model.
 pub fn key_rows(node: &NodeState, path: &[Step]) -> Vec<Row> {
     const MOST_ROWS: usize = 4;
     let (subject, path) = (Subject::Node(node.name), KeyPath::from(path));
-    let mut changes: Vec<Change> = node.changes_at(&path).cloned().collect();
-    let rest = changes.split_off(MOST_ROWS.min(changes.len()));
-    let rows_of = move |changes: &[Change]| -> Vec<Row> {
-        changes
+    let of_master = (
+        &node.differences,
+        ["the master serves ", "the master does not serve it"],
+    );
+    let of_minion = (
+        &node.changes,
+        ["the minion still has ", "the minion does not have it yet"],
+    );
+    let mut rows = Vec::new();
+    for (changes, words) in [of_master, of_minion] {
+        let near = changes
             .iter()
-            .map(|change| held_row(change, subject, &path))
-            .collect()
-    };
-    let mut rows = rows_of(&changes);
+            .filter(|it| it.path.starts_with(&path) || path.starts_with(&it.path));
+        rows.extend(near.map(|change| held_row(change, subject, &path, words)));
+    }
+    let rest = rows.split_off(MOST_ROWS.min(rows.len()));
     if !rest.is_empty() {
-        rows.push(Row::more(rest.len(), "stale value", move || rows_of(&rest)));
+        rows.push(Row::more(rest.len(), "other value", move || rest.clone()));
     }
     rows
 }
 
 /// It names the change's key, and leads there, unless that is `asked`.
-fn held_row(change: &Change, subject: Subject, asked: &KeyPath) -> Row {
+fn held_row(change: &Change, subject: Subject, asked: &KeyPath, [has, lacks]: [&str; 2]) -> Row {
     let start = if change.path == *asked {
         Row::default()
     } else {
         Row::new(Tone::Key, format!("{}: ", change.path)).leads_to_key(subject, &change.path)
     };
     let row = match &change.before {
-        Some(held) => start
-            .then(Tone::Warning, "the minion still has ")
-            .then_value(held),
-        None => start.then(Tone::Warning, "the minion does not have it yet"),
+        Some(held) => start.then(Tone::Warning, has).then_value(held),
+        None => start.then(Tone::Warning, lacks),
     };
     row.located(change.cause.map(|cause| cause.span))
 }

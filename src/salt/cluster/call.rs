@@ -75,7 +75,7 @@ impl Call {
         }
     }
 
-    /// Hands `read` the output from the line on which a JSON mapping starts.
+    /// Hands `read` the output from the line on which its JSON starts.
     pub fn answer<T>(
         mut self,
         limit: Duration,
@@ -89,7 +89,7 @@ impl Call {
             progress,
         });
         let mut said = Vec::new();
-        let result = skip_to_mapping(&mut output, &mut said).and_then(|()| read(&mut output));
+        let result = skip_to_json(&mut output, &mut said).and_then(|()| read(&mut output));
         // Salt tidies up after it has printed, and its exit status says little: the answer is what counts.
         let _ = io::copy(&mut output, &mut io::sink());
         progress.check()?;
@@ -192,14 +192,15 @@ impl Read for Timed<'_> {
 }
 
 /// Modules that print while they load do so before the answer.
-fn skip_to_mapping(output: &mut impl BufRead, said: &mut Vec<u8>) -> io::Result<()> {
+fn skip_to_json(output: &mut impl BufRead, said: &mut Vec<u8>) -> io::Result<()> {
     const MOST_SKIPPED: u64 = 1 << 20;
     let mut output = output.take(MOST_SKIPPED);
     loop {
-        match output.fill_buf()?.first() {
-            Some(b'{') => return Ok(()),
-            Some(_) => output.read_until(b'\n', said)?,
-            None => return Err(io::Error::other("it printed nothing")),
+        // A line of Salt's log starts with a bracket too.
+        match output.fill_buf()? {
+            [b'{', ..] | [b'[', b'\n' | b']', ..] => return Ok(()),
+            [_, ..] => output.read_until(b'\n', said)?,
+            [] => return Err(io::Error::other("it printed nothing")),
         };
     }
 }

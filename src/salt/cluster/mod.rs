@@ -1,4 +1,4 @@
-//! The running cluster, which is only ever read: through five of Salt's commands, or from a recording.
+//! The running cluster, which is only ever read: through Salt's commands, or from a recording.
 
 mod bus;
 mod call;
@@ -17,7 +17,7 @@ use crate::classify::Event;
 use crate::engine::source::{Diagnostic, Fallible, Name};
 use crate::engine::yaml::Value;
 use crate::model::Progress;
-use crate::salt::live::{Keys, Pillars};
+use crate::salt::live::{Job, Keys, Pillars};
 
 /// Cheap to clone. Making one asks nothing.
 pub type Cluster = Arc<dyn Questions>;
@@ -40,8 +40,23 @@ pub trait Questions: Send + Sync {
     /// What each minion last received. `minions` is how many there are, as a fleet takes longer.
     fn cached_pillars(&self, minions: usize, progress: &Progress) -> Result<Pillars>;
 
+    /// Adds those that are cached under a `pillarenv`, which the question above does not see.
+    fn add_environments(&self, _cached: &mut Pillars, _minions: usize, _: &Progress) -> Result<()> {
+        Ok(())
+    }
+
+    /// The jobs that the master remembers, of those that bear on the cache.
+    fn jobs(&self, _: &Progress) -> Result<Vec<Job>> {
+        Ok(Vec::new())
+    }
+
     /// The JSON of the pillar as the master computes it now. `None` for an id that Salt would misread.
-    fn computed_pillar(&self, id: Name, progress: &Progress) -> Result<Option<Vec<u8>>>;
+    fn computed_pillar(
+        &self,
+        id: Name,
+        environment: Option<Name>,
+        progress: &Progress,
+    ) -> Result<Option<Vec<u8>>>;
 
     /// Empty for a minion that never connected.
     fn grains(&self, id: Name, progress: &Progress) -> Result<Value>;

@@ -131,7 +131,7 @@ impl Questions for RecordedCluster {
         Ok(reader.finish())
     }
 
-    fn computed_pillar(&self, id: Name, _: &Progress) -> Result<Option<Vec<u8>>> {
+    fn computed_pillar(&self, id: Name, _: Option<Name>, _: &Progress) -> Result<Option<Vec<u8>>> {
         Ok(Some(pillar_text(&*self.model.reload()?, id).into_bytes()))
     }
 

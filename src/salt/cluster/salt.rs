@@ -1,5 +1,6 @@
-//! The master on this machine. The five commands in this file are all that is ever run against it.
+//! The master on this machine. The commands in this file are all that is ever run against it.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::{Heard, Questions, listener};
 use crate::engine::source::{Code, Diagnostic, Name};
 use crate::engine::yaml::{self, Value};
 use crate::model::Progress;
-use crate::salt::live::{Keys, Pillars, json};
+use crate::salt::live::{Job, Keys, Pillars, json};
 use crate::settings::{Host, MasterConfig};
 
 /// How long one command may take, unless the user allows more.
@@ -31,6 +32,11 @@ impl SaltMaster {
             host: Host::this_one()?,
             time_limit,
         })
+    }
+
+    fn time_for(&self, minions: usize) -> Duration {
+        self.time_limit
+            .saturating_add(TIME_FOR_A_MINION * minions as u32)
     }
 
     fn bus(&self) -> Option<Bus> {
@@ -56,9 +62,7 @@ impl Questions for SaltMaster {
     }
 
     fn cached_pillars(&self, minions: usize, progress: &Progress) -> Result<Pillars> {
-        let limit = self
-            .time_limit
-            .saturating_add(TIME_FOR_A_MINION * minions as u32);
+        let limit = self.time_for(minions);
         Call::start("salt-run", &["cache.pillar", "*", "--out=json"])?.answer(
             limit,
             progress,
@@ -69,15 +73,66 @@ impl Questions for SaltMaster {
         )
     }
 
-    fn computed_pillar(&self, id: Name, progress: &Progress) -> Result<Option<Vec<u8>>> {
+    fn add_environments(
+        &self,
+        cached: &mut Pillars,
+        minions: usize,
+        progress: &Progress,
+    ) -> Result<()> {
+        let call = Call::start("salt-run", &["cache.list", "pillar", "--out=json"])?;
+        let listed: serde_json::Value = call.answer(self.time_limit, progress, |output| {
+            Ok(serde_json::from_slice(&whole(output)?)?)
+        })?;
+        let keys = listed
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|key| key.as_str());
+        for environment in BTreeSet::from_iter(keys.filter_map(|key| Some(key.rsplit_once(':')?.1)))
+        {
+            let keyword = format!("pillarenv={}", argument(environment));
+            let call = Call::start(
+                "salt-run",
+                &["pillar.show_pillar_cache", "*", &keyword, "--out=json"],
+            )?;
+            call.answer(self.time_for(minions), progress, |output| {
+                let mut reader =
+                    json::PillarGatherer::under(environment.into(), std::mem::take(cached));
+                let read = reader.add_all(output);
+                *cached = reader.finish();
+                read
+            })?;
+        }
+        Ok(())
+    }
+
+    fn jobs(&self, progress: &Progress) -> Result<Vec<Job>> {
+        let keyword = format!("search_function={}", Job::FUNCTIONS);
+        let call = Call::start("salt-run", &["jobs.list_jobs", &keyword, "--out=json"])?;
+        let listed = call.answer(self.time_limit, progress, |output| {
+            json::mapping(&whole(output)?, "jobs")
+        })?;
+        Ok(Job::read_all(&listed))
+    }
+
+    fn computed_pillar(
+        &self,
+        id: Name,
+        environment: Option<Name>,
+        progress: &Progress,
+    ) -> Result<Option<Vec<u8>>> {
         // A runner takes `a=b` for a keyword argument, however it is quoted.
         if id.contains('=') {
             return Ok(None);
         }
-        let call = Call::start(
-            "salt-run",
-            &["pillar.show_pillar", &argument(&id), "--out=json"],
-        )?;
+        let (minion, keyword) = (
+            argument(&id),
+            environment.map(|it| format!("pillarenv={}", argument(&it))),
+        );
+        let arguments = ["pillar.show_pillar", &minion]
+            .into_iter()
+            .chain(keyword.as_deref());
+        let call = Call::start("salt-run", &Vec::from_iter(arguments.chain(["--out=json"])))?;
         call.answer(self.time_limit, progress, |output| {
             let text = whole(output)?;
             json::PillarGatherer::default()

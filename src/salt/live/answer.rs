@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::Pillars;
+use super::{Departure, Pillars};
 use crate::engine::source::{Diagnostic, Name};
 use crate::engine::yaml::Value;
 
@@ -68,6 +68,9 @@ impl Keys {
     }
 }
 
+/// Whether the master still computes each departure. `None` if it could not tell.
+pub type Vouched = Arc<BTreeMap<Departure, Option<bool>>>;
+
 /// All that Salt answered in one round of questions.
 pub struct Answer {
     pub asked_at: SystemTime,
@@ -79,9 +82,10 @@ pub struct Answer {
     /// For those nodes, the digest of our own pillar at that time. After an edit the master's result is
     /// no longer about the same files.
     pub computed_beside: BTreeMap<Name, u64>,
-    /// For each minion that holds top-level keys which the model lacks: those that the master still gives, and so
-    /// has from another source. `None` if it could not tell. Any other such key was deleted from the model.
-    pub foreign_keys: BTreeMap<Name, Option<Arc<[Name]>>>,
+    /// For each minion whose cached pillar departs from the model's in a way that need not be stale.
+    pub vouched: BTreeMap<Name, Vouched>,
+    /// The minions whose cache is ahead of them, or may be, each with the function that has renewed it.
+    pub unrefreshed: BTreeMap<Name, Name>,
     /// The master's configuration, in which to look for the cause of a difference.
     pub master_options: Value,
     /// What limits the answer, such as a master that is down.

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::cause::Causes;
-use super::{Answer, KeyState, findings};
-use crate::compare::diff::{self, Change};
+use super::departures::foreign_key;
+use super::{Answer, Apart, Departure, KeyState, Vouched, findings};
+use crate::compare::diff::Change;
 use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::source::{Diagnostic, Name};
-use crate::engine::yaml::{Key, KeyPath, Step, Value, python};
+use crate::engine::yaml::{Value, python};
 use crate::model::{Cancelled, Progress, Snapshot};
 
 /// How the pillar that a minion last received compares with the model's.
@@ -44,8 +45,10 @@ pub struct NodeState {
     pub differences: Vec<Change>,
     /// Top-level keys that only Salt has. They are no difference.
     pub from_elsewhere: Vec<Name>,
-    /// Top-level keys that only the minion has, which may as well have been deleted from the model.
+    /// The keys at which the minion may be stale, or may have what another source or decryption gives.
     pub unexplained: Vec<Name>,
+    /// The function that has renewed its cache, which would otherwise count as current.
+    pub renewed_by: Option<Name>,
     /// Why the master cannot compute the pillar, in its words.
     pub master_errors: Vec<String>,
 }
@@ -115,6 +118,11 @@ impl Comparison {
         self.names(|node| node.minion == MinionState::Stale)
     }
 
+    /// Those that are stale, and those that only a refresh can show to be current.
+    pub fn to_refresh(&self) -> Vec<Name> {
+        self.names(|node| node.minion == MinionState::Stale || node.renewed_by.is_some())
+    }
+
     pub fn needs_attention(&self) -> bool {
         self.nodes.iter().any(NodeState::needs_attention)
     }
@@ -125,6 +133,14 @@ struct Ours<'a> {
     node: &'a Rendered,
     pillar: Value,
     causes: &'a Causes<'a>,
+}
+
+impl Ours<'_> {
+    fn with_causes(&self, mut changes: Vec<Change>, theirs: &Value) -> Vec<Change> {
+        self.causes.fill_in(&mut changes, theirs, self.node);
+        changes.shrink_to_fit();
+        changes
+    }
 }
 
 impl NodeState {
@@ -141,6 +157,7 @@ impl NodeState {
             differences: Vec::new(),
             from_elsewhere: Vec::new(),
             unexplained: Vec::new(),
+            renewed_by: None,
             master_errors: Vec::new(),
         };
         if !state.in_model {
@@ -171,7 +188,15 @@ impl NodeState {
             .beside(name, &ours.pillar)
             .filter(|_| state.renders)
         {
-            state.compare_minion(&cached, answer.foreign_keys.get(&name), &ours);
+            state.compare_minion(&cached, answer.vouched.get(&name), &ours);
+            state.renewed_by = answer
+                .unrefreshed
+                .get(&name)
+                .copied()
+                .filter(|_| state.minion == MinionState::Current);
+            if state.renewed_by.is_some() {
+                state.minion = MinionState::Unknown;
+            }
         }
         state.from_elsewhere.sort();
         state.from_elsewhere.dedup();
@@ -189,7 +214,11 @@ impl NodeState {
             return;
         }
         if self.renders {
-            self.differences = self.changes_from(computed, ours, |_| true);
+            let mut changes = Apart::of(computed, &ours.pillar).changes;
+            let foreign = changes.extract_if(.., |change| foreign_key(change).is_some());
+            self.from_elsewhere
+                .extend(foreign.filter_map(|change| foreign_key(&change)));
+            self.differences = ours.with_causes(changes, computed);
         }
         let is_same = self.renders && self.differences.is_empty();
         self.master = if is_same {
@@ -199,52 +228,38 @@ impl NodeState {
         };
     }
 
-    fn compare_minion(
-        &mut self,
-        cached: &Value,
-        foreign: Option<&Option<Arc<[Name]>>>,
-        ours: &Ours,
-    ) {
-        let may_be_foreign = |key: Key| match foreign {
-            Some(Some(keys)) => keys.contains(&key.name),
-            Some(None) => &*key.name != ERRORS,
-            None => false,
+    fn compare_minion(&mut self, cached: &Value, vouched: Option<&Vouched>, ours: &Ours) {
+        let Apart {
+            mut changes,
+            decrypted,
+        } = Apart::of(cached, &ours.pillar);
+        let mut is_stale = |departure: &Departure, foreign: Option<Name>| {
+            match vouched.and_then(|all| all.get(departure)) {
+                Some(Some(true)) => self.from_elsewhere.extend(foreign),
+                Some(None) => self
+                    .unexplained
+                    .push(Name::new(&departure.path.to_string())),
+                Some(Some(false)) | None => return true,
+            }
+            false
         };
-        let known = self.from_elsewhere.len();
-        self.changes = self.changes_from(cached, ours, may_be_foreign);
-        if foreign.is_some_and(Option::is_none) {
-            self.unexplained = self.from_elsewhere.split_off(known);
+        changes.retain(|change| is_stale(&Departure::of(change), foreign_key(change)));
+        for departure in decrypted.into_iter().filter(|it| is_stale(it, None)) {
+            changes.push(Change {
+                before: Some("(another plain text)".into()),
+                after: ours.pillar.descend(&departure.path).cloned(),
+                path: departure.path,
+                cause: None,
+                include: None,
+                is_echo: false,
+            });
         }
+        self.changes = ours.with_causes(changes, cached);
         self.minion = match (self.changes.is_empty(), self.unexplained.is_empty()) {
             (false, _) => MinionState::Stale,
             (true, false) => MinionState::Unknown,
             (true, true) => MinionState::Current,
         };
-    }
-
-    /// `is_foreign` says whether a top-level key that only Salt has may come from another pillar source.
-    fn changes_from(
-        &mut self,
-        theirs: &Value,
-        ours: &Ours,
-        is_foreign: impl Fn(Key) -> bool,
-    ) -> Vec<Change> {
-        let mut changes = diff::changes(theirs, &ours.pillar);
-        changes.retain(|change| match (&change.path[..], &change.after) {
-            ([Step::Key(key)], None) if is_foreign(*key) => {
-                self.from_elsewhere.push(key.name);
-                false
-            }
-            // Some versions of reclass add a timestamp.
-            ([Step::Key(top), _], None) => &*top.name != ABOUT,
-            _ => true,
-        });
-        // The class list says less than the values.
-        let about = KeyPath::of(&[ABOUT]);
-        changes.sort_by_key(|change| change.path.starts_with(&about));
-        ours.causes.fill_in(&mut changes, theirs, ours.node);
-        changes.shrink_to_fit();
-        changes
     }
 
     /// An accepted minion that gets no pillar.
@@ -257,16 +272,9 @@ impl NodeState {
             || matches!(self.master, MasterState::Differs | MasterState::Fails)
             || self.lacks_node()
     }
-
-    /// The changes at `path`, inside it, or around it.
-    pub fn changes_at<'a>(&'a self, path: &'a [Step]) -> impl Iterator<Item = &'a Change> {
-        self.changes
-            .iter()
-            .filter(|change| change.path.starts_with(path) || path.starts_with(&change.path))
-    }
 }
 
 /// Where Salt lists why a pillar failed.
 pub const ERRORS: &str = "_errors";
 /// Where reclass describes the node.
-const ABOUT: &str = "__reclass__";
+pub const ABOUT: &str = "__reclass__";

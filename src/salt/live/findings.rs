@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
+
+use super::departures::causes_of;
 use super::{Answer, KeyState, MasterState, NodeState};
 use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, words};
 use crate::engine::yaml::{Value, python};
 use crate::model::Snapshot;
+use crate::settings::same_place;
 use crate::targeting::as_salt_target;
 
 const NAMED: usize = 5;
@@ -88,6 +92,15 @@ fn gaps(answer: &Answer, nodes: &[NodeState]) -> Vec<Diagnostic> {
         let keys = Vec::from_iter(keys);
         gaps.push(Gap::UnexplainedKeys { minions, keys });
     }
+    let renewed = Vec::from_iter(
+        nodes
+            .iter()
+            .filter(|node| is_minion(node) && node.renewed_by.is_some()),
+    );
+    if let Some(function) = renewed.first().and_then(|node| node.renewed_by) {
+        let minions = renewed.iter().map(|node| node.name).collect();
+        gaps.push(Gap::Unrefreshed { minions, function });
+    }
     let failing = names(nodes, |node| node.in_model && !node.renders);
     let has_failing_minion = nodes.iter().any(|node| is_minion(node) && !node.renders);
     let of_failing = Gap::of_failing(failing, Hidden::Pillar).map(|gap| match has_failing_minion {
@@ -100,58 +113,58 @@ fn gaps(answer: &Answer, nodes: &[NodeState]) -> Vec<Diagnostic> {
         .collect()
 }
 
-/// Whether the master's configuration names another folder than the model's.
+fn ext_pillars<'a>(options: &'a Value, name: &'a str) -> impl Iterator<Item = &'a Value> {
+    let entries = options.get("ext_pillar").map_or(&[][..], Value::items);
+    entries.iter().filter_map(move |entry| entry.get(name))
+}
+
+/// Whether the master's pillars may hold the plain text of what is written encrypted.
+pub fn decrypts(options: &Value) -> bool {
+    let has = |name| ext_pillars(options, name).next().is_some();
+    has("gpg") || has("nacl") || options.get("decrypt_pillar").is_some_and(python::is_truthy)
+}
+
+/// Whether the master's configuration names only other folders than the model's.
 pub fn reads_another_model(model: &Snapshot, options: &Value) -> bool {
-    let ext_pillars = options.get("ext_pillar").map_or(&[][..], Value::items);
-    let reclass = ext_pillars.iter().find_map(|entry| entry.get("reclass"));
-    reclass.is_some_and(|given| other_folder(model, given).is_some())
+    other_folder(model, options).is_some()
 }
 
-/// The first that fits of: another folder, another setting, another pillar source, another reclass.
+/// The first that fits of: another folder, another pillar source, another setting, another reclass.
 fn likely_cause(model: &Snapshot, options: &Value, nodes: &[&NodeState]) -> String {
-    let ext_pillars = options.get("ext_pillar").map_or(&[][..], Value::items);
-    let reclass = ext_pillars.iter().find_map(|entry| entry.get("reclass"));
-    if let Some(cause) =
-        reclass.and_then(|given| other_folder(model, given).or_else(|| other_setting(model, given)))
-    {
-        return cause;
+    if let Some(folder) = other_folder(model, options) {
+        return format!("likely cause: the master reads the model in {folder}, not this one");
     }
-    let others = ext_pillars
-        .iter()
-        .flat_map(Value::entries)
-        .map(|(key, _)| key.name.as_str());
-    let mut sources: Vec<&str> = others
-        .filter(|name| !["reclass", "hierarchy_pillar"].contains(name))
-        .collect();
-    let differences = || nodes.iter().flat_map(|node| &node.differences);
-    let only_adds =
-        differences().next().is_some() && differences().all(|change| change.after.is_none());
-    let errors = || nodes.iter().flat_map(|node| &node.master_errors);
-    let blames_sls = errors().any(|error| error.contains("SLS"));
-    if sources.is_empty()
-        && (only_adds || blames_sls || nodes.iter().any(|node| !node.from_elsewhere.is_empty()))
-    {
-        sources.push("pillar_roots");
+    let sources = &model.config.master.sources;
+    let differences = nodes.iter().flat_map(|node| &node.differences);
+    let mut named =
+        IndexSet::<&str>::from_iter(differences.flat_map(|change| causes_of(change, sources)));
+    let mut errors = nodes.iter().flat_map(|node| &node.master_errors);
+    named.extend(
+        errors
+            .any(|error| error.contains("SLS"))
+            .then_some("pillar_roots"),
+    );
+    if !named.is_empty() {
+        let named = words::some_of(&Vec::from_iter(named), NAMED);
+        return format!("likely cause: another pillar source writes to the same keys: {named}");
     }
-    if sources.is_empty() {
+    let given = ext_pillars(options, "reclass")
+        .next()
+        .filter(|_| !model.config.is_of_master());
+    given.and_then(|given| other_setting(model, given)).unwrap_or_else(|| {
         "likely cause: the master runs another version of reclass; compare `reclass --version` there with `reclass-explorer config`".into()
-    } else {
-        format!(
-            "likely cause: another pillar source writes to the same keys: {}",
-            sources.join(", ")
-        )
-    }
+    })
 }
 
-fn other_folder(model: &Snapshot, given: &Value) -> Option<String> {
-    let folder = std::path::Path::new(given.get("inventory_base_uri")?.as_text()?);
-    let real = |path: &std::path::Path| path.canonicalize().unwrap_or_else(|_| path.into());
-    (real(folder) != real(&model.config.root)).then(|| {
-        format!(
-            "likely cause: the master reads the model in {}, not this one",
-            folder.display()
-        )
-    })
+fn other_folder<'a>(model: &Snapshot, options: &'a Value) -> Option<&'a str> {
+    let folders = ext_pillars(options, "reclass")
+        .filter_map(|given| given.get("inventory_base_uri")?.as_text());
+    let folders = Vec::from_iter(folders);
+    let is_ours = |folder: &&str| same_place(folder.as_ref(), &model.config.root);
+    folders
+        .first()
+        .copied()
+        .filter(|_| !model.config.is_of_master() && !folders.iter().any(is_ours))
 }
 
 fn other_setting(model: &Snapshot, given: &Value) -> Option<String> {

@@ -42,6 +42,7 @@ type Subtree = (Box<[u8]>, Id);
 #[derive(Default)]
 pub struct PillarGatherer {
     pillars: Pillars,
+    environment: Option<Name>,
     scalars: FxHashMap<Box<[u8]>, Id>,
     key_lists: FxHashMap<Box<[Id]>, Id>,
     /// By a hash of their members.
@@ -62,6 +63,15 @@ pub fn mapping(mut text: &[u8], place: &str) -> io::Result<Value> {
 }
 
 impl PillarGatherer {
+    /// Goes on from `pillars`, with documents that are cached under `environment`.
+    pub fn under(environment: Name, pillars: Pillars) -> Self {
+        Self {
+            pillars,
+            environment: Some(environment),
+            ..Self::default()
+        }
+    }
+
     /// Adds the document of one minion.
     pub fn add(&mut self, minion: Name, mut text: &[u8]) -> io::Result<()> {
         let id = self.mapping(&mut text)?;
@@ -104,7 +114,16 @@ impl PillarGatherer {
         }
         let key = self.key(text)?;
         let id = self.mapping(text)?;
-        self.pillars.roots.insert(self.name(key), id);
+        let minion = self.name(key);
+        match self.environment {
+            Some(environment) => self
+                .pillars
+                .by_environment
+                .entry(minion)
+                .or_default()
+                .push((environment, id)),
+            None => _ = self.pillars.roots.insert(minion, id),
+        }
         Ok(true)
     }
 

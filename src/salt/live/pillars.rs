@@ -26,6 +26,8 @@ pub(super) struct Store {
 pub struct Pillars {
     pub(super) store: Store,
     pub(super) roots: BTreeMap<Name, Id>,
+    /// By minion, those that are cached under a `pillarenv`.
+    pub(super) by_environment: BTreeMap<Name, Vec<(Name, Id)>>,
 }
 
 impl Pillars {
@@ -41,15 +43,32 @@ impl Pillars {
         self.root(minion).is_some()
     }
 
-    /// The top-level keys of its pillar that `model` lacks. Sorted.
-    pub fn keys_beyond(&self, minion: Name, model: &Value) -> Vec<Name> {
-        let Some(Item::Map(keys, _)) = self.root(minion).map(|id| self.store.item(id)) else {
-            return Vec::new();
-        };
-        let mut keys = self.store.key_lists[*keys as usize].to_vec();
-        keys.retain(|name| entry_named(model, *name).is_none());
-        keys.sort_unstable();
-        keys
+    /// Gives each minion, of the pillars that it has, the one with the least `distance`. That gets the minion and a
+    /// way to see a pillar beside the model's.
+    pub fn choose_environments(
+        &mut self,
+        distance: impl Fn(Name, &dyn Fn(&Value) -> Value) -> usize,
+    ) {
+        let place = Span::start_of(Name::new("salt"));
+        for (minion, all) in std::mem::take(&mut self.by_environment) {
+            let plain = self.root(minion).map(|id| (None, id));
+            let choices = all
+                .into_iter()
+                .map(|(environment, id)| (Some(environment), id))
+                .chain(plain);
+            let nearest = choices.min_by_key(|(_, id)| {
+                distance(minion, &|model| self.store.value(*id, Some(model), place))
+            });
+            if let Some((Some(environment), id)) = nearest {
+                self.roots.insert(minion, id);
+                self.by_environment.insert(minion, vec![(environment, id)]);
+            }
+        }
+    }
+
+    /// The `pillarenv` that was chosen.
+    pub fn environment_of(&self, minion: Name) -> Option<Name> {
+        Some(self.by_environment.get(&minion)?.first()?.0)
     }
 
     fn root(&self, minion: Name) -> Option<Id> {
@@ -107,6 +126,10 @@ impl Store {
                 }),
                 Data::Float(theirs),
             ) if ours.is_nan() => theirs.is_nan(),
+            // The cache has no room for an integer past 64 bits, and keeps its digits as text.
+            (Item::Scalar(scalar), Data::BigInt(digits)) if scalar.as_text() == Some(digits) => {
+                digits.parse::<u64>().is_err()
+            }
             (Item::Scalar(scalar), _) => scalar == model,
             (Item::List(items), Data::List(theirs)) => {
                 items.len() == theirs.len()

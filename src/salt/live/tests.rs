@@ -53,7 +53,8 @@ fn answer(
             .map(|_| ("n".into(), pillar(model).digest()))
             .into_iter()
             .collect(),
-        foreign_keys: Default::default(),
+        vouched: Default::default(),
+        unrefreshed: Default::default(),
         master_options: Value::NULL,
         caveats: Vec::new(),
     }
@@ -132,7 +133,10 @@ fn one_answer_is_compared_again_after_an_edit() {
 #[test]
 fn a_master_that_differs_gets_its_likely_cause() {
     let fixture = Fixture::new(MODEL);
-    let model = fixture.load();
+    let with_vault = format!(
+        "ext_pillar: [reclass: {{inventory_base_uri: {}}}, vault: {{}}]",
+        fixture.root.display()
+    );
     let cases = [
         (
             "ext_pillar: [{reclass: {inventory_base_uri: /elsewhere}}]",
@@ -142,13 +146,12 @@ fn a_master_that_differs_gets_its_likely_cause() {
             "ext_pillar: [{reclass: {compose_node_name: true}}]",
             "compose_node_name",
         ),
-        (
-            "ext_pillar: [{reclass: {}}, {vault: {}}]",
-            "same keys: vault",
-        ),
+        (&with_vault, "same keys: the vault ext_pillar"),
         ("{}", "another version of reclass"),
     ];
     for (options, expected) in cases {
+        fixture.write("../salt/master", options);
+        let model = fixture.load();
         let answer = Answer {
             master_options: value(options),
             ..answer(&model, same, Some(&|text| text.replace("new", "other")))

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +17,7 @@ use crate::engine::yaml::{self, Value, json, record};
 use crate::files::scratch_folder;
 use crate::model::Progress;
 use crate::salt::child::Child;
+use crate::settings::MasterSetup;
 
 const GUARD: [(&str, &str); 5] = [
     ("preview.py", include_str!("guard/preview.py")),
@@ -34,6 +36,9 @@ const GUARD: [(&str, &str); 5] = [
 pub struct Request {
     pub id: Name,
     pub sls: Vec<String>,
+    /// Whether to add the states that `top.sls` gives the node.
+    pub reads_top_file: bool,
+    pub master: Arc<MasterSetup>,
     pub roots: FileRoots,
     pub pillar: Value,
 }
@@ -73,6 +78,8 @@ impl Request {
         let request = record! {
             "sls" => Value::list(self.sls.iter().map(String::as_str)),
             "saltenv" => self.roots.saltenv.as_str(),
+            "reads_top_file" => self.reads_top_file,
+            "sls_come_first" => self.master.tops_come_first,
             "pillar" => &self.pillar,
             "grains" => &grains.values,
             "has_all_grains" => grains.are_all,
@@ -100,6 +107,7 @@ impl Request {
             "file_client" => "local",
             "root_dir" => text(folder),
             "file_roots" => &self.roots.by_environment,
+            "nodegroups" => Value::from_iter(self.master.nodegroups.entries().map(|(key, group)| (key, group.clone()))),
             "pillar_roots" => record! {"base" => Value::list([text(&folder.join("no-pillar"))])},
             "module_dirs" => Value::list([text(&folder.join("guard"))]),
         }

@@ -1,14 +1,12 @@
 //! Chooses the Salt environment and the folders in which a node's states are looked up.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
 use crate::engine::source::words;
 use crate::engine::yaml::Value;
-
-/// The name under which Salt's `file_roots` serve every environment that has none of its own.
-const ANY_ENVIRONMENT: &str = "__env__";
+use crate::settings::{ANY_ENVIRONMENT, MasterSetup};
 
 /// Where the formulas of one node lie.
 pub struct FileRoots {
@@ -21,7 +19,7 @@ pub struct FileRoots {
 
 impl FileRoots {
     /// `flags` replace the master's roots, in the node's `environment` and in `base`.
-    pub fn choose(flags: &[PathBuf], of_master: &Value, environment: &str) -> Result<Self> {
+    pub fn choose(flags: &[PathBuf], of_master: &MasterSetup, environment: &str) -> Result<Self> {
         if flags.is_empty() {
             return Self::of_master(of_master, environment);
         }
@@ -36,14 +34,17 @@ impl FileRoots {
         })
     }
 
-    fn of_master(file_roots: &Value, environment: &str) -> Result<Self> {
-        let is_served = [environment, ANY_ENVIRONMENT]
-            .iter()
-            .any(|name| file_roots.get(name).is_some());
-        let saltenv = if is_served { environment } else { "base" };
-        let Some(roots) = file_roots.get(saltenv).or(file_roots.get(ANY_ENVIRONMENT)) else {
+    pub fn have_top_file(&self) -> bool {
+        let folders = self.by_environment.members().iter().flat_map(Value::items);
+        folders
+            .filter_map(Value::as_text)
+            .any(|folder| Path::new(folder).join("top.sls").is_file())
+    }
+
+    fn of_master(master: &MasterSetup, saltenv: &str) -> Result<Self> {
+        let Some(roots) = master.roots_of(saltenv) else {
             bail!(
-                "the Salt master has no file_roots for the environment {environment}; \
+                "the Salt master has no file_roots for the environment {saltenv}; \
                  give the formulas' folder with --file-root DIR"
             );
         };
@@ -60,7 +61,7 @@ impl FileRoots {
         );
         Ok(Self {
             saltenv: saltenv.into(),
-            by_environment: file_roots.with(saltenv, as_list(&folders)),
+            by_environment: master.file_roots.with(saltenv, as_list(&folders)),
             folders,
         })
     }

@@ -77,7 +77,7 @@ impl Preview {
 }
 
 impl SaltOptions {
-    /// Renders `sls`, or else the node's applications. A node that had no pillar earlier had no states.
+    /// Renders `sls`, or else the node's applications and what `top.sls` gives it. A node that had no pillar earlier had no states.
     pub fn preview(
         &self,
         model: &Snapshot,
@@ -86,6 +86,13 @@ impl SaltOptions {
         sls: &[String],
         progress: &Progress,
     ) -> Result<Preview> {
+        let refusal = model.config.master.refusal_of(&node.environment);
+        if let Some(error) = refusal.filter(|_| self.file_roots.is_empty()) {
+            return Ok(Preview {
+                errors: vec![error.node(node.subject.name())],
+                ..Preview::default()
+            });
+        }
         let request = self.request(model, node, sls)?;
         let given = Given::gather(self, &model.config, request.id, progress)?;
         let mut preview = Preview {
@@ -99,7 +106,14 @@ impl SaltOptions {
             return Ok(preview);
         };
         let node = earlier.render(node.subject, Depth::Everything);
-        let before = if node.fails() || sls.is_empty() && node.applications.is_empty() {
+        let has_none = sls.is_empty() && node.applications.is_empty() && !request.reads_top_file
+            || self.file_roots.is_empty()
+                && earlier
+                    .config
+                    .master
+                    .refusal_of(&node.environment)
+                    .is_some();
+        let before = if node.fails() || has_none {
             Vec::new()
         } else {
             let request = self.request(earlier, &node, sls)?;
@@ -116,13 +130,16 @@ impl SaltOptions {
             !node.fails(),
             "the pillar of {name} does not render, so Salt would render no states"
         );
+        let (master, environment) = (&model.config.master, python::str(&node.environment.data));
+        let roots = FileRoots::choose(&self.file_roots, master, &environment);
+        let reads_top_file = sls.is_empty() && roots.as_ref().is_ok_and(FileRoots::have_top_file);
         let sls: Vec<String> = if sls.is_empty() {
             node.applications.iter().map(Name::to_string).collect()
         } else {
             sls.to_vec()
         };
         ensure!(
-            !sls.is_empty(),
+            !sls.is_empty() || reads_top_file,
             "{name} has no applications; name the SLS to render"
         );
         if let Some(odd) = sls.iter().find(|name| {
@@ -133,12 +150,12 @@ impl SaltOptions {
         }) {
             bail!("{odd:?} is no SLS name");
         }
-        let environment = python::str(&node.environment.data);
-        let roots = FileRoots::choose(&self.file_roots, &model.config.file_roots, &environment)?;
         Ok(Request {
             id: name,
             sls,
-            roots,
+            reads_top_file,
+            master: master.clone(),
+            roots: roots?,
             pillar: model.pillar(node),
         })
     }

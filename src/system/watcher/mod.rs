@@ -186,9 +186,11 @@ impl<Kernel: notify::Watcher> Watches<Kernel> {
             let meta = path.metadata().ok().filter(|meta| meta.is_dir())?;
             Some((path.canonicalize().ok()?, meta.ino(), meta.created().ok()))
         };
+        let others = self.model.other_entries().iter();
         let wanted: BTreeSet<Folder> = listing
             .folders
             .iter()
+            .chain(others.flat_map(|other| &other.listing.folders))
             .map(PathBuf::as_path)
             .chain(around)
             .filter_map(identify)

@@ -48,7 +48,7 @@ fn preface(context: &Context) -> Vec<Row> {
 }
 
 fn copy_refresh_line(context: &Context) -> Action {
-    let stale = context.salt.comparison().map(|found| found.stale());
+    let stale = context.salt.comparison().map(|found| found.to_refresh());
     match stale.as_deref() {
         None | Some([]) => Action::say(Tone::Plain, "No minion is known to be stale."),
         Some(stale) => {

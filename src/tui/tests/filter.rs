@@ -90,7 +90,7 @@ fn a_malformed_or_idle_target_says_why() {
 fn a_target_from_the_command_line_is_the_first_filter() {
     let fixture = Fixture::new(MODEL);
     let mut start = start(&fixture, None);
-    let target = Target::parse("*.prod").unwrap();
+    let target = Target::parse("*.prod", &start.workspace.model().config).unwrap();
     start.workspace = start.workspace.with_target(Some(Arc::new(target)));
     shows(
         &Explorer::with(start, fixture).screen(),

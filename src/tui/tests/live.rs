@@ -174,7 +174,7 @@ impl Questions for Missing {
         missing()
     }
 
-    fn computed_pillar(&self, _: Name, _: &Progress) -> Result<Option<Vec<u8>>> {
+    fn computed_pillar(&self, _: Name, _: Option<Name>, _: &Progress) -> Result<Option<Vec<u8>>> {
         missing()
     }
 

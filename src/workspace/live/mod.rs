@@ -1,5 +1,6 @@
 //! The running cluster beside the model. Only a user's own request may lead to a function that asks.
 
+mod doubts;
 mod follower;
 #[cfg(test)]
 mod tests;
@@ -16,12 +17,13 @@ pub use follower::{FollowOptions, Follower, News, WAIT};
 use super::Workspace;
 use crate::classify::Event;
 use crate::engine::pillar::{Depth, Subject};
+use crate::engine::secrets::is_encrypted;
 use crate::engine::source::{Code, Diagnostic, Name, limits};
 use crate::engine::yaml::{Step, Value};
 use crate::model::{Cancelled, Progress};
 use crate::salt::cluster::Cluster;
 use crate::salt::live::{
-    Answer, Comparison, ERRORS, KeyState, Pillars, event_from_grains, json, reads_another_model,
+    ABOUT, Answer, Comparison, KeyState, Pillars, decrypts, event_from_grains, json,
 };
 
 /// Each is a Python process on a master that has other work.
@@ -46,12 +48,33 @@ impl Workspace {
     fn ask(&self, cluster: &Cluster, compute: &[Name], progress: &Progress) -> Result<Arc<Answer>> {
         let asked_at = SystemTime::now();
         let keys = cluster.keys(progress)?;
-        let cached = cluster.cached_pillars(keys.with(KeyState::Accepted).len(), progress)?;
+        let minions = keys.with(KeyState::Accepted).len();
+        let mut cached = cluster.cached_pillars(minions, progress)?;
         let mut failures = Vec::new();
+        let (jobs, by_environment) = std::thread::scope(|scope| {
+            let jobs = scope.spawn(|| cluster.jobs(progress));
+            let by_environment = cluster.add_environments(&mut cached, minions, progress);
+            (
+                jobs.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                by_environment,
+            )
+        });
+        progress.check()?;
+        let mut without = |error: anyhow::Error, what: &str| {
+            let message = format!("{what} is not known: {error:#}");
+            failures.push(Diagnostic::new(Code::LiveUnknown, message));
+        };
+        by_environment.unwrap_or_else(|error| without(error, "what minions with a pillarenv hold"));
+        let jobs = jobs
+            .map_err(|error| without(error, "whether a job has renewed the cache"))
+            .unwrap_or_default();
+        self.choose_environments(&mut cached);
+        let unrefreshed = self.unrefreshed(&jobs, progress)?;
         let (computed, computed_beside) =
-            self.compute(cluster, compute, &mut failures, progress)?;
+            self.compute(cluster, compute, &cached, &mut failures, progress)?;
         let options = cluster.options();
-        let foreign_keys = self.foreign_keys(cluster, [&cached, &computed], &options, progress)?;
+        let vouched = self.vouch(cluster, [&cached, &computed], &options, progress)?;
         let failed: FxHashSet<Name> = failures.iter().filter_map(|failure| failure.node).collect();
         let unasked = compute.iter().filter(|name| !computed_beside.contains_key(name) && !failed.contains(name)).map(|name| {
             let message = format!("the id {name} cannot be passed to Salt, so the master was not asked for its pillar");
@@ -69,60 +92,11 @@ impl Workspace {
             cached,
             computed,
             computed_beside,
-            foreign_keys,
+            vouched,
+            unrefreshed,
             master_options: options,
             caveats,
         }))
-    }
-
-    /// Tells a key that another source gives from one that was deleted from the model: the master still computes
-    /// the first. One minion is asked about for all that hold the same such keys.
-    fn foreign_keys(
-        &self,
-        cluster: &Cluster,
-        [cached, computed]: [&Pillars; 2],
-        options: &Value,
-        progress: &Progress,
-    ) -> Result<BTreeMap<Name, Option<Arc<[Name]>>>> {
-        const MOST_ASKED: usize = 8;
-        let disk = self.disk();
-        let pillar = |name| disk.pillar(&disk.render(Subject::Node(name), Depth::Values));
-        let mut minions = self.nodes(progress)?.to_vec();
-        minions.retain(|name| cached.has(*name));
-        let minions = disk.in_render_order(&minions, progress)?;
-        let extra = progress.map(&minions, |&name| {
-            let node = disk.render(Subject::Node(name), Depth::Values);
-            let keys = || cached.keys_beyond(name, &disk.pillar(&node));
-            if node.fails() { Vec::new() } else { keys() }
-        })?;
-        let mut alike = BTreeMap::<Vec<Name>, Vec<Name>>::new();
-        for (name, mut keys) in minions.into_iter().zip(extra) {
-            keys.retain(|key| &**key != ERRORS);
-            if !keys.is_empty() {
-                alike.entry(keys).or_default().push(name);
-            }
-        }
-        // A master that reads another checkout still gives what was deleted from this one.
-        let can_tell = !reads_another_model(disk, options);
-        let lacks_witness =
-            |group: &&Vec<Name>| can_tell && !group.iter().all(|it| computed.has(*it));
-        let witnesses = alike.values().filter(lacks_witness).map(|group| group[0]);
-        let witnesses = Vec::from_iter(witnesses.take(MOST_ASKED));
-        let (asked, _) = self.compute(cluster, &witnesses, &mut Vec::new(), progress)?;
-
-        let given_to = |pillars: &Pillars, name| {
-            let keys =
-                (can_tell && pillars.has(name)).then(|| pillars.keys_beyond(name, &pillar(name)));
-            keys.filter(|keys| !keys.contains(&ERRORS.into()))
-                .map(Arc::from)
-        };
-        let mut foreign = BTreeMap::new();
-        for group in alike.values() {
-            let of_witness = given_to(&asked, group[0]);
-            let own = |name: &Name| (*name, given_to(computed, *name).or(of_witness.clone()));
-            foreign.extend(group.iter().map(own));
-        }
-        Ok(foreign)
     }
 
     /// A command that fails for one node goes to `failures`. Any other trouble would repeat, and ends the asking.
@@ -130,12 +104,15 @@ impl Workspace {
         &self,
         cluster: &Cluster,
         nodes: &[Name],
+        cached: &Pillars,
         failures: &mut Vec<Diagnostic>,
         progress: &Progress,
     ) -> Result<(Pillars, BTreeMap<Name, u64>)> {
         let gathered = Mutex::new((json::PillarGatherer::default(), BTreeMap::new()));
         let ask = |&name: &Name| -> Result<()> {
-            let Some(text) = cluster.computed_pillar(name, progress)? else {
+            let Some(text) =
+                cluster.computed_pillar(name, cached.environment_of(name), progress)?
+            else {
                 return Ok(());
             };
             let ours = self
@@ -214,6 +191,7 @@ impl Workspace {
         let Some(store) = &self.options.secrets else {
             return;
         };
+        let decrypts = decrypts(&comparison.answer.master_options);
         let (secrets, mut seen) = (store.secrets(), FxHashSet::default());
         for change in comparison
             .nodes
@@ -221,10 +199,13 @@ impl Workspace {
             .flat_map(|node| node.changes.iter().chain(&node.differences))
         {
             let Some(held) = &change.before else { continue };
-            let replaces_secret = change
-                .after
-                .as_ref()
-                .is_some_and(|after| secrets.hides(after));
+            let replaces_secret = match &change.after {
+                Some(after) => {
+                    secrets.hides(after) || after.any(&|it| it.as_text().is_some_and(is_encrypted))
+                }
+                // Nothing says whether it was a PGP message, before it left the model or in another source.
+                None => decrypts && change.path.first() != Some(&Step::Key(ABOUT.into())),
+            };
             if !seen.insert((&change.path, held.digest(), replaces_secret)) {
                 continue;
             }

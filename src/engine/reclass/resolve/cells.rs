@@ -1,6 +1,7 @@
 //! One node's working tree: built from terms, looked into by references, and turned into values.
 
 use super::{Resolver, SlotId, State, python_text};
+use crate::engine::reclass::Behaviour;
 use crate::engine::reclass::term::{Map, Term};
 use crate::engine::source::{Name, Span, limits};
 use crate::engine::yaml::{Data, Key, KeyPath, Mapping, Shape, Step, Value};
@@ -235,7 +236,11 @@ impl<'a> Resolver<'a> {
                 // Its cause is reported already.
                 None if cell.is_hole() => return Ok(cell),
                 None if cell.shape() != Shape::List => return Err(Miss::NoKey(index)),
-                None if index + 1 == path.len() => return Err(Miss::EndsInList),
+                None if index + 1 == path.len()
+                    || self.settings.has(Behaviour::PlainReferences) =>
+                {
+                    return Err(Miss::EndsInList);
+                }
                 None => cell.item(*name).ok_or(Miss::BadIndex)?,
             });
         }

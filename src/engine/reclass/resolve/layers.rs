@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::cells::{Cell, Miss, Trail};
 use super::references::Failure;
 use super::{Piece, Resolver};
+use crate::engine::pillar::Mode;
+use crate::engine::reclass::Behaviour;
 use crate::engine::reclass::fold::{Fold, Meeting};
 use crate::engine::reclass::merge::Merger;
 use crate::engine::reclass::origins::Taken;
@@ -32,7 +34,16 @@ impl<'a> Resolver<'a> {
         // The last layer that went into `output`.
         let mut below: Option<&Layer> = None;
         let (mut forgiven, mut taken, mut mappings) = (Vec::new(), Vec::new(), Vec::new());
+        let unread = self.unread_layers(layers);
         for (index, layer) in layers.layers.iter().enumerate() {
+            if index < unread {
+                taken.extend(self.is_recording(trail).then(|| Taken {
+                    layer: layer.clone(),
+                    gave: layer.term.clone(),
+                    meeting: Meeting::Lost,
+                }));
+                continue;
+            }
             let is_overwritten = !fold.shape.is_collection() && index + 1 < layers.layers.len();
             let may_forgive = is_overwritten && self.settings.ignore_overwritten_missing_references;
             let piece = match &layer.term {
@@ -109,6 +120,21 @@ impl<'a> Resolver<'a> {
             }
         }
         (!fails || self.purpose != super::Purpose::Inventory).then_some(output)
+    }
+
+    /// How many of the first layers a `~` keeps the engine from looking at.
+    fn unread_layers(&self, stack: &Layers) -> usize {
+        if !self.settings.has(Behaviour::AllPrefixes) {
+            return 0;
+        }
+        let open = stack
+            .layers
+            .iter()
+            .take_while(|layer| layer.mode != Mode::Constant);
+        open.enumerate()
+            .filter(|(_, layer)| layer.mode == Mode::Override)
+            .last()
+            .map_or(0, |(index, _)| index)
     }
 
     pub(super) fn term_of_piece(&self, piece: Piece<'a>) -> Term {

@@ -155,7 +155,10 @@ impl<'a> Resolver<'a> {
                 }
                 match self.slots[id.0].state {
                     State::Done(_) => {}
-                    State::Waiting if opened && index + 1 == path.len() => {}
+                    State::Waiting
+                        if opened
+                            && index + 1 == path.len()
+                            && !self.settings.has(Behaviour::PlainReferences) => {}
                     State::Waiting => {
                         self.resolve(id);
                         opened = true;

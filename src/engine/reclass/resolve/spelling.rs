@@ -5,7 +5,7 @@ use super::cells::Cell;
 use super::references::Spelled;
 use crate::engine::reclass::legacy::not_ascii;
 use crate::engine::reclass::term::Term;
-use crate::engine::reclass::{Behaviour, Settings};
+use crate::engine::reclass::{Behaviour, Settings, reclass_rs};
 use crate::engine::source::Name;
 use crate::engine::yaml::{Data, Key, Value, python, python2};
 
@@ -35,6 +35,22 @@ fn has_known_hash(key: Key) -> bool {
 impl<'a> Resolver<'a> {
     pub(super) fn spell(&self, cell: Cell<'a>, out: &mut Spelled<'a>) {
         let text = match self.peek(cell) {
+            Cell::Value(value) if self.settings.has(Behaviour::JsonInStrings) => {
+                out.note(value);
+                match reclass_rs::spelled(value) {
+                    Some(text) => text.into(),
+                    None => {
+                        return out.fail(reclass_rs::not_followed(
+                            "this list or mapping inside a string",
+                            None,
+                        ));
+                    }
+                }
+            }
+            Cell::List(_) | Cell::Map(_) if self.settings.has(Behaviour::JsonInStrings) => {
+                let what = "a list or mapping that holds references or merges, inside a string";
+                return out.fail(reclass_rs::not_followed(what, None));
+            }
             Cell::Value(value) if !value.shape().is_collection() => {
                 out.note(value);
                 match &value.data {

@@ -68,6 +68,8 @@ class Functions:
 
 class Matchers:
     def __getitem__(self, name: str) -> Any:
+        if name == "confirm_top.confirm_top":
+            return _module("matchers.confirm_top").confirm_top
         kind = name.rpartition("_")[0]
         if kind not in allowed.MATCHERS:
             refuse(f"match.{kind}")
@@ -128,15 +130,31 @@ def _confine(grains: dict[str, Any], pillar: dict[str, Any], saltenv: str) -> No
         dumper.add_representer(Refused, lambda to, marker: to.represent_str(str(marker)))
 
 
+def _states(request: dict[str, Any]) -> Any:
+    """A mapping of states, or else Salt's messages."""
+    top = __salt__["state.show_top"]() if request["reads_top_file"] else {}
+    if not isinstance(top, dict):
+        return top
+    parts = [top.get(request["saltenv"], []), request["sls"]]
+    first, second = reversed(parts) if request["sls_come_first"] else parts
+    top[request["saltenv"]] = first + [name for name in second if name not in first]
+    states: dict[str, Any] = {}
+    for saltenv, names in top.items():
+        found = __salt__["state.show_sls"](names, saltenv=saltenv) if names else {}
+        if not isinstance(found, dict):
+            return found
+        states.update(found)
+    return states
+
+
 def show() -> dict[str, Any]:
     """Answers `request.json` in the current folder."""
     with open("request.json", encoding="utf-8") as file:
         request = json.load(file)
     grains = request["grains"] if request["has_all_grains"] else SomeGrains(request["grains"])
     _confine(grains, request["pillar"], request["saltenv"])
-    states = __salt__["state.show_sls"](request["sls"], saltenv=request["saltenv"])
     return {
-        "states": states,
+        "states": _states(request),
         "unknown_grains": sorted(unknown_grains),
         "refused_calls": sorted(refused_calls),
         "recoded": list(recoded),

@@ -22,7 +22,7 @@ FUNCTIONS = {
 }
 
 # The `match` functions reach these. The others ask a server or this host's cache.
-MATCHERS = "compound glob grain grain_pcre ipcidr list pcre pillar pillar_pcre".split()
+MATCHERS = "compound glob grain grain_pcre ipcidr list nodegroup pcre pillar pillar_pcre".split()
 
 # The others run the formula's Python, or a program.
 RENDERERS = ["jinja", "json", "yaml", "yamlex"]

@@ -133,6 +133,8 @@ fn model_row(outline: &Outline<Entry>, index: usize) -> Row {
     };
     let margin = match item.data.staleness {
         Some(_) => "!",
+        // A long key pushes the reason out of a narrow pane.
+        None if matches!(item.data.finding, Some(Finding::Here(_))) => "!",
         None if item.data.has_changed => "*",
         None => " ",
     };

@@ -1,0 +1,142 @@
+//! What the Salt master on this machine adds to the meaning of a model.
+
+use super::pillar_sources::PillarSources;
+use super::salt_master::MasterConfig;
+use super::{Host, installed};
+use crate::engine::source::{Code, Diagnostic, Span, words};
+use crate::engine::yaml::{KeyPath, Step, Value, python};
+
+/// The name under which Salt's `file_roots` serve every environment that has none of its own.
+pub const ANY_ENVIRONMENT: &str = "__env__";
+
+/// It is empty, but for Salt's default `file_roots`, where there is no master.
+#[derive(Clone, Default, PartialEq)]
+pub struct MasterSetup {
+    /// By environment.
+    pub file_roots: Value,
+    /// A backend such as gitfs serves environments that no setting lists.
+    pub has_other_backend: bool,
+    /// `master_tops` gives minions the applications of this very model.
+    pub applies_states: bool,
+    pub sources: PillarSources,
+    pub decryption: Decryption,
+    pub nodegroups: Value,
+    /// `master_tops_first`
+    pub tops_come_first: bool,
+    /// Of the `salt-master` on the PATH, as in `[3006, 9]`.
+    pub version: Option<[u32; 2]>,
+}
+
+/// How the PGP messages in the model's pillar become plain text.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Decryption {
+    /// A gpg ext_pillar runs after reclass.
+    pub of_all: bool,
+    /// The place of one that runs before it, and so never sees the model.
+    pub too_early: Option<Span>,
+    /// The keys of `decrypt_pillar`.
+    pub keys: Vec<KeyPath>,
+}
+
+impl MasterSetup {
+    /// `own` is the model's entry of `ext_pillar`, if the master has one.
+    pub(super) fn of(master: &MasterConfig, own: Option<&Value>, host: &Host) -> Self {
+        let backends = master
+            .options
+            .get("fileserver_backend")
+            .map_or(&[][..], Value::items);
+        Self {
+            file_roots: master.file_roots(),
+            has_other_backend: backends.iter().any(|it| it.as_text() != Some("roots")),
+            applies_states: own.is_some() && master.tops().is_some(),
+            sources: own
+                .map(|own| PillarSources::beside(master, own))
+                .unwrap_or_default(),
+            decryption: own
+                .map(|own| Decryption::of(master, own))
+                .unwrap_or_default(),
+            nodegroups: master
+                .options
+                .get("nodegroups")
+                .cloned()
+                .unwrap_or_default(),
+            tops_come_first: master.is_on("master_tops_first"),
+            version: own.and_then(|_| installed::salt_version(host)),
+        }
+    }
+
+    /// An error if Salt would look for a node's applications in an environment for which it certainly has no states.
+    pub fn refusal_of(&self, environment: &Value) -> Option<Diagnostic> {
+        let name = python::str(&environment.data);
+        if !self.applies_states || self.has_other_backend || self.roots_of(&name).is_some() {
+            return None;
+        }
+        let served = Vec::from_iter(self.file_roots.entries().map(|(key, _)| key.name));
+        let message = format!(
+            "the master has no file_roots for the environment {name}, so Salt can apply no application in it"
+        );
+        let hint = format!(
+            "add {name} to file_roots, which have {}",
+            words::some_of(&served, 6)
+        );
+        let error = Diagnostic::new(Code::EnvironmentNotServed, message).hint(hint);
+        Some(match environment.span {
+            Some(span) => error
+                .at(span)
+                .also(self.file_roots.span, "the environments that it serves"),
+            None => error.at(self.file_roots.span),
+        })
+    }
+
+    pub fn roots_of(&self, environment: &str) -> Option<&Value> {
+        self.file_roots
+            .get(environment)
+            .or(self.file_roots.get(ANY_ENVIRONMENT))
+    }
+
+    /// Whether `I@key:glob` tries its pattern on a mapping's keys. Before, it took only a key's exact name.
+    pub fn matches_keys_by_pattern(&self) -> bool {
+        match self.version {
+            Some([3006, minor]) => minor >= 28,
+            Some([3007, minor]) => minor >= 15,
+            version => version.is_none_or(|version| version >= [3008, 3]),
+        }
+    }
+}
+
+impl Decryption {
+    fn of(master: &MasterConfig, own: &Value) -> Self {
+        let entries = master.all_ext_pillars();
+        let position = entries
+            .iter()
+            .position(|(_, options)| std::ptr::eq(*options, own));
+        let (before, after) = entries.split_at(position.unwrap_or(0));
+        let gpg_in = |entries: &[(&str, &Value)]| {
+            let found = entries.iter().find(|(name, _)| *name == "gpg");
+            found.map(|(_, options)| options.span)
+        };
+        let delimiter = master.text("decrypt_pillar_delimiter").unwrap_or(":");
+        let given = master.options.get("decrypt_pillar").unwrap_or(&Value::NULL);
+        let names = |item: &Value| match item.as_map() {
+            Some(_) => Vec::from_iter(item.entries().map(|(key, _)| key.name.to_string())),
+            None => vec![python::str(&item.data).into()],
+        };
+        let items = given
+            .as_map()
+            .map_or(given.items(), |_| std::slice::from_ref(given));
+        let path = |key: String| KeyPath::of(&Vec::from_iter(key.split(delimiter)));
+        Self {
+            of_all: gpg_in(after).is_some(),
+            too_early: gpg_in(before).flatten(),
+            keys: items.iter().flat_map(names).map(path).collect(),
+        }
+    }
+
+    pub fn covers(&self, key: &[Step]) -> bool {
+        self.of_all || self.keys.iter().any(|start| key.starts_with(start))
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.of_all || !self.keys.is_empty()
+    }
+}
