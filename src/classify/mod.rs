@@ -9,7 +9,7 @@ pub mod fields;
 mod fill;
 mod lint;
 mod master;
-mod node_file;
+pub mod node_file;
 mod overrides;
 pub mod payload;
 mod ranges;

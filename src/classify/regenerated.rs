@@ -158,6 +158,11 @@ impl Regenerated {
         self.nodes.binary_search(&node).is_ok()
     }
 
+    /// Whether `master` writes nothing, as it or its definitions fail.
+    pub fn is_blocked(&self, master: Name) -> bool {
+        self.blocked.iter().any(|(it, _)| *it == master)
+    }
+
     /// What keeps the regenerated model from being whole.
     pub fn gaps(&self) -> Vec<Gap> {
         let errors = Vec::from_iter(self.faults.iter().filter(|it| it.diagnostic.is_error()));
@@ -192,9 +197,8 @@ impl Regenerated {
 
     /// A note for each node whose file outlives its definition.
     pub fn orphans_since(&self, earlier: &Self) -> Vec<Cause> {
-        let is_blocked = |master| self.blocked.iter().any(|(it, _)| *it == master);
         let gone = earlier.definitions.iter().filter(|(node, definition)| {
-            !self.definitions.contains_key(node) && !is_blocked(definition.master)
+            !self.definitions.contains_key(node) && !self.is_blocked(definition.master)
         });
         let mut files =
             Vec::from_iter(gone.filter_map(|(node, _)| self.model.file_of(Subject::Node(*node))));

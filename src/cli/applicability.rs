@@ -50,10 +50,16 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
         "regenerate" if matches!(command, Some(Command::Generate { .. })) => {
             Some("it would find nothing left to write")
         }
-        "after" if matches!(command, Some(Command::AddNode { .. })) => {
+        "at" if matches!(command, Some(Command::Check(check)) if check.staged) => {
+            Some("--staged says what to check")
+        }
+        "at" | "submodule" if matches!(command, Some(Command::Demo(_))) => {
+            Some("a sample has no history")
+        }
+        "after" | "at" | "submodule" if matches!(command, Some(Command::AddNode { .. })) => {
             Some("its patch must fit the files as they are")
         }
-        "after" | "patch" | "regenerate" => unless(
+        "after" | "at" | "patch" | "regenerate" | "submodule" => unless(
             !matches!(command, Some(Command::Follow(_))),
             "it works on the files as they are saved",
         ),
@@ -107,6 +113,7 @@ fn takes_a_target(command: &Command) -> bool {
         Command::Check(check) => !check.unused,
         Command::Class { name, .. } => name.is_some(),
         Command::Diff(diff) => diff.is_of_fleet(),
+        Command::Log(log) => log.node.is_none(),
         Command::Live(live) => live.nodes.is_empty(),
         Command::Search(search) => search.node.is_none(),
         Command::Nodes { .. }

@@ -60,6 +60,12 @@ pub struct Common {
     /// The environment that the minion asks for under allow_adapter_env_override
     #[arg(long, value_name = "ENV", global = true)]
     pub pillarenv: Option<String>,
+    /// Work on the model as it was at this git revision; a patch and events come after it
+    #[arg(long, value_name = "REV", global = true)]
+    pub at: Option<String>,
+    /// Try a submodule at another revision, without checking it out; repeatable
+    #[arg(long, value_name = "DIR=REV", global = true)]
+    pub submodule: Vec<String>,
     /// Work on the model as it would be after these events (- for stdin)
     #[arg(long, value_name = "FILE", global = true)]
     pub after: Option<PathBuf>,
@@ -234,6 +240,9 @@ pub enum Command {
     /// Compare two nodes, or the fleet with another folder, a git revision or itself before --after
     #[command(after_help = example!("diff ctl01.lab.local ctl02.lab.local", "diff --rev origin/master --exit-code"))]
     Diff(Diff),
+    /// List the commits at which a value, a node's pillar or the fleet changed, and the line behind each
+    #[command(after_help = example!("log cmp01.lab.local nova:compute:database:host", "log -t 'ctl*' -n 20"))]
+    Log(super::log::Log),
     /// Group the nodes by cluster and role, with their health and what they run
     #[command(after_help = example!("map", "map -t '*.lab.local' --graph dot | dot -Tsvg > map.svg"))]
     Map(super::map::MapArgs),
@@ -338,7 +347,7 @@ pub struct Diff {
     /// Compare the fleet with the model in this folder, taken as the older one
     #[arg(long, value_name = "DIR", group = "other")]
     pub against: Option<PathBuf>,
-    /// Compare the fleet with this git revision of it
+    /// Compare the fleet with this git revision of it, or two revisions as A..B
     #[arg(long, group = "other")]
     pub rev: Option<String>,
     /// Compare the fleet with itself under this engine, grouped by the behaviour responsible

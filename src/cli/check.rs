@@ -20,7 +20,7 @@ pub struct Check {
     since: Option<String>,
     /// Check what `git commit` would record, and not the working tree
     #[arg(long)]
-    staged: bool,
+    pub staged: bool,
 }
 
 pub fn check(common: &Common, output: &Output, args: &Check) -> Result<()> {

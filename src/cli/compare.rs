@@ -2,13 +2,14 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::args::{Diff, Format};
+use super::args::{Common, Diff, Format};
 use super::invocation::Invocation;
 use super::node;
 use super::output::with_progress;
 use crate::compare::diff::IgnoredKeys;
 use crate::engine::pillar::Subject;
 use crate::engine::source::Diagnostic;
+use crate::files::commits::ends_of_range;
 use crate::report::documents::changes::{Change, FleetDiff, NodeDiff};
 use crate::report::{changes, markdown};
 use crate::workspace::Baseline;
@@ -55,6 +56,18 @@ pub fn nodes(call: &Invocation, args: &Diff) -> Result<()> {
     )
 }
 
+/// `diff --rev A..B` is `--at B diff --rev A`.
+pub fn take_range(args: &mut Diff, common: &mut Common) -> Result<()> {
+    if let Some((older, newer)) = args.rev.clone().as_deref().and_then(ends_of_range) {
+        ensure!(
+            common.at.is_none(),
+            "--at and the end of the range in --rev both name the newer side; give one"
+        );
+        (args.rev, common.at) = (Some(older.into()), Some(newer.into()));
+    }
+    Ok(())
+}
+
 pub fn fleet(call: &Invocation, args: &Diff) -> Result<()> {
     if let Some(version) = args.to_engine {
         return super::upgrade::diff(call, args, version);
@@ -63,7 +76,7 @@ pub fn fleet(call: &Invocation, args: &Diff) -> Result<()> {
     let baseline = match (&args.rev, &args.against) {
         (Some(revision), _) => Baseline::Revision(revision.clone()),
         (_, Some(folder)) => Baseline::Folder(folder.clone()),
-        _ if call.common.after.is_some() || call.common.patch.is_some() => Baseline::Disk,
+        _ if call.common.after.is_some() || !call.workspace.trials().is_empty() => Baseline::Disk,
         _ => bail!(
             "diff needs two or more nodes, --against DIR, --rev REV, --after FILE or --patch FILE"
         ),

@@ -64,16 +64,22 @@ pub fn find_config(common: &Common) -> Result<Config> {
         file_roots: common.file_root.clone(),
         is_alone: false,
     };
-    Config::find(wanted, Host::this_one()?)
+    let config = Config::find(wanted, Host::this_one()?)?;
+    match &common.at {
+        Some(revision) => config.at(revision),
+        None => Ok(config),
+    }
 }
 
 /// The settings, after `--patch` if there is one.
 pub fn patched_config(common: &Common) -> Result<Config> {
     let config = find_config(common)?;
-    Ok(match common.patch {
-        Some(_) => Config::clone(&open_disk(common, config, None)?.model().config),
-        None => config,
-    })
+    Ok(
+        match common.patch.is_some() || !common.submodule.is_empty() {
+            true => Config::clone(&open_disk(common, config, None)?.model().config),
+            false => config,
+        },
+    )
 }
 
 /// For a command that writes into `folder` and opens no model.
@@ -156,13 +162,21 @@ fn open_disk(
         .as_deref()
         .map(|text| Target::parse(text, &config))
         .transpose()?;
-    let workspace = Workspace::open(config, options).with_target(target.map(Arc::new));
+    let mut workspace = Workspace::open(config, options).with_target(target.map(Arc::new));
+    for upgrade in &common.submodule {
+        let (folder, revision) = upgrade
+            .split_once('=')
+            .context("--submodule takes DIR=REV, such as classes/system=origin/master")?;
+        workspace = workspace.with_trial(workspace.upgrade_of(Path::new(folder), revision)?)?;
+    }
     let workspace = match &common.patch {
         Some(path) => workspace.with_trial(read_patch(path)?)?,
         None => workspace,
     };
     if !common.regenerate {
-        return Ok(workspace);
+        return Ok(with_progress(|progress| {
+            workspace.fit_for_its_commit(progress)
+        })?);
     }
     ensure!(
         workspace.model().config.reclass().is_some(),
@@ -230,9 +244,16 @@ impl<'a> Invocation<'a> {
         })
     }
 
+    /// Says what the revision, the events and the target leave unseen.
+    pub fn with_gaps_told(self) -> Result<Self> {
+        self.output
+            .diagnose(&self.workspace.caveats_of_commit(), &Disk);
+        self.with_scope_told()
+    }
+
     /// Says what the events and the target leave unseen. Fails if the target selects nothing, as an empty answer
     /// would look like a clean one.
-    pub fn with_gaps_told(self) -> Result<Self> {
+    pub fn with_scope_told(self) -> Result<Self> {
         let gaps = with_progress(|progress| self.workspace.gaps_of_scope(None, progress))?;
         let told = gaps
             .into_iter()

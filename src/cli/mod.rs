@@ -11,6 +11,7 @@ mod fleet;
 mod inventory;
 mod invocation;
 mod live;
+mod log;
 mod manual;
 mod map;
 mod node;
@@ -68,9 +69,9 @@ fn print_error(error: &anyhow::Error, output: &Output) {
 
 fn dispatch(
     Args {
-        common,
+        mut common,
         explorer,
-        command,
+        mut command,
     }: Args,
     output: &Output,
 ) -> Result<()> {
@@ -78,6 +79,9 @@ fn dispatch(
         !(common.mask && common.reveal),
         "--mask and --reveal ask for opposite things"
     );
+    if let Some(Command::Diff(diff)) = &mut command {
+        compare::take_range(diff, &mut common)?;
+    }
     // A verdict on the fleet lists the gaps of its model itself. Any other command says them first.
     let open_for_verdict = || Invocation::open(&common, output);
     let open = || open_for_verdict()?.with_gaps_told();
@@ -120,6 +124,7 @@ fn dispatch(
             compare::fleet(&open_for_verdict()?, &diff)
         }
         Some(Command::Diff(diff)) => compare::nodes(&open()?, &diff),
+        Some(Command::Log(args)) => log::log(&open_for_verdict()?.with_scope_told()?, &args),
         Some(Command::Check(args)) => check::check(&common, output, &args),
         Some(Command::Unused) => check::unused(&open_alone()?),
         Some(Command::Addresses) => addresses::addresses(&open()?),

@@ -159,6 +159,10 @@ impl Output {
         Ok(io::stdout().write_all(text.as_bytes())?)
     }
 
+    pub fn print(&self, rows: Vec<Row>) -> Result<()> {
+        self.write(&self.lay_out(rows, &self.secrets(), io::stdout().is_terminal()))
+    }
+
     /// Prints an answer as rows or as a document, whichever was asked for.
     pub fn report<D: Serialize>(
         &self,
@@ -166,7 +170,7 @@ impl Output {
         document: impl FnOnce(&Secrets) -> D,
     ) -> Result<()> {
         if self.format == Format::Text {
-            self.write(&self.lay_out(rows(), &self.secrets(), io::stdout().is_terminal()))
+            self.print(rows())
         } else {
             self.data(&yaml::to_value(&document(&self.secrets())))
         }

@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod fleet_diff;
+pub mod history;
 pub mod odd_one_out;
 pub mod own_names;
 pub mod upgrade;

@@ -1,5 +1,8 @@
 //! Where files come from: the disk, a state of a git repository, or a patch on either. Knows nothing of reclass.
 
+pub mod commits;
+mod dialogue;
+mod objects;
 mod overlay;
 pub mod patch;
 pub mod repository;
@@ -9,11 +12,13 @@ mod tree;
 
 use std::os::unix::fs::PermissionsExt;
 
+pub use commits::Commit;
+pub use objects::{Objects, PathChange};
 pub use overlay::Overlay;
 pub use repository::Repository;
-pub use revision::{Point, Revision};
+pub use revision::{Local, Point, Revision};
 pub use text::{Disk, read_text, text_of};
-pub use tree::{Entry, EntryKind, FileTree, OnDisk};
+pub use tree::{Entry, EntryKind, FileTree, OnDisk, follow_links};
 
 /// A temporary folder that only its owner can enter, and that goes when it is dropped.
 pub fn scratch_folder() -> anyhow::Result<tempfile::TempDir> {

@@ -35,7 +35,7 @@ pub enum Mode {
 }
 
 impl TreeEntry {
-    fn new(mode: &str, object: &str, path: &[u8]) -> Self {
+    pub(super) fn new(mode: &str, object: &str, path: &[u8]) -> Self {
         Self {
             path: path_of(path).into(),
             mode: match mode {
@@ -106,9 +106,7 @@ impl Repository {
 
     /// The id of the tree that `revision` names.
     pub fn tree_of(&self, revision: &str) -> Option<String> {
-        let id = |name: &str| self.text(&["rev-parse", "--verify", "--end-of-options", name]);
-        let object = id(revision).ok()?;
-        id(&format!("{object}^{{tree}}")).ok()
+        self.object_of(revision, "tree")
     }
 
     pub fn entries(&self, tree: &str) -> Result<Vec<TreeEntry>> {
@@ -246,11 +244,11 @@ impl Repository {
         })
     }
 
-    fn text(&self, arguments: &[&str]) -> Result<String> {
+    pub(super) fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(self.run(arguments)?.trim_ascii_end()).into())
     }
 
-    fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+    pub(super) fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         self.run_with_input(arguments, &[])
     }
 
@@ -260,7 +258,7 @@ impl Repository {
         run_with_input(git, input)
     }
 
-    fn git(&self) -> Command {
+    pub(super) fn git(&self) -> Command {
         let mut git = Command::new("git");
         // A hook sets these for its own repository, which a submodule is not.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {

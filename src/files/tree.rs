@@ -57,7 +57,7 @@ pub trait FileTree: Send + Sync {
 }
 
 /// Where `path` leads, given what the link at each place on the way says.
-pub(super) fn follow_links<E>(
+pub fn follow_links<E>(
     path: &Path,
     mut link_at: impl FnMut(&Path) -> Result<Option<PathBuf>, E>,
 ) -> Result<PathBuf, E> {

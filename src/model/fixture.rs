@@ -58,6 +58,34 @@ impl Fixture {
         self.write(path, text.replace(old, new));
     }
 
+    /// Runs a shell line in the model, with a git that knows none of this machine's settings. Returns its output.
+    pub fn sh(&self, line: &str) -> String {
+        let identity = [("NAME", "test"), ("EMAIL", "test@example.invalid")];
+        let mut shell = std::process::Command::new("sh");
+        for (field, value) in identity {
+            shell.envs(["AUTHOR", "COMMITTER"].map(|who| (format!("GIT_{who}_{field}"), value)));
+        }
+        shell
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        let output = shell
+            .args(["-ec", line])
+            .current_dir(&self.root)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
+    /// Commits all that is there, and returns the commit's id.
+    pub fn commit(&self, subject: &str) -> String {
+        self.sh(&format!("git init -q; git add -A; git commit -q --allow-empty -m '{subject}'; git rev-parse HEAD"))
+    }
+
     /// The folder around the model.
     pub fn outside(&self) -> &Path {
         self.scratch.path()

@@ -63,15 +63,21 @@ pub(super) fn is_entered(config: &Config, name: &str, is_link: bool) -> bool {
 impl Snapshot {
     /// The folder into which the master writes node files.
     pub fn generated_folder(&self) -> Name {
-        *self.generated_folder.get_or_init(|| {
-            self.config
-                .path_in_model(&self.config.nodes.join("_generated"))
-        })
+        *self
+            .generated_folder
+            .get_or_init(|| self.config.path_in_model(&self.config.generated_folder()))
     }
 
     pub fn is_generated(&self, file: Name) -> bool {
         let below = file.strip_prefix(&*self.generated_folder());
         self.config.reclass().is_some() && below.is_some_and(|below| below.starts_with('/'))
+    }
+
+    /// Whether this is the model at a commit that holds none of the nodes which a master has generated.
+    pub fn lacks_history_of_generated(&self) -> bool {
+        let mut generated = self.files().filter(|file| self.is_generated(file.path));
+        let at = self.config.at.as_ref();
+        at.is_some_and(|at| generated.all(|file| at.lacks(&self.config.real_path(file.path))))
     }
 
     /// The class into which a master writes the parameters of its cluster.
@@ -81,7 +87,7 @@ impl Snapshot {
     }
 
     /// The node or class that a new file at `path` would be.
-    pub(super) fn new_file(&self, path: Name) -> Option<File> {
+    pub fn new_file(&self, path: Name) -> Option<File> {
         let config = &self.config;
         let on_disk = config.path_on_disk(path);
         let inside = |kind, folder: &Path| {

@@ -11,6 +11,7 @@ pub mod explain;
 pub mod findings;
 pub mod fleet;
 mod graph;
+pub mod history;
 pub mod live;
 pub mod map;
 pub mod markdown;

@@ -9,7 +9,7 @@ use super::formulas::Formulas;
 use super::own_settings::Owners;
 use super::reading::Reading;
 use super::stores::Stores;
-use super::{Host, MasterSetup, Wanted};
+use super::{At, Host, MasterSetup, Wanted};
 use super::{SETTINGS_FILES, Store};
 use crate::engine::hierarchy;
 use crate::engine::reclass;
@@ -88,6 +88,8 @@ pub struct Config {
     pub setting_files: Vec<PathBuf>,
     /// What its folders are read from.
     pub tree: Arc<dyn FileTree>,
+    /// Set if it is read as it was at a commit.
+    pub at: Option<Arc<At>>,
     /// What found this model, kept to find it again after a change on disk.
     pub search: (Wanted, Host),
 }

@@ -33,7 +33,10 @@ impl Config {
     /// The same model, with its settings and folders read from `tree`.
     pub fn over(&self, tree: Arc<dyn FileTree>) -> Result<Self> {
         let (wanted, host) = &self.search;
-        Self::find_in(wanted, host, tree)
+        Ok(Self {
+            at: self.at.clone(),
+            ..Self::find_in(wanted, host, tree)?
+        })
     }
 
     fn find_in(wanted: &Wanted, host: &Host, tree: Arc<dyn FileTree>) -> Result<Self> {
@@ -484,6 +487,7 @@ impl<'a> Search<'a> {
             other_entries: Vec::new(),
             setting_files,
             tree: self.present.clone(),
+            at: None,
             search: (self.wanted.clone(), self.host.clone()),
         }
     }

@@ -14,7 +14,7 @@ use super::options::BASE;
 use super::own_settings::OwnSettings;
 use super::{Config, SETTINGS_FILES, folders};
 use crate::engine::source::{Diagnostic, Gap};
-use crate::files::{FileTree, OnDisk, Point, Revision};
+use crate::files::{FileTree, Local, OnDisk, Point, Revision};
 
 /// The older side of a comparison, before its files are listed.
 pub struct Older {
@@ -23,6 +23,17 @@ pub struct Older {
     pub caveats: Vec<Diagnostic>,
     /// The places, without links, that it has only as they are now.
     pub unversioned: Vec<PathBuf>,
+}
+
+impl Older {
+    fn of_commit(config: Config) -> Self {
+        let caveats = config.at.iter().flat_map(|at| at.caveats.clone()).collect();
+        Self {
+            config,
+            caveats,
+            unversioned: Vec::new(),
+        }
+    }
 }
 
 impl Config {
@@ -51,6 +62,18 @@ impl Config {
 
     /// The model as it was at a git revision.
     pub fn at_revision(&self, revision: &str) -> Result<Older> {
+        let mut older = match &self.stores {
+            Some(_) => Older::of_commit(self.at(revision)?),
+            None => self.checkout_at(revision)?,
+        };
+        let told = self.at.iter().flat_map(|at| &at.caveats);
+        older
+            .caveats
+            .retain(|caveat| told.clone().all(|it| it.message != caveat.message));
+        Ok(older)
+    }
+
+    fn checkout_at(&self, revision: &str) -> Result<Older> {
         // As plain text, since an excerpt would show the file as it is now.
         let (config, tree) = self
             .read_git(Point::Revision(revision.into()))
@@ -72,11 +95,20 @@ impl Config {
 
     fn read_git(&self, point: Point) -> Result<(Self, Arc<Revision>)> {
         self.require_plain_folders()?;
-        let tree = Arc::new(Revision::open(
-            [&self.root, &self.classes, &self.nodes],
-            point,
-            SETTINGS_FILES,
-        )?);
+        // Two revisions take the generated nodes from the disk alike. Beside the working tree, they are new.
+        let generated = self
+            .at
+            .as_ref()
+            .map(|_| OnDisk.real_place(&self.generated_folder()));
+        let local = Local {
+            names: SETTINGS_FILES,
+            generated,
+        };
+        let repository = match &self.at {
+            Some(at) => at.repository.clone(),
+            None => self.repository()?,
+        };
+        let tree = Arc::new(Revision::open(&self.root, repository, point, local)?);
         let config = self.read_from(tree.clone(), &self.root)?;
         let has_history = tree.read_folder(&config.classes)?;
         if self.tree.is_folder(&self.classes) {
@@ -86,7 +118,7 @@ impl Config {
                 "the classes folder '{name}' is not in it"
             );
             ensure!(
-                has_history,
+                has_history || self.at.is_some(),
                 "the classes folder '{name}' is in no git repository"
             );
         }
@@ -108,6 +140,7 @@ impl Config {
                 classes: checkout.into(),
                 tree,
                 secret_keys,
+                at: None,
                 ..self.clone()
             });
         }

@@ -116,6 +116,8 @@ pub enum Action {
     AddNode(Option<Name>),
     /// Shows the model after regeneration, or the files as they are.
     Regenerate(bool),
+    /// Shows the model as it was at this commit, until the user leaves.
+    Visit(String),
     /// Opens the classify form on this event.
     OpenForm(Event),
     /// Asks for a file, and writes these events from the bus to it.

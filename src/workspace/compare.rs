@@ -24,6 +24,8 @@ pub enum Baseline {
     Folder(PathBuf),
     /// A git revision.
     Revision(String),
+    /// Two revisions, the older first. The model as it is now plays no part.
+    Between(String, String),
 }
 
 impl Workspace {
@@ -59,6 +61,13 @@ impl Workspace {
             Baseline::Folder(folder) => self.diff_with_model(config.in_checkout(folder)?, progress),
             Baseline::Revision(revision) => {
                 self.diff_with_model(config.at_revision(revision)?, progress)
+            }
+            Baseline::Between(older, newer) => {
+                let there = Self::on(self.options.clone(), self.disk_surveys.clone())
+                    .at(Some(newer), progress)?;
+                there
+                    .with_target(self.target().cloned())
+                    .diff_with(&Baseline::Revision(older.clone()), progress)
             }
         }
     }

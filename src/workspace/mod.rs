@@ -9,6 +9,7 @@ mod compare;
 mod events;
 mod findings;
 pub mod form;
+mod history;
 mod layers;
 mod live;
 mod map;
@@ -73,6 +74,7 @@ pub struct Workspace {
     /// Of the model after them. Without events, the two are one.
     surveys: Arc<Surveys>,
     scope: Scope,
+    visit: Option<Arc<history::Visit>>,
 }
 
 impl Workspace {
@@ -92,6 +94,7 @@ impl Workspace {
             base_surveys: surveys.clone(),
             surveys,
             scope: Scope::default(),
+            visit: None,
         }
     }
 

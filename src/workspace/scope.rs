@@ -95,7 +95,11 @@ impl Workspace {
             gaps.extend(self.effect_of_events(progress)?.gaps());
         }
         gaps.extend(self.model().nodes().is_empty().then_some(Gap::NoNodes));
-        Ok(gaps.into_iter().map(Gap::diagnostic).collect())
+        Ok(gaps
+            .into_iter()
+            .map(Gap::diagnostic)
+            .chain(self.caveats_of_commit())
+            .collect())
     }
 
     /// The health of those nodes. It renders no others.

@@ -54,7 +54,10 @@ impl Workspace {
 
     /// Whether questions are answered about something else than the files on disk.
     pub fn is_hypothetical(&self) -> bool {
-        !self.trials.is_empty() || !self.outcomes().is_empty() || self.is_regenerated()
+        !self.trials.is_empty()
+            || !self.outcomes().is_empty()
+            || self.is_regenerated()
+            || self.commit().is_some()
     }
 
     /// How many of the trials no longer apply.

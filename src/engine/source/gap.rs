@@ -30,6 +30,8 @@ pub enum Gap {
         reason: String,
         places: Vec<Name>,
     },
+    /// git cannot go further back, for this reason.
+    HistoryCut(String),
     /// These files were written while the answer was being made.
     WrittenMeanwhile(Vec<Name>),
     /// The formulas of these applications are not on this machine.
@@ -134,6 +136,7 @@ impl Gap {
                 Diagnostic::new(Code::NotCompared, reason)
             }
             Self::NotCompared { reason, places } => about(Code::NotCompared, reason, places),
+            Self::HistoryCut(reason) => Diagnostic::new(Code::NotCompared, format!("there may be earlier changes, as {reason}")),
             Self::WrittenMeanwhile(files) => about(Code::ModelChanged, "the answer may mix two states of the model, as files were written meanwhile".into(), files).hint("ask again"),
             Self::UnreadFormulas(applications) => about(
                 Code::FormulaUnread,

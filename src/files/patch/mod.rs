@@ -13,6 +13,7 @@ use std::sync::{Arc, LazyLock};
 use anyhow::{Context, Result};
 use regex::Regex;
 
+pub use self::submodules::upgrade;
 use super::repository::{Repository, path_of, run_with_input};
 use super::{Entry, FileTree, OnDisk, Overlay, scratch_folder};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span, without_bom};

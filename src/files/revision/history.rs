@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::Point;
 use super::gaps::{Gaps, Obstacle};
+use super::{Local, Point};
 use crate::files::repository::{INDEX, Mode, Repository, path_of};
 use crate::files::tree::follow_links;
 
@@ -39,8 +39,7 @@ pub struct History {
     /// The model's folder, for messages.
     root: PathBuf,
     point: Point,
-    /// The names of the files that count at any revision while they are untracked.
-    local: &'static [&'static str],
+    local: Local,
     /// The top folder of each repository that has been opened.
     tops: Vec<PathBuf>,
     entries: BTreeMap<PathBuf, Entry>,
@@ -48,12 +47,7 @@ pub struct History {
 }
 
 impl History {
-    pub fn open(
-        root: &Path,
-        repository: Repository,
-        point: Point,
-        local: &'static [&'static str],
-    ) -> Result<Self> {
+    pub fn open(root: &Path, repository: Repository, point: Point, local: Local) -> Result<Self> {
         let tree = match &point {
             Point::Index => INDEX.into(),
             Point::Revision(revision) => repository
@@ -235,13 +229,26 @@ impl History {
     /// at any revision. Any other untracked file is new.
     fn add_unversioned(&mut self, repository: &Repository) -> Result<()> {
         let ignored = repository.ignored()?.into_iter().map(|path| (path, true));
-        let untracked = repository.untracked()?.into_iter();
+        let untracked = repository.untracked()?;
+        let generated = self.local.generated.clone().filter(|folder| {
+            let is_inside = |path: &PathBuf| path.starts_with(folder);
+            untracked.iter().any(is_inside) && !repository.tracked().iter().any(is_inside)
+        });
+        let is_generated = |path: &Path| {
+            generated
+                .as_ref()
+                .is_some_and(|folder| path.starts_with(folder))
+        };
+        let untracked = untracked.into_iter();
         for (path, is_ignored) in ignored.chain(untracked.map(|path| (path, false))) {
             if let Ok(target) = path.read_link() {
                 self.insert(path, Entry::LinkOnDisk(target));
             } else if path.join(".git").exists() {
                 self.insert(path, Entry::Clone);
-            } else if is_ignored || self.local.iter().any(|name| path.ends_with(name)) {
+            } else if is_ignored
+                || is_generated(&path)
+                || self.local.names.iter().any(|name| path.ends_with(name))
+            {
                 self.insert(path, Entry::OnDisk(Obstacle::Unversioned));
             }
         }

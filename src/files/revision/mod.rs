@@ -12,7 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use self::gaps::Obstacle;
@@ -25,6 +25,13 @@ use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
 pub enum Point {
     Revision(String),
     Index,
+}
+
+/// The untracked files that count at any revision, and are taken from the disk.
+pub struct Local {
+    pub names: &'static [&'static str],
+    /// All that lies in this folder, if git tracks nothing there. A path without links.
+    pub generated: Option<PathBuf>,
 }
 
 /// Where git has no history, the disk stands in.
@@ -46,20 +53,13 @@ enum Place {
 }
 
 impl Revision {
-    /// `point` belongs to the repository around the first of `folders` that has one. A file with one of the
-    /// names in `local` is taken from the disk if git does not track it.
-    pub fn open(folders: [&Path; 3], point: Point, local: &'static [&'static str]) -> Result<Self> {
-        let root = folders[0];
-        for folder in folders.into_iter().flat_map(|folder| folder.canonicalize()) {
-            if let Some(repository) = Repository::around(&folder)? {
-                return Ok(Self(Mutex::new(Checkout {
-                    history: History::open(root, repository, point, local)?,
-                    reached: BTreeSet::new(),
-                    contents: FxHashMap::default(),
-                })));
-            }
-        }
-        bail!("{} is not in a git checkout", root.display())
+    /// `root` is the model's folder, for messages.
+    pub fn open(root: &Path, repository: Repository, point: Point, local: Local) -> Result<Self> {
+        Ok(Self(Mutex::new(Checkout {
+            history: History::open(root, repository, point, local)?,
+            reached: BTreeSet::new(),
+            contents: FxHashMap::default(),
+        })))
     }
 
     /// Reads all below the nodes or the classes folder at once, which spares a call of git for each file.

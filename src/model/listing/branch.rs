@@ -42,7 +42,7 @@ pub(super) fn list(branch: &Branch, config: &Config, kind: Kind) -> Found {
 
 /// `None` if there is no such branch.
 fn files(branch: &Branch, config: &Config, kind: Kind) -> Result<Option<Vec<File>>> {
-    let Some(commit) = branch.repository.tip_of(&branch.name)? else {
+    let Some(commit) = config.commit_of(branch)? else {
         return Ok(None);
     };
     // reclass files everything under its class name, nodes too. Of two with one name, the later stays.

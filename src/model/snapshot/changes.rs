@@ -39,6 +39,9 @@ impl Snapshot {
     ///
     /// It compares every file that was read, so it needs no list of changes, and a lost event loses nothing.
     pub fn reload(self: &Arc<Self>) -> Result<Arc<Self>> {
+        if self.config.at.is_some() {
+            return Ok(self.clone());
+        }
         let (wanted, host) = self.config.search.clone();
         let config = Config::find(wanted, host)?;
         let mut others = self.other_entries.get().into_iter().flatten();
@@ -81,7 +84,7 @@ impl Snapshot {
         let period = start..SystemTime::now();
         let written = self
             .files()
-            .filter(|file| file.was_written_in(&period, &self.config));
+            .filter(|file| self.config.at.is_none() && file.was_written_in(&period, &self.config));
         let written = sorted(written.map(|file| &file.path));
         (!written.is_empty()).then_some(Gap::WrittenMeanwhile(written))
     }
@@ -109,6 +112,25 @@ impl Snapshot {
     }
 
     pub fn edited(&self, edits: Edits) -> Arc<Self> {
+        Arc::new(self.with_edits(edits))
+    }
+
+    /// The next of a long series, such as a history. It does not search the unchanged files for secrets again.
+    pub fn next_in_series(&self, files: BTreeMap<Name, Option<Arc<str>>>) -> Arc<Self> {
+        let secrets = self
+            .secrets
+            .as_ref()
+            .map(|watch| watch.continued(|file| !files.contains_key(&file)));
+        Arc::new(Self {
+            secrets,
+            ..self.with_edits(Edits {
+                files,
+                authors: Vec::new(),
+            })
+        })
+    }
+
+    fn with_edits(&self, edits: Edits) -> Self {
         let file = |path: Name, text: Option<Arc<str>>| {
             let file = match self.file(path) {
                 Some(known) => known.with_text(&self.config, text?),
@@ -146,7 +168,7 @@ impl Snapshot {
             Arc::make_mut(&mut of_file).insert(parameter, author);
             edited.authors.set(path, Some(of_file));
         }
-        Arc::new(edited)
+        edited
     }
 
     /// The same files, with the same edits, under another engine. They are listed again, as engines differ

@@ -36,6 +36,21 @@ impl SecretWatch {
         }
     }
 
+    /// The watch of a later snapshot, which goes on with this one's lesson.
+    pub fn continued(&self, is_unchanged: impl Fn(Name) -> bool) -> Self {
+        let (names, mut by_file) = (Once::new(), lock(&self.by_file).clone());
+        by_file.retain(|file, _| is_unchanged(*file));
+        if self.names.is_completed() {
+            names.call_once(|| {});
+        }
+        Self {
+            lesson: self.lesson.clone(),
+            names,
+            by_file: Mutex::new(by_file),
+            by_classes: Mutex::default(),
+        }
+    }
+
     /// The store keeps what it has learnt.
     pub fn forget(&self) {
         lock(&self.by_file).clear();

@@ -29,7 +29,7 @@ pub struct Change<'a> {
 
 /// The line behind a change.
 #[derive(Serialize)]
-struct Cause {
+pub(super) struct Cause {
     /// The line is on the older side only.
     removed: bool,
     #[serde(flatten)]
@@ -37,7 +37,7 @@ struct Cause {
 }
 
 impl Cause {
-    fn new(blame: diff::Blame) -> Self {
+    pub(super) fn new(blame: diff::Blame) -> Self {
         Self {
             removed: blame.removed,
             place: place(blame.span),

@@ -5,6 +5,7 @@ pub mod addresses;
 pub mod changes;
 pub mod events;
 pub mod fleet;
+pub mod history;
 pub mod live;
 pub mod map;
 pub mod node;

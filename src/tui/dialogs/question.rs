@@ -60,7 +60,7 @@ impl Question {
             Self::GoTo => "go to node, class or key",
             Self::Find => "find text, =value, 10.0.0.0/24 or a:*:key",
             Self::DiffNode => "diff with node",
-            Self::DiffModel => "diff with folder or git revision [HEAD]",
+            Self::DiffModel => "diff with folder, revision or A..B [HEAD]",
             Self::SaveEvents => "write events to file",
             Self::SavePatch => "write the patch to file",
             Self::LoadEvents => "open events file",

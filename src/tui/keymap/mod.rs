@@ -30,6 +30,8 @@ pub enum Scope {
     Layers,
     /// What a search of every node has found.
     Results,
+    /// A history, or the timeline.
+    Commits,
     Trials,
     /// Salt's answer.
     Minions,
@@ -90,7 +92,9 @@ impl Scope {
         Some(match self {
             Anywhere => return None,
             Browsing | Form | Prompt | Quitting | Confirming => Anywhere,
-            Panes | Page | Overview | Layers | Results | Trials | Minions | Bus => Browsing,
+            Panes | Page | Overview | Layers | Results | Commits | Trials | Minions | Bus => {
+                Browsing
+            }
             Nodes | Classes | Pillar | Why => Panes,
             Runs => Overview,
             Trying => Prompt,

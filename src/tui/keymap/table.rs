@@ -22,6 +22,7 @@ macro_rules! section {
 pub const KEYMAP: &[Section] = &[
     section! {"The value under the cursor", Panes:
         "w" => Why, "why", "why it is what it is, in full";
+        "b" => History, "history", "blame: the commits that changed it, or the node";
         "u" => UsedBy, "used by", "the keys that use it";
         "v" => FullValue, "view", "read it in full";
         "=" => AcrossFleet, "across fleet", "compare it across the fleet";
@@ -51,8 +52,9 @@ pub const KEYMAP: &[Section] = &[
         "p" => Problems, "problems", "problems, grouped by cause";
         "I" => Addresses, "addresses", "the address plan: who holds which address, and which are free";
         "i" => Changes, "impact", "impact: which nodes each edit since the start has changed";
+        "t" => Timeline, "timeline", "timeline: each commit, with the nodes that it changed, broke and repaired";
         "d" => DiffNode, "diff", "diff this node with another";
-        "D" => DiffModel, "diff fleet", "diff the fleet with a git revision or a folder";
+        "D" => DiffModel, "diff fleet", "diff the fleet with a git revision or a folder, or two revisions as A..B";
         "s" => States, "states", "render this node's Salt states (runs salt-call)", Salt;
         "S" => StateChanges, "changed states", "how its states differ from before the events or the last edit (runs salt-call)", Salt;
         "r" => Reload, "reload", "reload now";
@@ -155,6 +157,11 @@ pub const KEYMAP: &[Section] = &[
     },
     section! {"In what a search of every node has found", Results:
         "Tab" => NextView, "by key or node", "list by key or by node";
+    },
+    section! {"Among commits", Commits:
+        "Enter" => Enter, "open as it was", "open the model as it was there, until Esc";
+        "Space" => Mark, "mark", "mark the commit, to compare it with another";
+        "d" => DiffCommits, "diff", "diff the fleet with the marked commit, or else with the one before";
     },
     section! {"Among the trials", Trials:
         "-" => TakeBack, "take back", "take back the trial under the cursor";

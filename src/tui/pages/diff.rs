@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::row_page::RowPage;
 use crate::engine::pillar::Subject;
+use crate::files::commits::ends_of_range;
 use crate::report::changes;
 use crate::tui::context::Context;
 use crate::tui::part::Action;
@@ -18,12 +19,19 @@ pub fn of_nodes(own: Subject, other: Subject, context: &Context) -> Action {
     page.open()
 }
 
-/// `other` is a folder, or else a git revision.
+/// `other` is a folder, or else a git revision or a range of two.
 pub fn of_fleet(other: &str, context: &Context) -> Action {
-    let (title, other) = (format!("Changes since {other}"), other.to_string());
+    let since = if ends_of_range(other).is_some() {
+        "in"
+    } else {
+        "since"
+    };
+    let (title, other) = (format!("Changes {since} {other}"), other.to_string());
     let page = RowPage::once(title, context, move |workspace, progress| {
         let baseline = if Path::new(&other).is_dir() {
             Baseline::Folder(other.into())
+        } else if let Some((older, newer)) = ends_of_range(&other) {
+            Baseline::Between(older.into(), newer.into())
         } else {
             Baseline::Revision(other)
         };

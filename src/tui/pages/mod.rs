@@ -4,6 +4,7 @@ mod across;
 mod addresses;
 pub mod bus;
 mod changes;
+mod commits;
 pub mod diff;
 mod events;
 mod help;
@@ -36,6 +37,8 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
         Command::Events => Some(events::open()),
         Command::FullValue => value::open(context),
         Command::Help => Some(help::open(context)),
+        Command::History => commits::of_topic(context),
+        Command::Timeline => Some(commits::timeline()),
         Command::Layers => layers::open(context),
         Command::MergeOrder => merge_order::open(context),
         Command::Overview => Some(overview::open(context)),

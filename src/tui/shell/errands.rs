@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::keeper::Keeper;
 use crate::engine::source::Sources;
+use crate::files::read_text;
 use crate::model::Snapshot;
 use crate::report::{Row, Tone};
 use crate::system::drafts::PrivateCopy;
@@ -66,6 +67,13 @@ pub fn edit(context: &Context) -> Result<Errand, Box<Row>> {
         refuse(
             Tone::Warning,
             format!("This text of {file} exists only in the simulation."),
+        )
+    } else if context.workspace.commit().is_some()
+        && read_text(&path, file).ok() != model.text(file)
+    {
+        refuse(
+            Tone::Warning,
+            format!("{file} has changed since this commit."),
         )
     } else if !path.is_file() {
         refuse(Tone::Warning, format!("{file} is not a file on disk."))

@@ -119,6 +119,9 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
     {
         parts.push((Tone::Badge, " CHECKOUT ".into()));
     }
+    if let Some(commit) = context.workspace.commit() {
+        parts.push((Tone::Badge, format!(" AT {} ", commit.short())));
+    }
     if context.workspace.is_regenerated() {
         parts.push((Tone::Badge, " REGENERATED ".into()));
     }
@@ -147,6 +150,7 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
     match context.jobs.position() {
         _ if live.is_stale() => parts.push((Tone::Error, "STALE".into())),
         Some((done, total)) => parts.push((Tone::Dim, format!("{done}/{total}"))),
+        None if context.workspace.commit().is_some() => {}
         None if live.is_polling() => parts.push((Tone::Dim, "polling".into())),
         // The names of the panes are worth more than the usual state.
         None if width < TWO_COLUMNS && (failing > 0 || !parts.is_empty()) => {}

@@ -135,6 +135,11 @@ impl Live {
         self.request(Request::Regenerate(is_wanted), context);
     }
 
+    /// Goes to a commit, or with `None` back from it.
+    pub fn visit(&mut self, commit: Option<String>, context: &mut Context) {
+        self.request(Request::Visit(commit), context);
+    }
+
     /// Returns the trial or event that goes, if there is one.
     pub fn undo(&mut self, context: &mut Context) -> Option<Undoable> {
         let last = steps::wanted(&context.workspace, &self.requests).pop()?;

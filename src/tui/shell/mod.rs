@@ -36,7 +36,7 @@ use self::selector::Selector;
 use self::stage::Stage;
 use self::steps::Undoable;
 use self::surveyor::Surveyor;
-use self::trail::Trail;
+use self::trail::{Location, Trail};
 use super::context::{Context, PaneId};
 use super::dialogs::{self, QuitDialog, RecordDialog};
 use super::filter::Filter;
@@ -81,6 +81,8 @@ pub struct Shell {
     selector: Selector,
     surveyor: Surveyor,
     trail: Trail,
+    /// Where the user was before opening the model at a commit.
+    before_visit: Option<Location>,
     /// Shown above the footer until the next key.
     message: Option<Row>,
     errands: Vec<Errand>,
@@ -103,6 +105,7 @@ impl Shell {
             selector: Selector::new(),
             surveyor: Surveyor::new(),
             trail: Trail::default(),
+            before_visit: None,
             message: None,
             errands: Vec::new(),
         };
@@ -230,6 +233,7 @@ impl Shell {
         if let Some(store) = store
             && store.is_crowded()
             && is_bus_empty
+            && self.before_visit.is_none()
             && self.stage.shows_only_the_present()
         {
             self.trail.drop_pages();
@@ -285,6 +289,11 @@ impl Shell {
                 if self.has(Needs::Events) {
                     self.perform(dialogs::add_node::open(like, &self.context));
                 }
+            }
+            Action::Visit(commit) => {
+                let here = self.stage.leave(&self.context);
+                self.before_visit.get_or_insert(here);
+                self.live.visit(Some(commit), &mut self.context);
             }
             Action::OpenForm(event) => self.stage.open_form_on(event),
             Action::Record(events) => self.stage.open_dialog(Box::new(RecordDialog::new(events))),
@@ -417,6 +426,9 @@ impl Shell {
             context.steps = None;
         } else if context.needle.is_some() {
             context.needle = None;
+        } else if let Some(here) = self.before_visit.take() {
+            self.live.visit(None, context);
+            self.stage.visit(here, context);
         } else if self.trail.leads_back() {
             self.travel(false);
         } else {

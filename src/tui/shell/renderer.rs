@@ -95,6 +95,10 @@ fn render(
             let keys = keys_changed_since(&answer(Depth::Values, Some(steps - 1)));
             (with_parents(&keys), keys)
         }
+        (None, _) if let Some(parent) = workspace.visit().and_then(|it| it.parent.as_ref()) => {
+            let keys = keys_changed_since(&parent.model().render(subject, Depth::Values));
+            (with_parents(&keys), Vec::new())
+        }
         (None, Some(earlier)) => match &keys_changed_since(&earlier.node)[..] {
             // The marks outlast an edit that does not reach this node.
             [] => (earlier.changed.clone(), Vec::new()),

@@ -20,6 +20,8 @@ pub enum Request {
     Undo,
     /// A change of view, and so no step to undo.
     Regenerate(bool),
+    /// The same, to this commit or else back.
+    Visit(Option<String>),
 }
 
 /// What one undo takes back.
@@ -56,7 +58,7 @@ pub fn wanted(workspace: &Workspace, requests: &[Request]) -> Vec<Undoable> {
                 }
             }
             Request::Undo => drop(steps.pop()),
-            Request::Regenerate(_) => {}
+            Request::Regenerate(_) | Request::Visit(_) => {}
         }
     }
     steps
@@ -71,6 +73,21 @@ impl Request {
                     .with_regeneration(is_wanted, progress)
                     .unwrap_or_else(|_| workspace.clone());
                 (chosen, None)
+            }
+            Self::Visit(commit) => {
+                let there = match commit {
+                    Some(commit) => workspace.visiting(&commit, progress),
+                    None => workspace.back_from_visit(progress),
+                };
+                there.map_or_else(
+                    |error| {
+                        (
+                            workspace.clone(),
+                            Some(Row::new(Tone::Error, format!("{error:#}"))),
+                        )
+                    },
+                    |there| (there, None),
+                )
             }
             Self::Undo => (workspace.without_last_step(), None),
             Self::TakeBack(index) => (workspace.without_trial(index), None),

@@ -67,6 +67,17 @@ impl Surveyor {
                     workspace: workspace.clone(),
                     survey: workspace.survey(Depth::Values, progress)?,
                 };
+                let has_moved = before
+                    .as_ref()
+                    .is_some_and(|it| it.workspace.commit() != workspace.commit());
+                // At a commit, the changes to show are the commit's own.
+                let before = match workspace.visit().and_then(|it| it.parent.clone()) {
+                    Some(workspace) if has_moved => Some(Surveyed {
+                        survey: workspace.survey(Depth::Values, progress)?,
+                        workspace,
+                    }),
+                    _ => before,
+                };
                 let later = before
                     .as_ref()
                     .map(|before| Besides::of(&before.workspace, workspace, progress));
@@ -106,18 +117,24 @@ impl Change {
         let impact = Arc::new(Impact::between(&before.survey, &after.survey));
         let files = model.edited_since(before.workspace.model());
         let trials = describe_trials(&before.workspace, &after.workspace);
-        if files.is_empty() && impact.nodes.is_empty() && trials.is_none() {
+        let has_moved = before.workspace.commit() != after.workspace.commit();
+        if files.is_empty() && impact.nodes.is_empty() && trials.is_none() && !has_moved {
             return None;
         }
         let disk_before = before.workspace.disk();
-        let is_edited = !Arc::ptr_eq(disk_before, after.workspace.disk());
+        let is_edited = !has_moved && !Arc::ptr_eq(disk_before, after.workspace.disk());
         let events = describe_events(&before.workspace, &after.workspace);
         let (badge, page) = match trials {
             Some(_) if !after.workspace.trials().is_empty() => ("TRIAL", Command::Trials),
             Some(_) => ("TRIAL", Command::Changes),
+            None if has_moved => ("HISTORY", Command::Changes),
             None => ("SIMULATED", Command::Changes),
         };
         let view = match [before, after].map(|side| side.workspace.is_regenerated()) {
+            _ if has_moved => Some(match after.workspace.commit() {
+                Some(commit) => format!("{} {}", commit.short(), commit.subject),
+                None => "back to the present".into(),
+            }),
             [false, true] => Some("regeneration".into()),
             [true, false] => Some("back to the files as they are".into()),
             _ => None,

@@ -1,0 +1,59 @@
+//! The `log` command.
+
+use anyhow::Result;
+
+use super::args::Format;
+use super::invocation::Invocation;
+use super::output::with_progress;
+use crate::compare::history::Question;
+use crate::engine::pillar::Subject;
+use crate::files::Disk;
+use crate::model::Progress;
+use crate::report::documents;
+use crate::report::history::{last_rows, rows};
+
+#[derive(clap::Args)]
+pub struct Log {
+    /// The node; without it, one line for each commit says how many nodes it changed, broke and repaired
+    pub node: Option<String>,
+    /// A path such as a:b:c
+    key: Option<String>,
+    /// Stop after this many entries
+    #[arg(short = 'n', long, value_name = "N")]
+    max_count: Option<usize>,
+}
+
+pub fn log(call: &Invocation, args: &Log) -> Result<()> {
+    let (output, workspace) = (call.output, &call.workspace);
+    let question = match &args.node {
+        Some(node) => Question::Node(node.clone(), args.key.clone()),
+        None => Question::Fleet(workspace.target().cloned()),
+    };
+    if let Some(Ok(node)) = args.node.as_ref().map(|name| call.model().find_node(name)) {
+        call.model().learn_secrets_around(Subject::Node(node));
+    }
+    let mut log = with_progress(|progress| workspace.log(question, progress))?;
+    let (mut entries, mut held_back, mut count) = (Vec::new(), Vec::new(), 0);
+    while log.ending.is_none() && args.max_count.is_none_or(|most| count < most) {
+        let Some(entry) = log.advance(&Progress::default())? else {
+            continue;
+        };
+        count += 1;
+        if output.format == Format::Text {
+            let [brought, replaced] = rows(&entry);
+            output.print([std::mem::replace(&mut held_back, replaced), brought].concat())?;
+        } else {
+            entries.push(entry);
+        }
+    }
+    let mut diagnostics = log.diagnostics();
+    if output.format == Format::Text {
+        output.print([held_back, last_rows(&log)].concat())?;
+        output.diagnose(&diagnostics, &Disk);
+        return Ok(());
+    }
+    diagnostics.retain(|diagnostic| output.admit(diagnostic));
+    output.report(Vec::new, |secrets| {
+        documents::history::Log::new(&log, &entries, &diagnostics, secrets)
+    })
+}

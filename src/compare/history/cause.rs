@@ -1,0 +1,178 @@
+//! The line of a commit that causes a change, and the commit inside a submodule that wrote it.
+//!
+//! The line that writes a value is often not the one that changed: an include was moved, another node exports
+//! something else, or a definition gives another file. So a guess counts only if the commit touched its line.
+//! Otherwise parts of the commit are taken back, until the change is gone.
+
+use std::sync::Arc;
+
+use similar::{DiffTag, TextDiff};
+
+use super::state::{State, Texts};
+use super::walk::Step;
+use crate::compare::diff::Blame;
+use crate::engine::source::{Name, Span};
+use crate::files::{Commit, Objects, text_of};
+use crate::model::Progress;
+
+/// Lines of the older text, and the lines of the newer one that replace them.
+type Hunk = (std::ops::Range<usize>, std::ops::Range<usize>);
+
+impl Step {
+    /// The text of the file that `blame` lies in, on its side.
+    pub fn text_of(&self, blame: Blame) -> Option<Arc<str>> {
+        let side = if blame.removed {
+            &self.before
+        } else {
+            &self.after
+        };
+        side.model.text_in_model(blame.span.file)
+    }
+
+    fn texts(&self, file: Name) -> [Option<Arc<str>>; 2] {
+        [&self.before, &self.after].map(|side| side.stored.text_in_model(file))
+    }
+
+    /// Whether the commit changes the line of `blame`.
+    pub fn touches(&self, blame: Blame) -> bool {
+        let line = (blame.span.line as usize).saturating_sub(1);
+        let holds = |(old, new): &Hunk| if blame.removed { old } else { new }.contains(&line);
+        self.edited.contains(&blame.span.file)
+            && hunks(&self.texts(blame.span.file)).iter().any(holds)
+    }
+
+    /// A file that a link brings is not what the commit changed.
+    pub fn or_link(&self, blame: Blame) -> Blame {
+        let is_above = |link: &&Name| blame.span.file.to_path().starts_with(link.to_path());
+        self.others
+            .iter()
+            .find(is_above)
+            .map_or(blame, |link| whole(*link, false))
+    }
+
+    /// The line whose change it takes for `is_as_before` to turn false.
+    pub fn find_cause(&self, is_as_before: &dyn Fn(&State) -> bool) -> Option<Blame> {
+        let older = |count: usize| {
+            Texts::from_iter(
+                self.edited[..count]
+                    .iter()
+                    .map(|file| (*file, self.before.stored.text_in_model(*file))),
+            )
+        };
+        let undoes = |texts: Texts| {
+            self.after
+                .with_texts(texts, &Progress::default())
+                .is_ok_and(|state| is_as_before(&state))
+        };
+        if self.edited.is_empty() || !self.others.is_empty() && !undoes(older(self.edited.len())) {
+            return self.others.first().map(|file| whole(*file, false));
+        }
+        let index = first_enough(self.edited.len(), |count| undoes(older(count)));
+        let file = self.edited[index];
+        let texts = self.texts(file);
+        let [Some(old), Some(new)] = &texts else {
+            return Some(whole(file, texts[1].is_none()));
+        };
+        let hunks = hunks(&texts);
+        let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let hunk = first_enough(hunks.len(), |count| {
+            let (was, is) = &hunks[count - 1];
+            let mut texts = older(index);
+            texts.insert(
+                file,
+                Some([&old[..was.end], &new[is.end..]].concat().concat().into()),
+            );
+            undoes(texts)
+        });
+        let (was, is) = hunks.get(hunk)?.clone();
+        let says_something = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
+        let added = is
+            .clone()
+            .find(|at| says_something(new[*at]))
+            .map(|at| (at, new[at], false));
+        let removed = was
+            .clone()
+            .find(|at| says_something(old[*at]))
+            .map(|at| (at, old[at], true));
+        let (at, line, removed) = added.or(removed).unwrap_or((is.start, "", false));
+        let column = line.len() - line.trim_start().len() + 1;
+        Some(Blame {
+            span: Span::new(file, at + 1, column, 0),
+            removed,
+        })
+    }
+
+    /// If `file` lies in a submodule that moves: its folder, and the last commit there that `is_as_after` needs.
+    pub fn commit_inside(
+        &self,
+        file: Name,
+        is_as_after: &dyn Fn(&State) -> bool,
+    ) -> Option<(Name, Commit)> {
+        let config = &self.after.stored.config;
+        let real = config.real_path(file);
+        // The innermost comes first.
+        let bump = self
+            .bumps
+            .iter()
+            .find(|bump| real.starts_with(&bump.folder))?;
+        let path = real.strip_prefix(&bump.folder).ok()?.to_str()?;
+        let (range, literal) = (
+            format!("{}..{}", bump.before, bump.after),
+            format!(":(literal){path}"),
+        );
+        let mut commits = Vec::from_iter(bump.repository.commits(&[&range, "--", &literal]).ok()?);
+        if commits.len() > 1 {
+            let mut objects = Objects::of(bump.repository.clone()).ok()?;
+            let is_needed = |commit: &Commit| {
+                let bytes = objects
+                    .read(&format!("{}^:{path}", commit.id))
+                    .ok()
+                    .flatten();
+                let texts =
+                    Texts::from([(file, bytes.and_then(|bytes| text_of(&bytes, file).ok()))]);
+                self.after
+                    .with_texts(texts, &Progress::default())
+                    .is_ok_and(|state| !is_as_after(&state))
+            };
+            commits = Vec::from_iter(commits.into_iter().find(is_needed));
+        }
+        let folder = bump
+            .folder
+            .strip_prefix(config.real_path("".into()))
+            .unwrap_or(&bump.folder);
+        Some((Name::of_path(folder), commits.pop()?))
+    }
+}
+
+fn whole(file: Name, removed: bool) -> Blame {
+    Blame {
+        span: Span::start_of(file),
+        removed,
+    }
+}
+
+/// The index of the part that makes the parts up to it enough. All `count` of them are known to be.
+fn first_enough(count: usize, is_enough: impl Fn(usize) -> bool) -> usize {
+    Vec::from_iter(1..count).partition_point(|count| !is_enough(*count))
+}
+
+/// Lines that are replaced one for one are a hunk each.
+fn hunks(texts: &[Option<Arc<str>>; 2]) -> Vec<Hunk> {
+    let [old, new] = texts
+        .each_ref()
+        .map(|text| Vec::from_iter(text.as_deref().unwrap_or_default().split_inclusive('\n')));
+    let diff = TextDiff::from_slices(&old, &new);
+    let split =
+        |(tag, old, new): (DiffTag, std::ops::Range<usize>, std::ops::Range<usize>)| match tag {
+            DiffTag::Equal => Vec::new(),
+            _ if old.len() == new.len() => old
+                .zip(new)
+                .map(|(was, is)| (was..was + 1, is..is + 1))
+                .collect(),
+            _ => vec![(old, new)],
+        };
+    diff.ops()
+        .iter()
+        .flat_map(|operation| split(operation.as_tag_tuple()))
+        .collect()
+}

@@ -1,0 +1,179 @@
+//! The commits at which a value, a node or a fleet changed, the newest first.
+//!
+//! `walk` gives the model on both sides of each commit, `node` and `fleet` compare those, and `cause` finds the line.
+
+mod cause;
+mod fleet;
+mod node;
+mod places;
+mod state;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use node::NodeChange;
+
+use self::fleet::FleetHistory;
+use self::node::NodeHistory;
+use self::state::State;
+use self::walk::{Step, Walk};
+use super::fleet_diff::Impact;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Diagnostic, Gap};
+use crate::files::Commit;
+use crate::model::{Cancelled, Progress, Snapshot, Survey};
+use crate::settings::Past;
+use crate::targeting::Target;
+
+#[derive(Clone)]
+pub enum Question {
+    Fleet(Option<Arc<Target>>),
+    /// A node by its whole or short name, and maybe one of its keys. Neither need exist any more.
+    Node(String, Option<String>),
+}
+
+pub struct Entry {
+    /// `None` for what is not committed.
+    pub commit: Option<Commit>,
+    pub effect: Effect,
+}
+
+pub enum Effect {
+    Fleet(Impact),
+    Node(Box<NodeChange>),
+}
+
+/// Why the list stops.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    FirstCommit,
+    /// git cannot go further back, for this reason.
+    Cut(String),
+}
+
+pub struct Log {
+    newest: State,
+    walk: Walk,
+    /// A step that has been taken and not yet compared, so that a cancelled job loses none.
+    pending: Option<Step>,
+    of: Of,
+    /// How many commits have been looked at.
+    pub seen: usize,
+    pub ending: Option<Ending>,
+}
+
+enum Of {
+    Fleet(FleetHistory),
+    Node(Box<NodeHistory>),
+}
+
+impl Log {
+    /// `stored` is the model on disk or at a commit, and `model` is that with any trials, regeneration and events.
+    pub fn open(
+        stored: &Arc<Snapshot>,
+        model: &Arc<Snapshot>,
+        is_regenerated: bool,
+        question: Question,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let config = &stored.config;
+        let (repository, commit) = match &config.at {
+            Some(at) => (at.repository.clone(), at.commit.clone()),
+            None => config.commit("HEAD")?,
+        };
+        let past = match &config.at {
+            Some(_) => Ok(Past::Model(Box::new((**config).clone()))),
+            None => config.past(repository.clone(), commit.clone()),
+        };
+        let (node, of) = match question {
+            Question::Fleet(target) => (None, Of::Fleet(FleetHistory::new(target))),
+            Question::Node(name, key) => (
+                model.find_node(&name).ok(),
+                Of::Node(Box::new(NodeHistory::new(&name, key.as_deref()))),
+            ),
+        };
+        let own = node.map(|node| model.render(Subject::Node(node), Depth::Values));
+        let can_differ = own.as_ref().is_none_or(|own| {
+            own.uses.fleet || own.file.is_some_and(|file| model.is_generated(file))
+        });
+        let is_untracked = || matches!(&past, Ok(Past::Model(config)) if Snapshot::load_hiding((**config).clone(), None).lacks_history_of_generated());
+        let regenerated = match can_differ && (is_regenerated || is_untracked()) {
+            true => State::regenerated(
+                &Survey::take(model, Depth::Health, None, progress)?,
+                progress,
+            )?,
+            false => None,
+        };
+        let newest = regenerated.unwrap_or_else(|| State::of(model.clone()));
+        let mut walk = Walk::new(newest.clone(), repository, &commit, newest.defined_files())?;
+        let (mut pending, ending) = match past.and_then(|past| walk.step_to(past)) {
+            Ok(step) => (Some(step), None),
+            Err(error) => (None, Some(Ending::Cut(format!("{error:#}")))),
+        };
+        // The newest value is the one that `pillar` shows, even if the node's file is behind its definition.
+        if let Some(step) = pending
+            .as_mut()
+            .filter(|_| own.is_some_and(|own| !own.uses.fleet))
+        {
+            step.after = State::of(model.clone());
+        }
+        Ok(Self {
+            newest,
+            walk,
+            pending,
+            of,
+            seen: 0,
+            ending,
+        })
+    }
+
+    /// Looks at one more commit. `None` if that does not belong in the list, or if the list has ended.
+    pub fn advance(&mut self, progress: &Progress) -> Result<Option<Entry>, Cancelled> {
+        progress.check()?;
+        if self.pending.is_none() && self.ending.is_none() {
+            match self.walk.step() {
+                Ok(None) => self.ending = Some(Ending::FirstCommit),
+                Ok(step) => self.pending = step,
+                Err(error) => self.ending = Some(Ending::Cut(format!("{error:#}"))),
+            }
+        }
+        let Some(step) = &self.pending else {
+            return Ok(None);
+        };
+        let effect = match &mut self.of {
+            Of::Fleet(fleet) => {
+                let impact = Some(fleet.impact(step, progress)?);
+                impact
+                    .filter(|it| step.commit.is_some() || !it.nodes.is_empty())
+                    .map(Effect::Fleet)
+            }
+            Of::Node(node) => node
+                .change(step)
+                .map(|change| Effect::Node(Box::new(change))),
+        };
+        let commit = self.pending.take().and_then(|step| step.commit);
+        self.seen += usize::from(commit.is_some());
+        Ok(effect.map(|effect| Entry { commit, effect }))
+    }
+
+    /// What the list so far could not see, and why it is empty if the node or the key was never there.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = self.walk.caveats.clone();
+        if let Some(Ending::Cut(reason)) = &self.ending {
+            all.push(Gap::HistoryCut(reason.clone()).diagnostic());
+        }
+        if let (Of::Node(node), Some(_)) = (&self.of, &self.ending) {
+            all.extend(node.never_found(&self.newest));
+        }
+        all
+    }
+
+    /// Whether the nodes that masters define are written anew at each commit.
+    pub fn regenerates(&self) -> bool {
+        self.newest.is_regenerated()
+    }
+}

@@ -1,0 +1,292 @@
+//! What a commit does to one node, or to one of its values.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::state::State;
+use super::walk::Step;
+use crate::compare::diff::{self, Blame, Change};
+use crate::compare::fleet_diff::Shift;
+use crate::engine::pillar::{Depth, Rendered, Subject};
+use crate::engine::source::{Code, Diagnostic, Name};
+use crate::engine::yaml::{self, KeyPath, Value};
+use crate::files::Commit;
+
+pub struct NodeChange {
+    pub node: Name,
+    pub shift: Shift,
+    /// Of the key, if one was asked about. A failing node has it only in part, or not at all.
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    /// Inside a mapping or a list, or the whole pillar.
+    pub changes: Vec<Change>,
+    /// The error with which the node begins to fail, or which it loses.
+    pub error: Option<Diagnostic>,
+    pub cause: Option<Blame>,
+    /// The text of the file of `cause`, on its side of the commit.
+    pub text: Option<Arc<str>>,
+    /// The submodule that holds `cause`, with the commit there.
+    pub inside: Option<(Name, Commit)>,
+}
+
+pub struct NodeHistory {
+    /// As the user wrote it. It may be short for a node that is gone.
+    name: String,
+    key: Option<String>,
+    /// On the older side of the last step.
+    last: Option<Sight>,
+    node: Option<Name>,
+    has_found_key: bool,
+    /// Why the newest state that has the node lacks the key.
+    missing_key: Option<Diagnostic>,
+}
+
+/// The node in one state.
+#[derive(Clone)]
+struct Sight {
+    rendered: Rendered,
+    /// `None` if there is no such node.
+    fails: Option<bool>,
+    obstacle: Option<String>,
+    pillar: Value,
+    /// The key, or the whole pillar.
+    value: Option<(KeyPath, Value)>,
+}
+
+impl NodeHistory {
+    pub fn new(name: &str, key: Option<&str>) -> Self {
+        let (name, key) = (name.into(), key.map(String::from));
+        Self {
+            name,
+            key,
+            last: None,
+            node: None,
+            has_found_key: false,
+            missing_key: None,
+        }
+    }
+
+    /// Why the answer is empty, if no state has had the node or the key.
+    pub fn never_found(&self, newest: &State) -> Option<Diagnostic> {
+        let error = match self.node {
+            None => *newest.model.find_node(&self.name).err()?,
+            Some(_) => self.missing_key.clone().filter(|_| !self.has_found_key)?,
+        };
+        Some(Diagnostic {
+            message: format!("{}, in any commit that was looked at", error.message),
+            ..error
+        })
+    }
+
+    fn look(&self, state: &State, node: Name, depth: Depth) -> Sight {
+        let subject = Subject::Node(node);
+        let (exists, obstacle) = (state.model.file_of(subject).is_some(), state.obstacle(node));
+        let is_rendered = exists && obstacle.is_none();
+        let rendered = if is_rendered {
+            state.model.render(subject, depth)
+        } else {
+            Rendered::empty(subject)
+        };
+        let pillar = state.model.pillar(&rendered);
+        let path = KeyPath::find(&pillar, self.key.as_deref().unwrap_or_default())
+            .ok()
+            .filter(|_| is_rendered);
+        Sight {
+            fails: (exists || obstacle.is_some()).then(|| !is_rendered || rendered.fails()),
+            value: path.and_then(|path| pillar.descend(&path).cloned().map(|value| (path, value))),
+            pillar,
+            rendered,
+            obstacle,
+        }
+    }
+
+    fn note(&mut self, sight: &Sight) {
+        self.has_found_key |= sight.value.is_some();
+        if sight.fails.is_some() && self.missing_key.is_none() {
+            let found = self
+                .key
+                .as_ref()
+                .map(|key| KeyPath::find(&sight.pillar, key));
+            self.missing_key = found.and_then(Result::err).map(|error| *error);
+        }
+    }
+
+    pub fn change(&mut self, step: &Step) -> Option<NodeChange> {
+        let find = |side: &State| side.model.find_node(&self.name).ok();
+        self.node = self
+            .node
+            .or_else(|| find(&step.after))
+            .or_else(|| find(&step.before));
+        let node = self.node?;
+        let after = self
+            .last
+            .take()
+            .unwrap_or_else(|| self.look(&step.after, node, Depth::Values));
+        self.note(&after);
+        let changed = step.before.model.differences_from(&step.after.model);
+        let is_reached = changed.is_none_or(|changed| changed.reaches(node, &after.rendered.uses));
+        if !is_reached && step.before.obstacle(node) == after.obstacle {
+            self.last = Some(after);
+            return None;
+        }
+        let before = self.look(&step.before, node, Depth::Values);
+        self.note(&before);
+        let differs = before.value() != after.value();
+        let shift = match (before.fails, after.fails) {
+            (Some(_), None) => Some(Shift::Removed).filter(|_| differs),
+            (None, Some(false)) => Some(Shift::Added).filter(|_| differs),
+            // A node that is not rendered has no value to compare.
+            (failed, Some(fails)) => Shift::between(failed, fails, || {
+                differs && before.obstacle.is_none() && after.obstacle.is_none()
+            }),
+            (None, None) => None,
+        };
+        self.last = Some(before);
+        Some(self.traced(step, node, shift?))
+    }
+
+    fn traced(&self, step: &Step, node: Name, shift: Shift) -> NodeChange {
+        let [before, after] =
+            [&step.before, &step.after].map(|side| self.look(side, node, Depth::Everything));
+        let has_values = matches!(shift, Shift::Changed | Shift::StillBroken);
+        let mut changes = match has_values || self.key.is_some() {
+            true => changes_between(&before, &after),
+            false => Vec::new(),
+        };
+        let error = match shift {
+            Shift::Broken | Shift::AddedBroken => after.first_error(),
+            Shift::Repaired => before.first_error(),
+            _ => None,
+        };
+        let is_like = |state: &State, side: &Sight, path: Option<&KeyPath>| {
+            let sight = self.look(state, node, Depth::Values);
+            match path {
+                Some(path) => sight.pillar.descend(path) == side.pillar.descend(path),
+                None => sight.fails == side.fails,
+            }
+        };
+        if has_values {
+            settle_causes(step, &mut changes, &|state, path| {
+                is_like(state, &before, Some(path))
+            });
+        }
+        let leading = changes
+            .iter()
+            .find(|change| !change.is_of_class_list())
+            .or(changes.first());
+        let (path, cause) = match leading {
+            Some(change) if has_values => (Some(&change.path), change.cause),
+            _ => {
+                let of_error = error
+                    .as_ref()
+                    .and_then(|error| error.span)
+                    .map(|span| Blame {
+                        span,
+                        removed: shift == Shift::Repaired,
+                    });
+                let guess = of_error
+                    .or(leading.and_then(|change| change.cause))
+                    .filter(|it| step.touches(*it));
+                (
+                    None,
+                    guess
+                        .or_else(|| step.find_cause(&|state| is_like(state, &before, None)))
+                        .map(|it| step.or_link(it)),
+                )
+            }
+        };
+        let inside = cause
+            .and_then(|it| step.commit_inside(it.span.file, &|state| is_like(state, &after, path)));
+        let of_key = |side: &Sight| side.value().filter(|_| self.key.is_some()).cloned();
+        NodeChange {
+            node,
+            shift,
+            before: of_key(&before),
+            after: of_key(&after),
+            error,
+            text: cause.and_then(|cause| step.text_of(cause)),
+            cause,
+            inside,
+            changes,
+        }
+    }
+}
+
+impl Sight {
+    fn value(&self) -> Option<&Value> {
+        self.value.as_ref().map(|(_, value)| value)
+    }
+
+    /// A missing class comes before the references that fail for want of it.
+    fn first_error(&self) -> Option<Diagnostic> {
+        let obstacle = self
+            .obstacle
+            .as_ref()
+            .map(|reason| Diagnostic::new(Code::BadConfig, reason));
+        obstacle.or_else(|| {
+            self.rendered
+                .errors()
+                .min_by_key(|error| !error.code.loses_parameters())
+                .cloned()
+        })
+    }
+}
+
+fn changes_between(before: &Sight, after: &Sight) -> Vec<Change> {
+    let changes = match (&before.value, &after.value) {
+        (Some((_, old)), Some((path, new))) => {
+            let below = |change: Change| Change {
+                path: KeyPath([&path[..], &change.path[..]].concat()),
+                ..change
+            };
+            diff::changes(old, new).into_iter().map(below).collect()
+        }
+        (Some((path, _)), None) | (None, Some((path, _))) => {
+            vec![Change::new(
+                path.clone(),
+                before.value().cloned(),
+                after.value().cloned(),
+            )]
+        }
+        (None, None) => Vec::new(),
+    };
+    changes
+        .iter()
+        .map(|change| change.traced(&before.rendered, &after.rendered))
+        .collect()
+}
+
+/// Gives each change a line that the commit touches, or none.
+fn settle_causes(
+    step: &Step,
+    changes: &mut [Change],
+    is_as_before: &dyn Fn(&State, &KeyPath) -> bool,
+) {
+    /// Each search takes several renders.
+    const MOST_SEARCHES: usize = 8;
+    let (mut settled, mut searches) = (FxHashMap::default(), 0);
+    for change in changes {
+        let guesses = [change.cause, change.include];
+        let settle = || {
+            let search = || {
+                searches += 1;
+                // Items move, so only the whole list tells whether it is as before.
+                let keys = change
+                    .path
+                    .iter()
+                    .take_while(|step| matches!(step, yaml::Step::Key(_)));
+                let path = KeyPath(keys.copied().collect());
+                (searches <= MOST_SEARCHES)
+                    .then(|| step.find_cause(&|state| is_as_before(state, &path)))?
+            };
+            guesses
+                .into_iter()
+                .flatten()
+                .find(|it| step.touches(*it))
+                .or_else(search)
+                .map(|it| step.or_link(it))
+        };
+        (change.cause, change.include) = (*settled.entry(guesses).or_insert_with(settle), None);
+    }
+}

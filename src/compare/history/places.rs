@@ -1,0 +1,87 @@
+//! What a path in a repository is to the model, whichever links lead to it.
+
+use std::convert::Infallible;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use crate::engine::source::Name;
+use crate::files::follow_links;
+use crate::model::Snapshot;
+use crate::settings::Config;
+
+/// It holds until a link or a setting changes.
+#[derive(Default)]
+pub struct Places {
+    /// The model's folders and links, each with the place where it ends, even if nothing is there.
+    starts: Vec<(PathBuf, PathBuf)>,
+    /// Every place on the way to those.
+    passed: FxHashSet<PathBuf>,
+    /// The ends of the links whose own names are those of nodes or classes, and of the formulas.
+    indirect: Vec<PathBuf>,
+    settings: Vec<PathBuf>,
+}
+
+impl Places {
+    pub fn of(model: &Snapshot) -> Self {
+        let (config, mut passed) = (&model.config, FxHashSet::default());
+        let mut end_of = |path: &PathBuf| {
+            let Ok(end) = follow_links(path, |place| {
+                passed.insert(place.to_path_buf());
+                Ok::<_, Infallible>(config.tree.link_target(place))
+            });
+            end
+        };
+        let formulas = config.formulas.values();
+        let starts = model
+            .listing
+            .links
+            .iter()
+            .chain([&config.nodes, &config.classes])
+            .chain(formulas.clone());
+        let starts = Vec::from_iter(starts.map(|start| (start.clone(), end_of(start))));
+        let is_indirect = |start: &PathBuf| {
+            config.has_model_ending(&start.to_string_lossy())
+                || formulas.clone().any(|it| it == start)
+        };
+        Self {
+            indirect: starts
+                .iter()
+                .filter(|(start, _)| is_indirect(start))
+                .map(|(_, end)| end.clone())
+                .collect(),
+            settings: config.setting_files.iter().map(&mut end_of).collect(),
+            starts,
+            passed,
+        }
+    }
+
+    /// Whether a link or a submodule at `real` is part of the model.
+    pub fn matters(&self, real: &Path) -> bool {
+        self.passed.contains(real) || self.starts.iter().any(|(_, end)| real.starts_with(end))
+    }
+
+    pub fn holds_settings(&self, real: &Path) -> bool {
+        self.settings.iter().any(|file| file == real) || Config::is_settings_file(real)
+    }
+
+    /// Whether the model must be listed anew when a file comes or goes at `real`. A link to a file that is
+    /// gone is still a class, and a formula's classes are not named by their paths.
+    pub fn is_indirect(&self, real: &Path) -> bool {
+        self.indirect.iter().any(|end| real.starts_with(end))
+    }
+
+    /// Every path under which `model` reads the file at `real`, or would.
+    pub fn names(&self, model: &Snapshot, real: &Path) -> Vec<Name> {
+        let through = |(start, end): &(PathBuf, PathBuf)| {
+            let path = PathBuf::from_iter(start.join(real.strip_prefix(end).ok()?).components());
+            Some(model.config.path_in_model(&path))
+        };
+        let is_read = |name: &Name| model.file(*name).is_some() || model.new_file(*name).is_some();
+        self.starts
+            .iter()
+            .filter_map(through)
+            .filter(is_read)
+            .collect()
+    }
+}

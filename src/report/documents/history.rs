@@ -1,0 +1,162 @@
+//! The document of `log`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Diagnostic;
+use super::changes::{Cause, Change};
+use crate::compare::fleet_diff::{Impact, Shift};
+use crate::compare::history::{self, Effect, Ending, NodeChange};
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{self, Name};
+use crate::engine::yaml::Value;
+use crate::files;
+use crate::report::history::ended;
+
+#[derive(Serialize)]
+pub struct Log<'a> {
+    commits: Vec<Entry<'a>>,
+    ended: String,
+    /// The list reaches the first commit.
+    complete: bool,
+    /// The nodes that masters define were written anew at each commit.
+    regenerated: bool,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// All is null for what is not committed.
+#[derive(Serialize)]
+struct Commit<'a> {
+    commit: Option<&'a str>,
+    author: Option<&'a str>,
+    date: Option<&'a str>,
+    committed: Option<&'a str>,
+    subject: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    #[serde(flatten)]
+    commit: Commit<'a>,
+    #[serde(flatten)]
+    fleet: Option<Fleet>,
+    #[serde(flatten)]
+    node: Option<Node<'a>>,
+}
+
+#[derive(Serialize)]
+struct Fleet {
+    /// Added and removed nodes count as changed.
+    changed: usize,
+    broken: usize,
+    repaired: usize,
+    /// Each node that differs, with its status.
+    nodes: BTreeMap<Name, &'static str>,
+}
+
+#[derive(Serialize)]
+struct Node<'a> {
+    status: &'static str,
+    before: Option<&'a Value>,
+    after: Option<&'a Value>,
+    cause: Option<Cause>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    submodule: Option<Submodule<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Diagnostic>,
+    changes: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+struct Submodule<'a> {
+    path: Name,
+    #[serde(flatten)]
+    commit: Commit<'a>,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(
+        log: &history::Log,
+        entries: &'a [history::Entry],
+        diagnostics: &[source::Diagnostic],
+        secrets: &Secrets,
+    ) -> Self {
+        let entry = |entry: &'a history::Entry| {
+            let (fleet, node) = match &entry.effect {
+                Effect::Fleet(impact) => (Some(Fleet::new(impact)), None),
+                Effect::Node(change) => (None, Some(Node::new(change, secrets))),
+            };
+            Entry {
+                commit: Commit::new(entry.commit.as_ref()),
+                fleet,
+                node,
+            }
+        };
+        Self {
+            commits: entries.iter().map(entry).collect(),
+            ended: ended(log),
+            complete: log.ending == Some(Ending::FirstCommit),
+            regenerated: log.regenerates(),
+            diagnostics: Diagnostic::list(diagnostics, secrets),
+        }
+    }
+}
+
+impl<'a> Commit<'a> {
+    fn new(commit: Option<&'a files::Commit>) -> Self {
+        Self {
+            commit: commit.map(|it| &*it.id),
+            author: commit.map(|it| &*it.author),
+            date: commit.map(|it| &*it.date),
+            committed: commit.map(|it| &*it.committed),
+            subject: commit.map(|it| &*it.subject),
+        }
+    }
+}
+
+impl Fleet {
+    fn new(impact: &Impact) -> Self {
+        let count = |test: fn(Shift) -> bool| {
+            impact
+                .nodes
+                .iter()
+                .filter(|(_, shift)| test(*shift))
+                .count()
+        };
+        let (broken, repaired) = (
+            count(Shift::is_harmful),
+            count(|shift| shift == Shift::Repaired),
+        );
+        Self {
+            changed: impact.nodes.len() - broken - repaired,
+            broken,
+            repaired,
+            nodes: impact
+                .nodes
+                .iter()
+                .map(|(node, shift)| (*node, shift.as_str()))
+                .collect(),
+        }
+    }
+}
+
+impl<'a> Node<'a> {
+    fn new(change: &'a NodeChange, secrets: &Secrets) -> Self {
+        Self {
+            status: change.shift.as_str(),
+            before: change.before.as_ref(),
+            after: change.after.as_ref(),
+            cause: change.cause.map(Cause::new),
+            submodule: change.inside.as_ref().map(|(path, commit)| Submodule {
+                path: *path,
+                commit: Commit::new(Some(commit)),
+            }),
+            error: change
+                .error
+                .as_ref()
+                .map(|error| Diagnostic::new(error, secrets)),
+            changes: change.changes.iter().map(Change::new).collect(),
+        }
+    }
+}

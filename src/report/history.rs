@@ -1,0 +1,211 @@
+//! The commits at which a value, a node or a fleet changed.
+
+use indexmap::IndexMap;
+
+use super::changes::{self, shift_tone};
+use super::{Passage, Row, Tone, shortened};
+use crate::compare::diff::{Blame, Change};
+use crate::compare::fleet_diff::{Impact, Shift};
+use crate::compare::history::{Effect, Ending, Entry, Log, NodeChange};
+use crate::engine::source::{Span, words};
+use crate::engine::yaml::Value;
+use crate::files::Commit;
+
+const MOST_CHANGES: usize = 12;
+
+/// What a commit has brought, and then what it has replaced and why. The old value is a secret if it ever
+/// was one, so a list that is printed as it is found holds the second part back until it is past that value.
+pub fn rows(entry: &Entry) -> [Vec<Row>; 2] {
+    let commit = entry.commit.as_ref();
+    match &entry.effect {
+        Effect::Fleet(impact) => [vec![fleet_row(commit, impact)], Vec::new()],
+        Effect::Node(change) => node_rows(commit, change),
+    }
+}
+
+fn start(row: Row, commit: Option<&Commit>) -> Row {
+    let Some(commit) = commit else {
+        return row.then(Tone::Warning, format!("{:20}", "not committed"));
+    };
+    row.then(Tone::Key, commit.short())
+        .then(Tone::Dim, format!("  {}", day(&commit.date)))
+}
+
+fn day(date: &str) -> &str {
+    date.split('T').next().unwrap_or(date)
+}
+
+fn then_words(row: Row, commit: Option<&Commit>) -> Row {
+    let Some(commit) = commit else { return row };
+    let row = row
+        .then(Tone::Plain, format!("  {}: ", commit.author))
+        .then(Tone::Heading, &commit.subject);
+    match day(&commit.committed) {
+        landed if landed == day(&commit.date) => row,
+        landed => row.then(Tone::Dim, format!("  (committed {landed})")),
+    }
+}
+
+fn fleet_row(commit: Option<&Commit>, impact: &Impact) -> Row {
+    const AFTER_THE_COUNTS: usize = 34;
+    let mut row = start(Row::default(), commit).then(Tone::Plain, " ");
+    let groups = impact.by_shift();
+    for (index, (shift, nodes)) in groups.iter().enumerate() {
+        let comma = if index + 1 < groups.len() { "," } else { "" };
+        row = row.then(
+            shift_tone(*shift),
+            format!(" {} {}{comma}", nodes.len(), shift.phrase()),
+        );
+    }
+    if groups.is_empty() {
+        row = row.then(
+            Tone::Dim,
+            if impact.partial > 0 {
+                format!(" {} still failing", impact.partial)
+            } else {
+                " no change".into()
+            },
+        );
+    }
+    match commit {
+        Some(_) => then_words(row.then_cell(AFTER_THE_COUNTS, Row::default()), commit),
+        None => row,
+    }
+}
+
+fn node_rows(commit: Option<&Commit>, change: &NodeChange) -> [Vec<Row>; 2] {
+    let (mut brought, mut replaced) = (
+        vec![then_words(start(Row::default(), commit), commit)],
+        Vec::new(),
+    );
+    let health = match change.shift {
+        Shift::Changed => None,
+        Shift::Broken => Some("begins to fail"),
+        Shift::AddedBroken => Some("is added, and fails"),
+        Shift::StillBroken => Some("fails before and after, so its values are partial"),
+        Shift::Added => Some("is added"),
+        Shift::Removed => Some("is removed"),
+        Shift::Repaired => Some("ceases to fail"),
+    };
+    if let Some(health) = health {
+        let row = Row::new(
+            shift_tone(change.shift),
+            format!("{} {health}", change.node),
+        )
+        .indent(2);
+        brought.push(match &change.error {
+            Some(error) => {
+                row.then(Tone::Dim, ": ")
+                    .then_message(Tone::Plain, &error.message, error)
+            }
+            None => row,
+        });
+    }
+    let is_collection = |side: &Option<Value>| {
+        side.as_ref()
+            .is_some_and(|value| value.shape().is_collection())
+    };
+    let is_whole = change.before.is_none() && change.after.is_none();
+    let is_listed = is_whole || is_collection(&change.before) && is_collection(&change.after);
+    if is_listed {
+        replaced.extend(change_rows(change));
+    } else if change.before != change.after {
+        let side = |tone, sign, value: &Value| Row::new(tone, sign).then_value(value).indent(2);
+        brought.extend(
+            change
+                .after
+                .iter()
+                .map(|value| side(Tone::Added, "+ ", value)),
+        );
+        replaced.extend(
+            change
+                .before
+                .iter()
+                .map(|value| side(Tone::Removed, "- ", value)),
+        );
+    }
+    if !is_listed || change.changes.is_empty() {
+        replaced.extend(change.cause.map(|cause| cause_row(cause, change)));
+    }
+    if let Some((folder, commit)) = &change.inside {
+        let row = Row::new(Tone::Dim, format!("in {folder}, by ")).indent(2);
+        replaced.push(then_words(start(row, Some(commit)), Some(commit)));
+    }
+    replaced.push(Row::default());
+    [brought, replaced]
+}
+
+fn cause_row(cause: Blame, change: &NodeChange) -> Row {
+    let lead = if cause.removed { "without " } else { "from " };
+    let row = Row::new(Tone::Dim, lead)
+        .then(Tone::Key, cause.span.to_string())
+        .indent(2);
+    let is_a_line = cause.span != Span::start_of(cause.span.file);
+    let text = change
+        .text
+        .clone()
+        .filter(|_| is_a_line && change.cause == Some(cause));
+    let Some(text) = text else { return row };
+    let line = Passage::new(move |secrets| {
+        let lines = secrets.lines(cause.span.file, &text);
+        let line = lines.get((cause.span.line as usize).saturating_sub(1));
+        Vec::from_iter(line.map(|line| line.trim().to_string()))
+    });
+    row.then(Tone::Plain, "  ").then_line(Tone::Dim, &line, 0)
+}
+
+/// The changes under the lines that cause them.
+fn change_rows(change: &NodeChange) -> Vec<Row> {
+    let [own, echoes] = changes::without_echoes(&change.changes);
+    let mut by_cause = IndexMap::<_, Vec<Change>>::new();
+    for listed in if own.is_empty() { echoes } else { own } {
+        by_cause.entry(listed.cause).or_default().push(listed);
+    }
+    let group = |(cause, changes): (Option<Blame>, Vec<Change>)| {
+        let heading = cause.map_or(
+            Row::new(Tone::Dim, "from other lines of this commit").indent(2),
+            |it| cause_row(it, change),
+        );
+        [
+            vec![heading],
+            shortened(&changes, MOST_CHANGES, "change", |it| {
+                vec![changes::row(it).place(None).indent(4)]
+            }),
+        ]
+        .concat()
+    };
+    shortened(
+        &Vec::from_iter(by_cause.into_iter().map(group)),
+        MOST_CHANGES,
+        "cause",
+        Vec::clone,
+    )
+}
+
+/// Why the list stops. It has no ending yet if the user asked for only so many entries.
+pub fn ended(log: &Log) -> String {
+    let commits = words::count(log.seen, "commit");
+    match &log.ending {
+        Some(Ending::FirstCommit) => format!("reached the first commit, after {commits}"),
+        Some(Ending::Cut(reason)) => format!("stopped after {commits}: {reason}"),
+        None => format!("stopped as asked, after {commits}"),
+    }
+}
+
+pub fn last_rows(log: &Log) -> Vec<Row> {
+    let tone = if matches!(log.ending, Some(Ending::Cut(_))) {
+        Tone::Warning
+    } else {
+        Tone::Dim
+    };
+    let regenerated = log.regenerates().then(|| {
+        Row::new(
+            Tone::Dim,
+            "the nodes that masters define were regenerated at each commit",
+        )
+    });
+    [Row::new(tone, ended(log))]
+        .into_iter()
+        .chain(regenerated)
+        .collect()
+}

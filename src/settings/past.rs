@@ -1,0 +1,257 @@
+//! The model as it was at one commit, with the settings of that commit.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::own_settings::OwnSettings;
+use super::{Branch, Config, SETTINGS_FILES, Store};
+use crate::engine::source::{Diagnostic, Gap};
+use crate::files::{Commit, FileTree, Local, OnDisk, Point, Repository, Revision};
+
+/// The commit that a model is read at.
+#[derive(Clone)]
+pub struct At {
+    pub repository: Repository,
+    pub commit: Commit,
+    /// What git could not give as it was.
+    pub caveats: Vec<Diagnostic>,
+    /// The places, without links, that are taken as they are now.
+    pub unversioned: Vec<PathBuf>,
+    /// Under `yaml_git`: the branch that is read at the commit although it does not hold it.
+    replaced_branch: Option<String>,
+}
+
+/// What a commit holds in the model's place.
+pub enum Past {
+    Model(Box<Config>),
+    /// Settings with which no node renders.
+    BadSettings(String),
+    Nothing,
+}
+
+impl Config {
+    pub fn at(&self, revision: &str) -> Result<Self> {
+        let read = || {
+            let (repository, commit) = self.commit(revision)?;
+            match self.past(repository, commit)? {
+                Past::Model(config) => Ok(*config),
+                Past::BadSettings(reason) => bail!(reason),
+                Past::Nothing => bail!("it has no model in {}", self.root.display()),
+            }
+        };
+        // As plain text, since an excerpt would show the file as it is now.
+        read().map_err(|error| anyhow::anyhow!("cannot read the model at {revision}: {error:#}"))
+    }
+
+    /// Under `yaml_git`, `HEAD` is the model's own branch, whichever is checked out.
+    pub fn commit(&self, revision: &str) -> Result<(Repository, Commit)> {
+        let (repository, revision) =
+            match (self.own_branches().first(), revision.strip_prefix("HEAD")) {
+                (Some(branch), Some(rest)) => (
+                    branch.repository.clone(),
+                    format!("refs/heads/{}{rest}", branch.name),
+                ),
+                (Some(branch), None) => (branch.repository.clone(), revision.into()),
+                (None, _) => (
+                    self.repository()
+                        .or_else(|error| self.sole_clone().ok_or(error))?,
+                    revision.into(),
+                ),
+            };
+        let commit = repository.commit(&revision)?;
+        Ok((repository, commit))
+    }
+
+    /// Fails if git cannot give that commit's files.
+    pub fn past(&self, repository: Repository, commit: Commit) -> Result<Past> {
+        let mut at = At {
+            repository,
+            commit,
+            caveats: Vec::new(),
+            unversioned: Vec::new(),
+            replaced_branch: None,
+        };
+        if !self.own_branches().is_empty() {
+            return Ok(Past::Model(Box::new(self.with_branches_at(at))));
+        }
+        let generated = OnDisk.real_place(&self.generated_folder());
+        let local = Local {
+            names: SETTINGS_FILES,
+            generated: Some(generated),
+        };
+        let point = Point::Revision(at.commit.id.clone());
+        let tree = Arc::new(Revision::open(
+            &self.root,
+            at.repository.clone(),
+            point,
+            local,
+        )?);
+        // Before the settings, so that a missing submodule does not pass for a missing folder.
+        self.read_folders(&tree, &at.repository)?;
+        let has_settings = SETTINGS_FILES
+            .iter()
+            .any(|name| tree.exists(&self.root.join(name)));
+        let has_folders = tree.is_folder(&self.classes) || tree.is_folder(&self.nodes);
+        let mut config = match self.over(tree.clone()) {
+            Ok(config) => config,
+            Err(_) if !has_folders && !has_settings => return Ok(Past::Nothing),
+            Err(error) => return Ok(Past::BadSettings(format!("{error:#}"))),
+        };
+        config.read_folders(&tree, &at.repository)?;
+        // A key that is secret today was so then, whether or not anybody had said it.
+        config.secret_keys.extend(
+            OwnSettings::read(&OnDisk, &self.root)
+                .into_iter()
+                .flat_map(|own| own.secret_keys),
+        );
+        // The hint is about comparisons.
+        at.caveats = tree
+            .caveats(&self.root)
+            .into_iter()
+            .map(|it| Diagnostic { hint: None, ..it })
+            .collect();
+        at.unversioned = tree.unversioned();
+        if config.stores.is_some() {
+            return Ok(Past::BadSettings(
+                "its settings then named branches in git, and not this checkout".into(),
+            ));
+        }
+        config.at = Some(Arc::new(at));
+        Ok(Past::Model(Box::new(config)))
+    }
+
+    /// The folder into which the master writes node files.
+    pub fn generated_folder(&self) -> PathBuf {
+        self.nodes.join("_generated")
+    }
+
+    /// Whether a change to a file of this name can change the settings.
+    pub fn is_settings_file(path: &Path) -> bool {
+        SETTINGS_FILES.iter().any(|name| path.ends_with(name))
+    }
+
+    /// The repository around the model, or else around one of its folders.
+    pub(super) fn repository(&self) -> Result<Repository> {
+        let folders = [&self.root, &self.classes, &self.nodes].into_iter();
+        let mut found = folders
+            .flat_map(|folder| folder.canonicalize())
+            .map(|folder| Repository::around(&folder));
+        let first = found.find_map(Result::transpose);
+        first.with_context(|| format!("{} is not in a git checkout", self.root.display()))?
+    }
+
+    /// Where only one layer is in git, as a clone in the classes folder, its history is all there is.
+    fn sole_clone(&self) -> Option<Repository> {
+        let layers = self
+            .classes
+            .read_dir()
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
+        match &Vec::from_iter(layers.filter(|layer| layer.join(".git").exists()))[..] {
+            [only] => Repository::around(&only.canonicalize().ok()?).ok()?,
+            _ => None,
+        }
+    }
+
+    fn read_folders(&self, tree: &Revision, repository: &Repository) -> Result<()> {
+        let has_history = tree.read_folder(&self.classes)?;
+        if !has_history && self.repository().is_err() {
+            tree.read_linked(&repository.folder)?;
+        }
+        tree.read_folder(&self.nodes)?;
+        self.supplied_formulas()
+            .try_for_each(|(_, folder)| tree.read_linked(folder))
+    }
+
+    /// Under `yaml_git`: the branch of the usual classes, and that of the nodes.
+    fn own_branches(&self) -> Vec<Branch> {
+        let environment = self.reclass().map(|settings| &settings.default_environment);
+        let stores = environment.map(|usual| [self.class_store(usual), self.node_store()]);
+        let branch = |store| match store {
+            Store::Branch(branch) => Some(branch),
+            Store::Folder(_) => None,
+        };
+        stores.into_iter().flatten().filter_map(branch).collect()
+    }
+
+    fn with_branches_at(&self, mut at: At) -> Self {
+        let branches = self.own_branches();
+        let holds_it = |branch: &Branch| at.is_in(branch).unwrap_or(false);
+        let is_foreign = !self.has_class_sets() && !branches.iter().any(holds_it);
+        at.replaced_branch = branches
+            .first()
+            .filter(|_| is_foreign)
+            .map(|branch| branch.name.clone());
+        let is_apart = |pair: &[Branch]| {
+            (&pair[0].repository, &pair[0].name) != (&pair[1].repository, &pair[1].name)
+        };
+        let doubts = [
+            (
+                self.has_class_sets() || branches.windows(2).any(is_apart),
+                "a branch that does not hold the commit is read as it was at the commit's date",
+            ),
+            (
+                !self.has_only_branches(),
+                "what mixed storage keeps in a folder is taken as it is now",
+            ),
+        ];
+        let told = |reason: &str| {
+            Gap::NotCompared {
+                reason: reason.into(),
+                places: Vec::new(),
+            }
+            .warning()
+        };
+        at.caveats = doubts
+            .iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, reason)| told(reason))
+            .collect();
+        Self {
+            at: Some(Arc::new(at)),
+            ..self.clone()
+        }
+    }
+
+    /// The commit that `branch` is read at. `None` if there is no such branch, or was none yet.
+    pub fn commit_of(&self, branch: &Branch) -> Result<Option<String>> {
+        let tip = branch.repository.tip_of(&branch.name)?;
+        let (Some(at), Some(tip)) = (&self.at, &tip) else {
+            return Ok(tip);
+        };
+        let is_replaced =
+            branch.repository == at.repository && at.replaced_branch.as_ref() == Some(&branch.name);
+        if is_replaced || at.is_in(branch)? {
+            return Ok(Some(at.commit.id.clone()));
+        }
+        let limit = format!("--before={}", at.commit.committed);
+        Ok(branch
+            .repository
+            .commits(&["-1", &limit, tip])?
+            .next()
+            .map(|commit| commit.id))
+    }
+}
+
+impl At {
+    fn is_in(&self, branch: &Branch) -> Result<bool> {
+        let tip = branch
+            .repository
+            .tip_of(&branch.name)?
+            .filter(|_| branch.repository == self.repository);
+        Ok(tip.is_some_and(|tip| self.repository.leads_to(&tip, &self.commit.id)))
+    }
+
+    /// Whether the file at `real`, a path without links, is taken from the disk.
+    pub fn lacks(&self, real: &Path) -> bool {
+        let is_around_repository = |place: &PathBuf| {
+            self.repository.folder.starts_with(place) && real.starts_with(&self.repository.folder)
+        };
+        self.unversioned
+            .iter()
+            .any(|place| real.starts_with(place) && !is_around_repository(place))
+    }
+}

@@ -1,0 +1,139 @@
+//! The model at another commit, and the commits at which it changed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Surveys, Workspace};
+use crate::compare::history::{Log, Question};
+use crate::edit::Edit;
+use crate::engine::source::{Diagnostic, Name};
+use crate::files::{Commit, patch};
+use crate::model::{Cancelled, Progress};
+use crate::settings::Config;
+
+/// A look at a commit, from which the user comes back.
+pub struct Visit {
+    /// The commit to come back to. `None` is the working tree.
+    home: Option<String>,
+    was_regenerated: bool,
+    /// The model before that commit, if git can give it.
+    pub parent: Option<Workspace>,
+}
+
+impl Workspace {
+    /// The commit that the model is read at. `None` for the working tree.
+    pub fn commit(&self) -> Option<&Commit> {
+        self.disk().config.at.as_ref().map(|at| &at.commit)
+    }
+
+    /// What git could not give as it was at that commit.
+    pub fn caveats_of_commit(&self) -> Vec<Diagnostic> {
+        let caveats = self
+            .disk()
+            .config
+            .at
+            .iter()
+            .flat_map(|at| at.caveats.clone());
+        let mut caveats = Vec::from_iter(caveats);
+        if self.is_regenerated() && self.takes_generated_from_disk() {
+            let hint = "the nodes that a master then defined are regenerated";
+            caveats
+                .iter_mut()
+                .take(1)
+                .for_each(|caveat| caveat.hint = Some(hint.into()));
+        }
+        caveats
+    }
+
+    fn takes_generated_from_disk(&self) -> bool {
+        let disk = self.disk();
+        disk.lacks_history_of_generated() && disk.files().any(|file| disk.is_generated(file.path))
+    }
+
+    /// Today's generated files would give an old model today's addresses, so those are written anew.
+    pub fn fit_for_its_commit(self, progress: &Progress) -> Result<Self, Cancelled> {
+        match self.takes_generated_from_disk() && !self.is_regenerated() {
+            true => self.with_regeneration(true, progress),
+            false => Ok(self),
+        }
+    }
+
+    /// The same trials, events and target, on the model at `revision` or else in the working tree.
+    pub fn at(&self, revision: Option<&str>, progress: &Progress) -> Result<Self> {
+        let config = match (revision, &self.disk().config) {
+            (Some(revision), config) => config.at(revision)?,
+            (None, config) => Config::find(config.search.0.clone(), config.search.1.clone())?,
+        };
+        let disk = Surveys::of(self.disk().load_sharing(config));
+        let unvisited = Self {
+            visit: None,
+            ..self.clone()
+        };
+        Ok(unvisited
+            .retried(disk, &self.trials)
+            .fit_for_its_commit(progress)?)
+    }
+
+    pub fn visiting(&self, revision: &str, progress: &Progress) -> Result<Self> {
+        let there = self.at(Some(revision), progress)?;
+        let parent = there
+            .commit()
+            .and_then(|commit| there.at(Some(commit.parent.as_ref()?), progress).ok());
+        let (home, was_regenerated) = match &self.visit {
+            Some(visit) => (visit.home.clone(), visit.was_regenerated),
+            None => (
+                self.commit().map(|commit| commit.id.clone()),
+                self.is_regenerated(),
+            ),
+        };
+        Ok(Self {
+            visit: Some(Arc::new(Visit {
+                home,
+                was_regenerated,
+                parent,
+            })),
+            ..there
+        })
+    }
+
+    pub fn visit(&self) -> Option<&Visit> {
+        self.visit.as_deref()
+    }
+
+    pub fn back_from_visit(&self, progress: &Progress) -> Result<Self> {
+        let Some(visit) = &self.visit else {
+            return Ok(self.clone());
+        };
+        Ok(self
+            .at(visit.home.as_deref(), progress)?
+            .with_regeneration(visit.was_regenerated, progress)?)
+    }
+
+    /// The edit that takes the submodule in `folder` to `revision`.
+    pub fn upgrade_of(&self, folder: &Path, revision: &str) -> Result<Edit> {
+        let (config, at) = (&self.disk().config, self.commit().map(|commit| &*commit.id));
+        let in_model = Some(config.root.join(folder)).filter(|it| config.tree.exists(it));
+        let bytes = patch::upgrade(
+            in_model.as_deref().unwrap_or(folder),
+            revision,
+            &config.root,
+            at,
+        )?;
+        Ok(Edit::Patch {
+            name: Name::new(&format!("{}={revision}", folder.display())),
+            bytes: bytes.into(),
+        })
+    }
+
+    pub fn log(&self, question: Question, progress: &Progress) -> Result<Log> {
+        Log::open(
+            self.disk(),
+            self.model(),
+            self.is_regenerated(),
+            question,
+            progress,
+        )
+    }
+}
