@@ -170,6 +170,82 @@ fn events(scratch: &Path, rows: &mut Rows) {
     rows.add(work, after(&large, 1000), sum, LINEAR);
 }
 
+/// A copy of `fleet` with `commits` commits. Each edits one class, and every tenth the class of all nodes.
+fn with_history(fleet: &Path, class_file: &str, folder: PathBuf, commits: usize) -> PathBuf {
+    let model = copy(fleet, folder);
+    let classes = walkdir::WalkDir::new(model.join("classes"))
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
+    let classes = Vec::from_iter(
+        classes
+            .filter(|it| it.file_type().is_file())
+            .map(|it| it.into_path()),
+    );
+    let mut stream = String::new();
+    for number in 0..commits {
+        let file = if number % 10 == 0 {
+            model.join(class_file)
+        } else {
+            classes[number * 7 % classes.len()].clone()
+        };
+        let text = read_to_string(&file).unwrap().replacen(
+            "parameters:\n",
+            &format!("parameters:\n  edition: {number}\n"),
+            1,
+        );
+        let (path, from) = (
+            file.strip_prefix(&model).unwrap().display(),
+            if number == 0 {
+                "from refs/heads/main^0\n"
+            } else {
+                ""
+            },
+        );
+        stream += &format!(
+            "commit refs/heads/main\ncommitter a <a> 0 +0000\ndata 0\n{from}M 644 inline {path}\ndata {}\n{text}\n",
+            text.len()
+        );
+    }
+    write(model.join("stream"), stream).unwrap();
+    let script = "git init -qb main; git add classes nodes; git -c user.name=a -c user.email=a commit -qm first
+        git fast-import --quiet < stream; rm stream; git reset -q --hard; git gc -q";
+    assert!(
+        Command::new("sh")
+            .args(["-ec", script])
+            .current_dir(&model)
+            .status()
+            .unwrap()
+            .success()
+    );
+    model
+}
+
+fn history(fleet: &Path, class_file: &str, scratch: &Path, rows: &mut Rows) {
+    let log = |model: &Path, more: &[&str]| {
+        measure(model, &[&["log", "n00000", "edition"], more].concat())
+    };
+    let short = with_history(fleet, class_file, scratch.join("history"), 1000);
+    println!(
+        "log NODE KEY, the first answer: {}",
+        log(&short, &["-n", "1"])
+    );
+    let all = log(&short, &[]);
+    rows.add(
+        "log NODE KEY, 1,000 commits, beside nodeinfo",
+        all,
+        measure(&short, &["nodeinfo", "n00000"]).cpu_seconds,
+        100.0,
+    );
+    let long = with_history(fleet, class_file, scratch.join("long-history"), 10_000);
+    rows.add(
+        "log NODE KEY, 10,000 commits beside 1,000",
+        log(&long, &[]),
+        all.cpu_seconds,
+        10.0 * LINEAR,
+    );
+}
+
 fn main() {
     let words = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
     let [fleet, class_file] = &words[..] else {
@@ -178,6 +254,7 @@ fn main() {
     let scratch = tempfile::tempdir().unwrap();
     let mut rows = Rows::default();
     beside_check(Path::new(fleet), class_file, scratch.path(), &mut rows);
+    history(Path::new(fleet), class_file, scratch.path(), &mut rows);
     growth(scratch.path(), &mut rows);
     events(scratch.path(), &mut rows);
     assert!(!rows.has_miss, "a target is missed");

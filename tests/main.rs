@@ -2,6 +2,7 @@
 
 mod codes;
 mod commands;
+mod history;
 mod live;
 mod manual;
 mod recorded;

@@ -11,6 +11,10 @@ fn page(name: &str) -> String {
 /// Runs every `console` block on the samples. A line `...` stands for any lines.
 fn check_examples(name: &str) {
     let (scratch, text) = (Scratch::with_samples(), page(name));
+    scratch.write(
+        ".gitconfig",
+        "[user]\nname = operator\nemail = operator@example.invalid\n",
+    );
     let blocks = text
         .split("```console")
         .skip(1)
@@ -46,6 +50,7 @@ fn examples_are_real_output() {
         "docs/definitions.md",
         "docs/diagnostics.md",
         "docs/hierarchy.md",
+        "docs/history.md",
         "docs/overview.md",
         "docs/live.md",
         "docs/targets.md",

@@ -6,7 +6,6 @@ use super::args::Format;
 use super::invocation::Invocation;
 use super::output::with_progress;
 use crate::compare::history::Question;
-use crate::engine::pillar::Subject;
 use crate::files::Disk;
 use crate::model::Progress;
 use crate::report::documents;
@@ -29,9 +28,7 @@ pub fn log(call: &Invocation, args: &Log) -> Result<()> {
         Some(node) => Question::Node(node.clone(), args.key.clone()),
         None => Question::Fleet(workspace.target().cloned()),
     };
-    if let Some(Ok(node)) = args.node.as_ref().map(|name| call.model().find_node(name)) {
-        call.model().learn_secrets_around(Subject::Node(node));
-    }
+
     let mut log = with_progress(|progress| workspace.log(question, progress))?;
     let (mut entries, mut held_back, mut count) = (Vec::new(), Vec::new(), 0);
     while log.ending.is_none() && args.max_count.is_none_or(|most| count < most) {

@@ -151,8 +151,12 @@ impl Repository {
 
     /// The contents of `blobs`, in their order.
     pub fn read(&self, blobs: &[&str]) -> Result<Vec<Vec<u8>>> {
+        if blobs.is_empty() {
+            return Ok(Vec::new());
+        }
         let request: String = blobs.iter().flat_map(|blob| [blob, "\n"]).collect();
-        let answer = self.run_with_input(&["cat-file", "--batch"], request.as_bytes())?;
+        let answer =
+            self.run_with_input(&["cat-file", "--batch", "--buffer"], request.as_bytes())?;
         let mut answer = answer.as_slice();
         let mut contents = Vec::new();
         for blob in blobs {
@@ -174,9 +178,27 @@ impl Repository {
         self.files(&["--others", "--ignored", "--exclude-standard"])
     }
 
-    /// What is neither tracked nor ignored. A clone is listed as one folder.
-    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
-        self.files(&["--others", "--exclude-standard"])
+    /// What is ignored, and what is untracked besides.
+    pub fn unversioned(&self) -> Result<[Vec<PathBuf>; 2]> {
+        let mut others = self.files(&["--others"])?;
+        let ignored = if others.is_empty() {
+            Vec::new()
+        } else {
+            self.ignored()?
+        };
+        let is_ignored = BTreeSet::from_iter(&ignored);
+        others.retain(|path| !is_ignored.contains(path));
+        Ok([ignored, others])
+    }
+
+    /// Whether it was cloned without some of its objects.
+    pub fn is_partial(&self) -> bool {
+        self.text(&[
+            "config",
+            "--get-regexp",
+            r"^(extensions\.partialclone|remote\..*\.promisor)$",
+        ])
+        .is_ok()
     }
 
     /// The files and submodules that the work tree has now.

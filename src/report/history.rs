@@ -47,7 +47,7 @@ fn then_words(row: Row, commit: Option<&Commit>) -> Row {
 }
 
 fn fleet_row(commit: Option<&Commit>, impact: &Impact) -> Row {
-    const AFTER_THE_COUNTS: usize = 34;
+    const AFTER_THE_COUNTS: usize = 42;
     let mut row = start(Row::default(), commit).then(Tone::Plain, " ");
     let groups = impact.by_shift();
     for (index, (shift, nodes)) in groups.iter().enumerate() {
@@ -61,7 +61,7 @@ fn fleet_row(commit: Option<&Commit>, impact: &Impact) -> Row {
         row = row.then(
             Tone::Dim,
             if impact.partial > 0 {
-                format!(" {} still failing", impact.partial)
+                format!(" no change ({} fail)", impact.partial)
             } else {
                 " no change".into()
             },
@@ -125,7 +125,7 @@ fn node_rows(commit: Option<&Commit>, change: &NodeChange) -> [Vec<Row>; 2] {
         );
     }
     if !is_listed || change.changes.is_empty() {
-        replaced.extend(change.cause.map(|cause| cause_row(cause, change)));
+        replaced.extend(change.cause.map(|cause| cause_row(cause, change, false)));
     }
     if let Some((folder, commit)) = &change.inside {
         let row = Row::new(Tone::Dim, format!("in {folder}, by ")).indent(2);
@@ -135,16 +135,14 @@ fn node_rows(commit: Option<&Commit>, change: &NodeChange) -> [Vec<Row>; 2] {
     [brought, replaced]
 }
 
-fn cause_row(cause: Blame, change: &NodeChange) -> Row {
+/// Above a list of changes, the line itself would only repeat them.
+fn cause_row(cause: Blame, change: &NodeChange, is_of_list: bool) -> Row {
     let lead = if cause.removed { "without " } else { "from " };
     let row = Row::new(Tone::Dim, lead)
         .then(Tone::Key, cause.span.to_string())
         .indent(2);
     let is_a_line = cause.span != Span::start_of(cause.span.file);
-    let text = change
-        .text
-        .clone()
-        .filter(|_| is_a_line && change.cause == Some(cause));
+    let text = change.text.clone().filter(|_| is_a_line && !is_of_list);
     let Some(text) = text else { return row };
     let line = Passage::new(move |secrets| {
         let lines = secrets.lines(cause.span.file, &text);
@@ -164,7 +162,7 @@ fn change_rows(change: &NodeChange) -> Vec<Row> {
     let group = |(cause, changes): (Option<Blame>, Vec<Change>)| {
         let heading = cause.map_or(
             Row::new(Tone::Dim, "from other lines of this commit").indent(2),
-            |it| cause_row(it, change),
+            |it| cause_row(it, change, true),
         );
         [
             vec![heading],

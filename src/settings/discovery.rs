@@ -218,6 +218,15 @@ impl<'a> Search<'a> {
         let mut config = self.of_entry(position, root, origin, tree, checkout)?;
         if config.involves_salt() && (position.is_some() || self.faults.concern(root)) {
             config.warnings.extend_from_slice(&self.faults.all);
+            // With these, Salt does not serve what any answer shows.
+            let grave = self
+                .faults
+                .all
+                .iter()
+                .filter(|fault| position.is_none() || fault.is_error());
+            config
+                .stand_ins
+                .extend(grave.map(|fault| fault.clone().with_severity(Severity::Warning)));
         }
         if let Some(own) = position.filter(|_| config.is_of_master()) {
             let setup = MasterSetup::of(

@@ -31,6 +31,13 @@ impl MasterFaults {
             let given = master.options.get(name).unwrap_or(&Value::NULL);
             check(given).into_iter().for_each(|fault| add(fault, given));
         }
+        let listed = master.options.get("ext_pillar").unwrap_or(&Value::NULL);
+        excluded(master, listed)
+            .into_iter()
+            .for_each(|fault| add(fault, listed));
+        decryption_faults(master)
+            .into_iter()
+            .for_each(|fault| add(fault, listed));
         for (name, hidden) in &master.hidden {
             let in_force = master.options.get(name).unwrap_or(&Value::NULL);
             hides(name, hidden, in_force)
@@ -102,6 +109,48 @@ fn ext_pillar_shape(given: &Value) -> Vec<Diagnostic> {
         Some(wrong_shape(&message, entry.span, FORM))
     };
     given.items().iter().filter_map(fault).collect()
+}
+
+fn excluded(master: &MasterConfig, listed: &Value) -> Option<Diagnostic> {
+    listed
+        .items()
+        .iter()
+        .find(|entry| entry.get("reclass").is_some())?;
+    let names = master.options.get("exclude_ext_pillar")?.items();
+    let name = names
+        .iter()
+        .find(|name| name.as_text() == Some("reclass"))?;
+    let message = "exclude_ext_pillar names reclass, so Salt serves nothing of the model";
+    Some(Diagnostic::new(Code::IgnoredSetting, message).at(name.span))
+}
+
+fn decryption_faults(master: &MasterConfig) -> Vec<Diagnostic> {
+    let Some(given) = master
+        .options
+        .get("decrypt_pillar")
+        .filter(|it| python::is_truthy(it))
+    else {
+        return Vec::new();
+    };
+    if !given.shape().is_collection() {
+        let message =
+            "decrypt_pillar is no list, so Salt decrypts nothing and adds an error to every pillar";
+        return vec![wrong_shape(
+            message,
+            given.span,
+            "write each key after a dash",
+        )];
+    }
+    let allowed = master.options.get("decrypt_pillar_renderers");
+    let is_allowed =
+        |name: &str| allowed.map_or(name == "gpg", |list| list.items().contains(&name.into()));
+    let fault = |(key, renderer): (String, &str)| {
+        let message = format!(
+            "decrypt_pillar_renderers lacks {renderer}, so Salt adds an error to each pillar that has {key}"
+        );
+        (!is_allowed(renderer)).then(|| wrong_shape(&message, given.span, "list it there"))
+    };
+    Vec::from_iter(master.decrypted_keys().into_iter().find_map(fault))
 }
 
 fn tops_shape(given: &Value) -> Vec<Diagnostic> {
@@ -200,7 +249,16 @@ fn other_tops(master: &MasterConfig, entries: &[Options], host: &Host) -> Option
 impl MasterConfig {
     /// The files in `master.d` that hold options about pillars or states, and that Salt passes over.
     fn unread_files(&self) -> Vec<(PathBuf, Value)> {
-        const TELLING: [&str; 3] = ["file_roots", "pillar_roots", "nodegroups"];
+        const TELLING: [&str; 8] = [
+            "file_roots",
+            "pillar_roots",
+            "nodegroups",
+            "ext_pillar_first",
+            "exclude_ext_pillar",
+            "decrypt_pillar",
+            "pillar_merge_lists",
+            "pillar_source_merging_strategy",
+        ];
         let listed = self
             .folder
             .join("master.d")

@@ -3,7 +3,7 @@
 use super::pillar_sources::PillarSources;
 use super::salt_master::MasterConfig;
 use super::{Host, installed};
-use crate::engine::source::{Code, Diagnostic, Span, words};
+use crate::engine::source::{Code, Diagnostic, Name, Span, words};
 use crate::engine::yaml::{KeyPath, Step, Value, python};
 
 /// The name under which Salt's `file_roots` serve every environment that has none of its own.
@@ -21,6 +21,8 @@ pub struct MasterSetup {
     pub sources: PillarSources,
     pub decryption: Decryption,
     pub nodegroups: Value,
+    /// The patterns of the tags that its `reactor` lists.
+    pub reacts_to: Vec<Name>,
     /// `master_tops_first`
     pub tops_come_first: bool,
     /// Of the `salt-master` on the PATH, as in `[3006, 9]`.
@@ -60,6 +62,13 @@ impl MasterSetup {
                 .get("nodegroups")
                 .cloned()
                 .unwrap_or_default(),
+            reacts_to: own
+                .and(master.options.get("reactor"))
+                .iter()
+                .flat_map(|it| it.items())
+                .flat_map(Value::entries)
+                .map(|(key, _)| key.name)
+                .collect(),
             tops_come_first: master.is_on("master_tops_first"),
             version: own.and_then(|_| installed::salt_version(host)),
         }
@@ -104,6 +113,29 @@ impl MasterSetup {
     }
 }
 
+impl MasterConfig {
+    /// The keys of `decrypt_pillar`, each with its renderer.
+    pub(super) fn decrypted_keys(&self) -> Vec<(String, &str)> {
+        let usual = self.text("decrypt_pillar_default").unwrap_or("gpg");
+        let given = self.options.get("decrypt_pillar").unwrap_or(&Value::NULL);
+        let items = given
+            .as_map()
+            .map_or(given.items(), |_| std::slice::from_ref(given));
+        let mut keys = Vec::new();
+        for item in items {
+            keys.extend(item.entries().map(|(key, renderer)| {
+                (key.name.to_string(), renderer.as_text().unwrap_or(usual))
+            }));
+            keys.extend(
+                item.as_map()
+                    .is_none()
+                    .then(|| (python::str(&item.data).into(), usual)),
+            );
+        }
+        keys
+    }
+}
+
 impl Decryption {
     fn of(master: &MasterConfig, own: &Value) -> Self {
         let entries = master.all_ext_pillars();
@@ -116,24 +148,25 @@ impl Decryption {
             found.map(|(_, options)| options.span)
         };
         let delimiter = master.text("decrypt_pillar_delimiter").unwrap_or(":");
-        let given = master.options.get("decrypt_pillar").unwrap_or(&Value::NULL);
-        let names = |item: &Value| match item.as_map() {
-            Some(_) => Vec::from_iter(item.entries().map(|(key, _)| key.name.to_string())),
-            None => vec![python::str(&item.data).into()],
-        };
-        let items = given
-            .as_map()
-            .map_or(given.items(), |_| std::slice::from_ref(given));
+        let of_gpg = master
+            .decrypted_keys()
+            .into_iter()
+            .filter(|(_, renderer)| *renderer == "gpg");
         let path = |key: String| KeyPath::of(&Vec::from_iter(key.split(delimiter)));
         Self {
             of_all: gpg_in(after).is_some(),
             too_early: gpg_in(before).flatten(),
-            keys: items.iter().flat_map(names).map(path).collect(),
+            keys: of_gpg.map(|(key, _)| path(key)).collect(),
         }
     }
 
     pub fn covers(&self, key: &[Step]) -> bool {
         self.of_all || self.keys.iter().any(|start| key.starts_with(start))
+    }
+
+    /// Whether `key` is decrypted, or holds a key that is.
+    pub fn touches(&self, key: &[Step]) -> bool {
+        self.covers(key) || self.keys.iter().any(|inner| inner.starts_with(key))
     }
 
     pub fn is_on(&self) -> bool {

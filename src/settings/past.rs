@@ -47,8 +47,9 @@ impl Config {
 
     /// Under `yaml_git`, `HEAD` is the model's own branch, whichever is checked out.
     pub fn commit(&self, revision: &str) -> Result<(Repository, Commit)> {
-        let (repository, revision) =
-            match (self.own_branches().first(), revision.strip_prefix("HEAD")) {
+        let branches = self.own_branches();
+ let exists = |branch: &&Branch| matches!(branch.repository.tip_of(&branch.name), Ok(Some(_)));
+ let (repository, revision) = match (branches.iter().find(exists).or(branches.first()), revision.strip_prefix("HEAD")) {
                 (Some(branch), Some(rest)) => (
                     branch.repository.clone(),
                     format!("refs/heads/{}{rest}", branch.name),
@@ -82,12 +83,8 @@ impl Config {
             generated: Some(generated),
         };
         let point = Point::Revision(at.commit.id.clone());
-        let tree = Arc::new(Revision::open(
-            &self.root,
-            at.repository.clone(),
-            point,
-            local,
-        )?);
+        let tree =
+            Arc::new(Revision::open(&self.root, at.repository.clone(), point, local)?.on_demand());
         // Before the settings, so that a missing submodule does not pass for a missing folder.
         self.read_folders(&tree, &at.repository)?;
         let has_settings = SETTINGS_FILES

@@ -228,7 +228,7 @@ fn a_pgp_message_is_masked_and_must_be_decrypted() {
         );
     }
     let scratch = master_with("");
-    let folded = MESSAGE.replace('|', ">");
+    let folded = MESSAGE.replace('|', ">").replace("\n\n", "\n");
     scratch.write(
         "model/nodes/db1.yml",
         &format!("#!yaml|gpg\nparameters:\n  login: {folded}"),
@@ -239,6 +239,30 @@ fn a_pgp_message_is_masked_and_must_be_decrypted() {
         found,
         ["stays-encrypted db1.yml:1", "stays-encrypted db1.yml:3"]
     );
+}
+
+#[test]
+fn every_answer_says_that_salt_does_not_serve_the_model() {
+    for (master, words) in [
+        (
+            "ext_pillar: [%]\nexclude_ext_pillar: [reclass]",
+            "serves nothing of the model",
+        ),
+        ("ext_pillar: {%}", "in place of its pillar"),
+        (
+            "ext_pillar: [%]\ndecrypt_pillar: web",
+            "decrypt_pillar is no list",
+        ),
+        (
+            "ext_pillar: [%]\ndecrypt_pillar: [web]\ndecrypt_pillar_renderers: [nacl]",
+            "lacks gpg",
+        ),
+    ] {
+        let scratch = master_with(master);
+        assert_eq!(findings(&scratch).len(), 1, "{master}");
+        let run = scratch.run("-b model explain web1 web:workers");
+        assert!(run.err.contains(words), "{master}: {}", run.err);
+    }
 }
 
 #[test]

@@ -185,6 +185,9 @@ const CALLS: &[&str] = &[
     "diff --after events.yml",
     "diff --to-engine 1.4.1",
     "!diff --patch bad.patch",
+    "log n.lab",
+    "log n.lab dsn22",
+    "!log",
     "check --all --unused",
     "!unused",
     "!addresses",
@@ -223,6 +226,9 @@ fn no_report_of_any_command_prints_a_planted_secret() {
                 .replace("HUNK", "@@"),
         );
     }
+    let save = "git add -A; git -c user.name=a -c user.email=a commit -qm saved";
+    let history = format!("cp -r old first; cd first; git init -q; {save}; mv .git ../new; cd ../new; {save}");
+    assert_eq!(scratch.shell(&history).status, 0);
     let opens_no_model = ["demo", "completions", "man"];
     for command in scratch
         .commands()

@@ -210,6 +210,11 @@ fn other_sources_decryption_and_a_pillarenv_give_no_false_verdict_and_no_secret(
         lab.minions() == json!([1, "current", "unknown"])
     });
 
+    lab.shell("echo '# An edit after the renewal' >> openstack-lab/classes/vault.yml");
+    assert_eq!(lab.minions(), json!([1, "current", "unknown"]));
+
+    lab.shell("sed -i '/login:/,$d' openstack-lab/classes/vault.yml; echo '    login: none' >> openstack-lab/classes/vault.yml");
+    assert!(shown(&format!("live {COMPUTE}")).contains("-> none"));
     lab.shell("sed -i '/vault:/,$d' openstack-lab/classes/vault.yml");
     assert!(shown(&format!("live {COMPUTE}")).contains("- vault"));
     lab.shell("gpgconf --homedir keys --kill all");

@@ -38,12 +38,11 @@ pub fn check(survey: &Survey, progress: &Progress) -> Findings {
 
 const CURE: &str = "list `- gpg: {}` after reclass in the master's ext_pillar";
 
-/// gpg needs each line of the armour, and the empty one. Salt takes `\n` for a line break too.
+/// gpg needs the first line of the armour on its own, and forgives folding after it. Salt takes `\n` for a line break too.
 fn folded(value: &Value) -> Option<Diagnostic> {
     let text = value.as_text()?.replace("\\n", "\n");
     let (_, rest) = text.split_once(PGP_MESSAGE)?;
-    let is_whole =
-        rest.trim_start_matches([' ', '\r']).starts_with('\n') && rest.contains("\n-----END");
+    let is_whole = rest.trim_start_matches([' ', '\r']).starts_with('\n');
     let message = "YAML has folded the lines of this PGP message, so gpg cannot decrypt it";
     let warning = Diagnostic::new(Code::StaysEncrypted, message).at(value.span);
     (!is_whole && rest.contains("-----END"))

@@ -194,8 +194,10 @@ impl Simulation {
             crate::engine::reclass::Pattern(pattern.split('*').map(String::from).collect())
                 .matches(tag)
         };
-        if !reactor
-            .is_some_and(|reactor| reactor.entries().any(|(pattern, _)| listens(&pattern.name)))
+        let of_salt = &self.model.config.master.reacts_to;
+        if !of_salt.iter().any(|pattern| listens(pattern))
+            && !reactor
+                .is_some_and(|reactor| reactor.entries().any(|(pattern, _)| listens(&pattern.name)))
         {
             let message = format!(
                 "{} has no reactor for {tag}, so it would ignore the event; simulated anyway",

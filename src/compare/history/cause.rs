@@ -37,7 +37,7 @@ impl Step {
     pub fn touches(&self, blame: Blame) -> bool {
         let line = (blame.span.line as usize).saturating_sub(1);
         let holds = |(old, new): &Hunk| if blame.removed { old } else { new }.contains(&line);
-        self.edited.contains(&blame.span.file)
+        self.edited().contains(&blame.span.file)
             && hunks(&self.texts(blame.span.file)).iter().any(holds)
     }
 
@@ -54,7 +54,7 @@ impl Step {
     pub fn find_cause(&self, is_as_before: &dyn Fn(&State) -> bool) -> Option<Blame> {
         let older = |count: usize| {
             Texts::from_iter(
-                self.edited[..count]
+                self.edited()[..count]
                     .iter()
                     .map(|file| (*file, self.before.stored.text_in_model(*file))),
             )
@@ -64,11 +64,13 @@ impl Step {
                 .with_texts(texts, &Progress::default())
                 .is_ok_and(|state| is_as_before(&state))
         };
-        if self.edited.is_empty() || !self.others.is_empty() && !undoes(older(self.edited.len())) {
+        if self.edited().is_empty()
+            || !self.others.is_empty() && !undoes(older(self.edited().len()))
+        {
             return self.others.first().map(|file| whole(*file, false));
         }
-        let index = first_enough(self.edited.len(), |count| undoes(older(count)));
-        let file = self.edited[index];
+        let index = first_enough(self.edited().len(), |count| undoes(older(count)));
+        let file = self.edited()[index];
         let texts = self.texts(file);
         let [Some(old), Some(new)] = &texts else {
             return Some(whole(file, texts[1].is_none()));

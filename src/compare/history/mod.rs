@@ -20,13 +20,12 @@ pub use node::NodeChange;
 use self::fleet::FleetHistory;
 use self::node::NodeHistory;
 use self::state::State;
-use self::walk::{Step, Walk};
+use self::walk::{Step, Walk, listed};
 use super::fleet_diff::Impact;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Diagnostic, Gap};
 use crate::files::Commit;
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
-use crate::settings::Past;
 use crate::targeting::Target;
 
 #[derive(Clone)]
@@ -85,10 +84,22 @@ impl Log {
             Some(at) => (at.repository.clone(), at.commit.clone()),
             None => config.commit("HEAD")?,
         };
-        let past = match &config.at {
-            Some(_) => Ok(Past::Model(Box::new((**config).clone()))),
-            None => config.past(repository.clone(), commit.clone()),
-        };
+        // git lists the commit while the classes are searched for secrets.
+        let (past, ()) = rayon::join(
+            || match &config.at {
+                Some(_) => Ok(Ok(stored.clone())),
+                None => config
+                    .past(repository.clone(), commit.clone())
+                    .map(|past| listed(past, stored)),
+            },
+            || {
+                if let Question::Node(name, _) = &question
+                    && let Ok(node) = model.find_node(name)
+                {
+                    model.learn_secrets_around(Subject::Node(node));
+                }
+            },
+        );
         let (node, of) = match question {
             Question::Fleet(target) => (None, Of::Fleet(FleetHistory::new(target))),
             Question::Node(name, key) => (
@@ -100,7 +111,8 @@ impl Log {
         let can_differ = own.as_ref().is_none_or(|own| {
             own.uses.fleet || own.file.is_some_and(|file| model.is_generated(file))
         });
-        let is_untracked = || matches!(&past, Ok(Past::Model(config)) if Snapshot::load_hiding((**config).clone(), None).lacks_history_of_generated());
+        let is_untracked =
+            || matches!(&past, Ok(Ok(listed)) if listed.lacks_history_of_generated());
         let regenerated = match can_differ && (is_regenerated || is_untracked()) {
             true => State::regenerated(
                 &Survey::take(model, Depth::Health, None, progress)?,

@@ -124,7 +124,7 @@ impl NodeHistory {
             .take()
             .unwrap_or_else(|| self.look(&step.after, node, Depth::Values));
         self.note(&after);
-        let changed = step.before.model.differences_from(&step.after.model);
+        let changed = step.before.model.changed_since(&step.after.model);
         let is_reached = changed.is_none_or(|changed| changed.reaches(node, &after.rendered.uses));
         if !is_reached && step.before.obstacle(node) == after.obstacle {
             self.last = Some(after);

@@ -135,17 +135,24 @@ impl State {
         })
     }
 
-    /// `stored` was listed anew, and differs from this state's in the files `edited`.
+    /// `stored` was listed anew.
     pub fn with_files(
         &self,
         stored: Arc<Snapshot>,
-        edited: &[Name],
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let Some(old) = &self.writing else {
             return Ok(Self::of(stored));
         };
-        let writing = old.next(&stored, edited, progress)?;
+        let nodes = stored
+            .files()
+            .filter(|file| file.kind == Kind::Node)
+            .map(|file| file.path);
+        let edited = nodes.filter(|path| {
+            stored.is_generated(*path)
+                || stored.text_in_model(*path) != self.stored.text_in_model(*path)
+        });
+        let writing = old.next(&stored, &Vec::from_iter(edited), progress)?;
         let model = stored.next_in_series(writing.texts.clone());
         Ok(Self {
             stored,

@@ -2,6 +2,7 @@
 //! the model anew only where a link or a setting changes.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
@@ -12,7 +13,7 @@ use crate::engine::source::{Diagnostic, Name};
 use crate::files::commits::{Commits, short};
 use crate::files::repository::{Mode, TreeEntry};
 use crate::files::{Commit, Objects, PathChange, Repository, text_of};
-use crate::model::Progress;
+use crate::model::{Progress, Snapshot};
 use crate::settings::{Config, Past};
 
 /// One commit, with the model on both sides of it.
@@ -21,11 +22,19 @@ pub struct Step {
     pub commit: Option<Commit>,
     pub before: State,
     pub after: State,
-    /// The nodes and classes whose files differ, as git has them.
-    pub edited: Vec<Name>,
+    /// Unset after a new listing, until it is needed: comparing takes reading every file.
+    edited: OnceLock<Vec<Name>>,
     /// The links and the files of settings that differ.
     pub others: Vec<Name>,
     pub bumps: Vec<Bump>,
+}
+
+impl Step {
+    /// The nodes and classes whose files differ, as git has them.
+    pub fn edited(&self) -> &[Name] {
+        self.edited
+            .get_or_init(|| self.before.stored.files_unlike(&self.after.stored))
+    }
 }
 
 /// A submodule that moves from one commit to another.
@@ -83,9 +92,10 @@ impl Walk {
     }
 
     /// The step from a model that is not committed to the commit that it lies on.
-    pub fn step_to(&mut self, past: Past) -> Result<Step> {
+    pub fn step_to(&mut self, listed: Result<Arc<Snapshot>, String>) -> Result<Step> {
         let after = self.state.clone();
-        let edited = self.list(past)?;
+        self.go_on_with(listed)?;
+        let edited = OnceLock::new();
         let [now, then] = [&after, &self.state].map(|side| &side.stored.config);
         let text = |config: &Config, file: &PathBuf| config.tree.bytes(file).ok();
         let others = now
@@ -113,7 +123,8 @@ impl Walk {
             self.repository.folder.clone(),
             Changes::default(),
         );
-        let edited = match &commit.parent {
+        let edited = OnceLock::new();
+        match &commit.parent {
             None => {
                 let is_cut = self.objects_in(&top)?.has_parent(&commit.id)?;
                 ensure!(
@@ -121,7 +132,7 @@ impl Walk {
                     "this clone is shallow, and lacks the commits before {}; `git fetch --unshallow` gets them",
                     commit.short()
                 );
-                self.list(Past::Nothing)?
+                self.go_on_with(listed(Past::Nothing, &after.stored))?;
             }
             Some(id) => {
                 let parent = self.commits.peek().cloned();
@@ -131,14 +142,14 @@ impl Walk {
                 if changes.needs_listing
                     || after.bad_settings.is_some() && !changes.texts.is_empty()
                 {
-                    self.list(after.stored.config.past(self.repository.clone(), parent)?)?
+                    let past = after.stored.config.past(self.repository.clone(), parent)?;
+                    self.go_on_with(listed(past, &after.stored))?;
                 } else {
-                    let edited = changes.texts.keys().copied().collect();
+                    edited.get_or_init(|| changes.texts.keys().copied().collect());
                     self.state = after.with_texts(changes.texts, &Progress::default())?;
-                    edited
                 }
             }
-        };
+        }
         let (others, bumps) = (changes.others, changes.bumps);
         Ok(Some(Step {
             commit: Some(commit),
@@ -150,17 +161,12 @@ impl Walk {
         }))
     }
 
-    /// Goes on with `past`, and returns the files that differ there.
-    fn list(&mut self, past: Past) -> Result<Vec<Name>> {
-        let (later, progress) = (self.state.stored.clone(), Progress::default());
-        let stored = match past {
-            Past::Model(config) => later.load_sharing(*config),
-            Past::Nothing => {
-                later.next_in_series(later.files().map(|file| (file.path, None)).collect())
-            }
-            Past::BadSettings(reason) => {
+    fn go_on_with(&mut self, listed: Result<Arc<Snapshot>, String>) -> Result<()> {
+        let stored = match listed {
+            Ok(stored) => stored,
+            Err(reason) => {
                 self.state.bad_settings = Some(reason);
-                return Ok(Vec::new());
+                return Ok(());
             }
         };
         let is_from_disk = |path: &&Name| {
@@ -177,9 +183,8 @@ impl Walk {
                 .map(|path| (*path, None))
                 .collect(),
         );
-        let edited = stored.files_unlike(&later);
-        self.take_listed(self.state.with_files(stored, &edited, &progress)?);
-        Ok(edited)
+        self.take_listed(self.state.with_files(stored, &Progress::default())?);
+        Ok(())
     }
 
     fn take_listed(&mut self, state: State) {
@@ -310,5 +315,16 @@ impl Walk {
             short(&old.object),
             short(&new.object)
         )
+    }
+}
+
+/// The files of `past`, none of which is read yet, or why its settings give none.
+pub fn listed(past: Past, later: &Snapshot) -> Result<Arc<Snapshot>, String> {
+    match past {
+        Past::Model(config) => Ok(later.load_beside(*config)),
+        Past::Nothing => {
+            Ok(later.next_in_series(later.files().map(|file| (file.path, None)).collect()))
+        }
+        Past::BadSettings(reason) => Err(reason),
     }
 }

@@ -368,11 +368,9 @@ impl<'text> Loader<'text> {
             let key_span = self.span(&event);
             let key = match &event.kind {
                 Kind::CollectionEnd => break,
-                Kind::Scalar {
-                    text,
-                    implicit: true,
-                    ..
-                } if text == "<<" => {
+                Kind::Scalar { text, implicit, .. }
+                    if text == "<<" && (*implicit || self.is_yaml_1_2) =>
+                {
                     let event = self.next()?;
                     let sources = merge_sources(self.value(event, depth)?)?;
                     inherited.extend(sources.into_iter().map(|source| (key_span, source)));

@@ -1,6 +1,7 @@
 //! What lay at each path at a revision, across a repository, its submodules and the clones inside it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,6 +35,9 @@ pub struct Submodule {
     commit: String,
 }
 
+/// A path as bytes, which compare many times faster than its parts.
+type Place = OsString;
+
 /// The file system at a revision, by absolute paths. Only the submodules that are reached are opened.
 pub struct History {
     /// The model's folder, for messages.
@@ -42,7 +46,9 @@ pub struct History {
     local: Local,
     /// The top folder of each repository that has been opened.
     tops: Vec<PathBuf>,
-    entries: BTreeMap<PathBuf, Entry>,
+    entries: BTreeMap<Place, Entry>,
+    /// The folders of the repositories that may lack objects.
+    partial: Vec<PathBuf>,
     pub gaps: Gaps,
 }
 
@@ -60,6 +66,7 @@ impl History {
             local,
             tops: Vec::new(),
             entries: BTreeMap::new(),
+            partial: Vec::new(),
             gaps: Gaps::default(),
         };
         history.add_tree(&repository.folder.clone(), repository, &tree)?;
@@ -96,7 +103,7 @@ impl History {
     }
 
     pub fn link_at(&mut self, path: &Path) -> Option<PathBuf> {
-        match self.entries.get(path) {
+        match self.entries.get(path.as_os_str()) {
             Some(Entry::Link(target)) => Some(target.clone()),
             Some(Entry::LinkOnDisk(target)) => {
                 self.gaps.note(Obstacle::Unversioned, path);
@@ -112,9 +119,9 @@ impl History {
         let is_closed = |entry: &Entry| matches!(entry, Entry::Submodule(_) | Entry::Clone);
         loop {
             let closed = self.range(path).filter(|(_, entry)| is_closed(entry));
-            let closed: Vec<PathBuf> = closed.map(|(path, _)| path.clone()).collect();
+            let closed: Vec<PathBuf> = closed.map(|(path, _)| path.into()).collect();
             if closed.is_empty() {
-                let owned = |(path, entry): (&PathBuf, &Entry)| (path.clone(), entry.clone());
+                let owned = |(path, entry): (&Path, &Entry)| (path.into(), entry.clone());
                 return Ok(self.range(path).map(owned).collect());
             }
             for top in closed {
@@ -124,7 +131,7 @@ impl History {
     }
 
     pub fn entry(&self, path: &Path) -> Option<&Entry> {
-        self.entries.get(path)
+        self.entries.get(path.as_os_str())
     }
 
     /// git has no empty folders, but for the top of a repository.
@@ -133,19 +140,31 @@ impl History {
     }
 
     /// What is known so far at `top` and below it.
-    pub fn range(&self, top: &Path) -> impl Iterator<Item = (&PathBuf, &Entry)> {
-        let from_top = self.entries.range(top.to_path_buf()..);
-        from_top.take_while(move |(path, _)| path.starts_with(top))
+    pub fn range(&self, top: &Path) -> impl Iterator<Item = (&Path, &Entry)> {
+        let start = top.join("").into_os_string();
+        let inside = self.entries.range(start.clone()..);
+        let inside = inside.take_while(move |(path, _)| {
+            path.as_encoded_bytes()
+                .starts_with(start.as_encoded_bytes())
+        });
+        let own = self.entries.get_key_value(top.as_os_str());
+        own.into_iter()
+            .chain(inside)
+            .map(|(path, entry)| (Path::new(path), entry))
+    }
+
+    pub fn is_partial(&self, repository: &Repository) -> bool {
+        self.partial.contains(&repository.folder)
     }
 
     fn open_if_repository(&mut self, top: &Path) -> Result<()> {
-        match self.entries.get(top).cloned() {
+        match self.entries.get(top.as_os_str()).cloned() {
             Some(Entry::Submodule(submodule)) => {
-                self.entries.remove(top);
+                self.entries.remove(top.as_os_str());
                 self.add_submodule(top, &submodule)
             }
             Some(Entry::Clone) => {
-                self.entries.remove(top);
+                self.entries.remove(top.as_os_str());
                 let repository = Repository::around(top)?;
                 repository.map_or(Ok(()), |repository| self.add_separate(repository))
             }
@@ -186,7 +205,28 @@ impl History {
     fn add_tree(&mut self, top: &Path, repository: Repository, tree: &str) -> Result<()> {
         let repository = Arc::new(repository);
         let is_checked_out_here = repository.folder == top;
-        let mut entries = repository.entries(tree)?;
+        // Each of these has git walk the work tree or the commit, so they run side by side.
+        let (entries, unversioned) = std::thread::scope(|scope| {
+            let unversioned = scope.spawn(|| {
+                is_checked_out_here
+                    .then(|| repository.unversioned())
+                    .transpose()
+            });
+            let entries = repository.entries(tree).and_then(|entries| {
+                let filtered =
+                    repository.filtered(entries.iter().map(|entry| entry.path.as_path()))?;
+                Ok((entries, filtered))
+            });
+            (
+                entries,
+                unversioned
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        let (mut entries, filtered) = entries?;
+        self.partial
+            .extend(repository.is_partial().then(|| repository.folder.clone()));
         // git itself refuses to check out a path that leaves its work tree.
         let is_plain = |part: Component| matches!(part, Component::Normal(_));
         entries.retain(|entry| entry.path.components().all(is_plain));
@@ -194,8 +234,7 @@ impl History {
         let links = entries.iter().filter(|entry| entry.mode == Mode::Link);
         let links: Vec<&str> = links.map(|entry| entry.object.as_str()).collect();
         let mut targets = repository.read(&links)?.into_iter();
-        let makes_links = repository.makes_links();
-        let filtered = repository.filtered(entries.iter().map(|entry| entry.path.as_path()))?;
+        let makes_links = links.is_empty() || repository.makes_links();
         for entry in entries {
             let path = top.join(&entry.path);
             let found = match entry.mode {
@@ -219,17 +258,20 @@ impl History {
             self.insert(path, found);
         }
         self.tops.push(top.into());
-        if is_checked_out_here {
-            self.add_unversioned(&repository)?;
+        if let Some(unversioned) = unversioned? {
+            self.add_unversioned(&repository, unversioned);
         }
         Ok(())
     }
 
     /// Formula links, clones, local settings and ignored files, such as generated nodes, are part of the model
     /// at any revision. Any other untracked file is new.
-    fn add_unversioned(&mut self, repository: &Repository) -> Result<()> {
-        let ignored = repository.ignored()?.into_iter().map(|path| (path, true));
-        let untracked = repository.untracked()?;
+    fn add_unversioned(
+        &mut self,
+        repository: &Repository,
+        [ignored, untracked]: [Vec<PathBuf>; 2],
+    ) {
+        let ignored = ignored.into_iter().map(|path| (path, true));
         let generated = self.local.generated.clone().filter(|folder| {
             let is_inside = |path: &PathBuf| path.starts_with(folder);
             untracked.iter().any(is_inside) && !repository.tracked().iter().any(is_inside)
@@ -252,16 +294,15 @@ impl History {
                 self.insert(path, Entry::OnDisk(Obstacle::Unversioned));
             }
         }
-        Ok(())
     }
 
     /// The first entry for a place wins. None lies below another.
     fn insert(&mut self, path: PathBuf, entry: Entry) {
         let mut above = path.ancestors();
-        let is_taken = above.any(|above| self.entries.contains_key(above))
+        let is_taken = above.any(|above| self.entries.contains_key(above.as_os_str()))
             || self.range(&path).next().is_some();
         if !is_taken {
-            self.entries.insert(path, entry);
+            self.entries.insert(path.into(), entry);
         }
     }
 }

@@ -6,18 +6,18 @@
 mod gaps;
 mod history;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, hash_map};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::gaps::Obstacle;
 use self::history::{Entry, History};
-use super::{EntryKind, FileTree, OnDisk, Repository, text_of};
+use super::{EntryKind, FileTree, Objects, OnDisk, Repository, text_of};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
 
 /// A state of a repository.
@@ -39,9 +39,16 @@ pub struct Revision(Mutex<Checkout>);
 
 struct Checkout {
     history: History,
-    reached: BTreeSet<PathBuf>,
-    /// Of the files that were reached, by their paths without links.
+    reached: FxHashSet<PathBuf>,
+    /// Of the files that were read ahead, by their paths without links.
     contents: FxHashMap<PathBuf, Vec<u8>>,
+    /// Set if files are read only when they are needed. By the folder of each repository.
+    readers: Option<FxHashMap<PathBuf, Objects>>,
+}
+
+enum Content {
+    Stored(Vec<u8>),
+    OnDisk(PathBuf),
 }
 
 /// Where a path led at the revision.
@@ -57,9 +64,16 @@ impl Revision {
     pub fn open(root: &Path, repository: Repository, point: Point, local: Local) -> Result<Self> {
         Ok(Self(Mutex::new(Checkout {
             history: History::open(root, repository, point, local)?,
-            reached: BTreeSet::new(),
+            reached: FxHashSet::default(),
             contents: FxHashMap::default(),
+            readers: None,
         })))
+    }
+
+    /// For an answer that needs few of the files.
+    pub fn on_demand(self) -> Self {
+        self.reader().readers = Some(FxHashMap::default());
+        self
     }
 
     /// Reads all below the nodes or the classes folder at once, which spares a call of git for each file.
@@ -145,6 +159,32 @@ impl Checkout {
         Ok(())
     }
 
+    /// `None` if `path` leads to no file.
+    fn content(&mut self, path: &Path) -> Result<Option<Content>> {
+        self.reach(path)?;
+        let real = match self.place_of(path)? {
+            Place::File(real) => real,
+            Place::OnDisk(real) => return Ok(Some(Content::OnDisk(real))),
+            Place::Folder(_) | Place::Nowhere => return Ok(None),
+        };
+        let bytes = match (
+            self.contents.get(&real),
+            self.history.entry(&real),
+            &mut self.readers,
+        ) {
+            (None, Some(Entry::File(repository, blob)), Some(readers)) => {
+                match readers.entry(repository.folder.clone()) {
+                    hash_map::Entry::Occupied(known) => known.into_mut().read(blob)?,
+                    hash_map::Entry::Vacant(free) => free
+                        .insert(Objects::of((**repository).clone())?)
+                        .read(blob)?,
+                }
+            }
+            (known, ..) => known.cloned(),
+        };
+        Ok(bytes.map(Content::Stored))
+    }
+
     fn read_files(&mut self, entries: &[(PathBuf, Entry)]) -> Result<()> {
         let files = entries.iter().filter_map(|(path, entry)| match entry {
             Entry::File(repository, blob) => Some((repository, blob.as_str(), path)),
@@ -152,9 +192,13 @@ impl Checkout {
         });
         let files: Vec<_> = files.collect();
         for batch in files.chunk_by(|(a, ..), (b, ..)| a == b) {
+            let (repository, ..) = batch[0];
+            // An object that a partial clone lacks must stop the answer, and not pass for a broken file.
+            if self.readers.is_some() && !self.history.is_partial(repository) {
+                continue;
+            }
             let blobs: Vec<&str> = batch.iter().map(|(_, blob, _)| *blob).collect();
             let paths = batch.iter().map(|(.., path)| PathBuf::clone(path));
-            let (repository, ..) = batch[0];
             self.contents.extend(paths.zip(repository.read(&blobs)?));
         }
         Ok(())
@@ -216,14 +260,11 @@ impl FileTree for Revision {
             let message = format!("cannot read the file as it was: {reason}");
             Box::new(Diagnostic::new(Code::Unreadable, message).at(Span::start_of(file)))
         };
-        let mut reader = self.reader();
-        let place = reader.reach(path).and_then(|()| reader.place_of(path));
-        match place.map_err(|error| unreadable(format!("{error:#}")))? {
-            Place::File(real) if let Some(bytes) = reader.contents.get(&real) => {
-                text_of(bytes, file)
-            }
-            Place::OnDisk(real) => OnDisk.text(&real, file),
-            _ => Err(unreadable("it leads to no file at that revision".into())),
+        let content = self.reader().content(path);
+        match content.map_err(|error| unreadable(format!("{error:#}")))? {
+            Some(Content::Stored(bytes)) => text_of(&bytes, file),
+            Some(Content::OnDisk(real)) => OnDisk.text(&real, file),
+            None => Err(unreadable("it leads to no file at that revision".into())),
         }
     }
 
@@ -232,12 +273,10 @@ impl FileTree for Revision {
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let mut reader = self.reader();
-        let place = reader.reach(path).and_then(|()| reader.place_of(path));
-        match place.map_err(io::Error::other)? {
-            Place::File(real) if let Some(bytes) = reader.contents.get(&real) => Ok(bytes.clone()),
-            Place::OnDisk(real) => OnDisk.bytes(&real),
-            _ => Err(io::ErrorKind::NotFound.into()),
+        match self.reader().content(path).map_err(io::Error::other)? {
+            Some(Content::Stored(bytes)) => Ok(bytes),
+            Some(Content::OnDisk(real)) => OnDisk.bytes(&real),
+            None => Err(io::ErrorKind::NotFound.into()),
         }
     }
 }

@@ -195,7 +195,7 @@ impl Snapshot {
     }
 
     /// `None` if the settings or the model's own faults differ, and so every node may.
-    pub(in crate::model) fn changed_since(&self, earlier: &Self) -> Option<Changed> {
+    pub fn changed_since(&self, earlier: &Self) -> Option<Changed> {
         let comparable =
             Arc::ptr_eq(&self.config, &earlier.config) && self.errors().eq(earlier.errors());
         comparable.then(|| self.index.changed_since(&earlier.index, Arc::ptr_eq))

@@ -107,8 +107,8 @@ impl Questions for SaltMaster {
     }
 
     fn jobs(&self, progress: &Progress) -> Result<Vec<Job>> {
-        let keyword = format!("search_function={}", Job::FUNCTIONS);
-        let call = Call::start("salt-run", &["jobs.list_jobs", &keyword, "--out=json"])?;
+        // Its `search_function` crashes on a job of several functions.
+        let call = Call::start("salt-run", &["jobs.list_jobs", "--out=json"])?;
         let listed = call.answer(self.time_limit, progress, |output| {
             json::mapping(&whole(output)?, "jobs")
         })?;

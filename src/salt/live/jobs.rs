@@ -19,11 +19,18 @@ pub struct Job {
     pub refreshes: bool,
 }
 
-impl Job {
-    /// The patterns of the functions that matter.
-    pub const FUNCTIONS: &str = "pillar.*,state.*,event.send,saltutil.refresh_pillar,saltutil.pillar_refresh,saltutil.refresh_grains,saltutil.sync_all,saltutil.sync_grains,saltutil.sync_pillar";
+const RENEWING: [&str; 3] = ["pillar.", "state.", "event.send"];
+const REFRESHING: [&str; 6] = [
+    "refresh_pillar",
+    "pillar_refresh",
+    "refresh_grains",
+    "sync_all",
+    "sync_grains",
+    "sync_pillar",
+];
 
-    /// From the document of `jobs.list_jobs`.
+impl Job {
+    /// Those that matter, from the document of `jobs.list_jobs`.
     pub fn read_all(listed: &Value) -> Vec<Self> {
         listed
             .entries()
@@ -33,7 +40,22 @@ impl Job {
 
     fn read(id: &str, job: &Value) -> Option<Self> {
         let started = NaiveDateTime::parse_from_str(id.get(..20)?, "%Y%m%d%H%M%S%6f").ok()?;
-        let (function, target) = (job.get("Function")?.as_text()?, job.get("Target")?);
+        let (functions, target) = (job.get("Function")?, job.get("Target")?);
+        // `salt a,b` runs several.
+        let functions = functions
+            .as_list()
+            .unwrap_or(std::slice::from_ref(functions));
+        let mut functions = functions.iter().filter_map(Value::as_text);
+        let refreshes = |function: &&str| {
+            function
+                .strip_prefix("saltutil.")
+                .is_some_and(|it| REFRESHING.contains(&it))
+        };
+        let renews = |function: &&str| RENEWING.iter().any(|start| function.starts_with(start));
+        let function = functions
+            .clone()
+            .find(refreshes)
+            .or_else(|| functions.find(renews))?;
         let parts = target
             .as_list()
             .unwrap_or(std::slice::from_ref(target))
@@ -54,5 +76,32 @@ impl Job {
             target: format!("{prefix}{target}"),
             refreshes: function.starts_with("saltutil."),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Job;
+    use crate::model::fixture::value;
+
+    #[test]
+    fn a_job_of_several_functions_counts_by_the_one_that_matters() {
+        let job = |last, function| {
+            format!("'2026010100000000000{last}': {{Function: {function}, Target: a}}\n")
+        };
+        let listed = job(1, "[test.ping, test.true]")
+            + &job(2, "[test.ping, pillar.items]")
+            + &job(3, "saltutil.refresh_pillar")
+            + &job(4, "saltutil.find_job");
+        let found = Job::read_all(&value(&listed));
+        let found = Vec::from_iter(
+            found
+                .iter()
+                .map(|job| (job.function.as_str(), job.refreshes)),
+        );
+        assert_eq!(
+            found,
+            [("pillar.items", false), ("saltutil.refresh_pillar", true)]
+        );
     }
 }

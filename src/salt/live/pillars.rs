@@ -43,11 +43,11 @@ impl Pillars {
         self.root(minion).is_some()
     }
 
-    /// Gives each minion, of the pillars that it has, the one with the least `distance`. That gets the minion and a
+    /// Gives each minion, of the pillars that it has, the one with the least `distance`. That gets the minion, the environment and a
     /// way to see a pillar beside the model's.
-    pub fn choose_environments(
+    pub fn choose_environments<D: Ord>(
         &mut self,
-        distance: impl Fn(Name, &dyn Fn(&Value) -> Value) -> usize,
+        distance: impl Fn(Name, Option<Name>, &dyn Fn(&Value) -> Value) -> D,
     ) {
         let place = Span::start_of(Name::new("salt"));
         for (minion, all) in std::mem::take(&mut self.by_environment) {
@@ -56,8 +56,10 @@ impl Pillars {
                 .into_iter()
                 .map(|(environment, id)| (Some(environment), id))
                 .chain(plain);
-            let nearest = choices.min_by_key(|(_, id)| {
-                distance(minion, &|model| self.store.value(*id, Some(model), place))
+            let nearest = choices.min_by_key(|(environment, id)| {
+                distance(minion, *environment, &|model| {
+                    self.store.value(*id, Some(model), place)
+                })
             });
             if let Some((Some(environment), id)) = nearest {
                 self.roots.insert(minion, id);

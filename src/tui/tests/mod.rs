@@ -4,6 +4,7 @@ mod drafts;
 mod events;
 mod filter;
 mod form;
+mod history;
 mod layers;
 mod lists;
 mod live;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -29,13 +30,36 @@ fn apart(model: &Snapshot, pillars: &Pillars, name: Name) -> Option<Apart> {
 }
 
 impl Workspace {
-    /// Where a minion is cached under several environments, keeps the pillar that is nearest to the model's. The
-    /// others are from before it got its `pillarenv`, or from a single call.
-    pub(super) fn choose_environments(&self, cached: &mut Pillars) {
+    /// Where a minion is cached under several environments, keeps the pillar that was written last. The others
+    /// are from before it got its `pillarenv`, or from a single call. Only a cache on disk tells the times; in
+    /// another, the pillar that is nearest to the model's is kept.
+    pub(super) fn choose_environments(&self, cached: &mut Pillars, options: &Value) {
         let model = self.disk();
-        cached.choose_environments(|name, theirs| {
+        let setting =
+            |name, usual| Path::new(options.get(name).and_then(Value::as_text).unwrap_or(usual));
+        let (root, folder) = (
+            setting("root_dir", "/"),
+            setting("cachedir", "/var/cache/salt/master"),
+        );
+        let folder = root.join(
+            folder
+                .strip_prefix(root)
+                .or(folder.strip_prefix("/"))
+                .unwrap_or(folder),
+        );
+        cached.choose_environments(|name, environment, theirs| {
+            let key = environment.map_or(name.to_string(), |environment| {
+                format!("{name}:{environment}")
+            });
+            let written = folder
+                .join(format!("pillar/{key}.p"))
+                .metadata()
+                .and_then(|it| it.modified());
             let ours = model.pillar(&model.render(Subject::Node(name), Depth::Values));
-            Apart::of(&theirs(&ours), &ours).changes.len()
+            (
+                std::cmp::Reverse(written.ok()),
+                Apart::of(&theirs(&ours), &ours).changes.len(),
+            )
         });
     }
 
@@ -114,7 +138,7 @@ impl Workspace {
         Ok(vouched)
     }
 
-    /// The minions whose cache a job has renewed since their files were written, with no refresh in that time. Each
+    /// The minions whose cache a job has renewed, and which have not refreshed since their files were written. Each
     /// with that job's function.
     pub(super) fn unrefreshed(
         &self,
@@ -174,8 +198,8 @@ impl Workspace {
                 .filter_map(|file| times.get(&file.path).copied())
                 .max();
             let written = written.unwrap_or(renewal.started);
-            let is_doubtful =
-                renewal.started >= written && refresh.is_none_or(|it| it.started < written);
+            // An edit after the renewal may hide one before it.
+            let is_doubtful = refresh.is_none_or(|it| it.started < written);
             is_doubtful.then_some((*name, renewal.function))
         })?;
         Ok(doubtful.into_iter().flatten().collect())

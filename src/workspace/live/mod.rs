@@ -63,17 +63,20 @@ impl Workspace {
         progress.check()?;
         let mut without = |error: anyhow::Error, what: &str| {
             let message = format!("{what} is not known: {error:#}");
-            failures.push(Diagnostic::new(Code::LiveUnknown, message));
+            failures.push(Diagnostic {
+                is_gap: true,
+                ..Diagnostic::new(Code::LiveUnknown, message)
+            });
         };
         by_environment.unwrap_or_else(|error| without(error, "what minions with a pillarenv hold"));
         let jobs = jobs
             .map_err(|error| without(error, "whether a job has renewed the cache"))
             .unwrap_or_default();
-        self.choose_environments(&mut cached);
+        let options = cluster.options();
+        self.choose_environments(&mut cached, &options);
         let unrefreshed = self.unrefreshed(&jobs, progress)?;
         let (computed, computed_beside) =
             self.compute(cluster, compute, &cached, &mut failures, progress)?;
-        let options = cluster.options();
         let vouched = self.vouch(cluster, [&cached, &computed], &options, progress)?;
         let failed: FxHashSet<Name> = failures.iter().filter_map(|failure| failure.node).collect();
         let unasked = compute.iter().filter(|name| !computed_beside.contains_key(name) && !failed.contains(name)).map(|name| {
@@ -192,6 +195,7 @@ impl Workspace {
             return;
         };
         let decrypts = decrypts(&comparison.answer.master_options);
+        let decryption = &self.disk().config.master.decryption;
         let (secrets, mut seen) = (store.secrets(), FxHashSet::default());
         for change in comparison
             .nodes
@@ -199,13 +203,15 @@ impl Workspace {
             .flat_map(|node| node.changes.iter().chain(&node.differences))
         {
             let Some(held) = &change.before else { continue };
-            let replaces_secret = match &change.after {
-                Some(after) => {
-                    secrets.hides(after) || after.any(&|it| it.as_text().is_some_and(is_encrypted))
-                }
-                // Nothing says whether it was a PGP message, before it left the model or in another source.
-                None => decrypts && change.path.first() != Some(&Step::Key(ABOUT.into())),
+            // Nothing says whether a text was a PGP message, before it left the model or in another source.
+            let may_be_plain_text = decrypts
+                && change.path.first() != Some(&Step::Key(ABOUT.into()))
+                && (!decryption.is_on() || decryption.touches(&change.path))
+                && held.any(&|it| it.as_text().is_some());
+            let is_secret = |after: &Value| {
+                secrets.hides(after) || after.any(&|it| it.as_text().is_some_and(is_encrypted))
             };
+            let replaces_secret = may_be_plain_text || change.after.as_ref().is_some_and(is_secret);
             if !seen.insert((&change.path, held.digest(), replaces_secret)) {
                 continue;
             }
