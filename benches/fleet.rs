@@ -142,17 +142,175 @@ fn growth(scratch: &Path, rows: &mut Rows) {
     }
 }
 
+/// Makes a model of some size in an empty folder, and returns the arguments to run in that folder.
+type Shape = fn(&Path, usize) -> &'static str;
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|number| line(number) + "\n").collect()
+}
+
+fn commit(model: &Path) {
+    let script = "git init -q; git add -A; git -c user.name=a -c user.email=a commit -qm first";
+    assert!(
+        Command::new("sh")
+            .args(["-ec", script])
+            .current_dir(model)
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+fn lab(folder: &Path, definitions: usize) {
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("sample-models/openstack-lab/.");
+    let file = copy(&sample, folder.into()).join("classes/cluster/lab/infra/nodes.yml");
+    replace(&file, "count: 3", &format!("count: {definitions}"));
+    replace(
+        &file,
+        "control: ${_param:openstack_database_node01_address}-",
+        "control: 10.9.0.1-10.9.99.1 #",
+    );
+}
+
+/// Each has two sizes that both grow tenfold, so work that grows with their product takes a hundred times as long.
+const SHAPES: &[(&str, Shape)] = &[
+    (
+        "each class has a _param that nothing reads",
+        |folder, scale| {
+            small_model(folder.into(), "", 1);
+            for n in 0..500 * scale {
+                let class = format!(
+                    "parameters:\n  _param: {{unread_{n:x}_name: 1, read_{n:x}_name: 2}}\n  key: ${{_param:read_{n:x}_name}}\n"
+                );
+                write(folder.join(format!("classes/c{n}.yml")), class).unwrap();
+            }
+            "check"
+        },
+    ),
+    ("nodes and class_mappings", |folder, scale| {
+        small_model(folder.into(), "", 1000 * scale);
+        let mapping = |n| {
+            if n % 2 == 0 {
+                format!("- n{n}? common")
+            } else {
+                format!("- /^rack{n}-/ common")
+            }
+        };
+        write(
+            folder.join("reclass-config.yml"),
+            format!("class_mappings:\n{}", lines(100 * scale, mapping)),
+        )
+        .unwrap();
+        "check"
+    }),
+    ("every node fails for its own cause", |folder, scale| {
+        commit(&small_model(folder.into(), "", 1000 * scale));
+        for n in 0..1000 * scale {
+            replace(
+                &folder.join(format!("nodes/n{n}.yml")),
+                "ip:",
+                &format!("own: '${{gone{n}}}', ip:"),
+            );
+        }
+        "check --since HEAD"
+    }),
+    (
+        "one address changes under a query of all nodes",
+        |folder, scale| {
+            commit(&small_model(
+                folder.into(),
+                "exports:\n  ip: ${ip}\nparameters:\n  peers: $[ exports:ip ]\n",
+                500 * scale,
+            ));
+            replace(&folder.join("nodes/n0.yml"), "10.0.0.0", "10.9.9.9");
+            "diff --rev HEAD"
+        },
+    ),
+    (
+        "events that set a cluster_param, and definitions",
+        |folder, scale| {
+            lab(folder, 1000 * scale);
+            let event = read_to_string(folder.join("events/move-controller.yml")).unwrap();
+            write(
+                folder.join("many.yml"),
+                lines(50 * scale, |n| {
+                    event.replace("10.0.0.21", &format!("10.8.{}.{}", n >> 7, 1 + (n & 127)))
+                }),
+            )
+            .unwrap();
+            "classify --events many.yml"
+        },
+    ),
+    ("rows of a table, and rules", |folder, scale| {
+        lab(folder, 3);
+        let rule = |n| {
+            format!(
+                "        rule{n}: {{expression: <<node_hostname>>__equals__h{n}, node_class: {{value_template: [system.linux.base]}}}}"
+            )
+        };
+        write(
+            folder.join("classes/rules.yml"),
+            format!(
+                "parameters:\n  reclass:\n    storage:\n      class_mapping:\n{}",
+                lines(50 * scale, rule)
+            ),
+        )
+        .unwrap();
+        replace(
+            &folder.join("nodes/cfg01.lab.local.yml"),
+            "classes:\n",
+            "classes:\n- rules\n",
+        );
+        let row = |n: usize| {
+            format!(
+                "cmp{n}x.lab.local,cmp{n}x,lab,xenial,10.0.{0}.{1},10.1.{0}.{1}",
+                16 + (n >> 7),
+                1 + (n & 127)
+            )
+        };
+        write(
+            folder.join("rack.csv"),
+            format!(
+                "id,node_hostname,node_cluster,node_os,node_control_ip,node_tenant_ip\n{}",
+                lines(50 * scale, row)
+            ),
+        )
+        .unwrap();
+        "classify --table rack.csv"
+    }),
+    ("nodes", |folder, scale| {
+        small_model(
+            folder.into(),
+            "parameters:\n  motd: rack ${rack} at ${ip}\n",
+            10_000 * scale,
+        );
+        "check"
+    }),
+];
+
+fn shapes(scratch: &Path, rows: &mut Rows) {
+    for (index, (name, make)) in SHAPES.iter().enumerate() {
+        let [usual, large] = [1, 10].map(|scale| {
+            let folder = scratch.join(format!("shape{index}-{scale}"));
+            let arguments = Vec::from_iter(make(&folder, scale).split(' '));
+            cost::measure(explorer(&folder, &arguments).current_dir(&folder))
+        });
+        rows.add(
+            &format!("{name}, at ten times the size"),
+            large,
+            usual.cpu_seconds.max(0.02),
+            10.0 * LINEAR,
+        );
+    }
+}
+
 /// Many events on a master with many definitions should cost the sum of the two.
 fn events(scratch: &Path, rows: &mut Rows) {
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("sample-models/openstack-lab");
-    let large = copy(&sample, scratch.join("repeated"));
-    let definitions = large.join("classes/cluster/lab/infra/nodes.yml");
-    replace(&definitions, "count: 3", "count: 1000");
-    replace(
-        &definitions,
-        "control: ${_param:openstack_database_node01_address}-",
-        "control: 10.9.0.1-10.9.9.1 #",
-    );
+    let [sample, large] = [3, 1000].map(|definitions| {
+        let folder = scratch.join(format!("lab{definitions}"));
+        lab(&folder, definitions);
+        folder
+    });
     let after = |model: &Path, count: usize| {
         let event = |n: usize| {
             let host = format!("{}.{}", 16 + (n >> 8), n & 255);
@@ -256,6 +414,7 @@ fn main() {
     beside_check(Path::new(fleet), class_file, scratch.path(), &mut rows);
     history(Path::new(fleet), class_file, scratch.path(), &mut rows);
     growth(scratch.path(), &mut rows);
+    shapes(scratch.path(), &mut rows);
     events(scratch.path(), &mut rows);
     assert!(!rows.has_miss, "a target is missed");
 }

@@ -3,6 +3,7 @@
 mod engines;
 mod fresh_clone;
 mod gaps;
+mod input;
 mod kapitan;
 mod map;
 mod master;

@@ -207,20 +207,24 @@ fn what_was_ever_a_secret_stays_one() {
         write 'x: Zebra7Quartz' one; write 'x: Zebra7Quartz, password: \"${x}\"' two; write 'x: Zebra7Quartz' three
         write 'x: plain, db_password: Otter9Basalt' 'Drop Zebra7Quartz'; write 'x: plain' 'Drop Otter9Basalt'",
     );
-    for arguments in ["n x -o json", "n db_password", "n -o json", "-o json"] {
+    for arguments in [
+        "n x -o json",
+        "n x",
+        "n x -n 1",
+        "n db_password",
+        "n -n 2",
+        "n",
+        "-o json",
+    ] {
         let run = scratch.run(&format!("-b m log {arguments}"));
         assert!(
             run.out.contains("****") && !run.out.contains("Otter9"),
             "{arguments}: {}",
             run.out
         );
-        assert!(
-            !arguments.contains("json") || !run.out.contains("Zebra7"),
-            "{}",
-            run.out
-        );
+        assert!(!run.out.contains("Zebra7"), "{}", run.out);
     }
-    assert!(!scratch.run("-b m log n x").out.contains("- Zebra7"));
+
     assert!(
         scratch
             .run("-b m log n db_password --reveal")
@@ -252,4 +256,38 @@ fn a_model_in_git_storage_has_revisions_too() {
     says(scratch.run("-b m diff --rev master^"), 0, "x: 1 -> 2");
     let entry = newest(&scratch, "n x");
     assert_eq!([&entry["before"], &entry["after"]], [1, 2]);
+}
+
+#[test]
+fn broken_settings_a_move_and_a_deleted_node_are_told_as_they_were() {
+    let scratch = model(
+        "cd m; cp nodes/n.yml nodes/old.yml; save .; git rm -q nodes/old.yml; echo 'nonsense: 1' > .reclass-explorer.yml; save .
+        sed -i s/1/2/ classes/lib/a.yml; save .; git rm -q .reclass-explorer.yml; echo '[' > reclass-config.yml; echo >> nodes/n.yml; save .
+        git rm -q reclass-config.yml; save .",
+    );
+    let commits = scratch.run("-b m log n x -o json").json()["commits"].clone();
+    let told = commits
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| format!("{} {}", it["status"].as_str().unwrap(), cause(it)));
+    assert_eq!(
+        Vec::from_iter(told.take(3)),
+        [
+            "repaired reclass-config.yml:1",
+            "broken reclass-config.yml:1",
+            "changed classes/lib/a.yml:1"
+        ]
+    );
+    says(scratch.run("-b m log -t old"), 0, "1 removed");
+    says(
+        scratch.run("-b m log -t nobody"),
+        1,
+        "matches no node, in any commit",
+    );
+    sh(
+        &scratch,
+        "cd m; mkdir new; git mv classes nodes new; save .",
+    );
+    says(scratch.run("-b m/new log n x"), 1, "moved the model here");
 }

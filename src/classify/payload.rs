@@ -6,8 +6,8 @@ use regex::Regex;
 
 use super::Tag;
 use super::event::bad;
-use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span};
-use crate::engine::yaml::{self, Key, Shape, Value};
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Span, limits};
+use crate::engine::yaml::{self, Key, Shape, Value, json};
 
 /// The name under which places in a typed payload are reported.
 const FILE: &str = "payload";
@@ -70,11 +70,19 @@ fn as_pair(word: &str) -> Option<(&str, &str)> {
 }
 
 fn document(text: &str) -> Fallible<Value> {
-    require_mapping(yaml::load(Name::new(FILE), text)?.root)
+    match &json::read_all(Name::new(FILE), text).unwrap_or_default()[..] {
+        [only] => require_mapping(only.clone()),
+        _ => require_mapping(yaml::load(Name::new(FILE), text)?.root),
+    }
 }
 
 pub fn require_mapping(data: Value) -> Fallible<Value> {
     match data.shape() {
+        Shape::Map if data.members().len() > limits::NAMES => bad(
+            data.span,
+            format!("the payload has more than {} keys", limits::NAMES),
+        )
+        .fail(),
         Shape::Map => Ok(data),
         shape => bad(
             data.span,

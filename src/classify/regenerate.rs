@@ -15,17 +15,20 @@ use crate::model::{Author, Edits, Snapshot};
 
 /// The files that a master's `reclass:storage` asks for. It does not depend on the files that are there,
 /// so one plan serves every event that leaves the master's pillar as it is.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     /// By path.
     pub files: BTreeMap<Name, DefinedNode>,
     /// The setting that deletes every other generated file, if it is on.
     cleanup: Option<Value>,
+    /// Several entries give one node.
+    has_merged: bool,
     /// Errors among them fail the step.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// One node of `reclass:storage:node`.
+#[derive(Clone)]
 pub struct DefinedNode {
     pub id: Name,
     /// Its key under `reclass:storage:node`.
@@ -38,6 +41,45 @@ pub struct DefinedNode {
 
 impl Plan {
     pub fn of(model: &Snapshot, master: &Rendered) -> Fallible<Self> {
+        Self::of_entries(
+            model,
+            master,
+            &order_of_definitions(model, master).positions,
+        )
+    }
+
+    /// The files that differ between the plans of two states of a master, of which `self` is the earlier's. It looks
+    /// only at the entries that have changed, and gives `None` if more than their texts may differ.
+    pub fn revision(
+        &self,
+        model: &Snapshot,
+        [earlier, later]: [&Rendered; 2],
+    ) -> Option<BTreeMap<Name, DefinedNode>> {
+        let [old, new] =
+            [earlier, later].map(|master| master.parameters.dig(&["reclass", "storage"])?.as_map());
+        let (old, new) = old
+            .zip(new)
+            .filter(|(old, new)| !self.has_merged && old.has_keys(new.keys()))?;
+        let mut others = old
+            .beside(new)
+            .filter(|(key, ..)| !["node", "class_mapping"].contains(&key.name.as_str()));
+        others.all(|(_, was, is)| Some(was) == is).then_some(())?;
+        let [old, new] = [earlier, later].map(|master| storage(master, "node")?.as_map());
+        let (old, new) = old.zip(new).filter(|(old, new)| old.has_keys(new.keys()))?;
+        let changed =
+            Vec::from_iter((0..old.len()).filter(|at| old.values()[*at] != new.values()[*at]));
+        let [was, is] =
+            [earlier, later].map(|master| Self::of_entries(model, master, &changed).ok());
+        let is_alike = |(was, is): &(Self, Self)| {
+            was.files.keys().eq(is.files.keys())
+                && was.diagnostics == is.diagnostics
+                && !is.has_merged
+        };
+        Some(was.zip(is).filter(is_alike)?.1.files)
+    }
+
+    /// `order` has the positions of the entries to take.
+    fn of_entries(model: &Snapshot, master: &Rendered, order: &[usize]) -> Fallible<Self> {
         let mut plan = Self::default();
         let enabled = storage(master, "enabled");
         if !enabled.is_some_and(python::is_truthy) {
@@ -57,8 +99,8 @@ impl Plan {
             }
         }
         let mut retyped = FxHashSet::default();
-        let order = order_of_definitions(model, master).positions;
-        for definition in definitions_in(master, &order, &mut plan.diagnostics)? {
+        for definition in definitions_in(master, order, &mut plan.diagnostics)? {
+            plan.has_merged |= definition.entries.len() > 1;
             let id = Name::new(&definition.id()?);
             let mut node = DefinedNode {
                 id,

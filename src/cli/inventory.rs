@@ -1,5 +1,6 @@
 //! The `inventory` command, which streams: a fleet's document is too large to hold.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ use crate::report::documents::Diagnostic;
 use crate::report::documents::fleet::{InventoryEnd, InventoryStart, Timestamp};
 use crate::report::documents::node::NodeInfo;
 
+thread_local!(static WRITER: RefCell<json::SharingWriter> = RefCell::default());
+
 pub fn inventory(call: &Invocation) -> Result<()> {
     let (model, output, timestamp) = (call.model(), call.output, node::timestamp());
     let is_json = output.format == Format::Json;
@@ -31,20 +34,26 @@ pub fn inventory(call: &Invocation) -> Result<()> {
             return (model.render(node.subject, Depth::Everything), None);
         }
         let document = secrets.redact(&yaml::to_value(&NodeInfo::new(model, &node, &timestamp)));
-        let text = if is_json {
-            [&json::compact(&name.into()), ":", &json::compact(&document)].concat()
-        } else {
-            yaml::dump(&record! {"nodes" => record! {&*name => document.sorted()}})
-                .split_off("nodes:\n".len())
-        };
-        // Freed here, on all cores, and not by the one thread that prints.
+        // Freed before it is written, so that only what other nodes have too counts as shared.
         let Rendered {
             subject,
             classes,
             applications,
             diagnostics,
             ..
-        } = node;
+        } = { node };
+        let text = if is_json {
+            [
+                &json::compact(&name.into()),
+                ":",
+                &WRITER.with_borrow_mut(|writer| writer.compact(&document)),
+            ]
+            .concat()
+        } else {
+            yaml::dump(&record! {"nodes" => record! {&*name => document.sorted()}})
+                .split_off("nodes:\n".len())
+        };
+
         (
             Rendered {
                 classes,

@@ -14,8 +14,8 @@ use crate::classify::Event;
 use crate::edit::Edit;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::secrets::{KeyRules, SecretStore};
-use crate::engine::source::{Code, Fallible, Gap, Name};
-use crate::files::{Disk, read_text};
+use crate::engine::source::{Code, Fallible, Gap, Name, limits};
+use crate::files::{Disk, text_of};
 use crate::model::{Snapshot, Survey};
 use crate::salt::preview::SaltOptions;
 use crate::settings::{Config, Host, Wanted};
@@ -76,7 +76,7 @@ pub fn patched_config(common: &Common) -> Result<Config> {
     let config = find_config(common)?;
     Ok(
         match common.patch.is_some() || !common.submodule.is_empty() {
-            true => Config::clone(&open_disk(common, config, None)?.model().config),
+            true => Config::clone(&open_disk(common, config, None, false)?.model().config),
             false => config,
         },
     )
@@ -90,22 +90,36 @@ pub fn refuse_inside_a_model(common: &Common, folder: &Path) -> Result<()> {
     saving::refuse_inside_any_model(folder)
 }
 
-/// The name and the text of a file that the user gives: a path, a pipe, or `-` for stdin.
-pub fn read_input(path: &Path) -> Result<(Name, Arc<str>)> {
-    if path == Path::new("-") {
-        let text = std::io::read_to_string(std::io::stdin()).context("cannot read stdin")?;
-        return Ok(("stdin".into(), text.into()));
-    }
-    let file = Name::of_path(path);
-    // A shell's <(...) is a pipe, which a model's file may not be.
-    let text = if path.exists() && !path.is_file() {
-        std::fs::read_to_string(path)
-            .with_context(|| format!("cannot read {file}"))?
-            .into()
-    } else {
-        read_text(path, file)?
+/// The name and the bytes of a file that the user gives: a path, a pipe, or `-` for stdin.
+fn read_bytes(path: &Path, most: u64) -> Result<(Name, Vec<u8>)> {
+    let (name, input): (_, std::io::Result<Box<dyn Read>>) = match path == Path::new("-") {
+        true => ("stdin".into(), Ok(Box::new(std::io::stdin()))),
+        false => (
+            Name::of_path(path),
+            std::fs::File::open(path).map(|file| Box::new(file) as _),
+        ),
     };
-    Ok((file, text))
+    let mut bytes = Vec::new();
+    input
+        .and_then(|input| input.take(most + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        bytes.len() as u64 <= most,
+        "{name} is larger than {} MiB",
+        most >> 20
+    );
+    Ok((name, bytes))
+}
+
+fn read_input(path: &Path) -> Result<(Name, Arc<str>)> {
+    /// How xlsx and ods files start, and xls files.
+    const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
+    let (file, bytes) = read_bytes(path, limits::FILE_BYTES)?;
+    ensure!(
+        !WORKBOOKS.iter().any(|start| bytes.starts_with(start)),
+        "{file} is a workbook; save its sheet as CSV"
+    );
+    Ok((file, text_of(&bytes, file)?))
 }
 
 pub fn read_events(path: &Path) -> Result<Vec<Event>> {
@@ -137,6 +151,7 @@ pub fn open_workspace(common: &Common) -> Result<Workspace> {
         common,
         find_config(common)?,
         Some(SecretStore::new(rules, false)),
+        true,
     )
 }
 
@@ -144,12 +159,14 @@ fn open_disk(
     common: &Common,
     config: Config,
     secrets: Option<Arc<SecretStore>>,
+    keeps_undo: bool,
 ) -> Result<Workspace> {
     if let Some(missing) = common.file_root.iter().find(|root| !root.is_dir()) {
         bail!("the file root {} is no folder", missing.display());
     }
     let options = Options {
         secrets,
+        keeps_undo,
         master: common.master.as_deref().map(Name::new),
         salt: SaltOptions {
             file_roots: common.file_root.clone(),
@@ -189,14 +206,7 @@ fn open_disk(
 
 fn read_patch(path: &Path) -> Result<Edit> {
     // A hunk need not be UTF-8.
-    let (mut name, mut bytes) = (Name::of_path(path), Vec::new());
-    let read = if path == Path::new("-") {
-        name = "stdin".into();
-        std::io::stdin().read_to_end(&mut bytes)
-    } else {
-        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
-    };
-    read.with_context(|| format!("cannot read {name}"))?;
+    let (name, bytes) = read_bytes(path, limits::PATCH_BYTES)?;
     let bytes = bytes.into();
     Ok(Edit::Patch { name, bytes })
 }
@@ -220,7 +230,7 @@ impl<'a> Invocation<'a> {
 
     pub fn open_on(config: Config, common: &'a Common, output: &'a Output) -> Result<Self> {
         let opened = Some(SystemTime::now());
-        let disk = open_disk(common, config, output.secret_store.clone())?;
+        let disk = open_disk(common, config, output.secret_store.clone(), false)?;
         // Without these files, even the model may be the wrong one.
         let config = &disk.model().config;
         output.diagnose(
@@ -244,16 +254,12 @@ impl<'a> Invocation<'a> {
         })
     }
 
-    /// Says what the revision, the events and the target leave unseen.
+    /// Says what the revision, the events and the target leave unseen. Fails if the target selects nothing, as an
+    /// empty answer would look like a clean one.
     pub fn with_gaps_told(self) -> Result<Self> {
         self.output
             .diagnose(&self.workspace.caveats_of_commit(), &Disk);
-        self.with_scope_told()
-    }
 
-    /// Says what the events and the target leave unseen. Fails if the target selects nothing, as an empty answer
-    /// would look like a clean one.
-    pub fn with_scope_told(self) -> Result<Self> {
         let gaps = with_progress(|progress| self.workspace.gaps_of_scope(None, progress))?;
         let told = gaps
             .into_iter()

@@ -29,6 +29,16 @@ pub fn log(call: &Invocation, args: &Log) -> Result<()> {
         None => Question::Fleet(workspace.target().cloned()),
     };
 
+    // The target may name only nodes that are gone, which the history itself then tells.
+    let gaps = with_progress(|progress| {
+        workspace
+            .gaps_of_scope(None, progress)
+            .or_else(|_| workspace.with_target(None).gaps_of_scope(None, progress))
+    })?;
+    output.diagnose(
+        &Vec::from_iter(gaps.into_iter().map(|gap| gap.of_scope(false))),
+        &**call.model(),
+    );
     let mut log = with_progress(|progress| workspace.log(question, progress))?;
     let (mut entries, mut held_back, mut count) = (Vec::new(), Vec::new(), 0);
     while log.ending.is_none() && args.max_count.is_none_or(|most| count < most) {
@@ -42,6 +52,10 @@ pub fn log(call: &Invocation, args: &Log) -> Result<()> {
         } else {
             entries.push(entry);
         }
+    }
+    if args.node.is_some() && count > 0 {
+        // Only the first part of the last entry is safe without it.
+        log.learn_all_secrets();
     }
     let mut diagnostics = log.diagnostics();
     if output.format == Format::Text {

@@ -124,7 +124,7 @@ fn dispatch(
             compare::fleet(&open_for_verdict()?, &diff)
         }
         Some(Command::Diff(diff)) => compare::nodes(&open()?, &diff),
-        Some(Command::Log(args)) => log::log(&open_for_verdict()?.with_scope_told()?, &args),
+        Some(Command::Log(args)) => log::log(&open_for_verdict()?, &args),
         Some(Command::Check(args)) => check::check(&common, output, &args),
         Some(Command::Unused) => check::unused(&open_alone()?),
         Some(Command::Addresses) => addresses::addresses(&open()?),

@@ -1,5 +1,7 @@
 //! The differences between two pillars, and the line behind each.
 
+use std::cell::RefCell;
+
 use regex::Regex;
 use similar::{Algorithm, DiffTag};
 
@@ -7,6 +9,7 @@ use crate::engine::pillar::{Contribution, Include, Rendered, winner};
 use crate::engine::source::{Span, glob, limits};
 use crate::engine::yaml::{Data, KeyPath, Step, Value};
 use crate::model::Snapshot;
+use crate::model::formula_keys::KEYS;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
@@ -62,7 +65,52 @@ fn compare(
     path: &mut Vec<Step>,
     found: &mut Vec<Change>,
 ) {
-    if before == after {
+    // A query gives every node one answer as large as the fleet, so the last such comparison is kept.
+    const LARGE: usize = 256;
+    thread_local!(static LAST: RefCell<Vec<([Value; 2], Vec<Change>)>> = RefCell::default());
+    let Some((old, new)) = before.zip(after).filter(|(old, new)| {
+        old.members().len().min(new.members().len()) > LARGE
+            && path.first() != Some(&KEYS.params[0])
+    }) else {
+        return compare_members(before, after, path, found);
+    };
+    let is_pair = |[a, b]: &[Value; 2]| {
+        std::ptr::eq(a.members(), old.members()) && std::ptr::eq(b.members(), new.members())
+    };
+    let known = LAST.with_borrow(|last| {
+        last.iter()
+            .find(|(pair, _)| is_pair(pair))
+            .map(|(_, inside)| inside.clone())
+    });
+    let inside = known.unwrap_or_else(|| {
+        let mut inside = Vec::new();
+        compare_members(before, after, &mut Vec::new(), &mut inside);
+        LAST.with_borrow_mut(|last| {
+            last.truncate(3);
+            last.insert(0, ([old.clone(), new.clone()], inside.clone()));
+        });
+        inside
+    });
+    found.extend(inside.into_iter().map(|change| Change {
+        path: KeyPath([&path[..], &change.path[..]].concat()),
+        ..change
+    }));
+}
+
+fn compare_members(
+    before: Option<&Value>,
+    after: Option<&Value>,
+    path: &mut Vec<Step>,
+    found: &mut Vec<Change>,
+) {
+    let is_same = match before
+        .and_then(Value::as_map)
+        .zip(after.and_then(Value::as_map))
+    {
+        Some((old, new)) => std::ptr::eq(old, new),
+        None => before == after,
+    };
+    if is_same {
         return;
     }
     let mut descend = |step, before, after| {

@@ -47,12 +47,25 @@ impl Progress {
         items: &[T],
         work: impl Fn(&T) -> R + Sync,
     ) -> Result<Vec<R>, Cancelled> {
+        self.map_in_batches(items, work, || {})
+    }
+
+    /// The same, with a call of `between` after each batch but the last.
+    pub fn map_in_batches<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+        between: impl Fn(),
+    ) -> Result<Vec<R>, Cancelled> {
         // Jobs share one pool. Batches let a short job in between those of a long one.
         let batch = 192 * rayon::current_num_threads();
         self.done.store(0, Relaxed);
         self.total.store(items.len(), Relaxed);
         let mut results = Vec::with_capacity(items.len());
         for items in items.chunks(batch) {
+            if !results.is_empty() {
+                between();
+            }
             results.extend(
                 items
                     .par_iter()

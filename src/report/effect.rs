@@ -111,13 +111,8 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
             Tone::Dim,
             format!(" on {} ({})", outcome.master.name, outcome.master.reason),
         ));
-        let matching: Vec<_> = outcome
-            .rules
-            .iter()
-            .filter(|rule| rule.matched)
-            .map(|rule| rule.name)
-            .collect();
-        if !outcome.rules.is_empty() {
+        let matching: Vec<_> = outcome.rules.iter().map(|rule| rule.name).collect();
+        if outcome.rule_count() > 0 {
             let start = Row::new(Tone::Dim, "matching rules: ");
             rows.push(if matching.is_empty() {
                 start.then(Tone::Plain, "none")
@@ -133,22 +128,22 @@ pub fn rows(effect: &Effect, sources: Option<&dyn Sources>) -> Vec<Row> {
                 |sources| diagnostics::rows(diagnostic, sources),
             ));
         }
-        if is_brief && !outcome.rules.is_empty() {
-            let trace = outcome.rules.iter().flat_map(rule_rows).collect();
+        if is_brief && outcome.rule_count() > 0 {
+            let trace = outcome.trace().iter().flat_map(rule_rows).collect();
             rows.extend([folded(trace, "of the rules' trace"), Row::default()]);
             continue;
         }
-        if !outcome.rules.is_empty() {
+        if outcome.rule_count() > 0 {
             rows.extend([
                 Row::default(),
                 Row::heading(format!(
                     "Rules: {} of {} match",
                     matching.len(),
-                    outcome.rules.len()
+                    outcome.rule_count()
                 )),
             ]);
         }
-        rows.extend(outcome.rules.iter().flat_map(rule_rows));
+        rows.extend(outcome.trace().iter().flat_map(rule_rows));
         rows.push(Row::default());
     }
     let (drifted, own): (Vec<&FileChange>, Vec<&FileChange>) =

@@ -78,6 +78,12 @@ fn node_rows(commit: Option<&Commit>, change: &NodeChange) -> [Vec<Row>; 2] {
         vec![then_words(start(Row::default(), commit), commit)],
         Vec::new(),
     );
+    if change.awaits_regeneration {
+        brought = vec![Row::new(
+            Tone::Warning,
+            "not regenerated yet: the file on disk differs from its definition",
+        )];
+    }
     let health = match change.shift {
         Shift::Changed => None,
         Shift::Broken => Some("begins to fail"),
@@ -101,12 +107,7 @@ fn node_rows(commit: Option<&Commit>, change: &NodeChange) -> [Vec<Row>; 2] {
             None => row,
         });
     }
-    let is_collection = |side: &Option<Value>| {
-        side.as_ref()
-            .is_some_and(|value| value.shape().is_collection())
-    };
-    let is_whole = change.before.is_none() && change.after.is_none();
-    let is_listed = is_whole || is_collection(&change.before) && is_collection(&change.after);
+    let is_listed = change.is_listed();
     if is_listed {
         replaced.extend(change_rows(change));
     } else if change.before != change.after {
@@ -145,8 +146,11 @@ fn cause_row(cause: Blame, change: &NodeChange, is_of_list: bool) -> Row {
     let text = change.text.clone().filter(|_| is_a_line && !is_of_list);
     let Some(text) = text else { return row };
     let line = Passage::new(move |secrets| {
-        let lines = secrets.lines(cause.span.file, &text);
-        let line = lines.get((cause.span.line as usize).saturating_sub(1));
+        let line = secrets.line(
+            cause.span.file,
+            &text,
+            (cause.span.line as usize).saturating_sub(1),
+        );
         Vec::from_iter(line.map(|line| line.trim().to_string()))
     });
     row.then(Tone::Plain, "  ").then_line(Tone::Dim, &line, 0)

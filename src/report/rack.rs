@@ -46,12 +46,7 @@ fn line(found: &Effect, outcome: &Outcome) -> Option<Vec<Row>> {
         None if found.is_left_out(id) => Row::new(Tone::Warning, "none"),
         None => Row::new(Tone::Dim, "as it was"),
     };
-    let rules: Vec<Name> = outcome
-        .rules
-        .iter()
-        .filter(|rule| rule.matched)
-        .map(|rule| rule.name)
-        .collect();
+    let rules: Vec<Name> = outcome.rules.iter().map(|rule| rule.name).collect();
     let mut codes: Vec<&str> = outcome
         .diagnostics
         .iter()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::own_settings::OwnSettings;
+use super::own_settings::{OWN_FILE, OwnSettings};
 use super::{Branch, Config, SETTINGS_FILES, Store};
 use crate::engine::source::{Diagnostic, Gap};
-use crate::files::{Commit, FileTree, Local, OnDisk, Point, Repository, Revision};
+use crate::files::{Commit, Entry, FileTree, Local, OnDisk, Overlay, Point, Repository, Revision};
 
 /// The commit that a model is read at.
 #[derive(Clone)]
@@ -19,8 +19,8 @@ pub struct At {
     pub caveats: Vec<Diagnostic>,
     /// The places, without links, that are taken as they are now.
     pub unversioned: Vec<PathBuf>,
-    /// Under `yaml_git`: the branch that is read at the commit although it does not hold it.
-    replaced_branch: Option<String>,
+    /// Under `yaml_git`: the branches that are read at the commit. If none is named, all that hold it are.
+    branches: Vec<String>,
 }
 
 /// What a commit holds in the model's place.
@@ -48,19 +48,23 @@ impl Config {
     /// Under `yaml_git`, `HEAD` is the model's own branch, whichever is checked out.
     pub fn commit(&self, revision: &str) -> Result<(Repository, Commit)> {
         let branches = self.own_branches();
- let exists = |branch: &&Branch| matches!(branch.repository.tip_of(&branch.name), Ok(Some(_)));
- let (repository, revision) = match (branches.iter().find(exists).or(branches.first()), revision.strip_prefix("HEAD")) {
-                (Some(branch), Some(rest)) => (
-                    branch.repository.clone(),
-                    format!("refs/heads/{}{rest}", branch.name),
-                ),
-                (Some(branch), None) => (branch.repository.clone(), revision.into()),
-                (None, _) => (
-                    self.repository()
-                        .or_else(|error| self.sole_clone().ok_or(error))?,
-                    revision.into(),
-                ),
-            };
+        let exists =
+            |branch: &&Branch| matches!(branch.repository.tip_of(&branch.name), Ok(Some(_)));
+        let (repository, revision) = match (
+            branches.iter().find(exists).or(branches.first()),
+            revision.strip_prefix("HEAD"),
+        ) {
+            (Some(branch), Some(rest)) => (
+                branch.repository.clone(),
+                format!("refs/heads/{}{rest}", branch.name),
+            ),
+            (Some(branch), None) => (branch.repository.clone(), revision.into()),
+            (None, _) => (
+                self.repository()
+                    .or_else(|error| self.sole_clone().ok_or(error))?,
+                revision.into(),
+            ),
+        };
         let commit = repository.commit(&revision)?;
         Ok((repository, commit))
     }
@@ -72,7 +76,7 @@ impl Config {
             commit,
             caveats: Vec::new(),
             unversioned: Vec::new(),
-            replaced_branch: None,
+            branches: Vec::new(),
         };
         if !self.own_branches().is_empty() {
             return Ok(Past::Model(Box::new(self.with_branches_at(at))));
@@ -91,7 +95,18 @@ impl Config {
             .iter()
             .any(|name| tree.exists(&self.root.join(name)));
         let has_folders = tree.is_folder(&self.classes) || tree.is_folder(&self.nodes);
-        let mut config = match self.over(tree.clone()) {
+        // No node has ever failed for a fault in this program's own settings.
+        let (own_file, has_own_fault) = (
+            self.root.join(OWN_FILE),
+            OwnSettings::read(&*tree, &self.root).is_err(),
+        );
+        let mut files: Arc<dyn FileTree> = tree.clone();
+        if has_own_fault {
+            let mut mended = Overlay::new(files);
+            mended.set(&own_file, OnDisk.bytes(&own_file).ok().map(Entry::File));
+            files = Arc::new(mended);
+        }
+        let mut config = match self.over(files) {
             Ok(config) => config,
             Err(_) if !has_folders && !has_settings => return Ok(Past::Nothing),
             Err(error) => return Ok(Past::BadSettings(format!("{error:#}"))),
@@ -109,6 +124,13 @@ impl Config {
             .into_iter()
             .map(|it| Diagnostic { hint: None, ..it })
             .collect();
+        at.caveats.extend(
+            Gap::of_places(
+                "faulty at that commit, so taken as it is now",
+                Vec::from_iter(has_own_fault.then(|| OWN_FILE.into())),
+            )
+            .map(Gap::warning),
+        );
         at.unversioned = tree.unversioned();
         if config.stores.is_some() {
             return Ok(Past::BadSettings(
@@ -177,18 +199,22 @@ impl Config {
     fn with_branches_at(&self, mut at: At) -> Self {
         let branches = self.own_branches();
         let holds_it = |branch: &Branch| at.is_in(branch).unwrap_or(false);
-        let is_foreign = !self.has_class_sets() && !branches.iter().any(holds_it);
-        at.replaced_branch = branches
-            .first()
-            .filter(|_| is_foreign)
-            .map(|branch| branch.name.clone());
+        at.branches = branches
+            .iter()
+            .filter(|it| holds_it(it))
+            .map(|branch| branch.name.clone())
+            .collect();
+        if at.branches.is_empty() && !self.has_class_sets() {
+            at.branches
+                .extend(branches.first().map(|branch| branch.name.clone()));
+        }
         let is_apart = |pair: &[Branch]| {
             (&pair[0].repository, &pair[0].name) != (&pair[1].repository, &pair[1].name)
         };
         let doubts = [
             (
                 self.has_class_sets() || branches.windows(2).any(is_apart),
-                "a branch that does not hold the commit is read as it was at the commit's date",
+                "the other branches are read as they were at the commit's date",
             ),
             (
                 !self.has_only_branches(),
@@ -219,9 +245,8 @@ impl Config {
         let (Some(at), Some(tip)) = (&self.at, &tip) else {
             return Ok(tip);
         };
-        let is_replaced =
-            branch.repository == at.repository && at.replaced_branch.as_ref() == Some(&branch.name);
-        if is_replaced || at.is_in(branch)? {
+        let is_named = branch.repository == at.repository && at.branches.contains(&branch.name);
+        if is_named || at.branches.is_empty() && at.is_in(branch)? {
             return Ok(Some(at.commit.id.clone()));
         }
         let limit = format!("--before={}", at.commit.committed);

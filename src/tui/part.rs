@@ -77,6 +77,11 @@ pub trait Part {
         true
     }
 
+    /// Whether it has yet to show what the last key asked for, so that the next would miss its aim.
+    fn is_catching_up(&self) -> bool {
+        false
+    }
+
     /// Set for a page that is open only once: opening it again closes the earlier one.
     fn unique_name(&self) -> Option<&str> {
         None

@@ -11,6 +11,9 @@ use crate::engine::pillar::Depth;
 use crate::engine::source::{Gap, Hidden, Name};
 use crate::model::{Cancelled, Progress};
 
+/// A simulation, with its surveys if it was ever on screen.
+pub(super) type Checkpoint = (Arc<Simulation>, Option<Arc<Surveys>>);
+
 /// An event with the master that handles it.
 #[derive(Clone)]
 pub struct PlannedEvent {
@@ -74,6 +77,14 @@ impl Workspace {
     }
 
     pub fn without_last_event(&self) -> Self {
+        if let Some((simulation, surveys)) = self.before_events.last().cloned() {
+            return Self {
+                surveys: surveys.unwrap_or_else(|| self.surveys.next(simulation.model.clone())),
+                simulation,
+                before_events: self.before_events[..self.before_events.len() - 1].into(),
+                ..self.with_target(self.target().cloned())
+            };
+        }
         let mut events = self.events();
         events.pop();
         self.without_events().replaying(events, &self.surveys)
@@ -93,11 +104,25 @@ impl Workspace {
         if events.is_empty() {
             return self.clone();
         }
-        let mut simulation = Simulation::clone(&self.simulation);
-        events
-            .iter()
-            .for_each(|planned| simulation.apply(&planned.event, planned.master));
+        /// Further back, an undo runs the events again, and so gets as many more.
+        const MOST_KEPT: usize = 50;
+        let (mut simulation, mut before_events) = (
+            Simulation::clone(&self.simulation),
+            self.before_events.to_vec(),
+        );
+        for (index, planned) in events.iter().enumerate() {
+            if index == 0 {
+                before_events.push((self.simulation.clone(), Some(self.surveys.clone())));
+            } else if self.options.keeps_undo && index + MOST_KEPT >= events.len() {
+                before_events.push((Arc::new(simulation.clone()), None));
+            } else {
+                before_events.clear();
+            }
+            simulation.apply(&planned.event, planned.master);
+        }
+        before_events.drain(..before_events.len().saturating_sub(MOST_KEPT));
         Self {
+            before_events: before_events.into(),
             surveys: similar.next(simulation.model.clone()),
             simulation: Arc::new(simulation),
             ..self.with_target(self.target().cloned())

@@ -54,6 +54,8 @@ pub struct Options {
     /// The master that handles every event.
     pub master: Option<Name>,
     pub salt: SaltOptions,
+    /// Whether events may be undone, which is worth keeping the state before each.
+    pub keeps_undo: bool,
     /// Where secrets are gathered, if they are to be hidden.
     pub secrets: Option<Arc<SecretStore>>,
 }
@@ -69,6 +71,8 @@ pub struct Workspace {
     /// Set in the view after regeneration.
     regenerated: Option<Arc<Regenerated>>,
     simulation: Arc<Simulation>,
+    /// Before each of the latest events, the oldest first.
+    before_events: Arc<[events::Checkpoint]>,
     /// Of the model before the events.
     base_surveys: Arc<Surveys>,
     /// Of the model after them. Without events, the two are one.
@@ -90,6 +94,7 @@ impl Workspace {
             trials: Arc::default(),
             tried_surveys: surveys.clone(),
             regenerated: None,
+            before_events: Arc::default(),
             simulation: Arc::new(Simulation::new(surveys.model().clone())),
             base_surveys: surveys.clone(),
             surveys,

@@ -154,6 +154,7 @@ impl Workspace {
             tried_surveys: tried,
             regenerated,
             simulation: Arc::new(Simulation::new(base.model().clone())),
+            before_events: Arc::default(),
             base_surveys: base.clone(),
             surveys: base,
             ..self.with_target(self.target().cloned())

@@ -227,7 +227,9 @@ fn no_report_of_any_command_prints_a_planted_secret() {
         );
     }
     let save = "git add -A; git -c user.name=a -c user.email=a commit -qm saved";
-    let history = format!("cp -r old first; cd first; git init -q; {save}; mv .git ../new; cd ../new; {save}");
+    let history = format!(
+        "cp -r old first; cd first; git init -q; {save}; mv .git ../new; cd ../new; {save}"
+    );
     assert_eq!(scratch.shell(&history).status, 0);
     let opens_no_model = ["demo", "completions", "man"];
     for command in scratch

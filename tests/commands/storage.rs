@@ -74,7 +74,7 @@ fn each_environment_reads_its_own_branch() {
         1,
         "there is repo@dev/classes/new.yml",
     );
-    says(&scratch, "diff --rev HEAD", 0, "no pillar changes");
+    says(&scratch, "diff --rev HEAD", 0, "at the commit's date");
     says(
         &scratch,
         "pillar m --engine 1.4.1",

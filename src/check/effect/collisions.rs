@@ -200,11 +200,7 @@ fn owner_of<'c>(
     }
     let params = cluster.master.get("_param")?;
     let holds = |value: &Value| address_of(value) == Some(address);
-    let mut own_params = outcome
-        .rules
-        .iter()
-        .filter(|rule| rule.matched)
-        .flat_map(|rule| &rule.cluster_params);
+    let mut own_params = outcome.rules.iter().flat_map(|rule| &rule.cluster_params);
     if own_params.any(|param| params.get(&param.name).is_some_and(holds))
         || is_reserved_for(cluster, event.id, &holds)
     {

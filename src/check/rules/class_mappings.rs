@@ -10,11 +10,20 @@ pub fn check(survey: &Survey, _: &Progress) -> Findings {
     let (Some(settings), nodes @ [_, ..]) = (model.config.reclass(), model.nodes()) else {
         return of_files([]);
     };
-    let mut warnings = Vec::new();
-    for mapping in &settings.class_mappings {
-        let by_name = nodes.iter().find(|node| mapping.matches(node));
-        let mut paths = nodes.iter().map(|node| model.node_path(*node));
-        let by_path = paths.find(|path| mapping.matches(path));
+    let (mappings, mut warnings) = (&settings.class_mappings, Vec::new());
+    // For each entry, the first name and the first path that it matches.
+    let mut first = vec![[None, None]; mappings.all.len()];
+    for node in nodes.iter().filter(|_| !mappings.all.is_empty()) {
+        for (side, text) in [node.to_string(), model.node_path(*node)]
+            .iter()
+            .enumerate()
+        {
+            for (index, _) in mappings.matching(text) {
+                first[index][side].get_or_insert_with(|| text.clone());
+            }
+        }
+    }
+    for (mapping, [by_name, by_path]) in mappings.all.iter().zip(first) {
         let cure = match (settings.class_mappings_match_path, by_name, by_path) {
             (false, Some(_), _) | (true, _, Some(_)) => continue,
             (false, None, Some(path)) => {

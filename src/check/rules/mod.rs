@@ -13,7 +13,7 @@ mod regeneration;
 mod shared_addresses;
 pub mod values;
 
-use crate::engine::source::Diagnostic;
+use crate::engine::source::{Diagnostic, limits};
 use crate::model::problems::Cause;
 use crate::model::{Cancelled, File, Progress, Survey};
 use crate::settings::Kind;
@@ -34,16 +34,28 @@ const RULES: &[Rule] = &[
     misspelt_params::check,
     classify_rules::check,
     shared_addresses::check,
-    values::check,
     regeneration::check,
 ];
 
 pub fn run(survey: &Survey, progress: &Progress) -> Findings {
-    let mut causes = Vec::new();
-    for rule in RULES {
-        causes.extend(rule(survey, progress)?);
-    }
-    Ok(causes)
+    let of_values = || values::check(survey, progress);
+    // That rule takes as long as all others, and both have parts that use only one core.
+    std::thread::scope(|scope| {
+        let beside = std::thread::Builder::new()
+            .stack_size(limits::STACK_BYTES)
+            .spawn_scoped(scope, of_values);
+        let mut causes = Vec::new();
+        for rule in RULES {
+            causes.extend(rule(survey, progress)?);
+        }
+        causes.extend(match beside {
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            Err(_) => of_values()?,
+        });
+        Ok(causes)
+    })
 }
 
 /// A survey of some nodes speaks only for the files that they use.

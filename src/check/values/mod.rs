@@ -34,7 +34,7 @@ pub struct Case<'a> {
     /// The file's parameters before the change that is being judged.
     old_root: Option<&'a Value>,
     /// For a `_param`, the keys that get its value.
-    flows: Vec<Flow>,
+    flows: &'a [Flow],
 }
 
 type Rule = fn(&Case) -> Option<Diagnostic>;
@@ -226,7 +226,16 @@ impl Case<'_> {
 
 /// Whether the last word of `key` is one of `words`.
 fn ends_in(key: &str, words: &[&str]) -> bool {
-    let last = key.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    let last = last.trim_end_matches(|c: char| c.is_ascii_digit());
-    words.iter().any(|word| word.eq_ignore_ascii_case(last))
+    let key = key.as_bytes();
+    let end = key
+        .iter()
+        .rposition(|byte| !byte.is_ascii_digit())
+        .map_or(0, |at| at + 1);
+    let is_last = |word: &&str| {
+        let start = end
+            .checked_sub(word.len())
+            .filter(|start| word.as_bytes().eq_ignore_ascii_case(&key[*start..end]));
+        start.is_some_and(|start| start == 0 || b"_-.".contains(&key[start - 1]))
+    };
+    words.iter().any(is_last)
 }

@@ -36,7 +36,9 @@ pub fn stray_reference(case: &Case) -> Option<Diagnostic> {
         .own_key()
         .filter(|_| case.written.value.is_null());
     let text = as_key.map(Name::as_str).or(case.text())?;
-    let start = format!("_param{}", settings.delimiter);
+    let start = text
+        .contains("_param")
+        .then(|| format!("_param{}", settings.delimiter))?;
     let references = text
         .contains(&start)
         .then(|| settings.references_in(text))?;
@@ -227,7 +229,9 @@ fn no_number(case: &Case) -> Option<Diagnostic> {
     let is_slip = text.starts_with(|c: char| c.is_ascii_digit())
         && text.len() <= 6
         && text.chars().all(char::is_alphanumeric);
-    let is_keyword = ["auto", "default", "none", "null"].contains(&&*text.to_lowercase())
+    let is_keyword = ["auto", "default", "none", "null"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text))
         || text.starts_with('$');
     let of_mtu = case.key_ending_in(&["mtu"]).filter(|_| !is_keyword);
     let key = of_mtu.or(case.key_ending_in(&["port"]).filter(|_| is_slip))?;

@@ -84,8 +84,20 @@ impl Event {
         })
     }
 
-    /// Reads an events file, YAML or JSON.
+    /// Reads an events file: YAML, JSON, JSON Lines, or by its name a table.
     pub fn read_all(file: Name, text: &str) -> Fallible<Vec<Self>> {
+        if [".csv", ".tsv"]
+            .iter()
+            .any(|ending| file.to_lowercase().ends_with(ending))
+        {
+            return Self::read_table(file, text);
+        }
+        if let Some(documents) = json::read_all(file, text) {
+            let events = documents
+                .iter()
+                .flat_map(|it| it.as_list().unwrap_or(std::slice::from_ref(it)));
+            return events.map(Self::read).collect();
+        }
         let document = yaml::load(file, text)?;
         if let Some(duplicate) = document
             .warnings

@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use rustc_hash::FxHashMap;
 
 use super::{Event, Tag, bad};
-use crate::engine::source::{Fallible, Name, Span, without_bom};
+use crate::engine::source::{Fallible, Name, Span, limits, without_bom};
 use crate::engine::yaml::Value;
 
 /// Spreadsheets choose among these by their language.
@@ -63,6 +63,13 @@ pub fn read_table(file: Name, text: &str) -> Fallible<Vec<Event>> {
         return error.hint("its header names the payload's keys, and `id` for the minion id, between commas, semicolons or tabs").fail();
     };
     let ((place, header), body) = (&table[0], &table[1..]);
+    if header.len() > limits::NAMES {
+        return bad(
+            Some(*place),
+            format!("the table has more than {} columns", limits::NAMES),
+        )
+        .fail();
+    }
     if let Some(twice) = header.iter().find(|title| {
         !title.is_empty()
             && header

@@ -29,7 +29,7 @@ impl Simulation {
 .hint("nodes join this master by a definition under reclass:storage:node; `add-node NAME --like NODE` proposes one, and so does J in the explorer")
 .fail();
         }
-        outcome.rules = rules::trace(mapping, &event.data);
+        (outcome.rules, outcome.mapping) = (rules::trace(mapping, &event.data), mapping.clone());
         outcome
             .diagnostics
             .extend(long_host_name(event, mapping, &outcome.rules));

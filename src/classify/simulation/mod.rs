@@ -18,6 +18,7 @@ use super::node_file::NodeFiles;
 use super::{Event, Master, Tag};
 use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources, words};
+use crate::engine::yaml::Value;
 use crate::model::formula_keys::KEYS;
 use crate::model::{Edits, Snapshot};
 
@@ -34,7 +35,7 @@ pub struct Simulation {
     pub base: Arc<Snapshot>,
     pub model: Arc<Snapshot>,
     pub outcomes: Vec<Outcome>,
-    /// Every path that was written or deleted, in order.
+    /// Every path that was written or deleted, or is about to be, in order.
     written: Vec<Name>,
     /// Worked out when the formula first searches them.
     node_files: Option<NodeFiles>,
@@ -109,6 +110,8 @@ impl Simulation {
             event: event.cloned(),
             master,
             rules: Vec::new(),
+            mapping: Value::NULL,
+            trace: Arc::default(),
             overrides: Vec::new(),
             node_file: Vec::new(),
             replaced: Vec::new(),
@@ -125,6 +128,8 @@ impl Simulation {
         if let Some(store) = self.model.secret_store() {
             outcome.teach(store);
         }
+        outcome.rules.retain(|rule| rule.matched);
+        outcome.rules.shrink_to_fit();
         self.outcomes.push(outcome);
     }
 

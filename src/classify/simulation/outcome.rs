@@ -1,7 +1,9 @@
 //! What one event did.
 
+use std::sync::{Arc, OnceLock};
+
 use crate::classify::fill::Filled;
-use crate::classify::{Assignment, Event, Master, RuleTrace};
+use crate::classify::{Assignment, Event, Master, RuleTrace, rules};
 use crate::engine::secrets::SecretStore;
 use crate::engine::source::Diagnostic;
 use crate::engine::yaml::Value;
@@ -11,7 +13,12 @@ use crate::engine::yaml::Value;
 pub struct Outcome {
     pub event: Option<Event>,
     pub master: Master,
+    /// The rules that matched. The trace of the others is made again if it is asked for, as keeping it would
+    /// take room for each pair of an event and a rule.
     pub rules: Vec<RuleTrace>,
+    /// All of the master's rules, as written.
+    pub(super) mapping: Value,
+    pub(super) trace: Arc<OnceLock<Vec<RuleTrace>>>,
     pub diagnostics: Vec<Diagnostic>,
     /// The cluster parameters that it changed in overrides.yml.
     pub overrides: Vec<Assignment>,
@@ -22,6 +29,20 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn rule_count(&self) -> usize {
+        self.mapping.members().len()
+    }
+
+    /// Of every rule, whether or not it matched.
+    pub fn trace(&self) -> &[RuleTrace] {
+        let payload = self
+            .event
+            .as_ref()
+            .map_or(&Value::NULL, |event| &event.data);
+        self.trace
+            .get_or_init(|| rules::trace(&self.mapping, payload))
+    }
+
     /// False if any step would fail in Salt.
     pub fn ok(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)

@@ -14,8 +14,8 @@ use crate::model::Edits;
 
 #[derive(Clone)]
 pub struct KnownPlan {
-    /// The `reclass:storage` that it was made from.
-    storage: Value,
+    /// The pillar that it was made from.
+    master: Arc<Rendered>,
     plan: Arc<Plan>,
     /// How many writes the simulation had made when the plan was last carried out.
     carried_out_at: Option<usize>,
@@ -50,16 +50,20 @@ impl Simulation {
     }
 
     pub(super) fn plan_of(&mut self, master: &Rendered) -> Fallible<Arc<Plan>> {
-        let storage = master
-            .parameters
-            .dig(&["reclass", "storage"])
-            .unwrap_or(&Value::NULL);
-        if let Some(known) = self
-            .plans
-            .get(&master.subject.name())
-            .filter(|known| known.storage == *storage)
-        {
-            return Ok(known.plan.clone());
+        fn storage(master: &Rendered) -> Option<&Value> {
+            master.parameters.dig(&["reclass", "storage"])
+        }
+        if let Some(known) = self.plans.get_mut(&master.subject.name()) {
+            if storage(&known.master) == storage(master) {
+                return Ok(known.plan.clone());
+            }
+            if let Some(files) = known.plan.revision(&self.model, [&known.master, master]) {
+                // That has the next regeneration look at them.
+                self.written.extend(files.keys());
+                Arc::make_mut(&mut known.plan).files.extend(files);
+                known.master = Arc::new(master.clone());
+                return Ok(known.plan.clone());
+            }
         }
         let mut plan = Plan::of(&self.model, master)?;
         plan.judge_order(&self.model, master);
@@ -67,7 +71,7 @@ impl Simulation {
         self.plans.insert(
             master.subject.name(),
             KnownPlan {
-                storage: storage.clone(),
+                master: Arc::new(master.clone()),
                 plan: plan.clone(),
                 carried_out_at: None,
             },

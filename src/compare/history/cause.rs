@@ -50,6 +50,15 @@ impl Step {
             .map_or(blame, |link| whole(*link, false))
     }
 
+    /// The file of settings, or the link, that the commit changes.
+    pub fn other_cause(&self) -> Option<Blame> {
+        // This program's own settings come first by name, and are the least likely.
+        self.others
+            .iter()
+            .min_by_key(|file| file.starts_with('.'))
+            .map(|file| whole(*file, false))
+    }
+
     /// The line whose change it takes for `is_as_before` to turn false.
     pub fn find_cause(&self, is_as_before: &dyn Fn(&State) -> bool) -> Option<Blame> {
         let older = |count: usize| {
@@ -67,7 +76,7 @@ impl Step {
         if self.edited().is_empty()
             || !self.others.is_empty() && !undoes(older(self.edited().len()))
         {
-            return self.others.first().map(|file| whole(*file, false));
+            return self.other_cause();
         }
         let index = first_enough(self.edited().len(), |count| undoes(older(count)));
         let file = self.edited()[index];

@@ -14,17 +14,32 @@ pub struct FleetHistory {
     target: Option<Arc<Target>>,
     /// Of the older side of the last step. Only the nodes that a commit reaches are rendered again.
     last: Option<Survey>,
+    /// How many nodes fail there.
+    failing: usize,
+    has_found_a_node: bool,
 }
 
 impl FleetHistory {
     pub fn new(target: Option<Arc<Target>>) -> Self {
-        Self { target, last: None }
+        Self {
+            target,
+            last: None,
+            failing: 0,
+            has_found_a_node: false,
+        }
+    }
+
+    pub fn has_missed(&self) -> bool {
+        self.target.is_some() && !self.has_found_a_node
     }
 
     pub fn impact(&mut self, step: &Step, progress: &Progress) -> Result<Impact, Cancelled> {
         let is_same = Arc::ptr_eq(&step.before.model, &step.after.model);
-        if is_same && step.before.bad_settings == step.after.bad_settings {
-            return Ok(Impact::default());
+        if is_same && self.last.is_some() && step.before.bad_settings == step.after.bad_settings {
+            return Ok(Impact {
+                nodes: Vec::new(),
+                partial: self.failing,
+            });
         }
         // The commit may be what moves a node into the target, or out of it.
         let mut nodes = Vec::new();
@@ -48,6 +63,11 @@ impl FleetHistory {
         let after = survey(&step.after, self.last.as_ref())?;
         let before = survey(&step.before, Some(&after))?;
         let mut impact = Impact::default();
+        self.has_found_a_node |= !nodes.is_empty();
+        self.failing = nodes
+            .iter()
+            .filter(|node| standing(&step.before, &before, **node).is_some_and(|(fails, _)| fails))
+            .count();
         for node in nodes {
             match (
                 standing(&step.before, &before, node),

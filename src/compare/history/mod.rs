@@ -23,7 +23,7 @@ use self::state::State;
 use self::walk::{Step, Walk, listed};
 use super::fleet_diff::Impact;
 use crate::engine::pillar::{Depth, Subject};
-use crate::engine::source::{Diagnostic, Gap};
+use crate::engine::source::{Code, Diagnostic, Gap};
 use crate::files::Commit;
 use crate::model::{Cancelled, Progress, Snapshot, Survey};
 use crate::targeting::Target;
@@ -60,6 +60,8 @@ pub struct Log {
     /// A step that has been taken and not yet compared, so that a cancelled job loses none.
     pending: Option<Step>,
     of: Of,
+    /// What it was opened with, until the whole history has been searched for secrets.
+    unsearched: Option<(Arc<Snapshot>, Arc<Snapshot>, bool, Question)>,
     /// How many commits have been looked at.
     pub seen: usize,
     pub ending: Option<Ending>,
@@ -68,6 +70,35 @@ pub struct Log {
 enum Of {
     Fleet(FleetHistory),
     Node(Box<NodeHistory>),
+}
+
+impl Entry {
+    /// Whether it shows old values that the list will not go on to follow, or a subject with a word that could be
+    /// a password. Any other entry can be shown at once.
+    fn may_hold_older_secret(&self) -> bool {
+        let could_be_password = |word: &str| {
+            let is_ticket = word
+                .split_once('-')
+                .is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+            word.len() >= 6
+                && word.contains(char::is_alphabetic)
+                && word.contains(|c: char| c.is_ascii_digit())
+                && !is_ticket
+        };
+        let (inside, is_collection) = match &self.effect {
+            Effect::Node(change) => (
+                change.inside.as_ref().map(|(_, commit)| commit),
+                change.is_listed(),
+            ),
+            Effect::Fleet(_) => (None, false),
+        };
+        is_collection
+            || self
+                .commit
+                .iter()
+                .chain(inside)
+                .any(|it| it.subject.split_whitespace().any(could_be_password))
+    }
 }
 
 impl Log {
@@ -79,7 +110,15 @@ impl Log {
         question: Question,
         progress: &Progress,
     ) -> Result<Self> {
-        let config = &stored.config;
+        let (config, asked) = (
+            &stored.config,
+            (
+                stored.clone(),
+                model.clone(),
+                is_regenerated,
+                question.clone(),
+            ),
+        );
         let (repository, commit) = match &config.at {
             Some(at) => (at.repository.clone(), at.commit.clone()),
             None => config.commit("HEAD")?,
@@ -138,6 +177,7 @@ impl Log {
             walk,
             pending,
             of,
+            unsearched: model.secret_store().map(|_| asked),
             seen: 0,
             ending,
         })
@@ -156,6 +196,7 @@ impl Log {
         let Some(step) = &self.pending else {
             return Ok(None);
         };
+        let commit = step.commit.clone();
         let effect = match &mut self.of {
             Of::Fleet(fleet) => {
                 let impact = Some(fleet.impact(step, progress)?);
@@ -167,9 +208,45 @@ impl Log {
                 .change(step)
                 .map(|change| Effect::Node(Box::new(change))),
         };
-        let commit = self.pending.take().and_then(|step| step.commit);
+        self.pending = None;
         self.seen += usize::from(commit.is_some());
-        Ok(effect.map(|effect| Entry { commit, effect }))
+        let entry = effect.map(|effect| Entry { commit, effect });
+        if entry.as_ref().is_some_and(Entry::may_hold_older_secret) {
+            self.learn_all_secrets();
+        }
+        Ok(entry)
+    }
+
+    /// A text is a secret if it ever was one, and the list itself learns that only when it gets there.
+    pub fn learn_all_secrets(&mut self) {
+        let Some((stored, model, is_regenerated, question)) =
+            self.unsearched.take().filter(|_| self.ending.is_none())
+        else {
+            return;
+        };
+        let Ok(Self {
+            mut walk,
+            mut pending,
+            mut of,
+            ..
+        }) = Self::open(
+            &stored,
+            &model,
+            is_regenerated,
+            question,
+            &Progress::default(),
+        )
+        else {
+            return;
+        };
+        while let Some(step) = pending.take().or_else(|| walk.step().ok()?) {
+            step.edited()
+                .iter()
+                .for_each(|file| step.before.stored.learn_secrets_of(*file));
+            if let Of::Node(node) = &mut of {
+                node.shift(&step);
+            }
+        }
     }
 
     /// What the list so far could not see, and why it is empty if the node or the key was never there.
@@ -180,6 +257,12 @@ impl Log {
         }
         if let (Of::Node(node), Some(_)) = (&self.of, &self.ending) {
             all.extend(node.never_found(&self.newest));
+        }
+        if matches!(&self.of, Of::Fleet(fleet) if fleet.has_missed()) {
+            all.push(Diagnostic::new(
+                Code::BadTarget,
+                "the target matches no node, in any commit that was looked at",
+            ));
         }
         all
     }

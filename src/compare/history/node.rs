@@ -24,6 +24,8 @@ pub struct NodeChange {
     /// The error with which the node begins to fail, or which it loses.
     pub error: Option<Diagnostic>,
     pub cause: Option<Blame>,
+    /// Nobody has edited anything: the generated file on disk is behind its definition.
+    pub awaits_regeneration: bool,
     /// The text of the file of `cause`, on its side of the commit.
     pub text: Option<Arc<str>>,
     /// The submodule that holds `cause`, with the commit there.
@@ -52,6 +54,18 @@ struct Sight {
     pillar: Value,
     /// The key, or the whole pillar.
     value: Option<(KeyPath, Value)>,
+}
+
+impl NodeChange {
+    /// Whether it is told by `changes`, and not by the two values.
+    pub fn is_listed(&self) -> bool {
+        let is_collection = |side: &Option<Value>| {
+            side.as_ref()
+                .is_some_and(|value| value.shape().is_collection())
+        };
+        self.before.is_none() && self.after.is_none() && !self.changes.is_empty()
+            || is_collection(&self.before) && is_collection(&self.after)
+    }
 }
 
 impl NodeHistory {
@@ -113,6 +127,12 @@ impl NodeHistory {
     }
 
     pub fn change(&mut self, step: &Step) -> Option<NodeChange> {
+        let shift = self.shift(step)?;
+        Some(self.traced(step, self.node?, shift))
+    }
+
+    /// `None` if the step does not belong in the list.
+    pub fn shift(&mut self, step: &Step) -> Option<Shift> {
         let find = |side: &State| side.model.find_node(&self.name).ok();
         self.node = self
             .node
@@ -143,7 +163,7 @@ impl NodeHistory {
             (None, None) => None,
         };
         self.last = Some(before);
-        Some(self.traced(step, node, shift?))
+        shift
     }
 
     fn traced(&self, step: &Step, node: Name, shift: Shift) -> NodeChange {
@@ -177,6 +197,7 @@ impl NodeHistory {
             .or(changes.first());
         let (path, cause) = match leading {
             Some(change) if has_values => (Some(&change.path), change.cause),
+            _ if step.before.bad_settings != step.after.bad_settings => (None, step.other_cause()),
             _ => {
                 let of_error = error
                     .as_ref()
@@ -186,6 +207,7 @@ impl NodeHistory {
                         removed: shift == Shift::Repaired,
                     });
                 let guess = of_error
+                    .filter(|_| shift != Shift::AddedBroken)
                     .or(leading.and_then(|change| change.cause))
                     .filter(|it| step.touches(*it));
                 (
@@ -205,6 +227,9 @@ impl NodeHistory {
             before: of_key(&before),
             after: of_key(&after),
             error,
+            awaits_regeneration: step.commit.is_none()
+                && step.before.is_regenerated()
+                && cause.is_some_and(|it| step.after.model.is_generated(it.span.file)),
             text: cause.and_then(|cause| step.text_of(cause)),
             cause,
             inside,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::places::Places;
 use super::state::{State, Texts};
@@ -53,6 +53,9 @@ struct Changes {
     others: Vec<Name>,
     bumps: Vec<Bump>,
     needs_listing: bool,
+    /// The ids of the files that it adds to the model, and of those that it deletes elsewhere, with their paths.
+    added: FxHashSet<String>,
+    deleted: Vec<(String, PathBuf)>,
 }
 
 pub struct Walk {
@@ -149,6 +152,17 @@ impl Walk {
                     self.state = after.with_texts(changes.texts, &Progress::default())?;
                 }
             }
+        }
+        let moved = changes
+            .deleted
+            .iter()
+            .find(|(id, _)| changes.added.contains(id));
+        if let Some((_, path)) = moved.filter(|_| self.state.stored.nodes().is_empty()) {
+            bail!(
+                "commit {} moved the model here, from the folder around {}",
+                commit.short(),
+                path.display()
+            );
         }
         let (others, bumps) = (changes.others, changes.bumps);
         Ok(Some(Step {
@@ -256,6 +270,13 @@ impl Walk {
         let is_model_file =
             !names.is_empty() || model.config.has_model_ending(&real.to_string_lossy());
         changes.needs_listing |= is_model_file && comes_or_goes && self.places.is_indirect(&real);
+        match (&change.before, &change.after, names.is_empty()) {
+            (None, Some(new), false) => _ = changes.added.insert(new.object.clone()),
+            (Some(old), None, true) => changes
+                .deleted
+                .push((old.object.clone(), change.path.clone())),
+            _ => {}
+        }
         let Some(first) = names.first() else {
             return Ok(());
         };

@@ -25,6 +25,9 @@ pub struct Assembled {
     pub lineage: Arc<Lineage>,
 }
 
+/// Given a lineage and what lies underneath the node, it may give parameters to take in place of the lineage's.
+pub type StandIn<'a> = &'a dyn Fn(&Lineage, &Entity) -> Option<Term>;
+
 impl Engine {
     /// `entity` is the file of the request's subject.
     pub fn assemble(
@@ -33,6 +36,7 @@ impl Engine {
         entity: &Entity,
         environment: Value,
         request: RenderRequest,
+        stand_in: StandIn,
     ) -> Assembled {
         let base = self.base(library, entity, request.subject, &environment);
 
@@ -94,6 +98,9 @@ impl Engine {
 
         let mut diagnostics = [&entity.errors[..], &base.errors, &lineage.diagnostics].concat();
         let mut merged = lineage.merged.clone();
+        if let Some(parameters) = stand_in(&lineage, &base) {
+            merged.parameters = parameters;
+        }
         if !lineage.personal {
             replace_automatic(&mut merged.parameters, &base);
         }
@@ -164,13 +171,13 @@ impl Engine {
             Some(pillar) => entity_of(pillar, settings),
             None => Entity::default(),
         };
-        if matches!(subject, Subject::Node(_)) && !settings.class_mappings.is_empty() {
+        if matches!(subject, Subject::Node(_)) && !settings.class_mappings.all.is_empty() {
             let matched = if settings.class_mappings_match_path {
                 library.node_path(name)
             } else {
                 name.to_string()
             };
-            for mapping in &settings.class_mappings {
+            for (_, mapping) in settings.class_mappings.matching(&matched) {
                 for class in mapping.classes_for(&matched) {
                     base.add_class(ClassName {
                         name: Name::new(&class),

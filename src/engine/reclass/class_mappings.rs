@@ -1,6 +1,7 @@
 //! The `class_mappings` setting: classes that nodes get by a glob or a regular expression on their name.
 
 use fancy_regex::{Expander, Regex};
+use regex::RegexSet;
 
 use crate::engine::source::{Code, Diagnostic, Fallible, Span, glob};
 use crate::engine::yaml::Value;
@@ -14,7 +15,60 @@ pub struct ClassMapping {
     pub span: Option<Span>,
 }
 
+/// All the entries. A name is held against them in one pass, however many there are.
+#[derive(Clone, Debug, Default)]
+pub struct ClassMappings {
+    pub all: Vec<ClassMapping>,
+    /// For each entry, a pattern that matches at least the names that it does.
+    sieve: Option<RegexSet>,
+}
+
+impl ClassMappings {
+    pub fn parse(lines: &[Value]) -> Fallible<Self> {
+        let all = lines
+            .iter()
+            .map(ClassMapping::parse)
+            .collect::<Fallible<Vec<_>>>()?;
+        let sieve = (all.len() > 8)
+            .then(|| RegexSet::new(all.iter().map(ClassMapping::plain_pattern)).ok());
+        Ok(Self {
+            sieve: sieve.flatten(),
+            all,
+        })
+    }
+
+    /// Those that match `name`, in their order, each with its index.
+    pub fn matching(&self, name: &str) -> impl Iterator<Item = (usize, &ClassMapping)> {
+        let likely = match &self.sieve {
+            Some(sieve) => Vec::from_iter(sieve.matches(name)),
+            None => Vec::from_iter(0..self.all.len()),
+        };
+        likely
+            .into_iter()
+            .map(|index| (index, &self.all[index]))
+            .filter(move |(_, mapping)| mapping.matches(name))
+    }
+}
+
 impl ClassMapping {
+    /// Its pattern, if that means the same to an engine without look-around. Otherwise one that matches anything.
+    fn plain_pattern(&self) -> &str {
+        let pattern = self.pattern.as_str();
+        let mut escaped = pattern
+            .split('\\')
+            .skip(1)
+            .filter_map(|rest| rest.chars().next());
+        let is_plain = escaped.all(|c| "dws.-_/".contains(c))
+            && !["(?", "++", "*+", "?+", "{"]
+                .iter()
+                .any(|it| pattern.contains(it));
+        if !self.expands || is_plain {
+            pattern
+        } else {
+            ""
+        }
+    }
+
     pub fn parse(line: &Value) -> Fallible<Self> {
         let wrong = |why: &str| {
             Box::new(
@@ -41,7 +95,7 @@ impl ClassMapping {
         })
     }
 
-    pub fn matches(&self, name: &str) -> bool {
+    fn matches(&self, name: &str) -> bool {
         self.pattern.is_match(name).unwrap_or(false)
     }
 

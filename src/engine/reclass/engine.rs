@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::assemble::Assembled;
+use super::assemble::{Assembled, StandIn};
 use super::cache::Cache;
 use super::inventory::{self, Inventory, Needs};
 use super::lineage::Lineage;
@@ -51,6 +51,12 @@ pub trait Library: Catalog + Sync {
 
 /// The set of classes, the classes from `class_mappings`, and the node's own.
 type LineageKey = (Option<Name>, [Vec<Name>; 2]);
+
+pub(super) struct Resolved {
+    pub node: Rendered,
+    /// See [`Resolver::is_plain`].
+    pub is_plain: bool,
+}
 
 /// Renders the nodes of one model, and keeps what they share.
 pub struct Engine {
@@ -100,6 +106,13 @@ impl Engine {
         }
     }
 
+    pub fn forget_lineages(&self) {
+        self.lineages.clear();
+        self.in_own_order
+            .get()
+            .inspect(|engine| engine.forget_lineages());
+    }
+
     pub(super) fn in_own_order(&self) -> &Self {
         self.in_own_order.get_or_init(|| {
             let mut settings = Settings::clone(&self.settings);
@@ -115,6 +128,23 @@ impl Engine {
         entity: &Entity,
         request: RenderRequest,
     ) -> Rendered {
+        let shortcut = |lineage: &Lineage, base: &Entity| {
+            self.shortcut(library, [base, entity], lineage, request)
+        };
+        match self.resolve(library, entity, request, &shortcut) {
+            Some(resolved) => resolved.node,
+            None => self.in_own_order().render(library, entity, request),
+        }
+    }
+
+    /// `None` if the result can depend on the engine's own order, which this one does not follow.
+    pub(super) fn resolve(
+        &self,
+        library: &dyn Library,
+        entity: &Entity,
+        request: RenderRequest,
+        stand_in: StandIn,
+    ) -> Option<Resolved> {
         let own_environment = self.environment_of(entity);
         let asked = self
             .settings
@@ -131,9 +161,9 @@ impl Engine {
             mut diagnostics,
             looked_up,
             lineage,
-        } = self.assemble(seen, entity, asked.clone(), request);
+        } = self.assemble(seen, entity, asked.clone(), request, stand_in);
         if merged.displaces_references && self.settings.has_own_order() {
-            return self.in_own_order().render(library, entity, request);
+            return None;
         }
         if self.settings.has(Behaviour::PlainReferences) {
             diagnostics.extend(reclass_rs::travelling_prefix(&merged.parameters));
@@ -152,7 +182,7 @@ impl Engine {
             .then(|| Needs::of(&resolver, &own_environment))
             .flatten();
         if self.settings.has_own_order() && needs.as_ref().is_some_and(Needs::depends_on_order) {
-            return self.in_own_order().render(library, entity, request);
+            return None;
         }
         let uses = Uses {
             classes: looked_up,
@@ -169,7 +199,7 @@ impl Engine {
         let displaced = resolver.resolve_parameters(&merged.parameters, notes.as_deref());
         let exports = resolver.resolve_exports(&merged.exports);
         if resolver.depends_on_order() {
-            return self.in_own_order().render(library, entity, request);
+            return None;
         }
         let parameters = match request.depth {
             Depth::Health => resolver.excerpt(&entity.parameters, library.conventions()),
@@ -186,17 +216,22 @@ impl Engine {
                 settings: self.settings.clone(),
             })
         });
+        let is_plain = resolver.is_plain();
         diagnostics.extend(resolver.into_diagnostics());
         if self.settings.has(Behaviour::PlainReferences) && reclass_rs::refuses(&mut diagnostics) {
-            return Rendered {
+            let node = Rendered {
                 file: entity.file,
                 tree,
                 diagnostics,
                 uses,
                 ..Rendered::empty(request.subject)
             };
+            return Some(Resolved {
+                node,
+                is_plain: false,
+            });
         }
-        Rendered {
+        let node = Rendered {
             subject: request.subject,
             file: entity.file,
             environment,
@@ -215,7 +250,8 @@ impl Engine {
             uses,
             origins,
             may_be_overridden: false,
-        }
+        };
+        Some(Resolved { node, is_plain })
     }
 
     pub fn environment_of(&self, node: &Entity) -> Value {

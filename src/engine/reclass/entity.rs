@@ -10,7 +10,7 @@ use super::merge::Merger;
 use super::template::Pattern;
 use super::term::Term;
 use super::{Behaviour, Settings, no_effect, pending, reclass_rs};
-use crate::engine::source::{Code, Diagnostic, Name, Span, words};
+use crate::engine::source::{Code, Diagnostic, Name, Span, limits, words};
 use crate::engine::yaml::{Document, Key, Shape, SyntaxError, Value, python};
 
 const SECTIONS: [&str; 5] = [
@@ -165,6 +165,12 @@ impl Entity {
                         }
                         self.add_class(ClassName { name, ..class });
                     }
+                }
+                "applications" if section.members().len() > limits::NAMES => {
+                    let message =
+                        format!("the file lists more than {} applications", limits::NAMES);
+                    self.errors
+                        .push(Diagnostic::new(Code::LimitExceeded, message).at(section.span));
                 }
                 "applications" => {
                     for ClassName { name, span } in self.names("applications", section, settings) {

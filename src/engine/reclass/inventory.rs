@@ -76,6 +76,7 @@ pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventor
             entity,
             environment,
             RenderRequest::new(Subject::Node(node), Depth::Health),
+            &|_, _| None,
         );
         if let Some(error) = assembled.diagnostics.into_iter().find(Diagnostic::is_error) {
             return Err((node, Box::new(error)));

@@ -10,6 +10,7 @@ use super::class_names::{self, FilledName, Reading};
 use super::entity::ClassName;
 use super::merge::Merger;
 use super::pending::Pending;
+use super::shortcut::Shortcuts;
 use super::template::{Parsed, Template};
 use super::term::Term;
 use super::{Behaviour, Entity, Library, Settings, no_effect, wildcards};
@@ -48,6 +49,7 @@ pub struct Lineage {
     pub personal: bool,
     /// The pillar of the first node that was rendered from it, with which the later ones share subtrees.
     pub first_pillar: OnceLock<Value>,
+    pub shortcuts: Shortcuts,
 }
 
 impl Merged {
@@ -156,6 +158,7 @@ pub fn trace(
         files_merged: finished.len(),
         personal,
         first_pillar: OnceLock::new(),
+        shortcuts: Shortcuts::default(),
     }
 }
 

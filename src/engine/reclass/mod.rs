@@ -35,6 +35,7 @@ mod resolve;
 mod secret_syntax;
 mod setters;
 mod settings;
+mod shortcut;
 mod template;
 mod term;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use fancy_regex::Regex;
 
-use super::class_mappings::ClassMapping;
+use super::class_mappings::ClassMappings;
 use super::{Behaviour, Profile};
 use crate::engine::pillar::Mode;
 use crate::engine::source::{Code, Diagnostic, Fallible};
@@ -27,7 +27,7 @@ pub struct Settings {
     pub allow_dict_over_scalar: bool,
     pub allow_none_override: bool,
     pub automatic_parameters: bool,
-    pub class_mappings: Vec<ClassMapping>,
+    pub class_mappings: ClassMappings,
     pub class_mappings_match_path: bool,
     pub compose_node_name: bool,
     /// Only folders divide the name in `_reclass_`.
@@ -172,11 +172,7 @@ impl Settings {
             allow_none_override: flag("allow_none_override"),
             automatic_parameters: flag("automatic_parameters")
                 && profile.has(Behaviour::AutomaticParameters),
-            class_mappings: get("class_mappings")
-                .items()
-                .iter()
-                .map(ClassMapping::parse)
-                .collect::<Fallible<_>>()?,
+            class_mappings: ClassMappings::parse(get("class_mappings").items())?,
             class_mappings_match_path: flag("class_mappings_match_path"),
             compose_node_name: flag("compose_node_name"),
             keeps_dots_in_names: profile.has(Behaviour::NamesFromFolders)

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
 use super::MASK;
@@ -141,6 +141,7 @@ impl Matcher {
             .unzip();
         let signs = AhoCorasick::builder()
             .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::DFA))
             .build(signs);
         Self {
             signs: signs.expect("a few short signs"),
@@ -150,6 +151,9 @@ impl Matcher {
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
+        if !self.signs.is_match(text) {
+            return Vec::new();
+        }
         let signs = self.signs.find_overlapping_iter(text);
         let mut likely: Vec<usize> = signs.map(|sign| self.owners[sign.pattern()]).collect();
         likely.sort_unstable();

@@ -235,7 +235,15 @@ impl SecretStore {
     }
 
     pub fn is_secret_key(&self, key: &str) -> bool {
-        self.lock().rules.kind(key).secret
+        let (state, key) = (&mut *self.lock(), Name::new(key));
+        let known = state.kinds.get(&key).copied();
+        known
+            .unwrap_or_else(|| {
+                *Arc::make_mut(&mut state.kinds)
+                    .entry(key)
+                    .or_insert(state.rules.kind(&key))
+            })
+            .secret
     }
 
     /// Learns the names of nodes, classes and files.

@@ -2,6 +2,10 @@
 
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 8 << 20;
+/// Bytes in a patch, which can hold a whole layer.
+pub const PATCH_BYTES: u64 = 64 << 20;
+/// Entries of one `applications` list, and keys of one payload or columns of one table.
+pub const NAMES: usize = 2_000;
 /// Links to folders in one walk. Links to links can multiply without forming a loop.
 pub const FOLDER_LINKS: usize = 5_000;
 /// Errors of one node that get a hint. Looking for a near name reads every name.

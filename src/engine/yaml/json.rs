@@ -1,15 +1,104 @@
-//! Writes values as JSON that Python reads back as it would read reclass's own.
+//! Reads JSON, and writes values as JSON that Python reads back as it would read reclass's own.
 
 use std::io::{self, Write};
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
 
+use serde_json::value::RawValue;
+
 use super::{Data, Value};
 use crate::engine::source::words::is_unprintable;
+use crate::engine::source::{Name, Span, without_bom};
+
+/// The lists and mappings that follow each other in `text`. All in a mapping, or in an item of a list, has the
+/// place at which that starts. `None` if the text is anything else.
+pub fn read_all(file: Name, text: &str) -> Option<Vec<Value>> {
+    let (text, mut line, mut counted) = (without_bom(text), 1, 0);
+    let mut read = |raw: &RawValue| {
+        let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
+        line += text[counted..start].matches('\n').count();
+        counted = start;
+        let value = super::to_value(&serde_json::from_str::<serde_json::Value>(raw.get()).ok()?);
+        Some(placed(&value, Some(Span::new(file, line, 1, 0))))
+    };
+    let mut document = |raw: &RawValue| match raw.get().as_bytes()[0] {
+        b'[' => serde_json::from_str::<Vec<&RawValue>>(raw.get())
+            .ok()?
+            .into_iter()
+            .map(&mut read)
+            .collect::<Option<Vec<_>>>()
+            .map(Value::list),
+        b'{' => read(raw),
+        _ => None,
+    };
+    serde_json::Deserializer::from_str(text)
+        .into_iter::<&RawValue>()
+        .map(|raw| document(raw.ok()?))
+        .collect()
+}
+
+fn placed(value: &Value, span: Option<Span>) -> Value {
+    match &value.data {
+        Data::List(items) => Value::list(items.iter().map(|item| placed(item, span))),
+        Data::Map(mapping) => mapping.map(|item| placed(item, span)).into(),
+        _ => value.clone(),
+    }
+    .at(span)
+}
 
 pub fn compact(value: &Value) -> String {
     write(value, CompactFormatter)
+}
+
+/// Writes many values as [`compact`] does. A mapping that they share is spelled once, and then copied.
+#[derive(Default)]
+pub struct SharingWriter {
+    /// By address. The mapping is kept so that its address stays unique.
+    spelled: FxHashMap<usize, (Value, Box<[u8]>)>,
+    bytes: usize,
+}
+
+impl SharingWriter {
+    /// Bounds memory on a fleet that shares little.
+    const MOST_BYTES: usize = 8 << 20;
+
+    pub fn compact(&mut self, value: &Value) -> String {
+        if self.bytes > Self::MOST_BYTES {
+            *self = Self::default();
+        }
+        let mut out = Vec::with_capacity(1 << 16);
+        self.write(value, &mut out);
+        String::from_utf8(out).expect("JSON is UTF-8")
+    }
+
+    fn write(&mut self, value: &Value, out: &mut Vec<u8>) {
+        let Data::Map(mapping) = &value.data else {
+            return write_to(out, &Json(value), CompactFormatter);
+        };
+        if Arc::strong_count(mapping) > 1 {
+            let (_, text) = self
+                .spelled
+                .entry(Arc::as_ptr(mapping).addr())
+                .or_insert_with(|| {
+                    let text = compact(value).into_bytes().into_boxed_slice();
+                    self.bytes += text.len();
+                    (value.clone(), text)
+                });
+            return out.extend_from_slice(text);
+        }
+        out.push(b'{');
+        for (index, (key, item)) in mapping.iter().enumerate() {
+            out.extend((index > 0).then_some(b','));
+            write_to(out, &key.spelling(), CompactFormatter);
+            out.push(b':');
+            self.write(item, out);
+        }
+        out.push(b'}');
+    }
 }
 
 pub fn pretty(value: &Value) -> String {
@@ -18,11 +107,15 @@ pub fn pretty(value: &Value) -> String {
 
 fn write(value: &Value, layout: impl Formatter) -> String {
     let mut out = Vec::new();
-    let mut serializer = serde_json::Serializer::with_formatter(&mut out, PythonFormatter(layout));
-    Json(value)
+    write_to(&mut out, &Json(value), layout);
+    String::from_utf8(out).expect("JSON is UTF-8")
+}
+
+fn write_to(out: &mut Vec<u8>, value: &impl Serialize, layout: impl Formatter) {
+    let mut serializer = serde_json::Serializer::with_formatter(out, PythonFormatter(layout));
+    value
         .serialize(&mut serializer)
         .expect("text keys, written to memory");
-    String::from_utf8(out).expect("JSON is UTF-8")
 }
 
 struct Json<'a>(&'a Value);

@@ -428,7 +428,7 @@ impl<'text> Loader<'text> {
                 .chain(own.iter());
             own = entries.map(|(key, value)| (key, value.clone())).collect();
         }
-        Ok(Data::Map(Arc::new(own)))
+        Ok(Data::Map(Arc::new(own.sharing_keys())))
     }
 
     fn note_merges(&mut self, inherited: &[(Span, Value)], own: &Mapping<Value>) {

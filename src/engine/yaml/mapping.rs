@@ -1,5 +1,7 @@
 //! Ordered mappings whose keys can be shared between copies.
 
+use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -137,6 +139,18 @@ impl<V> Mapping<V> {
     /// Whether it has just these keys, in this order.
     pub fn has_keys(&self, keys: &Keys) -> bool {
         Arc::ptr_eq(&self.keys, keys) || self.keys.iter().eq(keys.iter())
+    }
+
+    /// Takes the keys of an earlier mapping that has the same ones, as the files of a fleet's nodes mostly do.
+    pub fn sharing_keys(mut self) -> Self {
+        const PLACES: usize = 512;
+        thread_local!(static RECENT: RefCell<Vec<Option<Keys>>> = RefCell::new(vec![None; PLACES]));
+        let place = FxBuildHasher.hash_one(self.keys.as_slice()) as usize % PLACES;
+        RECENT.with_borrow_mut(|recent| match &recent[place] {
+            Some(known) if self.has_keys(known) => self.keys = known.clone(),
+            _ => recent[place] = Some(self.keys.clone()),
+        });
+        self
     }
 
     pub fn len(&self) -> usize {

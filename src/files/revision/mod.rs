@@ -199,7 +199,14 @@ impl Checkout {
             }
             let blobs: Vec<&str> = batch.iter().map(|(_, blob, _)| *blob).collect();
             let paths = batch.iter().map(|(.., path)| PathBuf::clone(path));
-            self.contents.extend(paths.zip(repository.read(&blobs)?));
+            let lacking = |error| match self.history.is_partial(repository) {
+                true => anyhow::anyhow!(
+                    "this partial clone lacks older files; `git fetch --refetch --no-filter` gets them"
+                ),
+                false => error,
+            };
+            let contents = repository.read(&blobs).map_err(lacking)?;
+            self.contents.extend(paths.zip(contents));
         }
         Ok(())
     }

@@ -112,7 +112,7 @@ impl Snapshot {
     }
 
     pub fn edited(&self, edits: Edits) -> Arc<Self> {
-        Arc::new(self.with_edits(edits))
+        self.with_edits(edits, None)
     }
 
     /// The next of a long series, such as a history. It does not search the unchanged files for secrets again.
@@ -121,16 +121,16 @@ impl Snapshot {
             .secrets
             .as_ref()
             .map(|watch| watch.continued(|file| !files.contains_key(&file)));
-        Arc::new(Self {
-            secrets,
-            ..self.with_edits(Edits {
+        self.with_edits(
+            Edits {
                 files,
                 authors: Vec::new(),
-            })
-        })
+            },
+            secrets,
+        )
     }
 
-    fn with_edits(&self, edits: Edits) -> Self {
+    fn with_edits(&self, edits: Edits, watch: Option<SecretWatch>) -> Arc<Self> {
         let file = |path: Name, text: Option<Arc<str>>| {
             let file = match self.file(path) {
                 Some(known) => known.with_text(&self.config, text?),
@@ -159,7 +159,12 @@ impl Snapshot {
             );
             Arc::make_mut(&mut listing).extend(more);
         }
+        let new = Vec::from_iter(files.iter().filter_map(|(_, file)| file.clone()));
         let mut edited = self.successor(listing, self.index.edited(&self.config, files));
+        edited.secrets = watch.or(edited.secrets);
+        if let Some((ours, earlier)) = edited.secrets.as_ref().zip(self.secrets.as_ref()) {
+            ours.inherit_names(earlier, new.iter().map(Arc::as_ref));
+        }
         edited.overlay = overlay;
         edited.other_engines = self.other_engines.for_edited_snapshot();
         edited.authors = self.authors.clone();
@@ -168,7 +173,7 @@ impl Snapshot {
             Arc::make_mut(&mut of_file).insert(parameter, author);
             edited.authors.set(path, Some(of_file));
         }
-        edited
+        Arc::new(edited)
     }
 
     /// The same files, with the same edits, under another engine. They are listed again, as engines differ
@@ -262,6 +267,13 @@ impl Snapshot {
                 self.secret_store().cloned(),
             )
         }
+    }
+
+    pub(in crate::model) fn forget_class_lists(&self) {
+        self.engine.iter().for_each(Engine::forget_lineages);
+        self.secrets
+            .iter()
+            .for_each(SecretWatch::forget_class_lists);
     }
 
     /// Frees the caches of a snapshot that is kept only for comparison.

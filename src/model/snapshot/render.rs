@@ -173,6 +173,13 @@ impl Snapshot {
         }
     }
 
+    /// Those that a file shows by itself, without a render.
+    pub fn learn_secrets_of(&self, path: Name) {
+        if let Some((watch, file)) = self.secrets.as_ref().zip(self.file(path)) {
+            watch.of_file(self, file);
+        }
+    }
+
     /// The pillar as Salt gets it.
     pub fn pillar(&self, node: &Rendered) -> Value {
         match node.parameters.get("__reclass__") {

@@ -38,22 +38,34 @@ impl SecretWatch {
 
     /// The watch of a later snapshot, which goes on with this one's lesson.
     pub fn continued(&self, is_unchanged: impl Fn(Name) -> bool) -> Self {
-        let (names, mut by_file) = (Once::new(), lock(&self.by_file).clone());
+        let mut by_file = lock(&self.by_file).clone();
         by_file.retain(|file, _| is_unchanged(*file));
-        if self.names.is_completed() {
-            names.call_once(|| {});
-        }
         Self {
             lesson: self.lesson.clone(),
-            names,
+            names: Once::new(),
             by_file: Mutex::new(by_file),
             by_classes: Mutex::default(),
+        }
+    }
+
+    /// Of a snapshot that has the files of `earlier` and `new` ones, it spares learning every name again.
+    pub fn inherit_names<'a>(&self, earlier: &Self, new: impl Iterator<Item = &'a File>) {
+        if earlier.names.is_completed() {
+            self.names.call_once(|| {
+                self.lesson
+                    .store
+                    .learn_names(new.flat_map(|file| [file.name, file.path]))
+            });
         }
     }
 
     /// The store keeps what it has learnt.
     pub fn forget(&self) {
         lock(&self.by_file).clear();
+        self.forget_class_lists();
+    }
+
+    pub fn forget_class_lists(&self) {
         lock(&self.by_classes).clear();
     }
 
@@ -110,7 +122,7 @@ impl SecretWatch {
         });
     }
 
-    fn of_file(&self, model: &Snapshot, file: &File) -> Arc<FileSecrets> {
+    pub fn of_file(&self, model: &Snapshot, file: &File) -> Arc<FileSecrets> {
         let known = lock(&self.by_file).get(&file.path).cloned();
         known.unwrap_or_else(|| {
             let learnt = self

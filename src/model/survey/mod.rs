@@ -54,12 +54,14 @@ impl Survey {
             }
         }
         let faults = SharedFaults::default();
-        statuses.extend(progress.map(
+        statuses.extend(progress.map_in_batches(
             &snapshot.in_render_order(&affected, progress)?,
             |&name| {
                 let node = snapshot.render(Subject::Node(name), depth);
                 Arc::new(Status::of(snapshot, node, depth >= Depth::Values, &faults))
             },
+            // The nodes come by class list, so the merges of those that are through would only take room.
+            || snapshot.forget_class_lists(),
         )?);
         statuses.sort_by_key(|status| status.name);
         Ok(Self {

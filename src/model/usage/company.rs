@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 use std::net::IpAddr;
+use std::sync::OnceLock;
 
 use ipnet::IpNet;
 use rayon::prelude::*;
@@ -55,6 +56,8 @@ pub struct Company {
     pairs: FxHashMap<[Name; 2], u32>,
     /// By `_param`, the keys whose whole value refers to it.
     flows: FxHashMap<Name, Vec<Flow>>,
+    /// The same, also by way of other `_param`s.
+    all_flows: FxHashMap<Name, OnceLock<Vec<Flow>>>,
     subnets: FxHashMap<IpNet, u32>,
     /// By cluster, or by file outside a cluster: the keys that hold an address.
     holders: FxHashMap<(Name, IpAddr), Vec<(Name, Span)>>,
@@ -102,6 +105,11 @@ impl Nature {
                 Self::Open
             }
             Data::Text(text) if text.contains("<<") || text.contains("{{") => Self::Open,
+            Data::Text(text)
+                if text.starts_with(|c: char| c.is_ascii_alphabetic()) && !text.contains(':') =>
+            {
+                Self::Text
+            }
             Data::Text(text) if text.parse::<f64>().is_ok_and(f64::is_finite) => Self::Number,
             Data::Text(text) if text.parse::<IpAddr>().is_ok() || text.parse::<IpNet>().is_ok() => {
                 Self::Address
@@ -241,12 +249,13 @@ impl Company {
     pub(super) fn of(model: &Snapshot) -> Self {
         let mut files = Vec::from_iter(model.files());
         files.sort_by_key(|file| file.path);
-        let roots: Vec<Value> = files
+        // Parsed on all cores.
+        files
             .par_iter()
-            .map(|file| file.written(&model.config))
-            .collect();
+            .for_each(|file| _ = file.faults(&model.config));
         let mut company = Self::default();
-        for (file, root) in files.iter().zip(&roots) {
+        for file in files {
+            let root = &file.written(&model.config);
             let cluster = cluster_of(file);
             company.clusters.extend(cluster);
             company.machines.extend(machine(model, file, root));
@@ -254,6 +263,11 @@ impl Company {
                 company.add(written, file, cluster, model.config.reclass())
             });
         }
+        company.all_flows = company
+            .flows
+            .keys()
+            .map(|param| (*param, OnceLock::new()))
+            .collect();
         let repeated = company.by_key.iter().filter(|(_, tally)| tally.all() > 1);
         company.keys = Typos::of(repeated.map(|(key, _)| key.as_str()));
         company
@@ -357,7 +371,12 @@ impl Company {
     }
 
     /// The keys that get the value of `param`, also by way of others.
-    pub fn flows(&self, param: Name) -> Vec<Flow> {
+    pub fn flows(&self, param: Name) -> &[Flow] {
+        let known = self.all_flows.get(&param);
+        known.map_or(&[], |known| known.get_or_init(|| self.follow(param)))
+    }
+
+    fn follow(&self, param: Name) -> Vec<Flow> {
         const MOST_FOLLOWED: usize = 64;
         let direct = |param| self.flows.get(&param).into_iter().flatten();
         let (mut found, mut next) = (Vec::from_iter(direct(param).copied()), 0);

@@ -107,7 +107,7 @@ impl<'a> Event<'a> {
             tag: event.map(|event| event.tag.as_str()),
             ok: outcome.ok(),
             master: outcome.master.name,
-            rules: outcome.rules.iter().map(Rule::new).collect(),
+            rules: outcome.trace().iter().map(Rule::new).collect(),
             command: event.map(|event| event.command_line(secrets)),
         }
     }

@@ -150,6 +150,7 @@ fn state(width: u16, live: &Live, context: &Context) -> Row {
     match context.jobs.position() {
         _ if live.is_stale() => parts.push((Tone::Error, "STALE".into())),
         Some((done, total)) => parts.push((Tone::Dim, format!("{done}/{total}"))),
+        None if context.awaits_events => parts.push((Tone::Warning, "working".into())),
         None if context.workspace.commit().is_some() => {}
         None if live.is_polling() => parts.push((Tone::Dim, "polling".into())),
         // The names of the panes are worth more than the usual state.

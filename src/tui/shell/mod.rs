@@ -17,7 +17,9 @@ mod steps;
 mod surveyor;
 mod trail;
 
-use crossterm::event::{Event, KeyEventKind};
+use std::collections::VecDeque;
+
+use crossterm::event::{Event, KeyEvent, KeyEventKind};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use tui_input::backend::crossterm::to_input_request;
@@ -41,7 +43,7 @@ use super::context::{Context, PaneId};
 use super::dialogs::{self, QuitDialog, RecordDialog};
 use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
-use super::keymap::{Command, Needs};
+use super::keymap::{Command, Needs, Scope};
 use super::pages;
 use super::part::{Action, NewEvents, News};
 use super::salt::{BusState, SaltAccess};
@@ -86,6 +88,8 @@ pub struct Shell {
     /// Shown above the footer until the next key.
     message: Option<Row>,
     errands: Vec<Errand>,
+    /// They wait until the screen has caught up with the keys before them.
+    typed_ahead: VecDeque<Event>,
 }
 
 impl Shell {
@@ -108,6 +112,7 @@ impl Shell {
             before_visit: None,
             message: None,
             errands: Vec::new(),
+            typed_ahead: VecDeque::new(),
         };
         if shell.context.workspace.model().nodes().is_empty() {
             let text =
@@ -131,6 +136,34 @@ impl Shell {
     }
 
     pub fn handle(&mut self, event: &Event) {
+        let is_urgent = |key: &KeyEvent| {
+            Scope::Anywhere
+                .command(*key)
+                .is_some_and(|it| it != Command::Help)
+        };
+        match event {
+            Event::Key(key) if is_urgent(key) => self.take(event),
+            Event::Key(_) | Event::Paste(_) => self.typed_ahead.push_back(event.clone()),
+            _ => self.take(event),
+        }
+        self.update();
+    }
+
+    /// Whether a key would meet another screen than the one that the user expects.
+    fn is_catching_up(&mut self) -> bool {
+        let context = &self.context;
+        let lacks_node = context.view.as_ref().map(|view| view.node.subject) != context.subject;
+        let scope = self.stage.front(context).scope();
+        let is_move = matches!(self.typed_ahead.front(), Some(Event::Key(key)) if matches!(scope.command(*key), Some(Command::Move(_))));
+        // Moving on among the nodes need not wait for each.
+        let needs_node = self.stage.shows_panes()
+            && !self.stage.has_dialog()
+            && !(is_move && scope == Scope::Nodes);
+        let is_behind = context.awaits_events || lacks_node && needs_node;
+        !context.jobs.is_idle() && (is_behind || self.stage.front(context).is_catching_up())
+    }
+
+    fn take(&mut self, event: &Event) {
         let front = self.stage.front(&self.context);
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => {
@@ -149,7 +182,6 @@ impl Shell {
             }
             _ => {}
         }
-        self.update();
     }
 
     pub fn finish(&mut self, job: Finished) {
@@ -212,10 +244,15 @@ impl Shell {
             self.judge.update(&mut self.context);
             self.selector.update(&mut self.context, &mut self.message);
             let actions = self.stage.update(&mut self.context);
-            if actions.is_empty() {
+            if !actions.is_empty() {
+                self.perform_all(actions);
+            } else if !self.is_catching_up()
+                && let Some(event) = self.typed_ahead.pop_front()
+            {
+                self.take(&event);
+            } else {
                 break;
             }
-            self.perform_all(actions);
         }
         let unsaved = self.live.unsaved(&self.context);
         let trouble = self.keeper.keep(unsaved, self.context.workspace.disk());

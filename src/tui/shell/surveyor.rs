@@ -71,8 +71,9 @@ impl Surveyor {
                     .as_ref()
                     .is_some_and(|it| it.workspace.commit() != workspace.commit());
                 // At a commit, the changes to show are the commit's own.
-                let before = match workspace.visit().and_then(|it| it.parent.clone()) {
-                    Some(workspace) if has_moved => Some(Surveyed {
+                let before = match workspace.visit().map(|it| it.parent.clone()) {
+                    Some(None) if has_moved => None,
+                    Some(Some(workspace)) if has_moved => Some(Surveyed {
                         survey: workspace.survey(Depth::Values, progress)?,
                         workspace,
                     }),

@@ -147,3 +147,21 @@ fn a_typo_in_the_id_costs_no_address() {
     explorer.keys("Ctrl-u cmp03.lab.local Ctrl-y");
     shows(&explorer.copied().unwrap(), &["10.0.0.77"]);
 }
+
+#[test]
+fn keys_that_are_typed_ahead_wait_for_the_screen_that_they_are_meant_for() {
+    let mut explorer = Explorer::lab("cfg01.lab.local");
+    explorer.keys("@");
+    explorer.paste("cmp01.lab.local");
+    for event in super::key_events("Enter w") {
+        explorer.shell.handle(&event);
+    }
+    explorer.settle();
+    super::shows(&explorer.screen(), &["Why, on cmp01.lab.local"]);
+    for event in super::key_events("V V") {
+        explorer.shell.handle(&event);
+    }
+    super::shows(&explorer.screen(), &["working"]);
+    explorer.settle();
+    assert!(!explorer.screen().contains("REGENERATED"));
+}

@@ -42,6 +42,7 @@ struct Explorer {
 fn start(fixture: &Fixture, node: Option<&str>) -> Start {
     let options = Options {
         secrets: Some(SecretStore::new(KeyRules::default(), false)),
+        keeps_undo: true,
         ..Options::default()
     };
     let workspace = Workspace::open((*fixture.load().config).clone(), options);

@@ -169,6 +169,11 @@ impl<'a> Resolver<'a> {
         self.hints = Some((find_setter, conventions));
     }
 
+    /// Whether no merge has changed its source, and much longer texts would still stay within the limits.
+    pub fn is_plain(&self) -> bool {
+        self.growth.is_empty() && self.size < limits::VALUES / 32
+    }
+
     pub fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> + use<> {
         self.diagnostics
             .into_iter()

@@ -15,6 +15,7 @@ use crate::engine::yaml::{Data, Key, Mapping, Shape, Step, Value};
 /// A value as the files give it: references are parsed, and values that meet at one key are all kept.
 #[derive(Clone, Debug)]
 pub enum Term {
+    /// In a shortcut, also a finished list or mapping into which nothing is merged.
     Scalar(Value),
     Template(Arc<Template>),
     List(Arc<List>),
@@ -272,7 +273,7 @@ impl Term {
         })
     }
 
-    pub fn for_each_template(&self, visit: &mut dyn FnMut(&Template)) {
+    pub fn for_each_template<'a>(&'a self, visit: &mut dyn FnMut(&'a Template)) {
         match self {
             Self::Scalar(_) => {}
             Self::Template(template) => visit(template),

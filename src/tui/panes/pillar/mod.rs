@@ -164,6 +164,10 @@ impl Part for Pillar {
         Vec::new()
     }
 
+    fn is_catching_up(&self) -> bool {
+        self.wanted_key.is_some()
+    }
+
     fn scope(&self) -> Scope {
         Scope::Pillar
     }

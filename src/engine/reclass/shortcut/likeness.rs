@@ -1,0 +1,51 @@
+//! A digest that is equal for node files which lead the resolver the same way.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
+
+use crate::engine::reclass::term::Term;
+use crate::engine::yaml::{Data, Value};
+
+pub fn of(terms: [&Term; 3]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    terms.iter().for_each(|term| add(term, &mut hasher));
+    hasher.finish()
+}
+
+fn add(term: &Term, hasher: &mut DefaultHasher) {
+    discriminant(term).hash(hasher);
+    match term {
+        Term::Scalar(value) => add_scalar(value, hasher),
+        Term::Template(template) => template.written.as_text().hash(hasher),
+        Term::List(list) => {
+            list.items.len().hash(hasher);
+            list.items.iter().for_each(|item| add(item, hasher));
+        }
+        Term::Map(map) => {
+            map.entries.len().hash(hasher);
+            for (key, item) in map.entries.iter() {
+                key.hash(hasher);
+                add(item, hasher);
+            }
+        }
+        Term::Layers(stack) => {
+            stack.layers.len().hash(hasher);
+            for layer in &stack.layers {
+                (discriminant(&layer.mode), layer.is_lost).hash(hasher);
+                add(&layer.term, hasher);
+            }
+        }
+    }
+}
+
+/// A plain scalar counts by its type and its rough length, which bounds what references can make of it. Some
+/// engines fail on other scalars, so those count in full.
+fn add_scalar(value: &Value, hasher: &mut DefaultHasher) {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" .:/_-@,".contains(&byte);
+    discriminant(&value.data).hash(hasher);
+    match &value.data {
+        Data::Text(text) if text.bytes().all(is_plain) => text.len().checked_ilog(32).hash(hasher),
+        Data::Int(_) | Data::Bool(_) => {}
+        _ => value.digest().hash(hasher),
+    }
+}

@@ -1,0 +1,129 @@
+//! The short way gives what the full resolver gives.
+
+use proptest::prelude::*;
+
+use super::is_identical;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::reclass::Profile;
+use crate::engine::source::Name;
+use crate::model::Edits;
+use crate::model::fixture::{Fixture, seeded};
+
+const KEYS: &[&str] = &["a", "b", "c", "d", "~a", "=b", "_param"];
+/// `OWN` stands for a text that differs from node to node.
+const SCALARS: &[&str] = &[
+    "1",
+    "text",
+    "b",
+    "null",
+    "OWN",
+    "OWN",
+    "'${a}'",
+    "'${b}'",
+    "'${c}'",
+    "'${d}'",
+    "'${a:b}'",
+    "'${_param:a}'",
+    "'${_param:c}'",
+    "'x${_param:a}'",
+    "'${c}-${d}'",
+    "'${_param}'",
+    "'${${d}}'",
+    "'${a:0:b}'",
+    "'${gone}'",
+    "'${_reclass_:name:short}'",
+];
+
+fn any_mapping(depth: u32) -> BoxedStrategy<String> {
+    let scalar = || prop::sample::select(SCALARS).prop_map(String::from);
+    let value = match depth {
+        0 => scalar().boxed(),
+        _ => prop_oneof![
+            5 => scalar(),
+            2 => any_mapping(depth - 1),
+            1 => prop::collection::vec(prop_oneof![scalar(), any_mapping(0)], 0..3).prop_map(|items| format!("[{}]", items.join(", "))),
+        ]
+        .boxed(),
+    };
+    let entries = prop::collection::btree_map(prop::sample::select(KEYS), value, 0..4);
+    let spell = |entries: std::collections::BTreeMap<_, _>| {
+        Vec::from_iter(entries.iter().map(|(key, value)| format!("{key}: {value}"))).join(", ")
+    };
+    entries
+        .prop_map(move |entries| format!("{{{}}}", spell(entries)))
+        .boxed()
+}
+
+proptest! {
+    #![proptest_config(seeded(250))]
+
+    #[test]
+    fn nodes_that_are_alike_render_as_each_does_alone(
+        [lower, upper, edited, own] in prop::array::uniform4(any_mapping(2)),
+        exports in any_mapping(0),
+        texts in prop::collection::vec(prop::sample::select(&["a", "b", "c", "10.0.0.1", "é", "7", "null", "[x]"][..]), 2),
+    ) {
+        const SOUND: &str = "parameters: {a: null, b: null, c: 3, d: a, e: '${c}', _param: {a: 5, c: '${_param:a}'}, linux: {system: {name: 'n${_param:c}'}}}";
+        let class = |values: &str| format!("parameters: {}", values.replace("OWN", "shared"));
+        let fixture = Fixture::new(&format!("--- classes/sound.yml\n{SOUND}\n--- classes/lower.yml\n{}\n--- classes/upper.yml\n{}", class(&lower), class(&upper)));
+        for (number, text) in ["c", "d", "c", "b", "a"].iter().chain(&texts).enumerate() {
+            let file = format!("classes: [sound, lower, upper]\nparameters: {own}\nexports: {exports}");
+            fixture.write(&format!("nodes/n{number}.yml"), file.replace("OWN", text));
+        }
+        for profile in Profile::all() {
+            let stored = fixture.load().with_profile(profile).unwrap();
+            let mut edits = Edits::default();
+            edits.files.insert(Name::new("classes/upper.yml"), Some(class(&edited).into()));
+            for model in [stored.clone(), stored.edited(edits)] {
+                for depth in [Depth::Health, Depth::Values] {
+                    let render = |name: &Name| model.render(Subject::Node(*name), depth);
+                    model.forget();
+                    let together = Vec::from_iter(model.nodes().iter().map(render));
+                    for (name, short) in model.nodes().iter().zip(together) {
+                        model.forget();
+                        let full = render(name);
+                        prop_assert!(is_identical(&short, &full), "{name} under {profile}: {:?} {:?}", short.parameters, full.parameters);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_health_check_resolves_only_what_says_who_the_node_is() {
+    let class = "parameters: {_param: {site: lab, host: none}, motd: 'on ${_param:host}', fixed: '${_param:site}', linux: {system: {name: '${_param:host}'}}}";
+    let fixture = Fixture::new(&format!("--- classes/base.yml\n{class}"));
+    for number in 0..4 {
+        fixture.write(
+            &format!("nodes/n{number}.yml"),
+            format!("classes: [base]\nparameters: {{_param: {{host: h{number}}}}}"),
+        );
+    }
+    let model = fixture.load();
+    let engine =
+        crate::engine::reclass::Engine::new(model.config.reclass().unwrap().clone().into());
+    let stand_in = |depth| {
+        let last = std::cell::RefCell::new(None);
+        for node in model.nodes() {
+            let own = model
+                .file_of(Subject::Node(*node))
+                .unwrap()
+                .entity(&model.config)
+                .unwrap();
+            let request = crate::engine::pillar::RenderRequest::new(Subject::Node(*node), depth);
+            engine.resolve(&*model, own, request, &|lineage, base| {
+                last.replace(engine.shortcut(&*model, [base, own], lineage, request));
+                None
+            });
+        }
+        last.take().unwrap().written()
+    };
+    let values = stand_in(Depth::Values);
+    assert_eq!(
+        ["fixed", "motd"].map(|key| values.get(key).unwrap().as_text()),
+        [Some("lab"), Some("on ${_param:host}")]
+    );
+    let health = stand_in(Depth::Health);
+    assert!(health.get("motd").is_none() && health.dig(&["linux", "system", "name"]).is_some());
+}
