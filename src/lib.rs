@@ -10,6 +10,7 @@ mod compare;
 mod edit;
 mod engine;
 mod files;
+mod lsp;
 #[cfg(test)]
 mod manual;
 mod model;

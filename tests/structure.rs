@@ -5,7 +5,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// A folder may import only those before it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 22] = [
     "engine::source",
     "engine::yaml",
     "engine::secrets",
@@ -25,6 +25,8 @@ const LAYERS: [&str; 20] = [
     "system",
     "workspace",
     "report",
+    "site",
+    "lsp",
     "tui",
 ];
 
@@ -109,7 +111,7 @@ fn the_command_line_builds_no_row() {
 #[test]
 fn only_the_faces_know_the_terminal() {
     forbid(
-        &LAYERS[..LAYERS.len() - 1],
+        &LAYERS[..LAYERS.len() - 2],
         r"ratatui|crossterm|e?println!|io::std(out|err)",
     );
 }

@@ -51,7 +51,7 @@ pub fn try_cures(survey: &Survey, causes: &mut [Cause]) {
 }
 
 /// Each with its words, the gentlest first.
-fn edits_for(model: &Snapshot, fault: &Diagnostic) -> Vec<(String, Cure)> {
+pub fn edits_for(model: &Snapshot, fault: &Diagnostic) -> Vec<(String, Cure)> {
     let of_class = || {
         let class = fault
             .missing

@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod effect;
+pub mod in_file;
 pub mod lacks;
 pub mod lint;
 pub mod rules;

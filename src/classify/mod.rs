@@ -31,7 +31,7 @@ pub use master::{Master, choose_master};
 pub use overrides::without_effect as overrides_without_effect;
 pub use regenerated::{Definition, Masters, Regenerated};
 pub use rules::{Assignment, RuleTrace};
-pub use simulation::{FileChange, Outcome, Simulation};
+pub use simulation::{Outcome, Simulation};
 
 use crate::engine::pillar::Rendered;
 use crate::engine::source::{Fallible, Name, Span};

@@ -39,7 +39,10 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
     };
     let is = |test: fn(&Command) -> bool| is_explorer || command.is_some_and(test);
     match id {
-        "all" | "strict" | "allow" => unless(!is_explorer, "it prints no report"),
+        "all" | "strict" | "allow" => unless(
+            !is_explorer && !matches!(command, Some(Command::Lsp)),
+            "it prints no report",
+        ),
         "output" => command.map_or(Some("it prints no report"), |command| {
             format_refusal(command, args.common.output)
         }),
@@ -56,11 +59,19 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
         "at" | "submodule" if matches!(command, Some(Command::Demo(_))) => {
             Some("a sample has no history")
         }
-        "after" | "at" | "submodule" if matches!(command, Some(Command::AddNode { .. })) => {
+        "after" | "at" | "submodule" if command.is_some_and(Command::prints_a_patch) => {
             Some("its patch must fit the files as they are")
         }
+        "regenerate"
+            if matches!(
+                command,
+                Some(Command::Rename { .. } | Command::Unused { as_patch: true })
+            ) =>
+        {
+            Some("it looks at both states")
+        }
         "after" | "at" | "patch" | "regenerate" | "submodule" => unless(
-            !matches!(command, Some(Command::Follow(_))),
+            !matches!(command, Some(Command::Follow(_) | Command::Lsp)),
             "it works on the files as they are saved",
         ),
         "target" => unless(
@@ -76,7 +87,11 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
                 Command::Diff(diff) => diff.is_of_fleet(),
                 other => matches!(
                     other,
-                    Command::Check(_) | Command::States { .. } | Command::Unused
+                    Command::Check(_)
+                        | Command::States { .. }
+                        | Command::Unused { .. }
+                        | Command::Rename { .. }
+                        | Command::Lsp
                 ),
             }),
             "it reads no formula",
@@ -91,7 +106,7 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
 
 fn format_refusal(command: &Command, format: Format) -> Option<&'static str> {
     match (command, format) {
-        (Command::Demo(_), _) => Some("it prints no report"),
+        (Command::Demo(_) | Command::Lsp, _) => Some("it prints no report"),
         (_, Format::Text) | (Command::Check(_), Format::Sarif) => None,
         (Command::Diff(diff), Format::Markdown)
             if diff.is_of_fleet() && diff.to_engine.is_none() =>
@@ -100,7 +115,8 @@ fn format_refusal(command: &Command, format: Format) -> Option<&'static str> {
         }
         (_, Format::Sarif) => Some("only `check` prints SARIF"),
         (_, Format::Markdown) => Some("only a `diff` of the fleet prints Markdown"),
-        (Command::AddNode { .. }, _) => Some("it prints a patch"),
+        _ if command.prints_a_patch() => Some("it prints a patch"),
+        (Command::Class { needs: true, .. }, _) => Some("--needs sets the format"),
         (Command::Tree { graph: Some(_), .. }, _) => Some("--graph sets the format"),
         (Command::Map(map), _) if map.graph.is_some() => Some("--graph sets the format"),
         (Command::Table(table), _) if table.csv => Some("--csv sets the format"),

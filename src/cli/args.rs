@@ -28,7 +28,7 @@ pub struct Args {
     pub command: Option<Command>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Common {
     /// The model folder [default: the current folder, the Salt master's, reclass's, or /srv/salt/reclass]
@@ -222,7 +222,7 @@ pub enum Command {
         #[arg(long)]
         used_by: bool,
     },
-    /// Say what a class sets and who includes it, or list all classes
+    /// Say what a class sets and needs and who includes it, or list all classes
     #[command(after_help = example!("class cluster.lab --node cmp01.lab.local"))]
     Class {
         /// The class; without it, all are listed
@@ -230,6 +230,9 @@ pub enum Command {
         /// Show what survives in this node
         #[arg(long, requires = "name")]
         node: Option<String>,
+        /// Print only the parameters that it reads and does not set, as YAML to fill in
+        #[arg(long, requires = "name", conflicts_with = "node")]
+        needs: bool,
     },
     /// Find keys and values, or compare one key across the fleet
     #[command(after_help = example!("search 10.0.0.50", "search --subnet 10.0.0.0/28 --by-node", "search --key linux:system:domain"))]
@@ -250,8 +253,26 @@ pub enum Command {
     #[command(after_help = example!("check --strict --allow surprising-number", "check --since origin/master -o sarif"))]
     Check(super::check::Check),
     /// List the classes, parameters and overrides that can be deleted without changing a pillar
-    #[command(after_help = example!("unused --all"))]
-    Unused,
+    #[command(after_help = example!("unused --all", "unused --as-patch | git apply"))]
+    Unused {
+        /// Print a patch that deletes those in your own files; it is tried on the fleet first
+        #[arg(long)]
+        as_patch: bool,
+    },
+    /// Print a patch that renames a key or a class, once the whole fleet has rendered alike with it
+    #[command(after_help = example!("rename _param:openstack_version release | git apply", "rename --class cluster.lab.infra.config cluster.lab.infra.master"))]
+    Rename {
+        /// A path such as _param:name or exports:name, or with --class a class
+        old: String,
+        /// The new name
+        new: String,
+        /// Rename a class
+        #[arg(long)]
+        class: bool,
+    },
+    /// Serve an editor as its language server, on stdin and stdout
+    #[command(after_help = example!("lsp"))]
+    Lsp,
     /// Print each cluster's subnets: who holds each address and on which line, and what is free
     #[command(after_help = example!("addresses", "addresses -t '*.lab.local' --all"))]
     Addresses,
@@ -317,6 +338,13 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn prints_a_patch(&self) -> bool {
+        matches!(
+            self,
+            Self::AddNode { .. } | Self::Rename { .. } | Self::Unused { as_patch: true }
+        )
+    }
+
     /// A data dump's stdout holds the values that were asked for. All else is a report, and hides secrets.
     pub fn is_dump(&self) -> bool {
         matches!(

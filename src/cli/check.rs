@@ -64,7 +64,7 @@ pub fn check(common: &Common, output: &Output, args: &Check) -> Result<()> {
     output.report(rows, |secrets| fleet::Check::new(&found, secrets))
 }
 
-pub fn unused(call: &Invocation) -> Result<()> {
+pub fn unused(call: &Invocation, as_patch: bool) -> Result<()> {
     ensure!(
         call.model().config.reclass().is_some(),
         "`unused` works on a reclass model: in a hierarchy_pillar tree, a file that nothing merges is a node"
@@ -73,6 +73,11 @@ pub fn unused(call: &Invocation) -> Result<()> {
         !call.model().nodes().is_empty(),
         "the model has no nodes, so everything would look unused; let events create some with --after"
     );
+    if as_patch {
+        return super::proposals::print_proven(call, |progress| {
+            call.workspace.remove_unused(progress)
+        });
+    }
     let mut found = with_progress(|progress| call.workspace.unused(progress))?;
     found.gaps.retain(|gap| call.output.admit(gap));
     call.output.report(

@@ -46,7 +46,7 @@ struct Sample {
 fn open(common: &Common, args: ExplorerArgs, sample: Option<Sample>) -> Result<()> {
     let theme = Theme::load(args.theme.as_deref(), args.ascii)?;
     require_terminal()?;
-    let mut workspace = open_workspace(common)?;
+    let mut workspace = open_workspace(common, true)?;
     if args.node.as_deref().is_some_and(|name| {
         workspace.model().subject(name).is_err() && workspace.if_only_defined(name).is_some()
     }) {

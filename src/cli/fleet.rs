@@ -62,7 +62,7 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
         }
         return call.output.report(
             || classes::use_rows(&found, class, Room::Page),
-            |_| Class::new(&found),
+            |_| Class::new(&found, &[]),
         );
     }
     let Some(subject) = call.existing(node.map_or(class, |node| Subject::Node(node.into()))) else {
@@ -95,10 +95,37 @@ pub fn class(call: &Invocation, name: Option<&str>, node: Option<&str>) -> Resul
     let mut found = with_progress(|progress| call.workspace.class_use(class, &node, progress))?;
     // It goes to stderr, as JSON has no room for it.
     call.output.diagnose(&found.gap.take(), &**model);
+    let needs = with_progress(|progress| call.workspace.needs(name, progress))?;
     call.output.report(
-        || classes::use_rows(&found, subject, Room::Page),
-        |_| Class::new(&found),
+        || {
+            [
+                classes::use_rows(&found, subject, Room::Page),
+                report::needs::rows(&needs),
+            ]
+            .concat()
+        },
+        |_| Class::new(&found, &needs),
     )
+}
+
+pub fn needs(call: &Invocation, name: &str) -> Result<()> {
+    let (model, Some(class)) = (call.model(), call.existing(Subject::Class(name.into()))) else {
+        return Ok(());
+    };
+    // What a missing or broken class reads and sets is unknown.
+    let preview = call.workspace.render(class, None);
+    call.output.diagnose(
+        preview
+            .errors()
+            .filter(|error| error.code.loses_parameters()),
+        &**model,
+    );
+    let needs = with_progress(|progress| call.workspace.needs(class.name(), progress))?;
+    call.output.write(&report::needs::block(
+        &needs,
+        model.reference_marks(),
+        &call.output.secrets(),
+    ))
 }
 
 pub fn config(config: &Config, output: &Output) -> Result<()> {

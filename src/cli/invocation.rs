@@ -142,15 +142,15 @@ pub fn some_events(
     Ok(events)
 }
 
-/// The model with `--patch` and without `--after`, for the explorer, which always looks for secrets.
-pub fn open_workspace(common: &Common) -> Result<Workspace> {
+/// The model with `--patch` and without `--after`, for a face that stays open.
+pub fn open_workspace(common: &Common, finds_secrets: bool) -> Result<Workspace> {
     let rules = KeyRules {
         patterns: common.secret_key.clone(),
     };
     open_disk(
         common,
         find_config(common)?,
-        Some(SecretStore::new(rules, false)),
+        finds_secrets.then(|| SecretStore::new(rules, false)),
         true,
     )
 }

@@ -12,10 +12,12 @@ mod inventory;
 mod invocation;
 mod live;
 mod log;
+mod lsp;
 mod manual;
 mod map;
 mod node;
 mod output;
+mod proposals;
 mod search;
 mod states;
 mod upgrade;
@@ -115,7 +117,12 @@ fn dispatch(
             key,
             used_by,
         }) => node::explain(&open()?, &which, &key, used_by),
-        Some(Command::Class { name, node }) => {
+        Some(Command::Class {
+            name: Some(name),
+            needs: true,
+            ..
+        }) => fleet::needs(&open()?, &name),
+        Some(Command::Class { name, node, .. }) => {
             fleet::class(&open()?, name.as_deref(), node.as_deref())
         }
         Some(Command::Search(args)) => search::search(&open()?, &args),
@@ -126,9 +133,13 @@ fn dispatch(
         Some(Command::Diff(diff)) => compare::nodes(&open()?, &diff),
         Some(Command::Log(args)) => log::log(&open_for_verdict()?, &args),
         Some(Command::Check(args)) => check::check(&common, output, &args),
-        Some(Command::Unused) => check::unused(&open_alone()?),
+        Some(Command::Unused { as_patch }) => check::unused(&open_alone()?, as_patch),
         Some(Command::Addresses) => addresses::addresses(&open()?),
-        Some(Command::AddNode { name, like }) => addresses::add_node(&open()?, &name, &like),
+        Some(Command::AddNode { name, like }) => proposals::add_node(&open()?, &name, &like),
+        Some(Command::Rename { old, new, class }) => {
+            proposals::rename(&open_alone()?, &old, &new, class)
+        }
+        Some(Command::Lsp) => lsp::serve(&common, output),
         Some(Command::Config) => fleet::config(&invocation::patched_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open_salt()?, &classify),
         Some(Command::Declassify { id }) => events::declassify(&open_salt()?, &id),

@@ -8,14 +8,31 @@ use crate::engine::pillar::{Rendered, Subject};
 use crate::engine::source::{Code, Diagnostic, Name, words};
 use crate::engine::yaml::{self, KeyPath, Value};
 
+use crate::query::needs::missing_key;
 use crate::report::documents::node::{Explanation, NodeInfo, Tree, User};
 use crate::report::{self, Room, classes};
 
 /// Prints the node's diagnostics. `None` if there is no such node.
 pub fn render(call: &Invocation, subject: Subject, steps: Option<usize>) -> Option<Rendered> {
     let node = render_quietly(call, subject, steps)?;
-    call.output.diagnose(&node.diagnostics, &**call.model());
-    remark_if_partial(call, &node, "");
+    /// More would bury the preview of a class, which is meant to get its values from elsewhere.
+    const MOST_NEEDS: usize = 3;
+    let is_need = |error: &&Diagnostic| {
+        matches!(subject, Subject::Class(_)) && missing_key(call.model(), error).is_some()
+    };
+    let (needs, others): (Vec<_>, Vec<_>) = node.diagnostics.iter().partition(is_need);
+    if needs.len() > MOST_NEEDS && !call.common.all {
+        call.output.diagnose(others, &**call.model());
+        call.output.fail_if(true);
+        let advice = format!(
+            "; `class {} --needs` lists the parameters that it leaves to its users",
+            subject.name()
+        );
+        remark_if_partial(call, &node, &advice);
+    } else {
+        call.output.diagnose(&node.diagnostics, &**call.model());
+        remark_if_partial(call, &node, "");
+    }
     Some(node)
 }
 

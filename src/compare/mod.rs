@@ -5,4 +5,5 @@ pub mod fleet_diff;
 pub mod history;
 pub mod odd_one_out;
 pub mod own_names;
+pub mod proof;
 pub mod upgrade;

@@ -6,15 +6,26 @@ use similar::TextDiff;
 
 use crate::files::Entry;
 
-/// The part of a patch for `git apply` that brings one path from `before` to `after`. Empty for a file that is no text.
-pub fn write_change(path: &Path, before: Option<&Entry>, after: Option<&Entry>) -> String {
-    if before == after {
+/// Lines around each hunk, as git writes them.
+pub const CONTEXT: usize = 3;
+
+/// The part of a patch for `git apply` that brings a file from its old path and entry to its new ones. Empty for
+/// a file that is no text.
+pub fn write_change(
+    paths: [&Path; 2],
+    before: Option<&Entry>,
+    after: Option<&Entry>,
+    context: usize,
+) -> String {
+    let is_moved = paths[0] != paths[1];
+    if before == after && !is_moved {
         return String::new();
     }
     if let (Some(old), Some(new)) = (before, after)
         && mode(old) != mode(new)
     {
-        return write_change(path, before, None) + &write_change(path, None, after);
+        return write_change(paths, before, None, context)
+            + &write_change(paths, None, after, context);
     }
     let [Some(old), Some(new)] = [before, after].map(|entry| match entry {
         None => Some(""),
@@ -23,9 +34,14 @@ pub fn write_change(path: &Path, before: Option<&Entry>, after: Option<&Entry>) 
     }) else {
         return String::new();
     };
+    let spelled = |path: &Path| quoted(path.as_os_str().as_encoded_bytes());
     let [a, b] =
-        ["a", "b"].map(|side| quoted(Path::new(side).join(path).as_os_str().as_encoded_bytes()));
+        [("a", paths[0]), ("b", paths[1])].map(|(side, path)| spelled(&Path::new(side).join(path)));
     let mut patch = format!("diff --git {a} {b}\n");
+    if is_moved {
+        let [from, to] = paths.map(spelled);
+        patch += &format!("rename from {from}\nrename to {to}\n");
+    }
     let (a, b) = match (before, after) {
         (None, Some(entry)) => {
             patch += &format!("new file mode {}\n", mode(entry));
@@ -42,7 +58,8 @@ pub fn write_change(path: &Path, before: Option<&Entry>, after: Option<&Entry>) 
     let diff = TextDiff::configure()
         .newline_terminated(true)
         .diff_slices(&old, &new);
-    match &*diff.unified_diff().to_string() {
+    match &*diff.unified_diff().context_radius(context).to_string() {
+        "" if is_moved => patch,
         // git's id of an empty file tells this from a patch that was cut off.
         "" if before.is_none() => patch + "index 0000000..e69de29\n",
         "" => patch + "index e69de29..0000000\n",

@@ -1,8 +1,10 @@
 //! Edits that are tried in memory, and the patches that bring them in and take them out. Knows no disk or terminal.
 
+mod change;
 mod export;
 mod layers;
 mod patch;
+pub mod rename;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -13,7 +15,8 @@ use std::sync::Arc;
 
 use similar::TextMerge;
 
-pub use export::write_change;
+pub use change::{Change, FileChange};
+pub use export::{CONTEXT, write_change};
 pub use layers::{Layer, layers_for};
 
 use self::text::Editor;
@@ -24,7 +27,7 @@ use crate::files::Overlay;
 use crate::model::{Aliases, Edits, Snapshot};
 
 /// New texts by path in the model. `None` deletes.
-type Files = BTreeMap<Name, Option<Arc<str>>>;
+pub type Files = BTreeMap<Name, Option<Arc<str>>>;
 
 /// An edit is kept as what was meant, so that it can be made again after the files have changed on disk.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,10 +49,8 @@ pub enum Edit {
     RemoveClassFile {
         class: Name,
     },
-    RenameClassFile {
-        class: Name,
-        new_name: Name,
-    },
+    /// A change that the program has worked out, such as a rename.
+    Proposed(Change),
     /// A private copy of a file, as it went into the user's editor and as it came back.
     Rewrite {
         file: Name,
@@ -99,9 +100,7 @@ impl Edit {
             Self::AddClass { file, class } => format!("add {class} to {file}"),
             Self::DropClass { file, class } => format!("drop {class} from {file}"),
             Self::RemoveClassFile { class } => format!("remove the class {class}"),
-            Self::RenameClassFile { class, new_name } => {
-                format!("rename the class {class} to {new_name}")
-            }
+            Self::Proposed(change) => change.title.clone(),
             Self::Rewrite { file, .. } => format!("edit {file}"),
             Self::Patch { name, .. } => format!("apply {name}"),
         }
@@ -121,21 +120,12 @@ impl Edit {
                 one(file, change_classes(model, *file, *class, false)?)
             }
             Self::RemoveClassFile { class } => Files::from([(class_file(model, *class)?, None)]),
-            Self::RenameClassFile { class, new_name } => rename(model, *class, *new_name)?,
+            Self::Proposed(change) => return change.apply(model),
             Self::Rewrite {
                 file,
                 before,
                 after,
-            } => {
-                let now = text_of(model, *file)?;
-                let merged = TextMerge::from_lines(&**before, &*now, &**after);
-                if merged.is_conflicted() {
-                    return refuse(format!(
-                        "{file} has since changed in the lines that the trial edits"
-                    ));
-                }
-                one(file, merged.to_string())
-            }
+            } => one(file, merged(*file, before, &text_of(model, *file)?, after)?),
             Self::Patch { name, bytes } => {
                 let (patched, overlay) = patch::apply(model, *name, bytes)?;
                 return Ok(Applied {
@@ -145,21 +135,40 @@ impl Edit {
                 });
             }
         };
-        let aliases = Aliases::of(model);
-        let under_each_name = files.iter().flat_map(|(path, text)| {
-            let names = aliases.of_file(*path).into_iter();
-            names.map(move |name| (name, text.clone()))
-        });
-        let files: Files = under_each_name.collect();
-        Ok(Applied {
-            paths: files.keys().copied().collect(),
-            model: model.edited(Edits {
-                files,
-                ..Edits::default()
-            }),
-            overlay: None,
-        })
+        Ok(with_texts(model, files))
     }
+}
+
+/// The model with these texts, under every name that links give their files.
+pub fn with_texts(model: &Snapshot, files: Files) -> Applied {
+    let aliases = Aliases::of(model);
+    let under_each_name = files.iter().flat_map(|(path, text)| {
+        let names = aliases.of_file(*path).into_iter();
+        names.map(move |name| (name, text.clone()))
+    });
+    let files: Files = under_each_name.collect();
+    Applied {
+        paths: files.keys().copied().collect(),
+        model: model.edited(Edits {
+            files,
+            ..Edits::default()
+        }),
+        overlay: None,
+    }
+}
+
+/// The change from `before` to `after`, made to the text that the file has `now`.
+fn merged(file: Name, before: &str, now: &str, after: &str) -> Fallible<String> {
+    if before == now {
+        return Ok(after.into());
+    }
+    let merged = TextMerge::from_lines(before, now, after);
+    if merged.is_conflicted() {
+        return refuse(format!(
+            "{file} has since changed in the lines that the trial edits"
+        ));
+    }
+    Ok(merged.to_string())
 }
 
 fn text_of(model: &Snapshot, file: Name) -> Fallible<Arc<str>> {
@@ -231,6 +240,14 @@ fn with_value(root: &Value, path: &[Step], value: &Value) -> Option<Value> {
     }
 }
 
+/// `text` without `key` of its parameters, and without the keys that this leaves empty.
+pub fn remove_from_text(file: Name, text: &str, key: &KeyPath) -> Fallible<String> {
+    let path = [&[Step::Key("parameters".into())], &key[..]].concat();
+    let edited = Editor::new(text).remove_key(&path);
+    let loaded = edited.as_ref().and_then(|text| yaml::load(file, text).ok());
+    verified(file, edited, loaded.map(|document| document.root))
+}
+
 fn change_classes(model: &Snapshot, file: Name, class: Name, adds: bool) -> Fallible<String> {
     if model.config.reclass().is_none() {
         return refuse(
@@ -277,38 +294,4 @@ fn change_classes(model: &Snapshot, file: Name, class: Name, adds: bool) -> Fall
         Value::list(classes)
     };
     verified(file, edited, Some(root.with("classes", wanted)))
-}
-
-/// Only the file moves. The files that include it are left, so that the trial shows what would break.
-fn rename(model: &Snapshot, class: Name, new_name: Name) -> Fallible<Files> {
-    let old = class_file(model, class)?;
-    let is_valid = new_name.split('.').all(|part| {
-        !part.is_empty()
-            && !part.contains(|c: char| c == '/' || c.is_whitespace() || c.is_control())
-    });
-    if !is_valid {
-        return refuse(format!("{:?} is no class name", &*new_name));
-    }
-    if model.file_of(Subject::Class(new_name)).is_some() {
-        return refuse(format!("there is a class {new_name} already"));
-    }
-    let (folder, file_name) = old.rsplit_once('/').unwrap_or(("", &old));
-    // It keeps its form: a file of its own name or an init file, and its ending.
-    let config = &model.config;
-    let form = config
-        .paths_of_class(&class)
-        .iter()
-        .position(|path| path.file_name() == Some(file_name.as_ref()));
-    let new = match config.reclass() {
-        Some(_) => config
-            .paths_of_class(&new_name)
-            .swap_remove(form.unwrap_or(0)),
-        None => config
-            .path_on_disk(folder.into())
-            .join(format!("{new_name}.yaml")),
-    };
-    Ok(Files::from([
-        (old, None),
-        (model.config.path_in_model(&new), Some(text_of(model, old)?)),
-    ]))
 }

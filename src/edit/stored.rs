@@ -1,9 +1,11 @@
 //! An edit as YAML, for a draft that outlives the program.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::Edit;
+use super::{Change, Edit, FileChange};
 use crate::engine::source::Name;
 use crate::engine::yaml::{Key, KeyPath, Step, Value, record};
 
@@ -21,8 +23,14 @@ impl Edit {
                 record! {"edit" => "drop-class", "file" => file, "class" => class}
             }
             Self::RemoveClassFile { class } => record! {"edit" => "remove-class", "class" => class},
-            Self::RenameClassFile { class, new_name } => {
-                record! {"edit" => "rename-class", "class" => class, "to" => new_name}
+            Self::Proposed(change) => {
+                let text =
+                    |text: &Option<Arc<str>>| text.as_deref().map_or(Value::NULL, Value::from);
+                let files = change.files.iter().map(|file| {
+                    record! {"file" => file.path, "before" => text(&file.before), "after" => text(&file.after)}
+                });
+                let moved = Value::list(change.moved.into_iter().flatten());
+                record! {"edit" => "proposed", "title" => &*change.title, "files" => Value::list(files), "moved" => moved}
             }
             Self::Rewrite {
                 file,
@@ -59,10 +67,19 @@ impl Edit {
                 class: class?,
             },
             "remove-class" => Self::RemoveClassFile { class: class? },
-            "rename-class" => Self::RenameClassFile {
-                class: class?,
-                new_name: text("to")?.into(),
-            },
+            "proposed" => Self::Proposed(Change {
+                title: text("title")?.into(),
+                files: stored
+                    .get("files")?
+                    .items()
+                    .iter()
+                    .map(file_change_of)
+                    .collect::<Option<_>>()?,
+                moved: match stored.get("moved")?.items() {
+                    [old, new] => Some([old.as_text()?.into(), new.as_text()?.into()]),
+                    _ => None,
+                },
+            }),
             "rewrite" => Self::Rewrite {
                 file: file?,
                 before: text("before")?.into(),
@@ -91,5 +108,14 @@ fn step_of(stored: &Value) -> Option<Step> {
         (Some(index), _) => Step::Index(index.try_into().ok()?),
         (_, [name]) => Step::Key(Key::new(name.as_text()?.into(), false)),
         _ => Step::Key(stored.as_text()?.into()),
+    })
+}
+
+fn file_change_of(stored: &Value) -> Option<FileChange> {
+    let text = |key| stored.get(key)?.as_text();
+    Some(FileChange {
+        path: text("file")?.into(),
+        before: text("before").map(Arc::from),
+        after: text("after").map(Arc::from),
     })
 }

@@ -185,7 +185,6 @@ fn any_edit() -> impl Strategy<Value = Edit> {
         (file(), class()).prop_map(|(file, class)| Edit::AddClass { file, class }),
         (file(), class()).prop_map(|(file, class)| Edit::DropClass { file, class }),
         class().prop_map(|class| Edit::RemoveClassFile { class }),
-        (class(), class()).prop_map(|(class, new_name)| Edit::RenameClassFile { class, new_name }),
     ]
 }
 
@@ -241,10 +240,15 @@ fn every_edit_comes_back_from_its_stored_form() {
         Edit::AddClass { file, class },
         Edit::DropClass { file, class },
         Edit::RemoveClassFile { class },
-        Edit::RenameClassFile {
-            class,
-            new_name: "d".into(),
-        },
+        Edit::Proposed(super::Change {
+            title: "rename c to d".into(),
+            files: vec![super::FileChange {
+                path: file,
+                before: None,
+                after: Some(text()),
+            }],
+            moved: Some([file, "classes/d.yml".into()]),
+        }),
         Edit::Rewrite {
             file,
             before: "".into(),

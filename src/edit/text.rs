@@ -147,6 +147,41 @@ impl<'a> Editor<'a> {
         Some(self.splice(range, ""))
     }
 
+    /// Takes out the key at `path`, with the keys around it that hold nothing else. A section and `_param`
+    /// stay as `{}`, as the reclass formula needs them.
+    pub fn remove_key(&self, path: &[Step]) -> Option<String> {
+        let (last, around) = path.split_last()?;
+        let (mut own_key, mut parent) = (None, self.root.as_ref()?);
+        for step in around {
+            (own_key, parent) = member(parent, step)?;
+        }
+        let (Form::Map { flow, entries }, (Some(key), value)) =
+            (&parent.form, member(parent, last)?)
+        else {
+            return None;
+        };
+        let stays =
+            around.len() == 1 || around.len() == 2 && around[1] == Step::Key("_param".into());
+        if entries.len() == 1 && !stays {
+            return self.remove_key(around);
+        }
+        let index = entries.iter().position(|(it, _)| it.range == key.range)?;
+        let end = value.range.end.max(key.range.end);
+        let range = match (flow, entries.get(index + 1), index.checked_sub(1)) {
+            (false, ..) => self.line_start(key.range.start)..self.next_line(end),
+            (true, Some((next, _)), _) => key.range.start..next.range.start,
+            (true, None, Some(before)) => entries[before].1.range.end..end,
+            (true, None, None) => parent.range.start + 1..parent.range.end - 1,
+        };
+        let mut text = self.splice(range, "");
+        if entries.len() == 1 && !flow {
+            let after_key = own_key?.range.end;
+            let colon = after_key + self.text[after_key..].find(':')?;
+            text.insert_str(self.mark.len() + colon + 1, " {}");
+        }
+        Some(text)
+    }
+
     fn replace(&self, key: Option<&Layout>, old: &Layout, in_flow: bool, value: &Value) -> String {
         let Some(key) = key.filter(|_| !in_flow) else {
             let blank = if is_empty(old) { " " } else { "" };

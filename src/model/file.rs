@@ -152,6 +152,13 @@ impl File {
         }
     }
 
+    /// The class that it means by `written`, which may be relative.
+    pub fn class_named(&self, config: &Config, written: &str) -> Name {
+        let (includer, written) = (self.whole_name(config), Name::new(written));
+        let settings = config.reclass();
+        settings.map_or(written, |it| it.class_named(includer, written))
+    }
+
     fn parsed(&self, config: &Config) -> &Parsed {
         self.parsed.get_or_init(|| {
             let text = self.content(config).text.as_ref();

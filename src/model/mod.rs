@@ -28,4 +28,4 @@ pub use progress::{Cancelled, Progress};
 pub use schema_files::SchemaFile;
 pub use snapshot::{Author, Edits, Snapshot, contains_panics};
 pub use survey::{SaltRole, SharedFaults, Status, Survey, errors_digest, is_own_address};
-pub use usage::company;
+pub use usage::{company, mentions};

@@ -3,10 +3,13 @@
 pub mod address_plan;
 pub mod addresses;
 pub mod class_use;
+pub mod completion;
+pub mod cursor;
 pub mod explain;
 pub mod fuzzy;
 pub mod layers;
 pub mod map;
+pub mod needs;
 pub mod new_node;
 pub mod remarks;
 pub mod search;

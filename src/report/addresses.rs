@@ -2,12 +2,9 @@
 
 use std::net::IpAddr;
 
-use similar::TextDiff;
-
-use super::{Row, Tone, changes, problems, shortened};
-use crate::classify::{FileChange, host_and_domain};
+use super::{Row, Tone, problems, shortened};
+use crate::classify::host_and_domain;
 use crate::engine::pillar::Subject;
-use crate::engine::secrets::Secrets;
 use crate::engine::source::{Name, words};
 use crate::engine::yaml::KeyPath;
 use crate::query::address_plan::{AddressPlan, Entry, Subnet, Usage};
@@ -120,32 +117,4 @@ pub fn verdict_rows(proposal: &Proposal) -> Vec<Row> {
         rows.extend(problems::rows(&part.findings, None, 5));
     }
     rows
-}
-
-pub fn proposal_rows(proposal: &Proposal) -> Vec<Row> {
-    [verdict_rows(proposal), changes::file_rows(&proposal.change)].concat()
-}
-
-/// Whether a patch of `change` would hold a secret, in its context too.
-pub fn shows_a_secret(change: &FileChange, secrets: &Secrets) -> bool {
-    const CONTEXT: usize = 3;
-    let [before, after] =
-        [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
-    let (masked, plain) = (
-        secrets.lines(change.path, after),
-        Vec::from_iter(after.lines()),
-    );
-    let hunks = TextDiff::from_lines(before, after).grouped_ops(CONTEXT);
-    let mut shown = hunks
-        .iter()
-        .flatten()
-        .flat_map(|operation| operation.new_range());
-    shown.any(|index| {
-        masked
-            .get(index)
-            .map(|line| line.trim_start_matches('\u{feff}'))
-            != plain
-                .get(index)
-                .map(|line| line.trim_start_matches('\u{feff}'))
-    })
 }

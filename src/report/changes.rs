@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Passage, Row, Tone, problems, shortened};
-use crate::classify::FileChange;
 use crate::compare::diff::{Blame, Change};
 use crate::compare::fleet_diff::{FleetDiff, Shift};
+use crate::edit::FileChange;
 use crate::engine::pillar::Subject;
 use crate::engine::source::{Name, Span, words};
 use crate::engine::yaml::{self, Value};

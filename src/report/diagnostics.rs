@@ -66,6 +66,16 @@ pub fn trouble_row(tone: Tone, trouble: &Diagnostic) -> Row {
     }
 }
 
+/// Why a change is not proposed, and where.
+pub fn refusal_rows(refusal: &Diagnostic) -> Vec<Row> {
+    let place = refusal
+        .span
+        .map(|span| Row::new(Tone::Dim, span.to_string()).place(span).indent(2));
+    std::iter::once(trouble_row(Tone::Warning, refusal))
+        .chain(place)
+        .collect()
+}
+
 pub fn failure_row(error: &anyhow::Error) -> Row {
     match error.downcast_ref::<Box<Diagnostic>>() {
         Some(trouble) => trouble_row(Tone::Error, trouble),

@@ -2,7 +2,8 @@
 
 use super::{Passage, Row, Tone, changes, diagnostics};
 use crate::check::effect::{Effect, Grade};
-use crate::classify::{Condition, Event, FileChange, Outcome, RuleTrace, Truth};
+use crate::classify::{Condition, Event, Outcome, RuleTrace, Truth};
+use crate::edit::FileChange;
 use crate::engine::source::{Code, Diagnostic, Severity, Sources, words};
 use crate::engine::yaml::python;
 

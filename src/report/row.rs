@@ -148,7 +148,14 @@ impl Row {
         noun: &str,
         rows: impl Fn() -> Vec<Row> + Send + Sync + 'static,
     ) -> Self {
-        let text = format!("and {}", words::count(count, &format!("more {noun}")));
+        Self::standing_for(
+            format!("and {}", words::count(count, &format!("more {noun}"))),
+            rows,
+        )
+    }
+
+    /// The same with any text.
+    pub fn standing_for(text: String, rows: impl Fn() -> Vec<Row> + Send + Sync + 'static) -> Self {
         Self {
             rest: Some(Rest::Rows(Arc::new(rows))),
             ..Self::new(Tone::Dim, text)

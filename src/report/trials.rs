@@ -3,8 +3,8 @@
 use similar::{ChangeTag, TextDiff};
 
 use super::{Row, Tone, changes, diagnostics};
-use crate::classify::FileChange;
 use crate::compare::fleet_diff::FleetDiff;
+use crate::edit::FileChange;
 use crate::engine::source::Diagnostic;
 use crate::model::Snapshot;
 

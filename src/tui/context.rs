@@ -13,7 +13,7 @@ use super::topic::Topic;
 use super::widgets::Typesetter;
 use crate::engine::pillar::{Rendered, Subject};
 use crate::engine::secrets::Secrets;
-use crate::engine::source::{Diagnostic, Span};
+use crate::engine::source::{Diagnostic, Name, Span};
 use crate::engine::yaml::KeyPath;
 use crate::model::{Cancelled, Progress, Survey};
 use crate::query::map::Map;
@@ -233,6 +233,15 @@ impl Context {
     pub fn select(&mut self, subject: Subject) {
         if self.subject != Some(subject) {
             (self.subject, self.steps) = (Some(subject), None);
+        }
+    }
+
+    /// The class under the cursor, or else the one that is previewed.
+    pub fn class(&self) -> Option<Name> {
+        match (&self.topic, self.subject) {
+            (Topic::Class(include), _) if include.depth > 0 => Some(include.name),
+            (_, Some(Subject::Class(class))) => Some(class),
+            _ => None,
         }
     }
 

@@ -1,16 +1,13 @@
 //! The address plan, and a new node that fits into it.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::Workspace;
-use crate::classify::FileChange;
 use crate::compare::fleet_diff::FleetDiff;
-use crate::edit::{self, Edit};
+use crate::edit::FileChange;
+use crate::edit::{Change, Edit};
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Gap, Name};
-use crate::files::Entry;
 use crate::model::{Cancelled, Progress};
 use crate::query::address_plan::AddressPlan;
 use crate::query::new_node::{propose, refuse};
@@ -18,10 +15,7 @@ use crate::query::new_node::{propose, refuse};
 /// A new node, tried on the fleet.
 pub struct Proposal {
     pub id: Name,
-    pub change: FileChange,
-    pub edit: Edit,
-    /// For `git apply`. It holds real secrets.
-    pub patch: String,
+    pub change: Change,
     pub effect: FleetDiff,
     pub gap: Option<Diagnostic>,
 }
@@ -52,26 +46,16 @@ impl Workspace {
             like,
         )?;
 
-        let entry = |text: &Arc<str>| Entry::File(text.as_bytes().into());
-        let path = self.path_from_top(&self.tried().config.real_path(new.file));
-        let patch = edit::write_change(
-            &path,
-            new.before.as_ref().map(entry).as_ref(),
-            Some(&entry(&new.after)),
-        );
-        let edit = match new.before.clone() {
-            Some(before) => Edit::Rewrite {
-                file: new.file,
-                before,
-                after: new.after.clone(),
-            },
-            None => Edit::Patch {
-                name: new.file,
-                bytes: patch.as_bytes().into(),
-            },
+        let change = Change {
+            title: format!("add {} to {}", new.id, new.file),
+            files: vec![FileChange {
+                path: new.file,
+                before: new.before,
+                after: Some(new.after),
+            }],
+            moved: None,
         };
-
-        let tried = base.with_trial(edit.clone())?;
+        let tried = base.with_trial(Edit::Proposed(change.clone()))?;
         let effect = tried.effect_of_trials(progress)?;
         if !effect.is_harmful()
             && tried
@@ -87,13 +71,7 @@ impl Workspace {
         }
         Ok(Proposal {
             id: new.id,
-            change: FileChange {
-                path: new.file,
-                before: new.before,
-                after: Some(new.after),
-            },
-            edit,
-            patch,
+            change,
             effect,
             gap: plan.gap().map(Gap::warning),
         })

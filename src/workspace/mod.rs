@@ -6,6 +6,7 @@
 
 mod addresses;
 mod compare;
+mod editing;
 mod events;
 mod findings;
 pub mod form;
@@ -13,6 +14,7 @@ mod history;
 mod layers;
 mod live;
 mod map;
+mod proofs;
 mod questions;
 mod regeneration;
 mod scope;
@@ -30,8 +32,10 @@ use anyhow::Result;
 
 pub use addresses::Proposal;
 pub use compare::Baseline;
+pub use editing::Editing;
 pub use events::PlannedEvent;
 pub use live::{FollowOptions, Follower, News, WAIT};
+pub use proofs::Proven;
 pub use search::{Query, Searched};
 
 pub use trials::Trial;

@@ -8,11 +8,12 @@ use crate::check::unused::{Unused, unused};
 use crate::compare::diff::{self, Change};
 use crate::compare::own_names;
 use crate::engine::pillar::{Depth, RenderRequest, Rendered, Subject};
-use crate::engine::source::Code;
+use crate::engine::source::{Code, Name};
 use crate::engine::yaml::KeyPath;
 use crate::model::{Cancelled, Progress, Survey};
 use crate::query::class_use::{ClassUse, class_use};
 use crate::query::explain::{Explanation, explain};
+use crate::query::needs::{Need, needs};
 use crate::query::remarks::{self, Remark};
 use crate::query::search::table::{Table, table};
 use crate::query::uses::{User, users_of};
@@ -69,6 +70,12 @@ impl Workspace {
             node,
             class,
         ))
+    }
+
+    /// What `class` needs, with the values that it has on the target's nodes.
+    pub fn needs(&self, class: Name, progress: &Progress) -> Result<Vec<Need>, Cancelled> {
+        let users = self.scoped_survey(progress)?.nodes_with(class);
+        needs(self.model(), class, &users, progress)
     }
 
     pub fn explain(&self, node: &Rendered, key: &KeyPath) -> Explanation {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{PlannedEvent, Surveys, Workspace};
-use crate::classify::{FileChange, Masters, Simulation};
+use crate::classify::{Masters, Simulation};
 use crate::compare::fleet_diff::FleetDiff;
-use crate::edit::{self, Applied, Edit};
+use crate::edit::FileChange;
+use crate::edit::{self, Applied, Change, Edit};
 use crate::engine::pillar::Depth;
 use crate::engine::source::{Diagnostic, Fallible, Name};
 use crate::files::{Entry, Overlay};
@@ -91,6 +92,17 @@ impl Workspace {
         };
         let trials = Vec::from_iter(self.trials.iter().cloned().chain([trial]));
         self.retried(self.disk_surveys.clone(), &trials)
+    }
+
+    /// The files on disk with these texts in their place, as an editor holds them.
+    pub(super) fn with_texts(&self, texts: edit::Files) -> Self {
+        if texts.is_empty() {
+            return self.clone();
+        }
+        let tried = self
+            .disk_surveys
+            .next(edit::with_texts(self.disk(), texts).model);
+        self.rebuilt(self.disk_surveys.clone(), Arc::default(), tried, Vec::new())
     }
 
     /// Takes back the trial or the event that came last.
@@ -191,7 +203,10 @@ impl Workspace {
         for (real, entry) in overlays.flat_map(|overlay| &overlay.changes) {
             changes.insert(real.clone(), [stored(real), entry.clone()]);
         }
-        let of_texts = self.trials.iter().filter(|trial| trial.overlay.is_none());
+        let of_texts = self
+            .trials
+            .iter()
+            .filter(|trial| !matches!(trial.edit, Edit::Patch { .. }));
         for path in of_texts.flat_map(|trial| &trial.paths) {
             let as_file =
                 |model: &Snapshot| Some(Entry::File(model.text_in_model(*path)?.as_bytes().into()));
@@ -203,13 +218,28 @@ impl Workspace {
         }
 
         let write = |(real, [before, after]): (&PathBuf, &[Option<Entry>; 2])| {
-            edit::write_change(&self.path_from_top(real), before.as_ref(), after.as_ref())
+            let path = self.path_from_top(real);
+            edit::write_change(
+                [&path, &path],
+                before.as_ref(),
+                after.as_ref(),
+                edit::CONTEXT,
+            )
         };
         changes.iter().map(write).collect()
     }
 
+    /// One file of a change as such a patch, with `context` lines around each hunk.
+    pub fn patch_of(&self, change: &Change, file: &FileChange, context: usize) -> String {
+        let [old, new] = [file.path, change.new_path(file.path)]
+            .map(|path| self.path_from_top(&self.tried().config.real_path(path)));
+        let [before, after] = [&file.before, &file.after]
+            .map(|text| Some(Entry::File(text.as_ref()?.as_bytes().into())));
+        edit::write_change([&old, &new], before.as_ref(), after.as_ref(), context)
+    }
+
     /// A path without links, as a patch names it.
-    pub(super) fn path_from_top(&self, real: &Path) -> PathBuf {
+    fn path_from_top(&self, real: &Path) -> PathBuf {
         let config = &self.disk().config;
         let (root, below_top) = (config.real_path("".into()), config.place_in_repository());
         let top = root

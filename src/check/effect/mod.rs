@@ -14,8 +14,9 @@ use indexmap::{IndexMap, IndexSet};
 pub use verdict::Grade;
 
 use super::values::{self, siblings::Clusters};
-use crate::classify::{self, Assignment, FileChange, Master, Outcome, Simulation, Tag};
+use crate::classify::{self, Assignment, Master, Outcome, Simulation, Tag};
 use crate::compare::fleet_diff::{FleetDiff, Impact};
+use crate::edit::FileChange;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Code, Diagnostic, Gap, Hidden, Name, Severity};
 use crate::engine::yaml::{Value, python};

@@ -13,6 +13,7 @@ mod tests;
 
 use rustc_hash::FxHashSet;
 
+pub use classes::unreached;
 pub use formulas::Formulas;
 
 use crate::engine::pillar::Subject;
@@ -148,7 +149,7 @@ pub fn unused(
 }
 
 /// The files that `nodes` merge.
-fn files_of<'a>(model: &Snapshot, nodes: impl Iterator<Item = &'a Status>) -> FxHashSet<Name> {
+pub fn files_of<'a>(model: &Snapshot, nodes: impl Iterator<Item = &'a Status>) -> FxHashSet<Name> {
     let (mut files, mut classes) = (FxHashSet::default(), FxHashSet::default());
     for node in nodes {
         files.extend(

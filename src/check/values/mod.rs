@@ -99,6 +99,12 @@ pub fn since(
         .collect())
 }
 
+/// All findings about one file of `after`, held against the model as it was `before`. It spares the new company.
+pub fn of_edited(before: &Snapshot, after: &Snapshot, file: &File) -> Vec<Diagnostic> {
+    let old = before.file(file.path).map(|it| it.written(&before.config));
+    judge(after, file, before.company(), Standing::New(old.as_ref()))
+}
+
 /// How a file stands to the company that it is judged by.
 #[derive(Clone, Copy)]
 enum Standing<'a> {

@@ -16,18 +16,12 @@ pub use outcome::Outcome;
 use self::regeneration::KnownPlan;
 use super::node_file::NodeFiles;
 use super::{Event, Master, Tag};
+use crate::edit::FileChange;
 use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources, words};
 use crate::engine::yaml::Value;
 use crate::model::formula_keys::KEYS;
 use crate::model::{Edits, Snapshot};
-
-/// One file before and after. `None` where it does not exist.
-pub struct FileChange {
-    pub path: Name,
-    pub before: Option<Arc<str>>,
-    pub after: Option<Arc<str>>,
-}
 
 /// A model, and the same model after some events.
 #[derive(Clone)]

@@ -11,7 +11,7 @@ pub struct ClassMapping {
     pattern: Regex,
     /// Only a regular expression's classes may hold back-references.
     expands: bool,
-    classes: Vec<String>,
+    pub classes: Vec<String>,
     pub span: Option<Span>,
 }
 

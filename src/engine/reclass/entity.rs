@@ -152,13 +152,7 @@ impl Entity {
                 known if section.is_null() && SECTIONS.contains(&known) => {}
                 "classes" => {
                     for class in self.names("classes", section, settings) {
-                        let is_literal = !settings.has(Behaviour::RelativeClasses)
-                            || settings.is_wildcard(&class.name);
-                        let name = if is_literal {
-                            class.name
-                        } else {
-                            absolute_name(name, class.name)
-                        };
+                        let name = settings.class_named(name, class.name);
                         if self.class_set.contains(&name) && section.as_list().is_some() {
                             self.warnings
                                 .push(no_effect::class_listed_again(name, class.span));
@@ -334,6 +328,16 @@ impl Entity {
                 }
             }
             _ => {}
+        }
+    }
+}
+
+impl Settings {
+    /// The class that the file of `includer` means by `written`.
+    pub fn class_named(&self, includer: Name, written: Name) -> Name {
+        match !self.has(Behaviour::RelativeClasses) || self.is_wildcard(&written) {
+            true => written,
+            false => absolute_name(includer, written),
         }
     }
 }

@@ -43,7 +43,11 @@ impl Includes<'_> {
                     let message = format!("the class name {name} cannot be resolved");
                     let hint = "a class name sees only the classes listed before it, not its own file's \
                                 parameters; the scalar_parameters setting lets it see a node's";
-                    found.push(at(Code::ClassNameUnresolved, message).hint(hint));
+                    found.push(
+                        at(Code::ClassNameUnresolved, message)
+                            .missing(name)
+                            .hint(hint),
+                    );
                 }
                 IncludeState::TooDeep => {
                     let most = limits::INCLUDE_DEPTH;

@@ -69,6 +69,45 @@ impl Settings {
     }
 }
 
+impl Settings {
+    /// The paths that the inventory queries in `text` read, each after its `self` or `exports`.
+    pub fn query_paths_in(&self, text: &str) -> Vec<QueryWord> {
+        let parts = match text.contains(&self.query.open) {
+            true => parser::parse(text, self).unwrap_or_default(),
+            false => Vec::new(),
+        };
+        let (mut found, mut from) = (Vec::new(), 0);
+        for part in parts {
+            let Part::Query(query) = part else { continue };
+            for word in query.words.split(' ') {
+                let Some((root, path)) = word.split_once(&self.delimiter) else {
+                    continue;
+                };
+                let Some(start) = text[from..].find(word) else {
+                    continue;
+                };
+                from += start + word.len();
+                let is_export = root.eq_ignore_ascii_case("exports");
+                found.extend(
+                    (is_export || root.eq_ignore_ascii_case("self")).then(|| QueryWord {
+                        place: from - path.len()..from,
+                        is_export,
+                    }),
+                );
+            }
+        }
+        found
+    }
+}
+
+/// A path in an inventory query.
+pub struct QueryWord {
+    /// In bytes.
+    pub place: Range<usize>,
+    /// Otherwise it is a parameter of the node that asks.
+    pub is_export: bool,
+}
+
 /// A reference in a text.
 pub struct Located {
     /// In bytes, with its marks.

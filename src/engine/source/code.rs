@@ -145,7 +145,9 @@ codes! {
     BadPatch "bad-patch" Error Review
         "A patch or a tried edit does not apply, or names a path outside the model.",
     NotProposed "not-proposed" Error Review
-        "`add-node` has no patch that it can prove harmless.",
+        "`add-node`, `rename` or `unused --as-patch` has no patch that it can prove harmless.",
+    Unproven "unproven" Note Review
+        "A rename concerns lines that no render shows: no node reaches them, or a formula holds them.",
     StateError "state-error" Error Review
         "Salt cannot render an SLS.",
     ConfigMismatch "config-mismatch" Warning Settings

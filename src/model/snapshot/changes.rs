@@ -183,7 +183,7 @@ impl Snapshot {
         Ok(self.lay_edits_over(&stored))
     }
 
-    pub(super) fn lay_edits_over(&self, stored: &Arc<Self>) -> Arc<Self> {
+    pub fn lay_edits_over(&self, stored: &Arc<Self>) -> Arc<Self> {
         let files = self
             .overlay
             .iter()

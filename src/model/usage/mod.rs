@@ -3,6 +3,7 @@
 //! Which nodes a class reaches depends on their renders, so [`super::Survey`] says that.
 
 pub mod company;
+pub mod mentions;
 mod params;
 
 use std::sync::OnceLock;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Diagnostic;
 use super::changes::Change;
 use super::events::DryRun;
-use crate::classify::FileChange;
+use crate::edit::FileChange;
 use crate::engine::secrets::Secrets;
 use crate::engine::source::Name;
 use crate::engine::yaml::{Key, Value, to_value};

@@ -9,6 +9,7 @@ use crate::engine::yaml::Value;
 use crate::model::Snapshot;
 use crate::query::class_use;
 use crate::query::explain;
+use crate::query::needs;
 use crate::query::{remarks, uses};
 
 /// reclass's `--nodeinfo` document.
@@ -254,7 +255,21 @@ pub struct Class<'a> {
     class: Name,
     file: Option<Name>,
     sets: Vec<Setting<'a>>,
+    needs: Vec<Need<'a>>,
     included_by: &'a [Name],
+    nodes: &'a [Name],
+}
+
+#[derive(Serialize)]
+struct Need<'a> {
+    key: String,
+    read_at: Vec<Option<Place>>,
+    given: Vec<Given<'a>>,
+}
+
+#[derive(Serialize)]
+struct Given<'a> {
+    value: &'a Value,
     nodes: &'a [Name],
 }
 
@@ -269,7 +284,16 @@ struct Setting<'a> {
 }
 
 impl<'a> Class<'a> {
-    pub fn new(class: &'a class_use::ClassUse) -> Self {
+    pub fn new(class: &'a class_use::ClassUse, needs: &'a [needs::Need]) -> Self {
+        let need = |need: &'a needs::Need| Need {
+            key: need.key.to_string(),
+            read_at: need.read_at.iter().map(|span| place(Some(*span))).collect(),
+            given: need
+                .given
+                .iter()
+                .map(|(value, nodes)| Given { value, nodes })
+                .collect(),
+        };
         let setting = |setting: &'a class_use::Setting| Setting {
             key: setting.path.to_string(),
             written: &setting.written,
@@ -281,6 +305,7 @@ impl<'a> Class<'a> {
             class: class.class,
             file: class.file,
             sets: class.settings.iter().map(setting).collect(),
+            needs: needs.iter().map(need).collect(),
             included_by: &class.included_by,
             nodes: class.nodes.as_deref().unwrap_or_default(),
         }

@@ -2,7 +2,8 @@
 
 use chrono::{DateTime, Local};
 
-use crate::classify::{FileChange, Outcome};
+use crate::classify::Outcome;
+use crate::edit::FileChange;
 use crate::engine::source::Code;
 use crate::report::{Row, Tone, changes, diagnostics, effect};
 use crate::salt::live::{Followed, Judgement, Written};

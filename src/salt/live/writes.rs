@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::check::effect::Effect;
-use crate::classify::{Event, FileChange};
+use crate::classify::Event;
+use crate::edit::FileChange;
 use crate::engine::source::{Diagnostic, Name, Sources};
 use crate::engine::yaml;
 use crate::model::{Edits, Snapshot};

@@ -1,10 +1,10 @@
 //! Questions in the footer. While one is open, it takes every key.
 
-pub mod add_node;
 mod confirm;
 mod events_file;
 mod patch_file;
 mod prompt;
+pub mod proposal;
 mod question;
 mod quit;
 mod record;
@@ -41,7 +41,9 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
             return Some(Action::say(Tone::Plain, "There is no trial to write."));
         }
         Command::SavePatch => Question::SavePatch,
-        Command::AddNode => return Some(add_node::open(None, context)),
+        Command::AddNode => return Some(proposal::add_node(None, context)),
+        Command::Rename => return Some(proposal::rename(context)),
+        Command::RemoveUnused => return Some(proposal::remove_unused()),
         Command::Try => return Some(trial::open(context)),
         Command::SaveEvents => Question::SaveEvents,
         _ => return None,

@@ -26,7 +26,7 @@ pub const KEYMAP: &[Section] = &[
         "u" => UsedBy, "used by", "the keys that use it";
         "v" => FullValue, "view", "read it in full";
         "=" => AcrossFleet, "across fleet", "compare it across the fleet";
-        "-" => Try, "try", "try another value, in memory; on a class or node, try adding, dropping, removing or renaming a class";
+        "-" => Try, "try", "try another value, in memory; on a class or node, try adding, dropping or removing a class";
         "Y" => CopyPath, "copy path", "copy its path";
         "$" => CopyReference, "copy reference", "copy a ${reference} to it";
     },
@@ -64,6 +64,8 @@ pub const KEYMAP: &[Section] = &[
         "E" => Events, "events", "the simulated events and their effect", Events;
         "V" => Regenerate, "regenerate", "switch between the files as they are and the model after regeneration", Events;
         "J" => AddNode, "add a node", "try adding a node like this one, with the next free addresses", Events;
+        "Z" => Rename, "rename", "rename the key or class under the cursor, proven on the fleet";
+        "X" => RemoveUnused, "remove unused", "try removing the classes, parameters and overrides that nothing uses";
         "Ctrl-e" => EditCopy, "edit a copy", "edit a private copy of the file, and try the result";
         "R" => Trials, "trials", "the trials and their effect";
         "U" => Undo, "undo the last", "undo the last trial or event";
@@ -80,6 +82,7 @@ pub const KEYMAP: &[Section] = &[
         "a" => AllClasses, "all classes", "list all classes in place of the nodes, each previewed as a node";
         "<" => StepBack, "step back", "step back through the merge";
         ">" => StepForward, "step", "step on through the merge, starting from its first class";
+        "z" => ClassNeeds, "needs", "what the class needs: the parameters that it reads and does not set";
         "o" => MergeOrder, "order", "list the merge order";
     },
     section! {"Panes and folds", Panes:

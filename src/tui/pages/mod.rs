@@ -12,6 +12,7 @@ pub mod layers;
 pub mod list;
 mod merge_order;
 pub mod minions;
+mod needs;
 mod odd_one_out;
 mod overview;
 mod problems;
@@ -33,6 +34,7 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
         Command::AcrossFleet => across::open(context),
         Command::Addresses => Some(addresses::open()),
         Command::Changes => Some(changes::open()),
+        Command::ClassNeeds => needs::open(context),
         Command::CompareRole => odd_one_out::open(context),
         Command::Events => Some(events::open()),
         Command::FullValue => value::open(context),

@@ -324,7 +324,7 @@ impl Shell {
             Action::Regenerate(is_wanted) => self.live.regenerate(is_wanted, &mut self.context),
             Action::AddNode(like) => {
                 if self.has(Needs::Events) {
-                    self.perform(dialogs::add_node::open(like, &self.context));
+                    self.perform(dialogs::proposal::add_node(like, &self.context));
                 }
             }
             Action::Visit(commit) => {

@@ -157,7 +157,9 @@ fn keys_that_are_typed_ahead_wait_for_the_screen_that_they_are_meant_for() {
         explorer.shell.handle(&event);
     }
     explorer.settle();
-    super::shows(&explorer.screen(), &["Why, on cmp01.lab.local"]);
+    let slowly = Explorer::lab("cfg01.lab.local").keys("@ cmp01.lab.local Enter w");
+    super::shows(&slowly, &["cmp01.lab.local", "role: generated"]);
+    assert_eq!(explorer.screen(), slowly);
     for event in super::key_events("V V") {
         explorer.shell.handle(&event);
     }

@@ -171,13 +171,20 @@ fn classes_are_added_dropped_removed_and_renamed() {
         &["remove the class base: 3 nodes broken"],
     );
     shows(
-        &explorer.keys(&format!("{to_base} rename Enter web")),
-        &["there is a class web already"],
+        &explorer.keys("U / base Enter Z Ctrl-u web"),
+        &["the name web is taken"],
     );
     shows(
-        &explorer.keys("2 Enter R"),
+        &explorer.keys("2"),
         &[
-            "3 nodes broken",
+            "nothing else changes on the 3 nodes",
+            "move classes/base.yml to classes/web2.yml",
+        ],
+    );
+    shows(
+        &explorer.keys("Enter R"),
+        &[
+            "rename base to web2",
             "delete classes/base.yml",
             "create classes/web2.yml",
         ],

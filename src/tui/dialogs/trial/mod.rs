@@ -51,11 +51,9 @@ pub fn open(context: &Context) -> Action {
         return Action::say(Tone::Plain, "No node or class is on screen.");
     };
     let subject = view.node.subject;
-    let step = match (&context.topic, subject) {
-        (Topic::Key(key), _) => Asking::Value(key.clone()),
-        (Topic::Class(include), _) if include.depth > 0 => Asking::Menu(Some(include.name)),
-        (_, Subject::Class(class)) => Asking::Menu(Some(class)),
-        (_, Subject::Node(_)) => Asking::Menu(None),
+    let step = match &context.topic {
+        Topic::Key(key) => Asking::Value(key.clone()),
+        _ => Asking::Menu(context.class()),
     };
     let secrets = context.secrets();
     let is_secret = |key: &KeyPath| {
@@ -130,11 +128,7 @@ impl TrialDialog {
             None => Err("No file sets this item by itself. Try the list around it."),
             Some(Next::Ask(_)) => Err(""),
             Some(Next::Try(edit)) => Ok(edit.clone()),
-            Some(Next::Rename(_)) if typed.is_empty() => Err("Type the new name, with its dots."),
-            Some(Next::Rename(class)) => Ok(Edit::RenameClassFile {
-                class: *class,
-                new_name: typed.into(),
-            }),
+
             Some(Next::Set(_)) if typed.is_empty() => {
                 Err("Type the value. The arrows choose the layer. No file is written.")
             }
@@ -221,7 +215,6 @@ impl TrialDialog {
     /// Puts what there is now into the input, to be changed.
     fn fill_in(&mut self, context: &Context) -> Vec<Action> {
         let text = match self.next() {
-            Some(Next::Rename(class)) => class.to_string(),
             Some(Next::Set(layer)) => {
                 let merged = || context.view.as_ref()?.node.parameters.descend(&layer.key);
                 let written = layer.written(context.workspace.model());

@@ -18,7 +18,6 @@ pub enum Asking {
     ClassToAdd,
     /// The file that is to include this class.
     Includer(Name),
-    NewName(Name),
 }
 
 /// What taking a choice does.
@@ -28,8 +27,6 @@ pub enum Next {
     Try(Edit),
     /// Sets the typed value there.
     Set(Layer),
-    /// Gives this class the typed name.
-    Rename(Name),
 }
 
 pub struct Choice {
@@ -44,14 +41,13 @@ impl Asking {
             Self::Menu(_) => "Try a change".into(),
             Self::ClassToAdd => "Try adding which class?".into(),
             Self::Includer(class) => format!("Try adding {class}, to which layer?"),
-            Self::NewName(class) => format!("Try renaming {class}"),
         }
     }
 
     pub fn label(&self) -> &'static str {
         match self {
             Self::Value(_) => "new value, as YAML",
-            Self::NewName(_) => "new name",
+
             Self::ClassToAdd => "class",
             Self::Menu(_) | Self::Includer(_) => "narrow",
         }
@@ -59,7 +55,7 @@ impl Asking {
 
     /// Whether what is typed narrows the choices. Otherwise it is part of the answer.
     pub fn is_narrowed(&self) -> bool {
-        !matches!(self, Self::Value(_) | Self::NewName(_))
+        !matches!(self, Self::Value(_))
     }
 }
 
@@ -116,13 +112,6 @@ impl<'a> Offer<'a> {
                 ranked.take(MOST_CLASSES).map(choice).collect()
             }
             Asking::Includer(class) => narrowed(self.includers(*class)),
-            Asking::NewName(class) => {
-                let text = "Only the file moves. What includes the old name is left as it is.";
-                vec![Choice {
-                    row: Row::new(Tone::Plain, text),
-                    next: Next::Rename(*class),
-                }]
-            }
         }
     }
 
@@ -201,9 +190,8 @@ impl<'a> Offer<'a> {
         {
             let path = file.path;
             let remove = Next::Try(Edit::RemoveClassFile { class });
-            let rename = Next::Ask(Asking::NewName(class));
+
             menu.push(self.labelled(format!("remove {path}"), Some(path), remove));
-            menu.push(self.labelled(format!("rename {path}"), Some(path), rename));
         }
         menu
     }

@@ -1,0 +1,93 @@
+//! The commands that print a patch: `add-node`, `rename` and `unused --as-patch`.
+//!
+//! Only a patch that does no harm is printed, as it may go straight into `git apply`.
+
+use anyhow::Result;
+
+use super::invocation::Invocation;
+use super::output::with_progress;
+use crate::edit::rename::{Rename, refusal};
+use crate::edit::{CONTEXT, Change};
+use crate::engine::source::Diagnostic;
+use crate::model::Progress;
+use crate::model::mentions::Named;
+use crate::report::{addresses, proposals};
+use crate::workspace::Proven;
+
+pub fn add_node(call: &Invocation, name: &str, like: &str) -> Result<()> {
+    let Some(proposal) = unless_refused(call, |progress| {
+        call.workspace.propose_node(name, like, progress)
+    })?
+    else {
+        return Ok(());
+    };
+    call.output
+        .write_to_stderr(addresses::verdict_rows(&proposal));
+    proposal
+        .gap
+        .iter()
+        .for_each(|gap| _ = call.output.admit(gap));
+    if proposal.effect.is_harmful() {
+        let reason = refusal("no patch is printed, as it would do harm".into());
+        call.output.diagnose([&reason], &**call.model());
+    }
+    print(call, &proposal.change)
+}
+
+pub fn rename(call: &Invocation, old: &str, new: &str, is_class: bool) -> Result<()> {
+    print_proven(call, |progress| {
+        let rename = match is_class {
+            true => Rename::of(Named::Class(old.into()), new)?,
+            false => Rename::of_key(old, new)?,
+        };
+        Ok(call.workspace.rename(&rename, progress)?.0)
+    })
+}
+
+pub fn print_proven(
+    call: &Invocation,
+    work: impl FnOnce(&Progress) -> Result<Proven>,
+) -> Result<()> {
+    let Some(mut proven) = unless_refused(call, work)? else {
+        return Ok(());
+    };
+    proven.remarks.retain(|remark| call.output.admit(remark));
+    call.output.write_to_stderr(proposals::proof_rows(&proven));
+    print(call, &proven.change)
+}
+
+/// A refusal is an answer, and no wrong call. It is printed here.
+fn unless_refused<T>(
+    call: &Invocation,
+    work: impl FnOnce(&Progress) -> Result<T>,
+) -> Result<Option<T>> {
+    with_progress(work).map(Some).or_else(|error| {
+        call.output
+            .diagnose([&*error.downcast::<Box<Diagnostic>>()?], &**call.model());
+        Ok(None)
+    })
+}
+
+fn print(call: &Invocation, change: &Change) -> Result<()> {
+    let output = call.output;
+    if output.has_failed() {
+        return Ok(());
+    }
+    let mut patch = String::new();
+    for file in &change.files {
+        call.model().learn_secrets_of(file.path);
+        // git needs one line of context, and fewer lines often leave a password out.
+        let is_clean =
+            |context: &usize| !proposals::shows_a_secret(file, *context, &output.secrets());
+        let Some(context) = [CONTEXT, 1].into_iter().find(is_clean) else {
+            let reason = refusal(format!(
+                "no patch is printed, as its lines of {} hold a secret",
+                file.path
+            ));
+            output.diagnose([&reason.hint("--reveal prints it")], &**call.model());
+            return Ok(());
+        };
+        patch += &call.workspace.patch_of(change, file, context);
+    }
+    output.write(&patch)
+}

@@ -1,0 +1,215 @@
+//! Whether a node is the same after a change, apart from what the change was meant to rename or remove.
+
+use rustc_hash::FxHashSet;
+
+use crate::edit::rename::{Rename, refusal};
+use crate::engine::pillar::{Depth, Rendered, Subject, winner};
+use crate::engine::source::{Diagnostic, Name};
+use crate::engine::yaml::{Key, KeyPath, Step, Value};
+use crate::model::mentions::Named;
+use crate::model::{Cancelled, Progress, Snapshot, Survey};
+
+/// The differences that are meant.
+pub enum Meant<'a> {
+    /// With each text that was replaced in a file, and its replacement.
+    Renamed(&'a Rename, Vec<[String; 2]>),
+    /// These `_param`s may be gone, or fall back to a weaker value.
+    Removed(FxHashSet<Name>),
+}
+
+/// The first node of `before` that differs otherwise in `after`, with the refusal that says how.
+pub fn first_difference(
+    before: &Survey,
+    after: &Snapshot,
+    meant: &Meant,
+    progress: &Progress,
+) -> Result<Option<(Name, Diagnostic)>, Cancelled> {
+    let sides = [&*before.snapshot, after];
+    let nodes = sides[0].in_render_order(&before.reached_by(after), progress)?;
+    let differs = |name: &Name| {
+        let [was, is] = sides.map(|side| side.render(Subject::Node(*name), Depth::Values));
+        meant.difference(&was, &is).map(|how| (*name, how))
+    };
+    let found = progress.map(&nodes, differs)?.into_iter().flatten();
+    Ok(found
+        .min_by_key(|(name, _)| *name)
+        .map(|(name, how)| (name, how.told(name, sides))))
+}
+
+enum Difference {
+    Error(Box<Diagnostic>),
+    Key(KeyPath),
+    Section(&'static str),
+}
+
+impl Difference {
+    /// Its place is one of the model as it is, as the user has no other.
+    fn told(self, node: Name, [before, _]: [&Snapshot; 2]) -> Diagnostic {
+        match self {
+            Self::Error(error) => refusal(format!("{node} would fail: {}", error.message))
+                .quoting_as(&error)
+                .at(error.span.filter(|it| before.file(it.file).is_some())),
+            Self::Section(section) => refusal(format!("the {section} of {node} would change")),
+            Self::Key(key) => {
+                let written = before
+                    .render(Subject::Node(node), Depth::Origins)
+                    .contributions(&key);
+                refusal(format!("{key} would change too, on {node}"))
+                    .at(winner(&written).and_then(|it| it.written.span))
+            }
+        }
+    }
+}
+
+impl Meant<'_> {
+    fn difference(&self, was: &Rendered, is: &Rendered) -> Option<Difference> {
+        if is.errors().count() > was.errors().count() {
+            let is_new = |error: &&Diagnostic| was.errors().all(|old| old.message != error.message);
+            let error = is.errors().find(is_new).or(is.errors().next())?;
+            return Some(Difference::Error(Box::new(error.clone())));
+        }
+        let class = |name: &Name| match self {
+            Self::Renamed(
+                Rename {
+                    old: Named::Class(old),
+                    new: Named::Class(new),
+                },
+                _,
+            ) if old == name => *new,
+            _ => *name,
+        };
+        let sections = [
+            (
+                "classes",
+                was.classes.iter().map(class).eq(is.classes.iter().copied()),
+            ),
+            ("applications", was.applications == is.applications),
+            ("environment", was.environment == is.environment),
+            (
+                "exports",
+                self.first_key(&was.exports, &is.exports, &mut Vec::new(), true)
+                    .is_none(),
+            ),
+        ];
+        let section = sections.into_iter().find(|(_, is_same)| !is_same);
+        let key = self.first_key(&was.parameters, &is.parameters, &mut Vec::new(), false);
+        key.map(Difference::Key)
+            .or(section.map(|(name, _)| Difference::Section(name)))
+    }
+
+    /// The first key at or below `path` that differs in a way that is not meant.
+    fn first_key(
+        &self,
+        was: &Value,
+        is: &Value,
+        path: &mut Vec<Step>,
+        in_exports: bool,
+    ) -> Option<KeyPath> {
+        if was.shape() != is.shape() || !was.shape().is_collection() {
+            let is_alike =
+                was == is || was.is_hole() && is.is_hole() || self.is_rewritten(was, is, path);
+            return (!is_alike).then(|| path[..].into());
+        }
+        if was.is_identical(is) && !self.is_around(path, in_exports) {
+            return None;
+        }
+        let mut matched = FxHashSet::default();
+        for (step, old) in was.children() {
+            path.push(step);
+            let new_step = self.step_after(path, is, in_exports);
+            matched.insert(new_step);
+            let found = match is.child(new_step) {
+                _ if self.is_removed(path) && !in_exports => None,
+                Some(new) => self.first_key(old, new, path, in_exports),
+                None => Some(path[..].into()),
+            };
+            path.pop();
+            if found.is_some() {
+                return found;
+            }
+        }
+        let added = is
+            .children()
+            .into_iter()
+            .find(|(step, _)| !matched.contains(step));
+        added.map(|(step, _)| KeyPath::from(&path[..]).join(step))
+    }
+
+    /// The path that is renamed, if it lies in this section.
+    fn renamed(&self, in_exports: bool) -> &[Name] {
+        match (self, in_exports) {
+            (
+                Self::Renamed(
+                    Rename {
+                        old: Named::Parameter(path),
+                        ..
+                    },
+                    _,
+                ),
+                false,
+            )
+            | (
+                Self::Renamed(
+                    Rename {
+                        old: Named::Export(path),
+                        ..
+                    },
+                    _,
+                ),
+                true,
+            ) => path,
+            _ => &[],
+        }
+    }
+
+    /// Whether `path` leads to the renamed key, or is it.
+    fn is_around(&self, path: &[Step], in_exports: bool) -> bool {
+        let renamed = self.renamed(in_exports);
+        path.len() <= renamed.len()
+            && path
+                .iter()
+                .zip(renamed)
+                .all(|(step, key)| is_key(step, key))
+    }
+
+    /// What the last step of `path` is called in `parent`, which is of the changed model.
+    fn step_after(&self, path: &[Step], parent: &Value, in_exports: bool) -> Step {
+        let step = path[path.len() - 1];
+        let Self::Renamed(rename, _) = self else {
+            return step;
+        };
+        let [old, new] = rename.words();
+        let is_it =
+            path.len() == self.renamed(in_exports).len() && self.is_around(path, in_exports);
+        let is_defined = is_in_storage(path) && is_key(&step, &old) && parent.child(step).is_none();
+        if is_it || is_defined {
+            Step::Key(Key::text(new))
+        } else {
+            step
+        }
+    }
+
+    fn is_removed(&self, path: &[Step]) -> bool {
+        matches!((self, path), (Self::Removed(names), [first, Step::Key(key)]) if is_key(first, "_param") && names.contains(&key.name))
+    }
+
+    /// A master's definitions and rules hold names as text. What they come to is compared after regeneration.
+    fn is_rewritten(&self, was: &Value, is: &Value, path: &[Step]) -> bool {
+        let (Self::Renamed(_, pairs), Some(was), Some(is)) = (self, was.as_text(), is.as_text())
+        else {
+            return false;
+        };
+        let explains = |[old, new]: &[String; 2]| {
+            was.replace(old, new) == is || was.replace(new, old) == is.replace(new, old)
+        };
+        is_in_storage(path) && pairs.iter().any(explains)
+    }
+}
+
+fn is_key(step: &Step, name: &str) -> bool {
+    matches!(step, Step::Key(key) if &*key.name == name)
+}
+
+fn is_in_storage(path: &[Step]) -> bool {
+    matches!(path, [first, second, third, _, _, ..] if is_key(first, "reclass") && is_key(second, "storage") && (is_key(third, "node") || is_key(third, "class_mapping")))
+}

@@ -1,0 +1,315 @@
+//! The characters that a rename replaces. Whether the model renders alike afterwards is for the workspace to prove.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::{Change, FileChange};
+use crate::engine::pillar::Subject;
+use crate::engine::reclass::Pattern;
+use crate::engine::source::{Code, Diagnostic, Fallible, Name, Sources, Span, without_bom, words};
+use crate::engine::yaml;
+use crate::model::mentions::{Mention, Named};
+use crate::model::{Aliases, File, Snapshot, Survey, near_class};
+
+/// A key or a class, and what it is to be called.
+pub struct Rename {
+    pub old: Named,
+    pub new: Named,
+}
+
+/// The plain edits of a rename.
+#[derive(Default)]
+pub struct Replacements {
+    /// By file, and then by the start of each range, which counts from after any byte-order mark.
+    pub files: BTreeMap<Name, BTreeMap<usize, (Range<usize>, String)>>,
+    /// The file of a class, and its new path.
+    pub moved: Option<[Name; 2]>,
+}
+
+pub fn refusal(message: String) -> Diagnostic {
+    Diagnostic::new(Code::NotProposed, message)
+}
+
+impl Rename {
+    /// `new` is the whole new path, or its last key. A path that starts with `exports` names an export.
+    pub fn of_key(old: &str, new: &str) -> Fallible<Self> {
+        let path = Vec::from_iter(old.split(':').map(Name::new));
+        let named = match &path[..] {
+            [first, rest @ ..] if &**first == "exports" && !rest.is_empty() => {
+                Named::Export(rest.into())
+            }
+            _ => Named::Parameter(path),
+        };
+        let around = |path: &str| path.rsplit_once(':').map(|(around, _)| around.to_string());
+        if around(new).is_some() && around(new) != around(old) {
+            return refusal(format!("{new} lies elsewhere than {old}"))
+                .hint("a rename changes the last key of a path, and moves nothing")
+                .fail();
+        }
+        Self::of(named, new.rsplit(':').next().unwrap_or(new))
+    }
+
+    /// `name` is the new name of a class, or the new last key of a path.
+    pub fn of(old: Named, name: &str) -> Fallible<Self> {
+        let is_word = |word: &str| {
+            !word.is_empty()
+                && word
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
+        if !name.split('.').all(is_word) || name.starts_with('-') || !yaml::is_plain(name) {
+            return refusal(format!("{name:?} cannot serve as a name")).hint("use letters, digits, _, - and dots, and nothing that YAML reads as a number or a flag").fail();
+        }
+        let renamed = |path: &[Name]| [&path[..path.len() - 1], &[name.into()]].concat();
+        let new = match &old {
+            Named::Parameter(path) => Named::Parameter(renamed(path)),
+            Named::Export(path) => Named::Export(renamed(path)),
+            Named::Class(_) => Named::Class(name.into()),
+            Named::SomeKey(_) | Named::SomeClass(_) => {
+                return refusal(format!(
+                    "{old} is put together for each node, and has no one name"
+                ))
+                .fail();
+            }
+        };
+        if new == old {
+            return refusal(format!("{old} has that name already")).fail();
+        }
+        Ok(Self { old, new })
+    }
+
+    /// The old and the new name as files spell them: of a path, only the last key.
+    pub fn words(&self) -> [Name; 2] {
+        [&self.old, &self.new].map(|named| match named {
+            Named::Parameter(path) | Named::Export(path) => path[path.len() - 1],
+            other => other.to_string().as_str().into(),
+        })
+    }
+
+    pub fn title(&self) -> String {
+        format!("rename {} to {}", self.old, self.new)
+    }
+
+    /// `mentions` are those of both names, and those that are put together and may be the old one. `is_left` says
+    /// which files stay as they are. `survey` is of the whole fleet.
+    pub fn replacements(
+        &self,
+        survey: &Survey,
+        mentions: &[Mention],
+        is_left: impl Fn(Name) -> bool,
+    ) -> Fallible<Replacements> {
+        let (model, [old, new]) = (&*survey.snapshot, self.words());
+        let mut found = Replacements::default();
+        let aliases = Aliases::of(model);
+        let moved = match self.old {
+            Named::Class(_) => Some(moved_file(model, old, new)?),
+            _ => None,
+        };
+        let taken = mentions
+            .iter()
+            .filter(|it| it.named == self.new)
+            .min_by_key(|it| !it.sets);
+        if let Some(taken) = taken {
+            return refusal(format!("the name {} is taken", self.new))
+                .at(taken.span(model))
+                .fail();
+        }
+        let mut replace = |mention: &Mention, text: String| {
+            let edits = found
+                .files
+                .entry(aliases.of_file(mention.file)[0])
+                .or_default();
+            edits.insert(mention.range.start, (mention.range.clone(), text));
+        };
+        let is_moved = |file: Name| moved.as_ref().is_some_and(|(old, _)| old.path == file);
+        for mention in mentions
+            .iter()
+            .filter(|it| !is_left(it.file) && !is_moved(it.file))
+        {
+            match (&mention.named, model.file(mention.file)) {
+                (Named::Class(_), Some(file)) => replace(
+                    mention,
+                    spelling(model, file, &written(model, mention), new),
+                ),
+                (Named::SomeClass(pattern), _) if mention.is_in_rule => {
+                    if let Some(text) = self.in_template(survey, mention, pattern)? {
+                        replace(mention, text);
+                    }
+                }
+                (Named::SomeKey(_), _) if mention.is_in_rule => {
+                    return self.assembled(model, mention).fail();
+                }
+                (Named::SomeKey(_) | Named::SomeClass(_), _) => {}
+                _ => replace(mention, new.to_string()),
+            }
+        }
+        if let Some((before, after)) = &moved {
+            // Its own relative includes start from its name.
+            for mention in model.mentions_in(before) {
+                if let Named::Class(class) = mention.named {
+                    let was = written(model, &mention);
+                    let is = spelling(model, after, &was, if class == old { new } else { class });
+                    if is != was {
+                        replace(&mention, is);
+                    }
+                }
+            }
+            let first_name = aliases.of_file(before.path)[0];
+            let own = found.files.remove(&first_name).unwrap_or_default();
+            found.files.insert(before.path, own);
+            found.moved = Some([before.path, after.path]);
+        }
+        Ok(found)
+    }
+
+    pub fn assembled(&self, model: &Snapshot, mention: &Mention) -> Diagnostic {
+        refusal(format!(
+            "the name {} is assembled here, and cannot be changed for it alone",
+            self.old
+        ))
+        .at(mention.span(model))
+    }
+
+    /// The new text of a rule's `cluster.<<node_cluster>>.compute`. `None` if the rule means other classes.
+    fn in_template(
+        &self,
+        survey: &Survey,
+        mention: &Mention,
+        pattern: &Pattern,
+    ) -> Fallible<Option<String>> {
+        let (model, [old, new]) = (&*survey.snapshot, self.words());
+        // A master is taken to fill in the name of its own cluster, wherever that gives a class.
+        let masters = model.file(mention.file).map(|file| survey.nodes_of(file));
+        let clusters = masters
+            .iter()
+            .flatten()
+            .filter_map(|it| survey.status(*it)?.identity.cluster);
+        let mut meant =
+            BTreeSet::from_iter(clusters.map(|cluster| Name::new(&pattern.0.join(&cluster))));
+        meant.retain(|class| model.file_of(Subject::Class(*class)).is_some());
+        if meant.is_empty() {
+            meant.extend(model.class_names().iter().filter(|it| pattern.matches(it)));
+        }
+        if !meant.remove(&old) {
+            return Ok(None);
+        }
+        let refused = self.assembled(model, mention);
+        if !meant.is_empty() {
+            let others = words::some_of(&Vec::from_iter(meant), 3);
+            return refused.hint(format!("the rule also gives {others}")).fail();
+        }
+        let (text, first, last) = (
+            written(model, mention),
+            &pattern.0[0],
+            &pattern.0[pattern.0.len() - 1],
+        );
+        let (filled, placeholders) = (
+            &old[first.len()..old.len() - last.len()],
+            text.get(first.len()..text.len() - last.len()),
+        );
+        let around = new
+            .strip_prefix(&format!("{first}{filled}"))
+            .map(|end| (first.as_str(), end));
+        let around = around.or_else(|| Some((new.strip_suffix(&format!("{filled}{last}"))?, last)));
+        // A longer name in the place of the placeholder would be a change to what events send.
+        let is_whole = |(start, end): &(&str, &str)| {
+            (start == first || start.is_empty() || start.ends_with('.'))
+                && (end == last || end.is_empty() || end.starts_with('.'))
+        };
+        match around.filter(is_whole).zip(placeholders) {
+            Some(((start, end), placeholders)) => Ok(Some(format!("{start}{placeholders}{end}"))),
+            None => refused
+                .hint(format!(
+                    "events fill in {filled}, which the new name must keep"
+                ))
+                .fail(),
+        }
+    }
+}
+
+fn written(model: &Snapshot, mention: &Mention) -> String {
+    let text = model.text(mention.file).unwrap_or_default();
+    without_bom(&text)[mention.range.clone()].into()
+}
+
+/// How `file` is to name `class` in place of `was`: relatively if that was, and it still can.
+fn spelling(model: &Snapshot, file: &File, was: &str, class: Name) -> String {
+    let dots = &was[..was.len() - was.trim_start_matches('.').len()];
+    let ends = class
+        .match_indices('.')
+        .map(|(index, _)| &class[index + 1..]);
+    let mut relative = ends
+        .chain([class.as_str()])
+        .map(|end| format!("{dots}{end}"));
+    relative
+        .find(|text| file.class_named(&model.config, text) == class)
+        .unwrap_or_else(|| class.to_string())
+}
+
+/// The file of the class `old`, and the one of `new` in the same form: an init file or not, and with its ending.
+fn moved_file(model: &Snapshot, old: Name, new: Name) -> Fallible<(&File, File)> {
+    let config = &model.config;
+    let Some(file) = model.file_of(Subject::Class(old)) else {
+        let hint = near_class(model, old).map(|near| words::did_you_mean(&old, near));
+        return Diagnostic::new(Code::ClassNotFound, format!("there is no class {old}"))
+            .maybe_hint(hint)
+            .fail();
+    };
+    let (start, on_disk) = (Span::start_of(file.path), config.path_on_disk(file.path));
+    if let Some(other) = model.file_of(Subject::Class(new)) {
+        return refusal(format!("the name {new} is taken"))
+            .at(Span::start_of(other.path))
+            .fail();
+    }
+    if config.tree.link_target(&on_disk).is_some() {
+        return refusal(format!("{} is a link", file.path))
+            .hint("rename it with `git mv`")
+            .fail();
+    }
+    let form = config
+        .paths_of_class(&old)
+        .iter()
+        .position(|path| *path == on_disk);
+    let path = config.paths_of_class(&new).swap_remove(form.unwrap_or(0));
+    match model
+        .new_file(config.path_in_model(&path))
+        .filter(|it| it.name == new)
+    {
+        Some(_) if model.files_of_class(old).count() > 1 => {
+            refusal(format!("several environments have a class {old}"))
+                .at(start)
+                .fail()
+        }
+        Some(renamed) => Ok((file, renamed)),
+        None => refusal(format!(
+            "reclass would not find a class {new} in {}",
+            path.display()
+        ))
+        .fail(),
+    }
+}
+
+impl Replacements {
+    pub fn change(&self, model: &Snapshot, title: String) -> Change {
+        let file = |(path, edits): (&Name, &BTreeMap<usize, (Range<usize>, String)>)| {
+            let before = model.text(*path).unwrap_or_default();
+            let (mut after, mark) = (
+                before.to_string(),
+                before.len() - without_bom(&before).len(),
+            );
+            for (range, text) in edits.values().rev() {
+                after.replace_range(mark + range.start..mark + range.end, text);
+            }
+            FileChange {
+                path: *path,
+                before: Some(before),
+                after: Some(after.into()),
+            }
+        };
+        Change {
+            title,
+            files: self.files.iter().map(file).collect(),
+            moved: self.moved,
+        }
+    }
+}

@@ -1,0 +1,374 @@
+//! Where exactly a file names a key or a class, for a rename and for the editor.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::engine::reclass::{Pattern, Settings};
+use crate::engine::source::{Name, Sources, Span, Stage, without_bom};
+use crate::engine::yaml::layout::{Form, Layout, layout};
+use crate::model::formula_keys::pattern_of_placeholders;
+use crate::model::{Cancelled, File, Progress, Snapshot};
+
+/// What a name in a file stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Named {
+    Parameter(Vec<Name>),
+    Export(Vec<Name>),
+    Class(Name),
+    /// Any key that fits, as its path is put together for each node.
+    SomeKey(Pattern),
+    SomeClass(Pattern),
+}
+
+#[derive(Clone, Debug)]
+pub struct Mention {
+    pub named: Named,
+    pub file: Name,
+    /// In bytes after any byte-order mark. Of a path, only its last key.
+    pub range: Range<usize>,
+    /// It gives the key a value. Otherwise it reads the key, or includes the class.
+    pub sets: bool,
+    /// It stands in a classify rule, whose result depends on an event.
+    pub is_in_rule: bool,
+}
+
+impl fmt::Display for Named {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let joined = |path: &[Name]| Vec::from_iter(path.iter().map(|it| it.as_str())).join(":");
+        match self {
+            Self::Parameter(path) => f.write_str(&joined(path)),
+            Self::Export(path) => write!(f, "exports:{}", joined(path)),
+            Self::Class(name) => name.fmt(f),
+            Self::SomeKey(pattern) | Self::SomeClass(pattern) => f.write_str(&pattern.0.join("*")),
+        }
+    }
+}
+
+impl Named {
+    /// Whether this is put together in a way that can give `other`, or a key below it.
+    pub fn may_be(&self, other: &Self, delimiter: &str) -> bool {
+        match (self, other) {
+            (Self::SomeClass(pattern), Self::Class(name)) => pattern.matches(name),
+            (Self::SomeKey(Pattern(pieces)), Self::Parameter(path)) => {
+                // No piece holds a NUL, so it can stand for what is filled in.
+                let whole = pieces.join("\0");
+                let keys = Vec::from_iter(whole.split(delimiter).take(path.len()));
+                let start = Pattern(keys.join(":").split('\0').map(String::from).collect());
+                start.0.len() > 1 && start.matches(&other.to_string())
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Mention {
+    pub fn span(&self, model: &Snapshot) -> Span {
+        let text = model.text(self.file).unwrap_or_default();
+        let text = without_bom(&text);
+        let width = text[self.range.clone()].chars().count();
+        Span {
+            width: width.try_into().unwrap_or(u16::MAX),
+            ..Span::after(self.file, &text[..self.range.start])
+        }
+    }
+}
+
+impl Snapshot {
+    /// In the order of the text. A key in a node definition is there twice: as itself, and then as the
+    /// parameter that it gives the node. Empty if the file does not load.
+    pub fn mentions_in(&self, file: &File) -> Vec<Mention> {
+        let (errors, _) = file.faults(&self.config);
+        let loads = errors.iter().all(|it| it.code.stage() != Stage::Loading);
+        let (Some(settings), Some(text), true) =
+            (self.config.reclass(), file.text(&self.config), loads)
+        else {
+            return Vec::new();
+        };
+        let mut scan = Scan {
+            model: self,
+            settings,
+            file,
+            text: without_bom(&text),
+            path: Vec::new(),
+            found: Vec::new(),
+        };
+        layout(scan.text).inspect(|root| scan.value(root, false));
+        scan.found
+    }
+
+    /// All that are `wanted`, in the model's files and its class mappings. Sorted by place.
+    pub fn mentions(
+        &self,
+        wanted: impl Fn(&Named) -> bool + Sync,
+        progress: &Progress,
+    ) -> Result<Vec<Mention>, Cancelled> {
+        let of_files = progress.map(&Vec::from_iter(self.files()), |file| {
+            let mut found = self.mentions_in(file);
+            found.retain(|mention| wanted(&mention.named));
+            found
+        })?;
+        let mapped = self.mapped_classes().into_iter();
+        let mut found = Vec::from_iter(mapped.filter(|it| wanted(&it.named)));
+        found.extend(of_files.into_iter().flatten());
+        found.sort_by_key(|mention| (mention.file, mention.range.start));
+        Ok(found)
+    }
+
+    /// The classes that the lines of the setting `class_mappings` name.
+    fn mapped_classes(&self) -> Vec<Mention> {
+        let mut found = Vec::new();
+        for mapping in self
+            .config
+            .reclass()
+            .into_iter()
+            .flat_map(|it| &it.class_mappings.all)
+        {
+            let Some((span, text)) = mapping.span.and_then(|it| Some((it, self.text(it.file)?)))
+            else {
+                continue;
+            };
+            let text = without_bom(&text);
+            let lines = text.split_inclusive('\n').take(span.line as usize - 1);
+            let line_start: usize = lines.map(str::len).sum();
+            let column = text[line_start..]
+                .char_indices()
+                .nth(usize::from(span.column) - 1);
+            // Its first word is the pattern, which may be spelled like a class.
+            let start = line_start + column.map_or(0, |(offset, _)| offset);
+            let mut from = start + text[start..].find(char::is_whitespace).unwrap_or(0);
+            for class in &mapping.classes {
+                let Some(offset) = text[from..].find(class.as_str()) else {
+                    continue;
+                };
+                from += offset + class.len();
+                found.push(Mention {
+                    named: Named::Class(Name::new(class)),
+                    file: span.file,
+                    range: from - class.len()..from,
+                    sets: false,
+                    is_in_rule: false,
+                });
+            }
+        }
+        found
+    }
+}
+
+/// A walk through the text of one file.
+struct Scan<'a> {
+    model: &'a Snapshot,
+    settings: &'a Settings,
+    file: &'a File,
+    text: &'a str,
+    /// The keys down to here, from the file's top.
+    path: Vec<&'static str>,
+    found: Vec<Mention>,
+}
+
+fn names(keys: &[&str]) -> Vec<Name> {
+    keys.iter().map(|key| Name::new(key)).collect()
+}
+
+impl Scan<'_> {
+    /// The keys below `reclass:storage`, if the walk is in a node definition or a classify rule.
+    fn in_storage(&self) -> &[&'static str] {
+        match &self.path[..] {
+            ["parameters", "reclass", "storage", below @ ..]
+                if matches!(below, ["node" | "class_mapping", ..]) =>
+            {
+                below
+            }
+            _ => &[],
+        }
+    }
+
+    /// Lists are joined, so what lies `in_list` has no path of its own.
+    fn value(&mut self, here: &Layout, in_list: bool) {
+        match &here.form {
+            Form::Alias => {}
+            Form::Scalar(text) => self.scalar(here, text),
+            Form::List { items, .. } => {
+                let is_merged = self.path.last() == Some(&"<<");
+                items
+                    .iter()
+                    .for_each(|item| self.value(item, in_list || !is_merged));
+            }
+            Form::Map { entries, .. } => {
+                let is_merged = self.path.pop_if(|key| *key == "<<");
+                for (key, value) in entries {
+                    let Form::Scalar(written) = &key.form else {
+                        continue;
+                    };
+                    let prefixes = [self.settings.override_prefix, self.settings.constant_prefix];
+                    let name = written
+                        .strip_prefix(|c| prefixes.contains(&Some(c)))
+                        .unwrap_or(written);
+                    self.path.push(Name::new(name).as_str());
+                    for named in self
+                        .keys_set()
+                        .into_iter()
+                        .filter(|_| !in_list && name != "<<")
+                    {
+                        self.note(
+                            named,
+                            key,
+                            written,
+                            written.len() - name.len()..written.len(),
+                            true,
+                        );
+                    }
+                    if let (["node", _, "repeat", "params", _], Form::Map { entries, .. }) =
+                        (self.in_storage(), &value.form)
+                    {
+                        self.interpolated(entries);
+                    }
+                    self.value(value, in_list);
+                    self.path.pop();
+                }
+                self.path.extend(is_merged);
+            }
+        }
+    }
+
+    /// What the key that the walk is at gives a value to.
+    fn keys_set(&self) -> Vec<Named> {
+        let own = match &self.path[..] {
+            ["parameters", path @ ..] if !path.is_empty() => Named::Parameter(names(path)),
+            ["exports", path @ ..] if !path.is_empty() => Named::Export(names(path)),
+            _ => return Vec::new(),
+        };
+        let of_node = match self.in_storage() {
+            ["node", _, "params", path @ ..] if !path.is_empty() => {
+                names(&[&["_param"], path].concat())
+            }
+            ["node", _, "parameters", path @ ..] if !path.is_empty() => names(path),
+            ["node", _, "repeat", "params", name]
+            | ["class_mapping", _, "node_param" | "cluster_param", name] => {
+                names(&["_param", name])
+            }
+            _ => return vec![own],
+        };
+        vec![own, Named::Parameter(of_node)]
+    }
+
+    /// With `interpolate`, the value of a `repeat` parameter is the name of a `_param`.
+    fn interpolated(&mut self, entries: &[(Layout, Layout)]) {
+        let entry = |name: &str| {
+            entries
+                .iter()
+                .find_map(|(key, value)| match (&key.form, &value.form) {
+                    (Form::Scalar(key), Form::Scalar(text)) if key == name => Some((value, text)),
+                    _ => None,
+                })
+        };
+        let is_off = |text: &str| ["false", "no", "off"].contains(&&*text.to_lowercase());
+        if let (Some((_, flag)), Some((place, name))) = (entry("interpolate"), entry("value"))
+            && !is_off(flag)
+        {
+            let pattern =
+                pattern_of_placeholders(&format!("_param{}{name}", self.settings.delimiter));
+            let named = match pattern.0.len() {
+                1 => Named::Parameter(names(&["_param", name])),
+                _ => Named::SomeKey(pattern),
+            };
+            self.note(named, place, name, 0..name.len(), false);
+        }
+    }
+
+    fn scalar(&mut self, here: &Layout, text: &str) {
+        let is_class = self.path == ["classes"];
+        if is_class
+            || matches!(
+                self.in_storage(),
+                ["node", _, "classes"] | ["class_mapping", _, "node_class", _]
+            )
+        {
+            let pattern = pattern_of_placeholders(
+                &Pattern::of_name(text.into(), self.settings).0.join("<<>>"),
+            );
+            let named = match pattern.0.len() {
+                1 if is_class => Named::Class(self.file.class_named(&self.model.config, text)),
+                1 => Named::Class(text.into()),
+                _ => Named::SomeClass(pattern),
+            };
+            self.note(named, here, text, 0..text.len(), false);
+        } else if !matches!(self.path.first(), Some(&("parameters" | "exports"))) {
+            return;
+        }
+        // An escaped reference in a definition comes to life in the file that the master writes.
+        let escape = &self.settings.escape;
+        let live = match self.in_storage() {
+            [] => text.into(),
+            _ => text.replace(escape, &" ".repeat(escape.len())),
+        };
+        for reference in self.settings.references_in(&live) {
+            let pattern = pattern_of_placeholders(&reference.path.0.join("<<>>"));
+            let (head, is_open) = (pattern.0[0].clone(), pattern.0.len() > 1);
+            let inside = reference.place.start + self.settings.reference.open.len();
+            if let Some(offset) = text[inside..reference.place.end].find(&head) {
+                let path = inside + offset..inside + offset + head.len();
+                self.note_path(Named::Parameter, here, text, path, is_open);
+            }
+            if is_open {
+                self.note(Named::SomeKey(pattern), here, text, reference.place, false);
+            }
+        }
+        for word in self.settings.query_paths_in(text) {
+            let section = if word.is_export {
+                Named::Export
+            } else {
+                Named::Parameter
+            };
+            self.note_path(section, here, text, word.place, false);
+        }
+    }
+
+    /// Notes each key of the path at `place` of `text`. If it `is_open`, its last key goes on in a reference.
+    fn note_path(
+        &mut self,
+        section: fn(Vec<Name>) -> Named,
+        here: &Layout,
+        text: &str,
+        place: Range<usize>,
+        is_open: bool,
+    ) {
+        let (keys, mut start) = (self.settings.split_path(&text[place.clone()]), place.start);
+        for (index, key) in keys
+            .iter()
+            .enumerate()
+            .take(keys.len() - usize::from(is_open))
+        {
+            self.note(
+                section(names(&keys[..=index])),
+                here,
+                text,
+                start..start + key.len(),
+                false,
+            );
+            start += key.len() + self.settings.delimiter.len();
+        }
+    }
+
+    /// `place` is in `text`, the scalar `here` without its quotes, escapes and indents. So the word is found
+    /// again by counting from the end, where no anchor or comment can stand.
+    fn note(&mut self, named: Named, here: &Layout, text: &str, place: Range<usize>, sets: bool) {
+        let word = &text[place.clone()];
+        if word.is_empty() {
+            return;
+        }
+        let later = text[place.end..].rmatches(word).count();
+        if let Some((offset, _)) = self.text[here.range.clone()]
+            .rmatch_indices(word)
+            .nth(later)
+        {
+            let start = here.range.start + offset;
+            self.found.push(Mention {
+                named,
+                file: self.file.path,
+                range: start..start + word.len(),
+                sets,
+                is_in_rule: self.in_storage().first() == Some(&"class_mapping"),
+            });
+        }
+    }
+}

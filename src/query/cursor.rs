@@ -1,0 +1,146 @@
+//! What the name under an editor's cursor comes to, on the nodes that use its file.
+
+use indexmap::IndexMap;
+
+use super::needs::by_value;
+use crate::engine::pillar::{Rendered, Subject};
+use crate::engine::source::{Name, Span};
+use crate::engine::yaml::{KeyPath, Value};
+use crate::model::Snapshot;
+use crate::model::mentions::{Mention, Named};
+
+/// The nodes that merge a file, with their origins.
+pub struct Users {
+    /// Sorted. For a class that no node merges, the class itself.
+    pub nodes: Vec<Rendered>,
+    /// How many more there are.
+    pub left_out: usize,
+}
+
+/// One key on some nodes.
+pub struct Standing {
+    /// The commonest first.
+    pub values: Vec<(Value, Vec<Name>)>,
+    pub lacking: Vec<Name>,
+    pub failing: Vec<Name>,
+    /// The lines that make the value, each with its nodes. The commonest first.
+    pub winners: Vec<(Span, Vec<Name>)>,
+    pub losers: Vec<Span>,
+    /// The nodes on which the file of the mention has a part in the value, and those on which it loses.
+    pub own: [Vec<Name>; 2],
+}
+
+impl Users {
+    pub fn is_preview(&self) -> bool {
+        matches!(
+            self.nodes.first().map(|it| it.subject),
+            Some(Subject::Class(_))
+        )
+    }
+
+    /// `None` for a mention of a class, or of a key that is put together.
+    pub fn standing(&self, mention: &Mention) -> Option<Standing> {
+        let (path, is_export) = match &mention.named {
+            Named::Parameter(path) => (path, false),
+            Named::Export(path) => (path, true),
+            _ => return None,
+        };
+        let (mut values, mut lacking, mut own) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+        let (mut winners, mut losers) = (IndexMap::<Span, Vec<Name>>::new(), Vec::new());
+        for node in &self.nodes {
+            let name = node.subject.name();
+            let Some((key, value)) = find(
+                if is_export {
+                    &node.exports
+                } else {
+                    &node.parameters
+                },
+                path,
+            ) else {
+                lacking.push(name);
+                continue;
+            };
+            values.push((name, value.clone()));
+            let mut survives = None;
+            for written in node.contributions(&key).iter().rev().filter(|_| !is_export) {
+                let Some(span) = written.written.span else {
+                    continue;
+                };
+                match written.fate.survives() {
+                    true => winners.entry(span).or_default().push(name),
+                    false => losers.push(span),
+                }
+                survives =
+                    survives.or((span.file == mention.file).then_some(written.fate.survives()));
+            }
+            if mention.sets && !is_export {
+                own[usize::from(survives != Some(true))].push(name);
+            }
+        }
+        let mut winners = Vec::from_iter(winners);
+        winners.sort_by_key(|(_, nodes)| std::cmp::Reverse(nodes.len()));
+        losers.sort_unstable();
+        losers.dedup();
+        losers.retain(|span| winners.iter().all(|(winner, _)| winner != span));
+        let failing = self
+            .nodes
+            .iter()
+            .filter(|it| it.fails())
+            .map(|it| it.subject.name())
+            .collect();
+        Some(Standing {
+            values: by_value(values),
+            lacking,
+            failing,
+            winners,
+            losers,
+            own,
+        })
+    }
+
+    /// The lines that give `mention` its meaning, the winning one first.
+    pub fn definitions(&self, model: &Snapshot, mention: &Mention) -> Vec<Span> {
+        let start =
+            |class: &Name| Some(Span::start_of(model.file_of(Subject::Class(*class))?.path));
+        match (&mention.named, self.standing(mention)) {
+            (Named::Class(class), _) => Vec::from_iter(start(class)),
+            (Named::SomeClass(pattern), _) => {
+                let mut classes =
+                    Vec::from_iter(model.class_names().iter().filter(|it| pattern.matches(it)));
+                classes.sort_by_cached_key(|class| {
+                    !self
+                        .nodes
+                        .iter()
+                        .any(|node| node.uses.classes.contains(*class))
+                });
+                classes.into_iter().filter_map(start).collect()
+            }
+            (_, Some(standing)) => standing
+                .winners
+                .iter()
+                .map(|(span, _)| *span)
+                .chain(standing.losers)
+                .collect(),
+            (_, None) => Vec::new(),
+        }
+    }
+}
+
+/// A reference spells an index or a number as text, so keys are compared as they are spelled.
+pub fn find<'v>(root: &'v Value, path: &[Name]) -> Option<(KeyPath, &'v Value)> {
+    path.iter()
+        .try_fold((KeyPath::default(), root), |(above, value), key| {
+            let step = crate::engine::yaml::Step::Key(key.as_str().into());
+            let spelled = || {
+                value
+                    .children()
+                    .into_iter()
+                    .find(|(step, _)| step.to_string() == **key)
+            };
+            let (step, child) = value
+                .child(step)
+                .map(|child| (step, child))
+                .or_else(spelled)?;
+            Some((above.join(step), child))
+        })
+}

@@ -1,0 +1,88 @@
+//! The parameters that a class reads and does not set, and what its users give them.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Code, Diagnostic, Name, Span};
+use crate::engine::yaml::{KeyPath, Value};
+use crate::model::{Cancelled, Progress, Snapshot};
+
+pub struct Need {
+    pub key: KeyPath,
+    /// In the class, or in one that it includes.
+    pub read_at: Vec<Span>,
+    /// Each value with the nodes that have it, the commonest first.
+    pub given: Vec<(Value, Vec<Name>)>,
+}
+
+/// The key whose absence `error` is about.
+pub fn missing_key(model: &Snapshot, error: &Diagnostic) -> Option<KeyPath> {
+    let settings = model.config.reclass()?;
+    let missing = error
+        .missing
+        .filter(|_| error.is_error() && error.code != Code::ClassNotFound)?;
+    let reference = settings
+        .references_in(&missing)
+        .into_iter()
+        .find(|it| it.path.0.len() == 1)?;
+    Some(KeyPath::of(&settings.split_path(&reference.path.0[0])))
+}
+
+/// The same values together, the commonest first.
+pub fn by_value(values: impl IntoIterator<Item = (Name, Value)>) -> Vec<(Value, Vec<Name>)> {
+    let mut groups = IndexMap::<u64, (Value, Vec<Name>)>::new();
+    for (node, value) in values {
+        groups
+            .entry(value.digest())
+            .or_insert((value, Vec::new()))
+            .1
+            .push(node);
+    }
+    let mut groups = Vec::from_iter(groups.into_values());
+    groups.sort_by_key(|(_, nodes)| std::cmp::Reverse(nodes.len()));
+    groups
+}
+
+/// Sorted by key. `users` are the nodes that include `class`.
+pub fn needs(
+    model: &Snapshot,
+    class: Name,
+    users: &[Name],
+    progress: &Progress,
+) -> Result<Vec<Need>, Cancelled> {
+    let mut places = BTreeMap::<KeyPath, Vec<Span>>::new();
+    for error in model.render(Subject::Class(class), Depth::Values).errors() {
+        if let Some(key) = missing_key(model, error) {
+            places
+                .entry(key)
+                .or_default()
+                .extend(error.span.iter().chain(&error.more_places));
+        }
+    }
+    let users = if places.is_empty() { &[] } else { users };
+    let values = progress.map(users, |name| {
+        let node = model.render(Subject::Node(*name), Depth::Values);
+        Vec::from_iter(places.keys().map(|key| {
+            node.parameters
+                .descend(key)
+                .filter(|it| !it.is_hole())
+                .cloned()
+        }))
+    })?;
+    let need = |(index, (key, mut read_at)): (usize, (KeyPath, Vec<Span>))| {
+        read_at.sort_unstable();
+        read_at.dedup();
+        let given = users
+            .iter()
+            .zip(&values)
+            .filter_map(|(node, values)| Some((*node, values[index].clone()?)));
+        Need {
+            key,
+            read_at,
+            given: by_value(given),
+        }
+    };
+    Ok(places.into_iter().enumerate().map(need).collect())
+}

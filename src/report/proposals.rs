@@ -1,0 +1,69 @@
+//! A change that the program proposes.
+
+use similar::TextDiff;
+
+use super::{Row, Tone, changes, diagnostics};
+use crate::edit::{Change, FileChange};
+use crate::engine::secrets::Secrets;
+use crate::engine::source::{without_bom, words};
+use crate::workspace::Proven;
+
+/// What the proof has shown, and then what it could not see.
+pub fn proof_rows(proven: &Proven) -> Vec<Row> {
+    let files = words::count(proven.change.files.len(), "file");
+    let nodes = words::count(proven.nodes, "node");
+    let (tone, outcome) = match proven.nodes {
+        _ if proven.remarks.iter().any(|it| it.is_gap) => {
+            (Tone::Warning, "not everything could be compared".into())
+        }
+        0 => (Tone::Plain, "no node merges them".into()),
+        _ => (
+            Tone::Good,
+            format!(
+                "nothing else changes on the {nodes} that it reaches, now or after regeneration"
+            ),
+        ),
+    };
+    let mut rows =
+        vec![Row::heading(format!("{}, in {files}: ", proven.change.title)).then(tone, outcome)];
+    rows.extend(proven.remarks.iter().flat_map(diagnostics::brief));
+    rows
+}
+
+pub fn change_rows(change: &Change) -> Vec<Row> {
+    const MOST_FILES: usize = 30;
+    let moved = change
+        .moved
+        .map(|[old, new]| Row::heading(format!("move {old} to {new}")));
+    let edited = Vec::from_iter(
+        change
+            .files
+            .iter()
+            .filter(|it| it.before != it.after)
+            .cloned(),
+    );
+    moved
+        .into_iter()
+        .chain(super::shortened(
+            &edited,
+            MOST_FILES,
+            "file",
+            changes::file_rows,
+        ))
+        .collect()
+}
+
+/// Whether a patch of `file` with `context` lines around each hunk would hold a secret.
+pub fn shows_a_secret(file: &FileChange, context: usize, secrets: &Secrets) -> bool {
+    let texts =
+        [&file.before, &file.after].map(|text| without_bom(text.as_deref().unwrap_or_default()));
+    let hunks = TextDiff::from_lines(texts[0], texts[1]).grouped_ops(context);
+    texts.iter().enumerate().any(|(side, text)| {
+        let (masked, plain) = (secrets.lines(file.path, text), Vec::from_iter(text.lines()));
+        let mut shown = hunks
+            .iter()
+            .flatten()
+            .flat_map(|it| [it.old_range(), it.new_range()][side].clone());
+        shown.any(|index| masked.get(index).map(String::as_str) != plain.get(index).copied())
+    })
+}

@@ -1,0 +1,217 @@
+//! The model as an editor has it: the saved files, the nodes that are only defined, and the unsaved buffers.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Workspace;
+use crate::check::in_file::in_file;
+use crate::check::values;
+use crate::classify::Regenerated;
+use crate::edit::Files;
+use crate::engine::pillar::{Depth, Subject};
+use crate::engine::source::{Diagnostic, Name, Severity, Span};
+use crate::model::problems::{self, Cause};
+use crate::model::{Cancelled, File, Progress, Snapshot, Survey};
+use crate::query::cursor::Users;
+use crate::query::needs::missing_key;
+use crate::settings::Kind;
+
+/// It never changes, and is cheap to clone.
+#[derive(Clone)]
+pub struct Editing {
+    saved: Workspace,
+    regenerated: Arc<Regenerated>,
+    /// With a file for each node that lacks one, as a repository often holds only their definitions.
+    whole: Workspace,
+    /// Of `whole`.
+    survey: Arc<Survey>,
+    buffers: Files,
+    /// `whole` with the buffers.
+    edited: Workspace,
+    users: Arc<Mutex<FxHashMap<Name, Arc<Users>>>>,
+}
+
+impl Editing {
+    pub fn new(saved: Workspace) -> Result<Self, Cancelled> {
+        let progress = &Progress::default();
+        // Later surveys build only on one of values.
+        saved.survey(Depth::Values, progress)?;
+        let regenerated = saved.regeneration(progress)?;
+        let files = regenerated
+            .nodes
+            .iter()
+            .filter_map(|node| regenerated.model.file_of(Subject::Node(*node)));
+        let lacking = files.filter(|file| saved.disk().file(file.path).is_none());
+        let texts = lacking.map(|file| (file.path, regenerated.model.text_in_model(file.path)));
+        let whole = saved.with_texts(texts.collect()).as_if_saved();
+        whole.disk().company();
+        Ok(Self {
+            survey: whole.survey(Depth::Values, progress)?,
+            edited: whole.clone(),
+            saved,
+            regenerated,
+            whole,
+            buffers: Files::new(),
+            users: Arc::default(),
+        })
+    }
+
+    /// Without buffers. `None` if no file has changed on disk.
+    pub fn reloaded(&self) -> Result<Option<Self>> {
+        Ok(self.saved.reloaded()?.map(Self::new).transpose()?)
+    }
+
+    pub fn with_buffers(&self, mut buffers: Files) -> Self {
+        buffers.retain(|file, text| *text != self.disk().text_in_model(*file));
+        if buffers == self.buffers {
+            return self.clone();
+        }
+        Self {
+            edited: self.whole.with_texts(buffers.clone()),
+            buffers,
+            users: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    pub fn disk(&self) -> &Arc<Snapshot> {
+        self.saved.disk()
+    }
+
+    pub fn model(&self) -> &Arc<Snapshot> {
+        self.edited.model()
+    }
+
+    /// Only the files that exist, and the buffers.
+    pub fn workspace(&self) -> Workspace {
+        self.saved.with_texts(self.buffers.clone())
+    }
+
+    /// A line that an editor can open. That of a node without a file is a line of its definition.
+    pub fn openable(&self, mut span: Span) -> Span {
+        if self.disk().file(span.file).is_none() && !self.buffers.contains_key(&span.file) {
+            self.regenerated.to_definitions(std::iter::once(&mut span));
+        }
+        span
+    }
+
+    /// The nodes that may merge `file`: those that did when it was saved, and those that another buffer can
+    /// bring it to. One of each class list comes first.
+    fn candidates(&self, file: &File) -> Vec<Name> {
+        if file.kind == Kind::Node {
+            return vec![file.name];
+        }
+        let mut nodes = self.survey.nodes_with(file.name);
+        nodes.extend(self.model().nodes().iter().filter(|it| **it == file.name));
+        if nodes.is_empty() {
+            nodes = self.survey.reached_by(self.model());
+        }
+        let mut lists = FxHashSet::default();
+        let (first, rest): (Vec<Name>, Vec<Name>) = nodes.into_iter().partition(|node| {
+            lists.insert(self.survey.status(*node).map(|it| it.uses.classes.id()))
+        });
+        [first, rest].concat()
+    }
+
+    /// The nodes that merge `file`, rendered once for this state of the buffers. For a class that none merges,
+    /// the class itself.
+    pub fn users(&self, file: &File, progress: &Progress) -> Result<Arc<Users>, Cancelled> {
+        /// Each keeps its pillar and its origins in memory.
+        const MOST: usize = 300;
+        let mut known = self.users.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(users) = known.get(&file.path) {
+            return Ok(users.clone());
+        }
+        let candidates = self.candidates(file);
+        let (taken, left_out) = candidates.split_at(candidates.len().min(MOST));
+        let mut nodes = progress.map(taken, |name| {
+            self.model().render(Subject::Node(*name), Depth::Origins)
+        })?;
+        nodes.retain(|node| node.file == Some(file.path) || node.uses.classes.contains(&file.name));
+        nodes.sort_by_key(|node| node.subject);
+        if nodes.is_empty() {
+            nodes.push(
+                self.model()
+                    .render(Subject::Class(file.name), Depth::Origins),
+            );
+        }
+        let users = Arc::new(Users {
+            nodes,
+            left_out: left_out.len(),
+        });
+        Ok(known.entry(file.path).or_insert(users).clone())
+    }
+
+    /// What a keystroke can wait for: the file's own faults, and the errors of a few nodes that merge it.
+    pub fn first_faults(
+        &self,
+        file: &File,
+        progress: &Progress,
+    ) -> Result<Vec<Diagnostic>, Cancelled> {
+        const MOST_NODES: usize = 6;
+        let (model, mut sample) = (self.model(), self.candidates(file));
+        // A node that failed anyway would hide what the edit does.
+        sample.sort_by_key(|node| self.survey.status(*node).is_some_and(|it| it.fails()));
+        sample.truncate(MOST_NODES);
+        let survey = Survey::of_nodes(model, &sample, Depth::Health, None, progress)?;
+        let faults = survey.statuses.iter().map(|it| (it.name, &it.diagnostics));
+        let mut causes = problems::causes(model, faults);
+        causes.extend(
+            values::of_edited(self.whole.disk(), model, file)
+                .into_iter()
+                .map(Cause::of_file),
+        );
+        Ok(self.placed(file, causes, &survey))
+    }
+
+    /// For each of `files`, all that `check` and a trial say of it.
+    pub fn all_faults(&self, files: &[&File], progress: &Progress) -> Result<Vec<Vec<Diagnostic>>> {
+        let survey = self.edited.survey(Depth::Values, progress)?;
+        let mut causes = self.edited.findings_of_trials(progress)?;
+        let known = FxHashSet::from_iter(
+            causes
+                .iter()
+                .map(|it| (it.diagnostic.code, it.diagnostic.span)),
+        );
+        let checked = self.edited.check(false, progress)?.causes.into_iter();
+        causes.extend(
+            checked.filter(|it| !known.contains(&(it.diagnostic.code, it.diagnostic.span))),
+        );
+        Ok(files
+            .iter()
+            .map(|file| self.placed(file, causes.clone(), &survey))
+            .collect())
+    }
+
+    fn placed(&self, file: &File, mut causes: Vec<Cause>, survey: &Survey) -> Vec<Diagnostic> {
+        let (model, users) = (self.model(), survey.nodes_of(file));
+        let (errors, warnings) = file.faults(&model.config);
+        let mut own = [errors, warnings].concat();
+        if users.is_empty() && file.kind == Kind::Class {
+            let as_need = |error: &Diagnostic| match missing_key(model, error) {
+                Some(_) => error
+                    .clone()
+                    .with_severity(Severity::Note)
+                    .hint("no node uses this class yet; one that does must set it"),
+                None => error.clone(),
+            };
+            own.extend(
+                model
+                    .render(Subject::Class(file.name), Depth::Everything)
+                    .errors()
+                    .map(as_need),
+            );
+        }
+        let known = FxHashSet::from_iter(
+            causes
+                .iter()
+                .map(|it| (it.diagnostic.code, it.diagnostic.span)),
+        );
+        own.retain(|it| !known.contains(&(it.code, it.span)));
+        causes.extend(own.into_iter().map(Cause::of_file));
+        causes.retain(|cause| !values::is_accepted(model, &cause.diagnostic));
+        in_file(model, file, &causes, &users, &self.survey)
+    }
+}
