@@ -1,4 +1,4 @@
-//! Times the explorer from outside, through a pseudo-terminal. `docs/performance.md` has the method.
+//! Times the explorer from outside, through a pseudo-terminal. `docs/contributing/performance.md` has the method.
 //!
 //! usage: cargo bench --bench explorer -- FLEET MASTER [RELOADS]
 //!

@@ -1,4 +1,4 @@
-//! Times the questions about a whole fleet, beside `check`. `docs/performance.md` has the method.
+//! Times the questions about a whole fleet, beside `check`. `docs/contributing/performance.md` has the method.
 //!
 //! usage: cargo bench --bench fleet -- FLEET CLASS_FILE
 //!

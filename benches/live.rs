@@ -1,4 +1,4 @@
-//! Times `live` on a recorded answer for a whole fleet, beside `inventory`. `docs/live.md` has the method.
+//! Times `live` on a recorded answer for a whole fleet, beside `inventory`. `docs/contributing/performance.md` has the method.
 //!
 //! usage: cargo bench --bench live -- FLEET
 //!

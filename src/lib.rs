@@ -1,7 +1,7 @@
 //! A terminal explorer and command line for Salt's reclass models.
 //!
 //! The library exists for the `reclass-explorer` binary, and [`run`] is all that it offers. Programs
-//! should use the commands and their JSON output. `docs/architecture.md` maps the modules.
+//! should use the commands and their JSON output. `docs/contributing/architecture.md` maps the modules.
 
 mod check;
 mod classify;
@@ -18,6 +18,7 @@ mod query;
 mod report;
 mod salt;
 mod settings;
+mod site;
 mod system;
 mod targeting;
 mod tui;

@@ -61,17 +61,16 @@ impl Row {
         }
         let setup = scratch.shell(&format!("mkdir -p nodes classes && {}", self.setup));
         assert_eq!(setup.status, 0, "{}: {}", self.code, setup.err);
-        let format = if self.arguments.starts_with("add-node") {
-            ""
-        } else {
-            "-o json"
-        };
+        let prints_a_patch = ["add-node", "rename"]
+            .iter()
+            .any(|it| self.arguments.starts_with(it));
+        let format = if prints_a_patch { "" } else { "-o json" };
         let run = scratch.shell(&format!(
             "{} reclass-explorer {} {format}",
             self.environment, self.arguments
         ));
         let mut places = places_in_text(&run.err, self.code);
-        if !run.out.is_empty() {
+        if !run.out.is_empty() && !prints_a_patch {
             collect_places(&run.json(), self.code, &mut places);
         }
         // A file outside the model is named by its whole path.
@@ -96,7 +95,7 @@ impl Row {
 
 /// What a command says beside its document, or in place of one, is text in every format.
 fn places_in_text(text: &str, code: &str) -> Vec<String> {
-    let heading = Regex::new(&format!(r"\[{code}\]: .*\n(?: *--> (.*))?")).unwrap();
+    let heading = Regex::new(&format!(r"\[{code}\]: .*\n(?: *(?:--> )?(\S+:\d+:\d+))?")).unwrap();
     heading
         .captures_iter(text)
         .map(|found| found.get(1).map_or(NOWHERE, |place| place.as_str()).into())

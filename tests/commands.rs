@@ -8,6 +8,7 @@ mod kapitan;
 mod map;
 mod master;
 mod patches;
+mod renames;
 mod review;
 mod secrets;
 mod storage;

@@ -2,6 +2,8 @@
 
 mod codes;
 mod commands;
+mod editor;
+mod handbook;
 mod history;
 mod live;
 mod manual;

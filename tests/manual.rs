@@ -43,21 +43,75 @@ fn check_examples(name: &str) {
 
 #[test]
 fn examples_are_real_output() {
-    [
-        "README.md",
-        "docs/commands.md",
-        "docs/classification.md",
-        "docs/definitions.md",
-        "docs/diagnostics.md",
-        "docs/hierarchy.md",
-        "docs/history.md",
-        "docs/overview.md",
-        "docs/live.md",
-        "docs/targets.md",
-        "docs/values.md",
+    let pages = manual().into_iter().filter(|name| name != "docs/states.md");
+    pages
+        .filter(|name| page(name).contains("```console"))
+        .for_each(|name| check_examples(&name));
+}
+
+/// The pages in a folder, from the repository's top.
+fn pages_in(folder: &str) -> Vec<String> {
+    let entries = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(folder)
+        .read_dir()
+        .unwrap();
+    let names = entries.map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display()));
+    names.filter(|name| name.ends_with(".md")).collect()
+}
+
+/// All that is written for operators.
+fn manual() -> Vec<String> {
+    [vec!["README.md".into()], pages_in("docs")].concat()
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let words: usize = manual()
+        .iter()
+        .map(|name| page(name).split_whitespace().count())
+        .sum();
+    assert!(words <= 14_000, "{words} words");
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    let anchor_of = |heading: &str| {
+        heading
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    let mut dead = Vec::new();
+    for name in [
+        manual(),
+        pages_in("docs/contributing"),
+        vec!["CHANGELOG.md".into()],
     ]
-    .into_iter()
-    .for_each(check_examples);
+    .concat()
+    {
+        for found in link.captures_iter(&page(&name)) {
+            let own = Path::new(env!("CARGO_MANIFEST_DIR")).join(&name);
+            let target = if found[1].is_empty() {
+                own
+            } else {
+                own.with_file_name(&found[1])
+            };
+            let has = |anchor: regex::Match| {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor_of(line) == anchor.as_str())
+            };
+            dead.extend(
+                (!target.exists() || !found.get(2).is_none_or(has))
+                    .then(|| format!("{name}: {}", &found[0])),
+            );
+        }
+    }
+    assert!(dead.is_empty(), "{dead:#?}");
 }
 
 #[test]
@@ -73,7 +127,7 @@ fn every_setting_is_explained() {
         .json();
     for name in settings["settings"].as_object().unwrap().keys() {
         assert!(
-            page("docs/compatibility.md").contains(&format!("`{name}`")),
+            page("docs/settings.md").contains(&format!("`{name}`")),
             "{name}"
         );
     }

@@ -1,4 +1,4 @@
-//! Our own models, held to what real reclass made of them. `docs/testing.md` says how they are recorded.
+//! Our own models, held to what real reclass made of them. `docs/contributing/testing.md` says how they are recorded.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! The rules of `docs/architecture.md`.
+//! The rules of `docs/contributing/architecture.md`.
 
 use std::path::Path;
 

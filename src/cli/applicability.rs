@@ -106,7 +106,7 @@ fn refusal(args: &Args, id: &str) -> Option<&'static str> {
 
 fn format_refusal(command: &Command, format: Format) -> Option<&'static str> {
     match (command, format) {
-        (Command::Demo(_) | Command::Lsp, _) => Some("it prints no report"),
+        (Command::Demo(_) | Command::Lsp | Command::Site { .. }, _) => Some("it prints no report"),
         (_, Format::Text) | (Command::Check(_), Format::Sarif) => None,
         (Command::Diff(diff), Format::Markdown)
             if diff.is_of_fleet() && diff.to_engine.is_none() =>
@@ -136,6 +136,7 @@ fn takes_a_target(command: &Command) -> bool {
         | Command::Map(_)
         | Command::Addresses
         | Command::Inventory
+        | Command::Site { .. }
         | Command::Table(_) => true,
         _ => false,
     }

@@ -24,6 +24,9 @@ pub struct Args {
     pub explorer: ExplorerArgs,
     #[command(flatten)]
     pub common: Common,
+    /// Print every option
+    #[arg(long, help_heading = None::<&str>)]
+    help_all: bool,
     #[command(subcommand)]
     pub command: Option<Command>,
 }
@@ -269,6 +272,12 @@ pub enum Command {
         /// Rename a class
         #[arg(long)]
         class: bool,
+    },
+    /// Write a handbook of the model: static pages that open from a file or any web server
+    #[command(after_help = example!("site /tmp/handbook", "site /tmp/lab -t '*.lab.local' --regenerate"))]
+    Site {
+        /// A new or empty folder outside the model, or one with an earlier handbook
+        folder: PathBuf,
     },
     /// Serve an editor as its language server, on stdin and stdout
     #[command(after_help = example!("lsp"))]

@@ -8,6 +8,7 @@ mod compare;
 mod events;
 mod explore;
 mod fleet;
+mod help;
 mod inventory;
 mod invocation;
 mod live;
@@ -19,12 +20,14 @@ mod node;
 mod output;
 mod proposals;
 mod search;
+mod site;
 mod states;
 mod upgrade;
 
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
+use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Args, Command, Demo, ExplorerArgs};
@@ -36,7 +39,12 @@ use crate::settings::BadSetting;
 
 /// Runs the program on the process's arguments.
 pub fn run() -> ExitCode {
-    let matches = Args::command().get_matches();
+    let matches = match Args::command().try_get_matches() {
+        Ok(matches) if matches.get_flag("help_all") => return help::print_all(),
+        Ok(matches) => matches,
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => return help::print(),
+        Err(error) => error.exit(),
+    };
     let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let output = Output::new(&args);
     let done =
@@ -74,6 +82,7 @@ fn dispatch(
         mut common,
         explorer,
         mut command,
+        ..
     }: Args,
     output: &Output,
 ) -> Result<()> {
@@ -139,6 +148,7 @@ fn dispatch(
         Some(Command::Rename { old, new, class }) => {
             proposals::rename(&open_alone()?, &old, &new, class)
         }
+        Some(Command::Site { folder }) => site::site(&open()?, &folder),
         Some(Command::Lsp) => lsp::serve(&common, output),
         Some(Command::Config) => fleet::config(&invocation::patched_config(&common)?, output),
         Some(Command::Classify(classify)) => events::classify(&open_salt()?, &classify),

@@ -50,6 +50,9 @@ pub struct Table {
     /// Print CSV for a spreadsheet
     #[arg(long)]
     pub csv: bool,
+    /// In the CSV, leave each text as it is, for a program to read
+    #[arg(long, requires = "csv")]
+    verbatim: bool,
 }
 
 pub fn search(call: &Invocation, args: &Search) -> Result<()> {
@@ -125,8 +128,11 @@ pub fn table(call: &Invocation, args: &Table) -> Result<()> {
         call.output.diagnose([&error], &**call.model());
     }
     if args.csv {
-        call.output
-            .write(&search::table_csv(&table, &call.output.secrets())?)?;
+        call.output.write(&search::table_csv(
+            &table,
+            &call.output.secrets(),
+            args.verbatim,
+        )?)?;
     } else {
         call.output
             .report(|| search::table_rows(&table), |_| fleet::Table::new(&table))?;

@@ -68,20 +68,26 @@ impl Meant<'_> {
             let error = is.errors().find(is_new).or(is.errors().next())?;
             return Some(Difference::Error(Box::new(error.clone())));
         }
-        let class = |name: &Name| match self {
+        let is_same_class = |(was, is): (&Name, &Name)| match self {
             Self::Renamed(
                 Rename {
                     old: Named::Class(old),
                     new: Named::Class(new),
                 },
                 _,
-            ) if old == name => *new,
-            _ => *name,
+            ) if was == old => is == new,
+            // reclass lists a name with its references still in it.
+            Self::Renamed(rename, _) if !matches!(rename.old, Named::Class(_)) => {
+                let [old, new] = rename.words();
+                was.replace(&*new, &old) == is.replace(&*new, &old)
+            }
+            _ => was == is,
         };
         let sections = [
             (
                 "classes",
-                was.classes.iter().map(class).eq(is.classes.iter().copied()),
+                was.classes.len() == is.classes.len()
+                    && was.classes.iter().zip(&is.classes).all(is_same_class),
             ),
             ("applications", was.applications == is.applications),
             ("environment", was.environment == is.environment),

@@ -178,12 +178,20 @@ impl Rename {
         pattern: &Pattern,
     ) -> Fallible<Option<String>> {
         let (model, [old, new]) = (&*survey.snapshot, self.words());
-        // A master is taken to fill in the name of its own cluster, wherever that gives a class.
+        // Events are taken to send the name of the master's cluster or of the rule's, wherever that gives a class.
         let masters = model.file(mention.file).map(|file| survey.nodes_of(file));
         let clusters = masters
             .iter()
             .flatten()
             .filter_map(|it| survey.status(*it)?.identity.cluster);
+        let of_file = model.file(mention.file).and_then(|file| {
+            file.name
+                .as_str()
+                .strip_prefix("cluster.")?
+                .split('.')
+                .next()
+        });
+        let clusters = clusters.chain(of_file.map(Name::new));
         let mut meant =
             BTreeSet::from_iter(clusters.map(|cluster| Name::new(&pattern.0.join(&cluster))));
         meant.retain(|class| model.file_of(Subject::Class(*class)).is_some());

@@ -32,7 +32,7 @@ fn spelled([first, last]: [IpAddr; 2]) -> String {
     }
 }
 
-fn subnet_rows(subnet: &Subnet) -> Vec<Row> {
+pub fn subnet_rows(subnet: &Subnet) -> Vec<Row> {
     const MOST_ENTRIES: usize = 300;
     const MOST_RUNS: usize = 6;
     let size = if subnet.is_assumed {

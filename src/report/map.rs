@@ -95,13 +95,15 @@ pub fn rows(map: &Map) -> Vec<Row> {
 
 /// What every node runs, in a cluster of several roles.
 fn common_applications(cluster: &Cluster) -> Vec<Name> {
+    // What a node without a file will run is unknown.
+    let is_known = cluster.members().all(Member::exists);
     let mut common = cluster
         .roles
         .first()
-        .filter(|_| cluster.roles.len() > 1)
+        .filter(|_| cluster.roles.len() > 1 && is_known)
         .map(Role::applications)
         .unwrap_or_default();
-    for member in cluster.members().filter(|member| member.exists()) {
+    for member in cluster.members() {
         common.retain(|name| member.applications.contains(name));
     }
     common

@@ -318,6 +318,12 @@ impl Row {
         pieces
     }
 
+    /// Whether its aside is its place.
+    pub fn names_a_place(&self) -> bool {
+        self.place
+            .is_some_and(|span| self.aside.starts_with(&*span.file))
+    }
+
     pub fn is_blank(&self) -> bool {
         self.segments.is_empty()
     }

@@ -20,13 +20,16 @@ pub struct Grid<'a> {
     pub secrets: &'a Secrets,
 }
 
-/// A role's name on two lines, broken at its last dot.
+/// A role's name on two lines, broken at its last dot, or if it is long after its first word.
 fn heading(role: Name) -> [&'static str; 2] {
-    let (above, below) = role
-        .as_str()
-        .rsplit_once('.')
-        .unwrap_or(("", role.as_str()));
-    [above, below]
+    const LONG: usize = 10;
+    let name = role.as_str();
+    let after_word =
+        || Some(name.split_at(name.find(['_', '-']).filter(|_| name.len() > LONG)? + 1));
+    name.rsplit_once('.')
+        .or_else(after_word)
+        .unwrap_or(("", name))
+        .into()
 }
 
 pub fn column_width(runs: &Runs, column: usize) -> usize {
@@ -34,7 +37,7 @@ pub fn column_width(runs: &Runs, column: usize) -> usize {
     let (role, tally) = runs.roles[column];
     let [above, below] = heading(role).map(UnicodeWidthStr::width);
     let heading = above
-        .max(below + usize::from(tally.failing > 0))
+        .max(below + 2 * usize::from(tally.failing > 0))
         .min(WIDEST_HEADING);
     heading.max(format!("[{0}/{0}]", tally.nodes).len()) + 1
 }
@@ -46,7 +49,7 @@ impl Grid<'_> {
         self.columns.clone().fold(lead, |row, column| {
             let (role, tally) = self.runs.roles[column];
             let cross = if tally.failing > 0 && level == 1 {
-                "✗"
+                "✗ "
             } else {
                 ""
             };

@@ -196,43 +196,64 @@ pub fn table_rows(table: &Table) -> Vec<Row> {
     super::table(lines)
 }
 
-/// A key that a node lacks gives an empty cell.
-pub fn table_csv(table: &Table, secrets: &Secrets) -> anyhow::Result<String> {
+/// A key that a node lacks gives an empty cell. If a node fails, a last column says which rows are partial.
+/// `is_verbatim` is for a program, which wants each text as it is.
+pub fn table_csv(table: &Table, secrets: &Secrets, is_verbatim: bool) -> anyhow::Result<String> {
+    let text = |text: &str| {
+        if is_verbatim {
+            text.into()
+        } else {
+            inert(text)
+        }
+    };
     let cell = |value: &Option<Value>| match value.as_ref().map(|value| secrets.redact(value)) {
         None => String::new(),
         Some(value) => match value.as_text() {
-            Some(text) => inert(text),
+            Some(plain) => text(plain),
+            None if value.shape().is_collection() => text(&yaml::inline(&value)),
             None => yaml::inline(&value),
         },
     };
+    let some_fail = table.rows.iter().any(|row| row.fails);
     let mut writer = csv::Writer::from_writer(Vec::new());
+    let keys = table
+        .keys
+        .iter()
+        .map(|key| text(&secrets.text(&key.to_string())));
     writer.write_record(
-        std::iter::once("node".into()).chain(
-            table
-                .keys
-                .iter()
-                .map(|key| inert(&secrets.text(&key.to_string()))),
-        ),
+        std::iter::once("node".into())
+            .chain(keys)
+            .chain(some_fail.then(|| "node fails".into())),
     )?;
     for row in &table.rows {
-        writer.write_record(std::iter::once(inert(&row.node)).chain(row.cells.iter().map(cell)))?;
+        let mark = some_fail.then(|| if row.fails { "yes" } else { "no" }.into());
+        writer.write_record(
+            std::iter::once(text(&row.node))
+                .chain(row.cells.iter().map(cell))
+                .chain(mark),
+        )?;
     }
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
-/// A spreadsheet runs a cell that starts like a formula, and turns `007` or `1.10` into another number.
-/// A leading apostrophe keeps both as text.
+/// A spreadsheet runs a cell that starts like a formula, and turns `007` or `1.10` into another number. A leading
+/// apostrophe keeps both as text. Where the separator is `;`, a cell also starts after each of those, and on each line.
 fn inert(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
     let is_retyped = text
         .parse::<f64>()
         .is_ok_and(|number| number.is_finite() && number.to_string() != text);
-    let lines: Vec<_> = text.split('\n').map(words::printable).collect();
-    format!(
-        "{}{}",
-        if is_formula || is_retyped { "'" } else { "" },
-        lines.join("\n")
-    )
+    let cell = |cell: &str| {
+        let is_formula = cell
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .starts_with(['=', '+', '-', '@']);
+        format!(
+            "{}{}",
+            if is_formula || is_retyped { "'" } else { "" },
+            words::printable(cell)
+        )
+    };
+    let line = |line: &str| Vec::from_iter(line.split(';').map(cell)).join(";");
+    Vec::from_iter(text.split('\n').map(line)).join("\n")
 }
 
 pub fn destination_row(destination: &Destination) -> Row {

@@ -2,6 +2,7 @@
 
 pub mod drafts;
 pub mod editor;
+pub mod own_folder;
 pub mod samples;
 pub mod saving;
 pub mod watcher;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::filter::{Filter, Selection};
 use super::history::History;
 use super::jobs::{Jobs, SecretsReading, Task};
+use super::keymap::Needs;
 use super::salt::Salt;
 use super::theme::Theme;
 use super::topic::Topic;
@@ -233,6 +234,29 @@ impl Context {
     pub fn select(&mut self, subject: Subject) {
         if self.subject != Some(subject) {
             (self.subject, self.steps) = (Some(subject), None);
+        }
+    }
+
+    /// Whether this model and this machine have what an action needs. What the cursor is on can be changed.
+    pub fn allows(&self, needs: Needs) -> bool {
+        let config = &self.workspace.model().config;
+        needs.refusal(config).is_none()
+            && match needs {
+                Needs::Master => self.salt.is_offered(),
+                Needs::SaltCall => self.salt.access.is_installed,
+                Needs::Steps => self.simulated_events() + self.workspace.trials().len() > 0,
+                _ => true,
+            }
+    }
+
+    /// Whether the cursor is on what an action needs.
+    pub fn is_on(&self, needs: Needs) -> bool {
+        let is_on_key = matches!(self.topic, Topic::Key(_));
+        match needs {
+            Needs::Key => is_on_key,
+            Needs::Class => self.class().is_some(),
+            Needs::KeyOrClass => is_on_key || self.class().is_some(),
+            _ => true,
         }
     }
 

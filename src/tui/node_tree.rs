@@ -155,11 +155,11 @@ impl Line {
                 (Tone::Dim, tally.nodes.to_string()),
                 (tone, format!("{health:4}")),
             ]),
-            failing => notes.push((tone, format!("{failing}/{} fail", tally.nodes))),
+            failing => notes.push((tone, format!("{failing} of {} failing", tally.nodes))),
         }
         notes.extend(state.map(|(tone, word, count)| match nodes.len() {
             all if all == count => (tone, format!("{all} {word}")),
-            all => (tone, format!("{count}/{all} {word}")),
+            all => (tone, format!("{count} of {all} {word}")),
         }));
         Self {
             notes,

@@ -92,6 +92,8 @@ pub trait Part {
 pub enum Action {
     /// Leaves a command to the shell.
     Pass(Command),
+    /// Presses the key of this name, once the screen has caught up with the actions before.
+    Press(&'static str),
     /// Shows a row above the footer until the next key.
     Say(Row),
     Focus(PaneId),

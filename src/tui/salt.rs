@@ -16,6 +16,8 @@ pub struct SaltAccess {
     /// `None` for a model that has no master, and for a sample without a recording.
     pub cluster: Option<Cluster>,
     pub is_recording: bool,
+    /// Salt's programs are on this machine.
+    pub is_installed: bool,
     /// The user has asked for an answer without a key.
     pub asks_at_start: bool,
 }
@@ -97,7 +99,7 @@ impl SaltAccess {
 
 impl Salt {
     pub fn is_offered(&self) -> bool {
-        self.access.cluster.is_some()
+        self.access.cluster.is_some() && (self.access.is_recording || self.access.is_installed)
     }
 
     pub fn comparison(&self) -> Option<Arc<Comparison>> {

@@ -184,6 +184,9 @@ fn regeneration() -> Vec<Row> {
             )
             .run("diff --against older"),
         defined("not-proposed", NOWHERE).run("add-node cmp1 --like cmp1"),
+        row("unproven", "classes/idle.yml:1:14")
+            .file("classes/idle.yml", "parameters: {a: 1}")
+            .run("rename a b"),
         event("stale-address", "classes/compute.yml:1:36")
             .definition(
                 "{name: cmp1, domain: lab, classes: [compute], params: {single_address: 10.0.7.1}}",

@@ -194,6 +194,10 @@ const CALLS: &[&str] = &[
     "!add-node o --like m.lab",
     "!add-node o --like d.lab",
     "config",
+    "!rename raw1 other",
+    "!rename --class low lower",
+    "!unused --as-patch",
+    "!class low --needs",
     "classify --events events.yml",
     "classify --table bad.csv",
     "!declassify n.lab",
@@ -231,11 +235,16 @@ fn no_report_of_any_command_prints_a_planted_secret() {
         "cp -r old first; cd first; git init -q; {save}; mv .git ../new; cd ../new; {save}"
     );
     assert_eq!(scratch.shell(&history).status, 0);
-    let opens_no_model = ["demo", "completions", "man"];
+    // Its answer is files, which are searched whole.
+    for (options, leaks) in [("", false), ("--reveal", true)] {
+        let found = scratch.shell(&format!("reclass-explorer -b new site book --secret-key '_pin$' {options} >&2; grep -rho '.\\{{0,40\\}}planted.\\{{0,20\\}}' book"));
+        assert_eq!(!found.out.is_empty(), leaks, "{}", found.out);
+    }
+    let prints_no_report = ["demo", "completions", "man", "site", "lsp"];
     for command in scratch
         .commands()
         .iter()
-        .filter(|it| !opens_no_model.contains(&it.as_str()))
+        .filter(|it| !prints_no_report.contains(&it.as_str()))
     {
         let is_call =
             |call: &&&str| call.trim_start_matches('!').split(' ').next() == Some(command);

@@ -107,6 +107,16 @@ fn a_table_keeps_its_cells_as_text() {
         scratch.run("table 'net:*:ip' v password --csv --mask").out,
         "node,net:eth0:ip,net:eth1:ip,v,password\na,'=1+1,,'1.10,********\nb,,\"x,\\u{1b}\"\"\",-3,\n"
     );
+    scratch.write("m/nodes/a.yml", "parameters: {x: -Xmx4g, y: 'a;=1+1;b'}");
+    scratch.write("m/nodes/b.yml", "parameters: {x: 1, z: '${gone}'}");
+    scratch.write("m/classes/c.yml", "");
+    for (flag, row) in [("", "'-Xmx4g,a;'=1+1;b"), ("--verbatim", "-Xmx4g,a;=1+1;b")] {
+        let printed = scratch.run(&format!("-b m table x y --csv {flag}")).out;
+        assert_eq!(
+            printed,
+            format!("node,x,y,node fails\na,{row},no\nb,1,,yes\n")
+        );
+    }
     assert_eq!(
         scratch.run("table v").out,
         "node  v\na     '1.10'\nb     -3\n"

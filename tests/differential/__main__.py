@@ -1,4 +1,4 @@
-"""Holds reclass-explorer to real reclass. `docs/testing.md` explains both commands."""
+"""Holds reclass-explorer to real reclass. `docs/contributing/testing.md` explains the commands."""
 
 import argparse
 import collections
@@ -11,6 +11,7 @@ from compare import compare, shrink
 from engines import ENGINES, Engine
 from generator import generate
 from model import Files, files_of, write
+from renames import try_rename
 from sides import Binary, Reference
 
 
@@ -36,7 +37,12 @@ def parse_arguments() -> argparse.Namespace:
         "--models", type=int, metavar="N", help="replace the file's models by N random ones"
     )
 
-    for command in (comparing, recorder):
+    renaming = commands.add_parser("rename", help="have reclass render random renames")
+    renaming.set_defaults(run=run_rename)
+    renaming.add_argument("binary", help="the reclass-explorer executable")
+    renaming.add_argument("--models", type=int, default=200, metavar="N")
+
+    for command in (comparing, recorder, renaming):
         command.add_argument("reference", help="the conformance suite's bin/reference")
         command.add_argument("--seed", type=int, default=1, metavar="N")
         command.add_argument("--engine", choices=ENGINES, help="passed on to the binary")
@@ -89,6 +95,19 @@ def run_compare(args: argparse.Namespace, engine: Engine, reference: Reference) 
         print("fewer than a third of the nodes rendered, so this run says little")
     print(f"{len(numbers) - failed} passed, {failed} failed")
     return 1 if failed or too_few else 0
+
+
+def run_rename(args: argparse.Namespace, engine: Engine, reference: Reference) -> int:
+    binary = Binary(args.binary, flags_of(args))
+    outcomes: collections.Counter[str] = collections.Counter()
+    for number in range(args.models):
+        files = files_of(generate(args.seed, number, engine))
+        verdict = try_rename(binary, reference, files, f"{args.seed}/{number}")
+        outcomes[verdict.outcome] += 1
+        if verdict.difference:
+            print(f"model {number}: {verdict.difference}", flush=True)
+    print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
+    return 1 if outcomes["differing"] or outcomes["alike"] * 4 < args.models else 0
 
 
 def run_record(args: argparse.Namespace, engine: Engine, reference: Reference) -> int:

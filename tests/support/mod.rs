@@ -1,5 +1,6 @@
 //! A scratch folder in which to run the real binary.
 
+pub mod client;
 pub mod pty;
 
 use std::path::{Path, PathBuf};

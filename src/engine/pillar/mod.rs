@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use includes::{Include, IncludeState, IncludeTree};
 pub use origin::{Contribution, Fate, Link, Mode, Origins, winner};
@@ -173,7 +173,23 @@ impl Rendered {
     /// Everything that was written for `path`, weakest first.
     pub fn contributions(&self, path: &[Step]) -> Vec<Contribution> {
         let origins = self.origins.as_ref();
-        let mut all = origins.map_or_else(Vec::new, |it| it.contributions(&self.parameters, path));
+        self.with_doubt(
+            origins.map_or_else(Vec::new, |it| it.contributions(&self.parameters, path)),
+        )
+    }
+
+    /// The same for every value that holds no other.
+    pub fn all_contributions(&self) -> FxHashMap<Vec<Step>, Vec<Contribution>> {
+        let mut found = FxHashMap::default();
+        if let Some(origins) = &self.origins {
+            origins.of_each_value(&self.parameters, &mut |path, all| {
+                _ = found.insert(path.into(), self.with_doubt(all))
+            });
+        }
+        found
+    }
+
+    fn with_doubt(&self, mut all: Vec<Contribution>) -> Vec<Contribution> {
         for contribution in &mut all {
             if self.may_be_overridden && contribution.fate == Fate::Wins {
                 contribution.fate = Fate::Leads;

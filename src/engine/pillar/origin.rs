@@ -92,4 +92,13 @@ pub fn winner(contributions: &[Contribution]) -> Option<&Contribution> {
 pub trait Origins: Send + Sync {
     /// `parameters` is the rendered result, in which references are looked up.
     fn contributions(&self, parameters: &Value, path: &[Step]) -> Vec<Contribution>;
+
+    /// The same for every value that holds no other.
+    fn of_each_value(&self, parameters: &Value, visit: &mut dyn FnMut(&[Step], Vec<Contribution>)) {
+        parameters.walk(&mut |path, value| {
+            if value.members().is_empty() {
+                visit(path, self.contributions(parameters, path));
+            }
+        });
+    }
 }

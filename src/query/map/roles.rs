@@ -92,9 +92,15 @@ pub fn group(nodes: Vec<Clues>, last_wins: bool) -> Vec<Role> {
             None => Job::Stem(stem),
         }
     };
+    // A file that does not load lists no class. Its node stays with those that are named like it.
+    let is_unread =
+        |node: &Clues| node.classes.is_empty() && node.status.is_some_and(|it| it.lacks_files());
+    let namesakes = nodes.iter().rev().filter(|node| !is_unread(node));
+    let by_stem = FxHashMap::from_iter(namesakes.map(|node| (stem(node.name), job_of(node))));
     let mut jobs = BTreeMap::<Job, Vec<Member>>::new();
     for node in nodes {
-        jobs.entry(job_of(&node))
+        let of_namesakes = by_stem.get(stem(node.name)).filter(|_| is_unread(&node));
+        jobs.entry(of_namesakes.copied().unwrap_or_else(|| job_of(&node)))
             .or_default()
             .push(node.into_member());
     }

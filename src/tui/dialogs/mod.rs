@@ -2,6 +2,7 @@
 
 mod confirm;
 mod events_file;
+mod menu;
 mod patch_file;
 mod prompt;
 pub mod proposal;
@@ -11,6 +12,7 @@ mod record;
 mod trial;
 
 pub use confirm::Confirm;
+pub use menu::Menu;
 pub use quit::{QuitDialog, count};
 pub use record::RecordDialog;
 

@@ -106,7 +106,7 @@ impl Part for Prompt {
             Command::Move(motion) if self.question != Question::Filter => self.choices.go(motion),
             Command::Enter => self.is_accepted = true,
             Command::Escape => return self.cancel(context),
-            Command::Help => {
+            Command::Menu => {
                 let mut actions = self.cancel(context);
                 actions.push(Action::Pass(command));
                 return actions;

@@ -186,7 +186,7 @@ impl Part for ProposalDialog {
             Command::Move(motion) => self.list.scroll(motion),
             Command::Enter => self.is_accepted = true,
             Command::Escape => return vec![Action::Close],
-            Command::Help => return vec![Action::Close, Action::Pass(command)],
+            Command::Menu => return vec![Action::Close, Action::Pass(command)],
             _ => return vec![Action::Pass(command)],
         }
         Vec::new()

@@ -252,7 +252,29 @@ impl Part for Form {
             }
             Command::Enter => {
                 let clues = self.clues(context);
-                return self.with_event(|event| submit(event, clues));
+                let last = context
+                    .workspace
+                    .events()
+                    .pop()
+                    .map(|planned| planned.event);
+                if self
+                    .fields
+                    .event()
+                    .ok()
+                    .is_some_and(|event| Some(event) == last)
+                {
+                    return vec![Action::say(
+                        Tone::Plain,
+                        "That event has just been simulated.",
+                    )];
+                }
+                let actions = self.with_event(|event| submit(event, clues));
+                if matches!(actions.first(), Some(Action::Close)) {
+                    // The next machine shares the other fields, and has a name and addresses of its own.
+                    self.fields.set(Slot::Id, "".into());
+                    self.lines.go(Motion::Top, &self.fields);
+                }
+                return actions;
             }
             Command::Copy => return self.with_event(copy_command),
             Command::Escape => {

@@ -108,7 +108,8 @@ pub enum Command {
     NextView,
     SaveUnsaved,
     Discard,
-    Help,
+    Menu,
+    Keys,
     Suspend,
     Quit,
 }

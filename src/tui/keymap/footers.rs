@@ -1,25 +1,25 @@
 //! Which actions each footer offers, and in which order.
 
 use super::Command::{self, *};
-use super::{Motion, Scope};
+use super::Scope;
 
 #[rustfmt::skip]
 pub fn of(scope: Scope) -> &'static [Command] {
     match scope {
-        Scope::Nodes => &[Filter, Enter, Overview, GoTo, Classify, Problems, AskSalt, FlatList, NextPane, Changes, DiffNode, CompareRole, AllClasses, States, Help, Quit],
-        Scope::Classes => &[StepForward, Enter, Search, Edit, Try, MergeOrder, NextPane, ToggleFold, Zoom, Help, Quit],
-        Scope::Pillar => &[Enter, Search, GoTo, Why, History, Edit, Try, Copy, Classify, Back, UsedBy, AcrossFleet, FullValue, Reveal, Help, Quit],
-        Scope::Why => &[Enter, Edit, Escape, Why, NextPane, Zoom, Help, Quit],
-        Scope::Page => &[Enter, Escape, Search, Edit, Copy, Help, Quit],
-        Scope::Results => &[NextView, Enter, Escape, Search, Edit, Copy, Help, Quit],
-        Scope::Overview => &[Enter, NextPane, Filter, Layers, AskSalt, CompareRole, Problems, GoTo, Classify, Find, Zoom, Escape, Help, Quit],
-        Scope::Runs => &[Enter, Unfold, NextPane, Zoom, Escape, Help, Quit],
-        Scope::Layers => &[Unfold, Enter, StepForward, Includers, NextView, ToggleFold, Search, Edit, Help, Escape],
-        Scope::Commits => &[Enter, DiffCommits, Mark, Escape, Search, Copy, Help, Quit],
-        Scope::Trials => &[SavePatch, CopyPatch, TakeBack, Escape, Enter, Undo, EditCopy, Help, Quit],
-        Scope::Minions => &[Enter, AskSalt, CopyRefresh, Escape, Edit, Search, Help, Quit],
-        Scope::Bus => &[Enter, RetryEvent, ToggleFollowing, RecordAll, Escape, RecordEvent, Help, Quit],
-        Scope::Form => &[Enter, ReadResult, Copy, Suggest, NextView, ToggleTag, FillFromSalt, Move(Motion::Down), Scroll(Motion::PageDown), Help, Escape],
+        Scope::Nodes => &[Enter, Filter, Overview, Classify, Problems, AskSalt, Menu, Quit],
+        Scope::Classes => &[Enter, StepForward, ClassNeeds, Try, Edit, Menu, Quit],
+        Scope::Pillar => &[Enter, Search, GoTo, Why, History, Try, Edit, Menu, Quit],
+        Scope::Why => &[Enter, Edit, Escape, Why, NextPane, Zoom, Menu, Quit],
+        Scope::Page => &[Enter, Escape, Search, Edit, Copy, Menu, Quit],
+        Scope::Results => &[NextView, Enter, Escape, Search, Edit, Copy, Menu, Quit],
+        Scope::Overview => &[Enter, NextPane, Filter, Problems, Classify, AskSalt, Menu, Quit],
+        Scope::Runs => &[Enter, Unfold, NextPane, Zoom, Escape, Menu, Quit],
+        Scope::Layers => &[Unfold, Enter, StepForward, Includers, NextView, ToggleFold, Search, Edit, Menu, Escape],
+        Scope::Commits => &[Enter, DiffCommits, Mark, Escape, Search, Copy, Menu, Quit],
+        Scope::Trials => &[SavePatch, CopyPatch, TakeBack, Escape, Enter, Undo, EditCopy, Menu, Quit],
+        Scope::Minions => &[Enter, AskSalt, CopyRefresh, Escape, Edit, Search, Menu, Quit],
+        Scope::Bus => &[Enter, RetryEvent, ToggleFollowing, RecordAll, Escape, RecordEvent, Menu, Quit],
+        Scope::Form => &[Enter, AcceptProposals, Suggest, ReadResult, Copy, Menu, Escape],
         Scope::Trying => &[Suggest, Enter, Escape],
         Scope::Quitting => &[Quit, SaveUnsaved, Escape],
         Scope::Restoring => &[Enter, Escape, Discard],

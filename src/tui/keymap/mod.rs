@@ -1,4 +1,4 @@
-//! The one table of actions. Dispatch, the footer, the help page and `docs/keys.md` are views of it.
+//! The one table of actions. Dispatch, the footer, the menu, the list of keys and `docs/keys.md` are views of it.
 
 mod command;
 mod footers;
@@ -47,13 +47,22 @@ pub enum Scope {
     Restoring,
 }
 
-/// What a model must have for an action to apply.
+/// What there must be for an action to apply.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needs {
     Nothing,
-    Salt,
     /// Salt with reclass.
     Events,
+    /// Salt on this machine, or a recording of a master.
+    Master,
+    /// `salt-call` on this machine.
+    SaltCall,
+    /// A key under the cursor.
+    Key,
+    Class,
+    KeyOrClass,
+    /// A trial or a simulated event.
+    Steps,
 }
 
 pub struct Binding {
@@ -75,7 +84,7 @@ impl Needs {
     /// Why the model does not have it.
     pub fn refusal(self, config: &Config) -> Option<&'static str> {
         match self {
-            Self::Salt | Self::Events if !config.involves_salt() => {
+            Self::Master | Self::SaltCall | Self::Events if !config.involves_salt() => {
                 Some("That is about Salt, and this is a Kapitan inventory.")
             }
             Self::Events if config.reclass().is_none() => {
@@ -108,6 +117,20 @@ impl Scope {
         std::iter::successors(Some(self), Self::outer)
             .flat_map(sections)
             .flat_map(|section| section.bindings)
+    }
+
+    /// What can be done here: first what the footer offers, and each action once.
+    pub fn actions(self) -> Vec<&'static Binding> {
+        let mut actions = self.footer();
+        for binding in self
+            .bindings()
+            .filter(|it| self.command_of(it.keys[0]) == Some(it.command))
+        {
+            if actions.iter().all(|it| it.command != binding.command) {
+                actions.push(binding);
+            }
+        }
+        actions
     }
 
     fn binding(self, command: Command) -> Option<&'static Binding> {
@@ -172,6 +195,7 @@ pub fn key_named(name: &str) -> Option<KeyEvent> {
         PageUp,
         PageDown,
         F(1),
+        F(2),
         Char(' '),
     ];
     let mut codes = special.into_iter().chain(bare.parse().map(Char));

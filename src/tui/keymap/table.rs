@@ -22,13 +22,13 @@ macro_rules! section {
 pub const KEYMAP: &[Section] = &[
     section! {"The value under the cursor", Panes:
         "w" => Why, "why", "why it is what it is, in full";
-        "b" => History, "history", "blame: the commits that changed it, or the node";
-        "u" => UsedBy, "used by", "the keys that use it";
-        "v" => FullValue, "view", "read it in full";
-        "=" => AcrossFleet, "across fleet", "compare it across the fleet";
-        "-" => Try, "try", "try another value, in memory; on a class or node, try adding, dropping or removing a class";
-        "Y" => CopyPath, "copy path", "copy its path";
-        "$" => CopyReference, "copy reference", "copy a ${reference} to it";
+        "b" => History, "history", "who changed it, and when: the commits behind the value or the node";
+        "u" => UsedBy, "used by", "the keys that use it", Key;
+        "v" => FullValue, "view", "read the value in full", Key;
+        "=" => AcrossFleet, "across fleet", "compare the value across the fleet", Key;
+        "-" => Try, "try", "try an edit in memory: another value; or add, drop or remove a class";
+        "Y" => CopyPath, "copy path", "copy its path", Key;
+        "$" => CopyReference, "copy reference", "copy a ${reference} to it", Key;
     },
     section! {"Finding and editing", Browsing:
         "/" => Search, "search", "search, with /text/ as a regular expression";
@@ -49,40 +49,40 @@ pub const KEYMAP: &[Section] = &[
         "m" "0" => Overview, "overview", "overview: the clusters, what runs where, and why nodes fail";
         "C" => CompareRole, "odd one out", "the odd one out: the keys on which the nodes of this role differ";
         "P" => Layers, "layers", "picture of the layers of this node or class";
-        "p" => Problems, "problems", "problems, grouped by cause";
+        "p" => Problems, "problems", "check: the errors and warnings, grouped by cause";
         "I" => Addresses, "addresses", "the address plan: who holds which address, and which are free";
         "i" => Changes, "impact", "impact: which nodes each edit since the start has changed";
         "Ctrl-t" => Timeline, "timeline", "timeline: each commit, with the nodes that it changed, broke and repaired";
         "d" => DiffNode, "diff", "diff this node with another";
         "D" => DiffModel, "diff fleet", "diff the fleet with a git revision or a folder, or two revisions as A..B";
-        "s" => States, "states", "render this node's Salt states (runs salt-call)", Salt;
-        "S" => StateChanges, "changed states", "how its states differ from before the events or the last edit (runs salt-call)", Salt;
+        "s" => States, "states", "render this node's Salt states (runs salt-call)", SaltCall;
+        "S" => StateChanges, "changed states", "how its states differ from before the events or the last edit (runs salt-call)", SaltCall;
         "r" => Reload, "reload", "reload now";
     },
     section! {"Dry runs", Browsing:
-        "c" => Classify, "classify", "try a classify or declassify event", Events;
+        "c" => Classify, "classify", "dry-run a classify or declassify event", Events;
         "E" => Events, "events", "the simulated events and their effect", Events;
         "V" => Regenerate, "regenerate", "switch between the files as they are and the model after regeneration", Events;
         "J" => AddNode, "add a node", "try adding a node like this one, with the next free addresses", Events;
-        "Z" => Rename, "rename", "rename the key or class under the cursor, proven on the fleet";
+        "Z" => Rename, "rename", "rename a parameter, key or class everywhere, proven on the fleet", KeyOrClass;
         "X" => RemoveUnused, "remove unused", "try removing the classes, parameters and overrides that nothing uses";
         "Ctrl-e" => EditCopy, "edit a copy", "edit a private copy of the file, and try the result";
         "R" => Trials, "trials", "the trials and their effect";
-        "U" => Undo, "undo the last", "undo the last trial or event";
-        "W" => SaveEvents, "write", "write the events to a file; without events, write the patch";
+        "U" => Undo, "undo", "undo the last trial or event", Steps;
+        "W" => SaveEvents, "write", "save the events to a file; without events, save the patch", Steps;
         "O" => LoadEvents, "open events", "open an events file, and add its events", Events;
     },
     section! {"The running master", Browsing:
-        "A" => AskSalt, "ask Salt", "ask Salt what the minions have; again, or Esc, cancels", Salt;
-        "K" => Compute, "compute", "also ask what the master computes for this node", Salt;
-        "M" => Minions, "minions", "the minions: Salt's whole answer", Salt;
-        "B" => Bus, "bus", "follow the events on the master's bus", Salt;
+        "A" => AskSalt, "ask Salt", "ask Salt what the minions have; again, or Esc, cancels", Master;
+        "K" => Compute, "compute", "also ask what the master computes for this node", Master;
+        "M" => Minions, "minions", "the minions: Salt's whole answer", Master;
+        "B" => Bus, "bus", "follow the events on the master's bus", Master;
     },
     section! {"Classes", Panes:
         "a" => AllClasses, "all classes", "list all classes in place of the nodes, each previewed as a node";
         "<" => StepBack, "step back", "step back through the merge";
         ">" => StepForward, "step", "step on through the merge, starting from its first class";
-        "z" => ClassNeeds, "needs", "what the class needs: the parameters that it reads and does not set";
+        "z" => ClassNeeds, "needs", "what the class needs: the parameters that it reads and does not set", Class;
         "o" => MergeOrder, "order", "list the merge order";
     },
     section! {"Panes and folds", Panes:
@@ -108,7 +108,7 @@ pub const KEYMAP: &[Section] = &[
         "Ctrl-u" => Move(Motion::HalfUp), "move", "half a page up";
         "PageDown" => Move(Motion::PageDown), "move", "a page down";
         "PageUp" => Move(Motion::PageUp), "move", "a page up";
-        "?" => Help, "help", "this help";
+        "?" => Menu, "menu", "the menu: what can be done here, and a search of everything";
         "q" => Quit, "quit", "quit";
     },
     section! {"In the nodes", Nodes:
@@ -172,15 +172,15 @@ pub const KEYMAP: &[Section] = &[
         "Y" => CopyPatch, "copy patch", "copy the patch";
     },
     section! {"Among the minions", Minions:
-        "A" => AskSalt, "ask again", "ask Salt again", Salt;
-        "Y" => CopyRefresh, "copy refresh line", "copy the line that refreshes the stale minions", Salt;
+        "A" => AskSalt, "ask again", "ask Salt again", Master;
+        "Y" => CopyRefresh, "copy refresh line", "copy the line that refreshes the stale minions", Master;
     },
     section! {"Among the events on the bus", Bus:
         "Enter" => Enter, "read all", "read all about the event";
-        "B" => ToggleFollowing, "stop or start", "stop following, or start again", Salt;
+        "B" => ToggleFollowing, "stop or start", "stop following, or start again", Master;
         "c" => RetryEvent, "try again", "open the event in the classify form", Events;
-        "w" => RecordEvent, "record this one", "record the event as an events file", Salt;
-        "W" => RecordAll, "record", "record all of them", Salt;
+        "w" => RecordEvent, "record this one", "record the event as an events file", Master;
+        "W" => RecordAll, "record", "record all of them", Master;
     },
     section! {"In the classify form", Form:
         "Tab" "Down" => Move(Motion::Down), "field", "next field";
@@ -223,7 +223,8 @@ pub const KEYMAP: &[Section] = &[
         "D" => Discard, "discard", "discard it";
     },
     section! {"Anywhere", Anywhere:
-        "F1" => Help, "help", "this help";
+        "F1" => Menu, "menu", "the menu, also where ? is text";
+        "F2" => Keys, "keys", "help: every key, and what the marks mean";
         "Ctrl-z" => Suspend, "suspend", "suspend";
         "Ctrl-c" => Quit, "quit", "quit";
     },

@@ -45,7 +45,7 @@ pub fn open(context: &Context) -> Action {
         // A scope applies if the action that leads to it does.
         let entry_needs = match section.scope {
             Scope::Form => Needs::Events,
-            Scope::Minions | Scope::Bus => Needs::Salt,
+            Scope::Minions | Scope::Bus => Needs::Master,
             _ => Needs::Nothing,
         };
         let mut bindings: Vec<&Binding> = section.bindings.iter().collect();

@@ -38,7 +38,7 @@ pub fn open(command: Command, context: &Context) -> Option<Action> {
         Command::CompareRole => odd_one_out::open(context),
         Command::Events => Some(events::open()),
         Command::FullValue => value::open(context),
-        Command::Help => Some(help::open(context)),
+        Command::Keys => Some(help::open(context)),
         Command::History => commits::of_topic(context),
         Command::Timeline => Some(commits::timeline()),
         Command::Layers => layers::open(context),

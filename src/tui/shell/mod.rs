@@ -40,10 +40,10 @@ use self::steps::Undoable;
 use self::surveyor::Surveyor;
 use self::trail::{Location, Trail};
 use super::context::{Context, PaneId};
-use super::dialogs::{self, QuitDialog, RecordDialog};
+use super::dialogs::{self, Menu, QuitDialog, RecordDialog};
 use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
-use super::keymap::{Command, Needs, Scope};
+use super::keymap::{Command, Needs, Scope, key_named};
 use super::pages;
 use super::part::{Action, NewEvents, News};
 use super::salt::{BusState, SaltAccess};
@@ -139,7 +139,7 @@ impl Shell {
         let is_urgent = |key: &KeyEvent| {
             Scope::Anywhere
                 .command(*key)
-                .is_some_and(|it| it != Command::Help)
+                .is_some_and(|it| matches!(it, Command::Suspend | Command::Quit))
         };
         match event {
             Event::Key(key) if is_urgent(key) => self.take(event),
@@ -295,6 +295,9 @@ impl Shell {
     pub fn perform(&mut self, action: Action) {
         match action {
             Action::Pass(command) => self.obey(command),
+            Action::Press(key) => key_named(key)
+                .into_iter()
+                .for_each(|key| self.typed_ahead.push_front(Event::Key(key))),
             Action::Say(row) => self.message = Some(row),
             Action::Focus(pane) => self.context.focus.move_to(pane),
             Action::Select(subject) => self.context.select(subject),
@@ -414,6 +417,10 @@ impl Shell {
                     Tone::Plain,
                     "Comparing the files anew. Any change will be named here.",
                 );
+            }
+            Command::Menu => {
+                let scope = self.stage.behind_dialog(context.focus.pane).scope();
+                self.stage.open_dialog(Box::new(Menu::new(scope)));
             }
             Command::Classify => self.stage.open_form(),
             Command::Regenerate => self

@@ -254,12 +254,7 @@ impl Stage {
             return front.draw_footer(painter, footer);
         }
         let mut hints = front.scope().footer();
-        hints.retain(|binding| {
-            binding
-                .needs
-                .refusal(&context.workspace.model().config)
-                .is_none()
-        });
+        hints.retain(|binding| context.allows(binding.needs) && context.is_on(binding.needs));
         painter.hints(footer, hints);
     }
 }

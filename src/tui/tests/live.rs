@@ -21,6 +21,7 @@ fn recorded(fixture: Fixture, node: Option<&str>, asks_at_start: bool) -> Explor
     let path = fixture.root.join(RECORDING_FILE);
     let cluster = RecordedCluster::open(&path, start.workspace.disk()).unwrap();
     start.salt = SaltAccess {
+        is_installed: true,
         cluster: Some(Arc::new(cluster)),
         is_recording: true,
         asks_at_start,
@@ -61,7 +62,10 @@ fn a_key_asks_and_marks_the_nodes_the_values_and_their_edit() {
     let mut explorer = lab("cmp02.lab.local");
     assert!(!explorer.keys(TO_HOST).contains("stale"));
     let screen = explorer.keys("A");
-    shows(&screen, &["s ago: 2 stale", "1/2 stale", "is a recording"]);
+    shows(
+        &screen,
+        &["s ago: 2 stale", "1 of 2 stale", "is a recording"],
+    );
     shows(
         line_with(&screen, "host: 10.0.0.50"),
         &[">!", "minion: 10.0.0.49"],
@@ -85,7 +89,7 @@ fn the_flag_asks_at_the_start_and_the_overview_has_the_states() {
         &explorer.screen(),
         &[
             "Recorded minions  1 no node, 2 stale, 1 key waits",
-            "1/3 stale",
+            "1 of 3 stale",
         ],
     );
 }

@@ -8,6 +8,7 @@ mod history;
 mod layers;
 mod lists;
 mod live;
+mod menu;
 mod overview;
 mod process;
 mod regeneration;
@@ -370,7 +371,7 @@ fn themes() {
     start.theme.ascii = true;
     let mut explorer = Explorer::with(start, fixture);
     assert!(
-        [TO_HOST, "2", "? G", "Esc c"]
+        [TO_HOST, "2", "?", "Esc F2 G", "Esc c"]
             .iter()
             .all(|keys| explorer.keys(keys).is_ascii())
     );
@@ -416,12 +417,12 @@ fn the_manual_lists_the_keymap() {
 }
 
 fn any_input() -> impl Strategy<Value = Event> {
-    // States would start Salt, and saving would write into the current folder.
+    // States would start Salt, and saving would write into the current folder. The menu leads to both.
     let keys = KEYMAP
         .iter()
         .flat_map(|section| section.bindings)
         .flat_map(|binding| binding.keys)
-        .filter(|key| !["s", "S", "W"].contains(key));
+        .filter(|key| !["s", "S", "W", "?", "F1"].contains(key));
     let mouse = prop::sample::select(vec![
         MouseEventKind::Down(MouseButton::Left),
         MouseEventKind::ScrollDown,

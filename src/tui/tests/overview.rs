@@ -38,7 +38,7 @@ fn it_is_there_before_any_job_has_run_and_calls_nothing_healthy() {
         &[
             "2 clusters",
             "web1-3",
-            "1/1 fail",
+            "1 of 1 failing",
             "class gone",
             "by 1 rule",
             "1? not generated",

@@ -175,7 +175,7 @@ impl Guide {
             ],
             Stage::Finished => vec![badge("End of the tour").then(
                 Tone::Plain,
-                " The keys are yours: Esc goes back, and ? lists them all.",
+                " The keys are yours: Esc goes back, and ? opens the menu.",
             )],
         }
     }

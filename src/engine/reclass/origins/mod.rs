@@ -28,35 +28,73 @@ pub struct RecordedOrigins {
     pub settings: Arc<Settings>,
 }
 
-impl Origins for RecordedOrigins {
-    fn contributions(&self, parameters: &Value, path: &[Step]) -> Vec<Contribution> {
-        let linker = Linker {
+/// Where a walk down a path stands.
+struct Reached {
+    writers: Vec<Writer>,
+    /// What the resolver had there.
+    merged: Option<Term>,
+}
+
+impl RecordedOrigins {
+    fn top(&self) -> Reached {
+        Reached {
+            writers: vec![Writer::new(self.root.clone())],
+            merged: Some(self.root.clone()),
+        }
+    }
+
+    fn linker<'a>(&'a self, parameters: &'a Value) -> Linker<'a> {
+        Linker {
             parameters,
             settings: &self.settings,
-        };
-        let mut writers = vec![Writer::new(self.root.clone())];
-        // What the resolver had at the part of the path that is behind us.
-        let mut merged = Some(self.root.clone());
-        for (depth, step) in path.iter().enumerate() {
-            writers = match *step {
-                Step::Key(key) => writers
-                    .iter()
-                    .flat_map(|writer| writer.at_key(key, merged.as_ref(), &linker))
-                    .collect(),
-                Step::Index(index) => writer::at_index(&writers, index),
-            };
-            let resolution = merged
-                .as_ref()
-                .and_then(|term| term.child(*step))
-                .map(|term| {
-                    self.record
-                        .resolution(&path[..=depth], term, &self.settings)
-                });
-            let taken = resolution.as_ref().map_or(&[][..], |found| &found.taken);
-            writers = with_fates(writers, taken, depth + 1 < path.len());
-            merged = resolution.map(|found| found.result.clone());
         }
-        describe(&writers, parameters.descend(path), &linker)
+    }
+
+    /// Takes the last step of `path`, from `above`. The walk `goes_on` if that is not the key in question.
+    fn step(&self, above: &Reached, path: &[Step], goes_on: bool, linker: &Linker) -> Reached {
+        let (step, merged) = (path[path.len() - 1], above.merged.as_ref());
+        let writers = match step {
+            Step::Key(key) => above
+                .writers
+                .iter()
+                .flat_map(|writer| writer.at_key(key, merged, linker))
+                .collect(),
+            Step::Index(index) => writer::at_index(&above.writers, index),
+        };
+        let term = merged.and_then(|term| term.child(step));
+        let resolution = term.map(|term| self.record.resolution(path, term, &self.settings));
+        let taken = resolution.as_ref().map_or(&[][..], |found| &found.taken);
+        Reached {
+            writers: with_fates(writers, taken, goes_on),
+            merged: resolution.map(|found| found.result.clone()),
+        }
+    }
+}
+
+impl Origins for RecordedOrigins {
+    fn contributions(&self, parameters: &Value, path: &[Step]) -> Vec<Contribution> {
+        let linker = self.linker(parameters);
+        let reached = (1..=path.len()).fold(self.top(), |above, depth| {
+            self.step(&above, &path[..depth], depth < path.len(), &linker)
+        });
+        describe(&reached.writers, parameters.descend(path), &linker)
+    }
+
+    /// It takes each step once, and not once for each value below it.
+    fn of_each_value(&self, parameters: &Value, visit: &mut dyn FnMut(&[Step], Vec<Contribution>)) {
+        let (linker, mut around) = (self.linker(parameters), vec![self.top()]);
+        parameters.walk(&mut |path, value| {
+            if path.is_empty() {
+                return;
+            }
+            around.truncate(path.len());
+            let goes_on = !value.members().is_empty();
+            let reached = self.step(&around[path.len() - 1], path, goes_on, &linker);
+            match goes_on {
+                true => around.push(reached),
+                false => visit(path, describe(&reached.writers, Some(value), &linker)),
+            }
+        });
     }
 }
 

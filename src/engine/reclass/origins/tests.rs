@@ -276,3 +276,16 @@ proptest! {
         prop_assert_eq!(shared.parameters.digest(), alone.digest());
     }
 }
+
+#[test]
+fn a_walk_over_all_values_finds_what_asking_for_each_does() {
+    let node = crate::model::fixture::Fixture::sample("openstack-lab").node("cfg01.lab.local");
+    let all = node.all_contributions();
+    assert!(all.len() > 100);
+    for (path, found) in all {
+        assert_eq!(
+            format!("{found:?}"),
+            format!("{:?}", node.contributions(&path))
+        );
+    }
+}

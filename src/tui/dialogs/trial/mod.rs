@@ -252,7 +252,7 @@ impl Part for TrialDialog {
             Command::Enter => self.is_accepted = true,
             Command::Suggest => return self.fill_in(context),
             Command::Escape => return vec![Action::Close],
-            Command::Help => return vec![Action::Close, Action::Pass(command)],
+            Command::Menu => return vec![Action::Close, Action::Pass(command)],
             _ => return vec![Action::Pass(command)],
         }
         Vec::new()

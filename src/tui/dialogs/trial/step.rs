@@ -95,7 +95,8 @@ impl<'a> Offer<'a> {
             Asking::Value(key) => {
                 let mut layers = layers_for(self.model, &self.node, key);
                 // A default that is overridden would be lost among the hundred files that say nothing.
-                layers.sort_by_key(|layer| !layer.is_set);
+                layers
+                    .sort_by_cached_key(|layer| (!layer.is_set).then(|| self.unlikeliness(layer)));
                 let of_master = layers.iter().find_map(|layer| self.layers_on_master(layer));
                 layers.splice(..0, of_master.unwrap_or_default());
                 let choice = |layer| self.layer(layer, key);
@@ -113,6 +114,28 @@ impl<'a> Offer<'a> {
             }
             Asking::Includer(class) => narrowed(self.includers(*class)),
         }
+    }
+
+    /// Of the files that do not set a key, the likely ones are the user's own, and among those the node's file,
+    /// those that are about the same service, and those near the top of the tree.
+    fn unlikeliness(&self, layer: &Layer) -> impl Ord + use<> {
+        let written = self
+            .model
+            .file(layer.file)
+            .map(|file| file.written(&self.model.config));
+        let is_related = layer
+            .key
+            .first()
+            .zip(written)
+            .is_some_and(|(service, it)| it.child(*service).is_some());
+        let is_own = Some(layer.file) == self.node.file;
+        let depth = self.node.tree.chain_to(layer.file).len();
+        (
+            layer.would_lose,
+            self.model.is_theirs(layer.file) && !is_own,
+            !is_own && !is_related,
+            depth,
+        )
     }
 
     /// For a value in a generated file, the lines that its master takes it from.
@@ -213,14 +236,22 @@ impl<'a> Offer<'a> {
         lines
     }
 
-    /// The files of the node, its own first.
+    /// The files of the node, its own first, and then the user's from the top of the tree.
     fn includers(&self, class: Name) -> Vec<(String, Choice)> {
-        let order = self.node.tree.merge_order().into_iter().rev();
+        let mut order = self.node.tree.merge_order();
+        order.reverse();
+        order.sort_by_key(|it| {
+            (
+                it.depth > 0 && it.file.is_some_and(|file| self.model.is_theirs(file)),
+                it.depth,
+            )
+        });
         let choice = |file: Name| {
             let next = Next::Try(Edit::AddClass { file, class });
             self.labelled(file.to_string(), Some(file), next)
         };
         order
+            .into_iter()
             .filter_map(|include| include.file)
             .map(choice)
             .collect()

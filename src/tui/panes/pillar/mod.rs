@@ -12,6 +12,7 @@ use self::staleness::StaleKeys;
 use super::pane::Pane;
 use crate::engine::pillar::winner;
 use crate::engine::yaml::{self, KeyPath, Step, Value};
+use crate::model::formula_keys::KEYS;
 use crate::query::fuzzy::Destination;
 use crate::tui::context::{Context, NodeView, PaneId};
 use crate::tui::jobs::{Inputs, Task};
@@ -28,6 +29,8 @@ pub struct Pillar {
     caveat: String,
     /// Where to put the cursor once the rows of the wanted node are here.
     wanted_key: Option<KeyPath>,
+    /// A trial that is under way may bring that key.
+    awaits_key: bool,
     task: Task<(Items<Entry>, Arc<NodeView>, Detail)>,
     inputs: Inputs<(u64, u64, u64)>,
 }
@@ -46,6 +49,7 @@ impl Pillar {
             view: None,
             caveat: String::new(),
             wanted_key: None,
+            awaits_key: false,
             task: Task::in_lane("pillar"),
             inputs: Inputs::default(),
         }
@@ -127,9 +131,9 @@ impl Pane for Pillar {
         self.key().map(Topic::Key)
     }
 
-    fn hear(&mut self, news: &News, _: &Context) {
+    fn hear(&mut self, news: &News, context: &Context) {
         if let News::Jump(key) = news {
-            self.wanted_key = key.clone();
+            (self.wanted_key, self.awaits_key) = (key.clone(), context.awaits_events);
         }
     }
 }
@@ -160,6 +164,8 @@ impl Part for Pillar {
         }
         if let Some(key) = self.wanted_key.take_if(|_| shown == context.subject) {
             self.select(&key);
+            let is_there = self.key().is_some_and(|it| it.len() == key.len());
+            self.wanted_key = (self.awaits_key && !is_there).then_some(key);
         }
         Vec::new()
     }
@@ -173,6 +179,7 @@ impl Part for Pillar {
     }
 
     fn handle(&mut self, command: Command, context: &Context) -> Vec<Action> {
+        self.wanted_key = None;
         let selected = self.outline.selected();
         let is_collection = selected.is_some_and(|index| self.outline.has_children(index));
         let command = match command {
@@ -201,11 +208,23 @@ impl Part for Pillar {
             return false;
         };
         let (secrets, no_value) = (context.secrets(), Value::empty_map());
-        self.outline.find(direction, |outline, index| {
+        let is_param = |path: &KeyPath| path.starts_with(&KEYS.params);
+        let matches = |outline: &Outline<Entry>, index, with_params: bool| {
             let (path, value) = (path_of(outline, index), &outline.item(index).data.value);
             // Matching a masked value would give it away, letter by letter.
-            needle.matches_entry(&path, value)
+            (with_params || !is_param(&path))
+                && needle.matches_entry(&path, value)
                 && (needle.matches_entry(&path, &no_value) || !secrets.hides(value))
+        };
+        // `_param` stands first and has a match for nearly any word, which is seldom the one that is wanted.
+        let is_among_params = self
+            .key()
+            .is_some_and(|key| key.len() > 1 && is_param(&key));
+        let starts_with_params = direction != Direction::FromHere || is_among_params;
+        [starts_with_params, true].into_iter().any(|with_params| {
+            self.outline.find(direction, |outline, index| {
+                matches(outline, index, with_params)
+            })
         })
     }
 

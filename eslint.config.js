@@ -1,0 +1,9 @@
+"use strict";
+const js = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [
+  js.configs.recommended,
+  { languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["eslint.config.js", "tests/**"], languageOptions: { globals: globals.node } },
+];

@@ -1,0 +1,93 @@
+//! The handbook: static pages about a model, which open from a file. Knows no disk or terminal.
+//!
+//! The pages show the rows of `report`, through a template that escapes them. Pillars are data for a script, as
+//! nodes share most of their values.
+
+mod links;
+mod page;
+mod pages;
+mod picture;
+mod pillars;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use self::links::Links;
+use self::pages::Handbook;
+use self::pillars::Pillars;
+use crate::engine::pillar::{Depth, Subject};
+use crate::model::Progress;
+use crate::workspace::Workspace;
+
+/// Each file's path below the handbook's folder, with its text.
+pub fn handbook(workspace: &Workspace, progress: &Progress) -> Result<Vec<(String, String)>> {
+    let model = workspace.model();
+    // A class on show may hold a secret that only a node outside the target knows for one.
+    workspace.survey(Depth::Health, progress)?;
+    let survey = workspace.scoped_survey(progress)?;
+    let (map, plan, checked) = (
+        workspace.map(progress)?,
+        workspace.address_plan(progress)?,
+        workspace.check(false, progress)?,
+    );
+    let regenerated = workspace.regeneration(progress)?;
+    let mut groups = BTreeMap::new();
+    for cluster in &map.clusters {
+        for role in &cluster.roles {
+            groups.extend(
+                role.present()
+                    .map(|it| (it.name, [cluster.name, role.name])),
+            );
+        }
+    }
+    let in_clusters = Vec::from_iter(groups.iter().map(|(node, [cluster, _])| (*node, *cluster)));
+    let (pillars, nodes) = Pillars::of(model, &in_clusters, progress)?;
+
+    let in_use = survey.classes_in_use();
+    let classes = model
+        .class_names()
+        .iter()
+        .filter(|it| workspace.target().is_none() || in_use.contains(it));
+    let classes =
+        classes.filter(|it| model.config.reclass().is_some() || survey.status(**it).is_none());
+    let classes = Vec::from_iter(classes.map(|name| Subject::Class(*name)));
+    let subjects = Vec::from_iter(
+        nodes
+            .iter()
+            .map(|it| it.subject)
+            .chain(classes.iter().copied()),
+    );
+    subjects
+        .par_iter()
+        .filter_map(|it| model.file_of(*it))
+        .for_each(|file| model.learn_secrets_of(file.path));
+
+    // Only now are all secrets known.
+    let secrets = workspace.secrets();
+    let links = Links::new(model, &subjects, &map, &secrets);
+    let book = Handbook {
+        workspace,
+        survey: &survey,
+        map: &map,
+        groups: &groups,
+        plan: &plan,
+        checked: &checked,
+        regenerated: &regenerated,
+        nodes: &nodes,
+        classes: &classes,
+        links: &links,
+        secrets: &secrets,
+    };
+    let mut files = book.pages()?;
+    files.extend(pillars.scripts(model, &links, &secrets));
+    files.extend(
+        [
+            ("handbook.css", include_str!("handbook.css")),
+            ("handbook.js", include_str!("handbook.js")),
+        ]
+        .map(|(name, text)| (name.into(), text.into())),
+    );
+    Ok(files)
+}

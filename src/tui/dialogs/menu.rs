@@ -1,0 +1,307 @@
+//! What can be done with the thing under the cursor. Typing searches every action, node, class and key.
+
+use ratatui::layout::Constraint::{Fill, Percentage};
+use ratatui::layout::{Layout, Position, Rect};
+use tui_input::{Input, InputRequest};
+
+use super::prompt::draw_question;
+use crate::engine::pillar::Subject;
+use crate::query::fuzzy::{self, Destination};
+use crate::report::search::destination_row;
+use crate::report::{Row, Tone};
+use crate::tui::context::{Context, PaneId};
+use crate::tui::jobs::{Inputs, Task};
+use crate::tui::keymap::{Binding, Command, Motion, Needs, Scope};
+use crate::tui::part::{Action, Part};
+use crate::tui::widgets::{Painter, RowList, inside};
+
+pub struct Menu {
+    /// Of the part behind the menu.
+    scope: Scope,
+    input: Input,
+    /// The first rows. The places follow them.
+    actions: Vec<&'static Binding>,
+    /// An action that was chosen without a key or a class under the cursor. The rows are then only places for it.
+    waiting: Option<&'static Binding>,
+    list: RowList,
+    /// Enter was pressed. The answer waits for the places that belong to what was typed.
+    is_accepted: bool,
+    task: Task<Vec<Row>>,
+    inputs: Inputs<(String, Option<Command>, u64)>,
+    area: Rect,
+}
+
+/// What `action` is about, when the menu has to ask.
+fn object_of(action: &Binding) -> Needs {
+    match action.command {
+        Command::Why | Command::History | Command::Try => Needs::KeyOrClass,
+        _ => action.needs,
+    }
+}
+
+fn is_about_the_screen(command: Command) -> bool {
+    use Command::*;
+    matches!(
+        command,
+        NextPane
+            | PreviousPane
+            | Pane(_)
+            | Zoom
+            | ToggleFold
+            | FoldAll
+            | UnfoldAll
+            | NextMatch
+            | PreviousMatch
+            | Back
+            | Forward
+            | Suspend
+            | Quit
+    )
+}
+
+impl Menu {
+    pub fn new(scope: Scope) -> Self {
+        Self {
+            scope,
+            input: Input::default(),
+            actions: Vec::new(),
+            waiting: None,
+            list: RowList::default(),
+            is_accepted: false,
+            task: Task::in_lane("choices"),
+            inputs: Inputs::default(),
+            area: Rect::ZERO,
+        }
+    }
+
+    fn is_here(&self, action: &Binding) -> bool {
+        self.scope
+            .actions()
+            .iter()
+            .any(|it| it.command == action.command)
+    }
+
+    /// Whether it would have to ask what the action is for. Only in the panes is a cursor in sight.
+    fn lacks_object(&self, action: &Binding, context: &Context) -> bool {
+        let is_in_panes = matches!(
+            self.scope,
+            Scope::Nodes | Scope::Classes | Scope::Pillar | Scope::Why
+        );
+        let needs = object_of(action);
+        matches!(needs, Needs::Key | Needs::Class | Needs::KeyOrClass)
+            && !(is_in_panes && context.is_on(needs))
+    }
+
+    /// Those of this place first, and then those of the panes.
+    fn matching(&self, typed: &str, context: &Context) -> Vec<&'static Binding> {
+        let mut all = self.scope.actions();
+        all.extend(
+            Scope::Pillar
+                .actions()
+                .into_iter()
+                .filter(|it| !self.is_here(it)),
+        );
+        all.retain(|it| context.allows(it.needs) && it.command != Command::Menu);
+        let typed = typed.to_lowercase();
+        let words = Vec::from_iter(
+            typed
+                .split_whitespace()
+                .filter(|it| !["a", "an", "the"].contains(it)),
+        );
+        if typed.trim().is_empty() {
+            // The arrows do these.
+            all.retain(|it| {
+                !matches!(
+                    it.command,
+                    Command::Move(_)
+                        | Command::Scroll(_)
+                        | Command::Fold
+                        | Command::Unfold
+                        | Command::Escape
+                )
+            });
+            all.sort_by_key(|it| {
+                (
+                    is_about_the_screen(it.command),
+                    !self.is_here(it) || self.lacks_object(it, context),
+                )
+            });
+            return all;
+        }
+        let has = |text: &str, word: &str| {
+            text.to_lowercase()
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|it| it.starts_with(word))
+        };
+        let fits = |text: &str| {
+            words
+                .iter()
+                .flat_map(|it| it.split('-'))
+                .filter(|word| has(text, word))
+                .count()
+        };
+        let wanted = words.iter().flat_map(|it| it.split('-')).count();
+        all.retain(|it| wanted > 0 && fits(&format!("{} {}", it.label, it.help)) == wanted);
+        all.sort_by_key(|it| std::cmp::Reverse(fits(it.label)));
+        all
+    }
+
+    fn look_for(&mut self, typed: String, context: &Context) {
+        const MOST_PLACES: usize = 200;
+        self.actions = if self.waiting.is_some() {
+            Vec::new()
+        } else {
+            self.matching(&typed, context)
+        };
+        let row = |action: &&Binding| {
+            Row::new(Tone::Key, format!("{:10}", action.keys[0])).then(Tone::Plain, action.help)
+        };
+        let mut rows = Vec::from_iter(self.actions.iter().map(row));
+        self.list.replace(rows.clone());
+        let (view, waiting) = (context.view.clone(), self.waiting);
+        context.start_unfiltered(&mut self.task, move |workspace, _| {
+            let mut places = match typed.trim().is_empty() && waiting.is_none() {
+                true => Vec::new(),
+                false => {
+                    fuzzy::destinations(workspace.model(), view.as_ref().map(|view| &view.node))
+                }
+            };
+            places.retain(|place| {
+                matches!(
+                    (waiting.map(|it| it.needs), place),
+                    (None | Some(Needs::Nothing), _)
+                        | (Some(Needs::Key | Needs::KeyOrClass), Destination::Key(..))
+                        | (
+                            Some(Needs::Class | Needs::KeyOrClass),
+                            Destination::Subject(Subject::Class(_))
+                        )
+                )
+            });
+            places.sort_by_key(|place| waiting.is_some() && !matches!(place, Destination::Key(..)));
+            rows.extend(
+                fuzzy::rank(&typed, places, Destination::label)
+                    .iter()
+                    .take(MOST_PLACES)
+                    .map(destination_row),
+            );
+            Ok(rows)
+        });
+    }
+
+    fn accept(&mut self, context: &Context) -> Vec<Action> {
+        let Some(action) = self.actions.get(self.list.index()).copied() else {
+            let Some(place) = self.list.current().and_then(|row| row.target.clone()) else {
+                return Vec::new();
+            };
+            let then = self.waiting.map(|action| Action::Press(action.keys[0]));
+            return [Action::Close, Action::GoTo(place)]
+                .into_iter()
+                .chain(then)
+                .collect();
+        };
+        if self.lacks_object(action, context) {
+            (self.waiting, self.input) = (Some(action), Input::default());
+            self.list.go(Motion::Top);
+            return self.update(context);
+        }
+        let mut actions = vec![Action::Close];
+        if let (false, Some(subject)) = (self.is_here(action), context.subject) {
+            actions.extend([
+                Action::GoTo(Destination::Subject(subject)),
+                Action::Focus(PaneId::PILLAR),
+            ]);
+        }
+        actions.push(Action::Press(action.keys[0]));
+        actions
+    }
+}
+
+impl Part for Menu {
+    fn update(&mut self, context: &Context) -> Vec<Action> {
+        if let Some(rows) = self.task.take() {
+            self.list.replace(rows);
+        }
+        let typed = self.input.value().to_string();
+        if self.inputs.change_to((
+            typed.clone(),
+            self.waiting.map(|it| it.command),
+            context.versions.view,
+        )) {
+            self.look_for(typed, context);
+        }
+        let is_ready = self.list.index() < self.actions.len() || !self.task.is_running();
+        if is_ready && std::mem::take(&mut self.is_accepted) {
+            self.accept(context)
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn handle(&mut self, command: Command, _: &Context) -> Vec<Action> {
+        match command {
+            Command::Move(motion) => self.list.go(motion),
+            Command::Enter => self.is_accepted = true,
+            Command::Escape | Command::Menu => return vec![Action::Close],
+            _ => return vec![Action::Close, Action::Pass(command)],
+        }
+        Vec::new()
+    }
+
+    fn type_text(&mut self, edit: InputRequest) {
+        self.input.handle(edit);
+        self.list.go(Motion::Top);
+    }
+
+    fn is_catching_up(&self) -> bool {
+        self.is_accepted
+    }
+
+    fn click(&self, at: Position) -> Option<Command> {
+        let command = self.list.click(at)?;
+        Some(if command == Command::Move(Motion::To(self.list.index())) {
+            Command::Enter
+        } else {
+            command
+        })
+    }
+
+    fn lay_out(&mut self, area: Rect, context: &Context) {
+        [_, self.area] = Layout::vertical([Fill(1), Percentage(70)]).areas(area);
+        self.list.lay_out(inside(self.area), &context.typesetter());
+    }
+
+    fn draw(&self, painter: &mut Painter, _: Rect, context: &Context) {
+        let node = context
+            .subject
+            .map_or("the model".into(), |it| it.name().to_string());
+        let title = match self.waiting {
+            Some(action) if action.needs == Needs::Class => {
+                format!("{}: of which class?", action.label)
+            }
+            Some(action) => format!("{}: which? The keys are those of {node}", action.label),
+            None => "Menu".into(),
+        };
+        painter.clear(self.area);
+        painter.frame(self.area, &title, &self.list.position(), true);
+        self.list.draw(painter, true);
+        if self.list.rows().is_empty() && !self.task.is_running() {
+            painter.paragraphs(
+                inside(self.area),
+                &[Row::new(Tone::Dim, "Nothing matches. Try fewer words.")],
+            );
+        }
+    }
+
+    fn draw_footer(&self, painter: &mut Painter, area: Rect) {
+        let label = if self.waiting.is_some() {
+            "type its name"
+        } else {
+            "action, node, class or key"
+        };
+        draw_question(painter, area, label, &self.input, self.scope());
+    }
+
+    fn scope(&self) -> Scope {
+        Scope::Prompt
+    }
+}
