@@ -222,6 +222,33 @@ fn a_rename_covers_the_buffers_and_a_refusal_says_why() {
 }
 
 #[test]
+fn a_rename_is_right_after_a_byte_order_mark_and_a_fresh_write() {
+    let mut editor = Editor::new();
+    editor
+        .client
+        .change(&editor.path, "\u{feff}parameters: {_param: {host: 1}}");
+    editor.ask("hover", [0, 23]);
+    editor.scratch.write(
+        "my model/nodes/c.yml",
+        "\n\nparameters: {_param: {host: two}}\n",
+    );
+    let edit = editor.client.ask(
+        "rename",
+        &editor.path,
+        [0, 23],
+        json!({"newName": "server"}),
+    );
+    let of = |path: &std::path::Path| places(&edit["result"]["changes"][uri(path)]);
+    assert_eq!(
+        [
+            of(&editor.path),
+            of(&editor.scratch.path("my model/nodes/c.yml"))
+        ],
+        [[" 0:23-27"], [" 2:22-26"]]
+    );
+}
+
+#[test]
 fn a_change_on_disk_is_followed() {
     let mut editor = Editor::new();
     assert_eq!(editor.faults_after(DB), json!([]));

@@ -47,6 +47,19 @@ fn names_stay_text_and_stay_in_the_folder() {
 }
 
 #[test]
+fn comments_and_arguments_give_no_password_away() {
+    let scratch = hostile();
+    scratch.write(
+        "m/nodes/n.yml",
+        "# the root password is planted1\n# mysql -uroot -pplanted2\n# login admin / planted3\n# the password is set elsewhere\nparameters:
+  args: [--password, planted4]\n  dsn: u:planted5@tcp(h:3306)/db\n  z_password: |  # planted6\n    planted7",
+    );
+    let found = scratch
+        .shell("reclass-explorer -b m site book >&2; grep -rho 'planted.\\|set elsewhere' book");
+    assert_eq!(found.out, "set elsewhere\n");
+}
+
+#[test]
 fn it_replaces_only_its_own_files_and_never_writes_into_the_model() {
     let scratch = Scratch::with_samples();
     scratch.shell("ln -s openstack-lab/classes link; mkdir full; touch full/notes");

@@ -113,27 +113,39 @@ impl Regenerated {
         let defined: FxHashSet<Name> = all_paths.copied().collect();
         let knows_all = masters.are_all && blocked.is_empty();
         let (mut edits, mut definitions) = (Edits::default(), FxHashMap::default());
+        // A cluster that was copied often still defines the nodes of its original. Their own master's word counts.
+        let ending_of = |master: &Name| format!(".{}.yml", host_and_domain(master).1);
+        let own_paths = sound.iter().flat_map(|(master, plan)| {
+            let ending = ending_of(master);
+            plan.files
+                .keys()
+                .filter(move |path| path.ends_with(&ending))
+        });
+        let claimed: FxHashSet<Name> = own_paths.copied().collect();
         for &(master, ref plan) in &sound {
             // Each master has a checkout of its own in production, so its cleanup spares the nodes of others.
-            let ending = format!(".{}.yml", host_and_domain(&master).1);
+            let ending = ending_of(&master);
+            let is_left = |path: &Name| claimed.contains(path) && !path.ends_with(&ending);
             let mut paths = plan.all_paths(model);
             paths.retain(|path| {
-                plan.files.contains_key(path)
+                plan.files.contains_key(path) && !is_left(path)
                     || !defined.contains(path) && (knows_all || path.ends_with(&ending))
             });
             let written = plan.edits(model, paths, None, &mut Vec::new());
             edits.files.extend(written.files);
-            definitions.extend(plan.files.values().map(|node| {
-                let (entry, span) = (node.entry, node.span);
-                (
-                    node.id,
-                    Definition {
-                        master,
-                        entry,
-                        span,
-                    },
-                )
-            }));
+            definitions.extend(plan.files.iter().filter(|(path, _)| !is_left(path)).map(
+                |(_, node)| {
+                    let (entry, span) = (node.entry, node.span);
+                    (
+                        node.id,
+                        Definition {
+                            master,
+                            entry,
+                            span,
+                        },
+                    )
+                },
+            ));
         }
 
         let paths = Vec::from_iter(edits.files.keys().copied());

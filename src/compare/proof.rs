@@ -17,23 +17,31 @@ pub enum Meant<'a> {
     Removed(FxHashSet<Name>),
 }
 
-/// The first node of `before` that differs otherwise in `after`, with the refusal that says how.
+/// The first node of `before` that differs otherwise in `after`, with the refusal that says how. Each of `classes`
+/// is compared too, as if it were a node.
 pub fn first_difference(
     before: &Survey,
     after: &Snapshot,
+    classes: &[Name],
     meant: &Meant,
     progress: &Progress,
-) -> Result<Option<(Name, Diagnostic)>, Cancelled> {
+) -> Result<Option<(Subject, Diagnostic)>, Cancelled> {
     let sides = [&*before.snapshot, after];
     let nodes = sides[0].in_render_order(&before.reached_by(after), progress)?;
-    let differs = |name: &Name| {
-        let [was, is] = sides.map(|side| side.render(Subject::Node(*name), Depth::Values));
-        meant.difference(&was, &is).map(|how| (*name, how))
+    let subjects = Vec::from_iter(
+        nodes
+            .into_iter()
+            .map(Subject::Node)
+            .chain(classes.iter().copied().map(Subject::Class)),
+    );
+    let differs = |subject: &Subject| {
+        let [was, is] = sides.map(|side| side.render(*subject, Depth::Values));
+        meant.difference(&was, &is).map(|how| (*subject, how))
     };
-    let found = progress.map(&nodes, differs)?.into_iter().flatten();
+    let found = progress.map(&subjects, differs)?.into_iter().flatten();
     Ok(found
-        .min_by_key(|(name, _)| *name)
-        .map(|(name, how)| (name, how.told(name, sides))))
+        .min_by_key(|(subject, _)| *subject)
+        .map(|(subject, how)| (subject, how.told(subject, sides[0]))))
 }
 
 enum Difference {
@@ -44,16 +52,18 @@ enum Difference {
 
 impl Difference {
     /// Its place is one of the model as it is, as the user has no other.
-    fn told(self, node: Name, [before, _]: [&Snapshot; 2]) -> Diagnostic {
+    fn told(self, subject: Subject, before: &Snapshot) -> Diagnostic {
+        let node = match subject {
+            Subject::Node(name) => name.to_string(),
+            Subject::Class(name) => format!("a node that joins with {name}"),
+        };
         match self {
             Self::Error(error) => refusal(format!("{node} would fail: {}", error.message))
                 .quoting_as(&error)
                 .at(error.span.filter(|it| before.file(it.file).is_some())),
             Self::Section(section) => refusal(format!("the {section} of {node} would change")),
             Self::Key(key) => {
-                let written = before
-                    .render(Subject::Node(node), Depth::Origins)
-                    .contributions(&key);
+                let written = before.render(subject, Depth::Origins).contributions(&key);
                 refusal(format!("{key} would change too, on {node}"))
                     .at(winner(&written).and_then(|it| it.written.span))
             }

@@ -31,7 +31,7 @@ pub fn refusal(message: String) -> Diagnostic {
 }
 
 impl Rename {
-    /// `new` is the whole new path, or its last key. A path that starts with `exports` names an export.
+    /// A path that starts with `exports` names an export.
     pub fn of_key(old: &str, new: &str) -> Fallible<Self> {
         let path = Vec::from_iter(old.split(':').map(Name::new));
         let named = match &path[..] {
@@ -40,17 +40,27 @@ impl Rename {
             }
             _ => Named::Parameter(path),
         };
-        let around = |path: &str| path.rsplit_once(':').map(|(around, _)| around.to_string());
-        if around(new).is_some() && around(new) != around(old) {
-            return refusal(format!("{new} lies elsewhere than {old}"))
-                .hint("a rename changes the last key of a path, and moves nothing")
-                .fail();
-        }
-        Self::of(named, new.rsplit(':').next().unwrap_or(new))
+        Self::of(named, new)
     }
 
-    /// `name` is the new name of a class, or the new last key of a path.
+    /// `name` is the new name of a class, or the new path of a key, or only its last key.
     pub fn of(old: Named, name: &str) -> Fallible<Self> {
+        let name = match name.rsplit_once(':') {
+            None => name,
+            Some((around, key))
+                if old
+                    .to_string()
+                    .rsplit_once(':')
+                    .is_some_and(|(old, _)| old == around) =>
+            {
+                key
+            }
+            Some(_) => {
+                return refusal(format!("{name} lies elsewhere than {old}"))
+                    .hint("a rename changes the last key of a path, and moves nothing")
+                    .fail();
+            }
+        };
         let is_word = |word: &str| {
             !word.is_empty()
                 && word
@@ -269,10 +279,11 @@ fn moved_file(model: &Snapshot, old: Name, new: Name) -> Fallible<(&File, File)>
             .at(Span::start_of(other.path))
             .fail();
     }
-    if config.tree.link_target(&on_disk).is_some() {
-        return refusal(format!("{} is a link", file.path))
-            .hint("rename it with `git mv`")
-            .fail();
+    let mut names = Aliases::of(model).of_file(file.path).into_iter();
+    if let Some(link) =
+        names.find(|it| config.tree.link_target(&config.path_on_disk(*it)).is_some())
+    {
+        return refusal(format!("{link} is a link, which a rename would break")).fail();
     }
     let form = config
         .paths_of_class(&old)

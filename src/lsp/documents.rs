@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lsp_types::{
-    DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams, Uri,
+    DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams, Position,
+    Range, Uri,
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
@@ -19,7 +20,10 @@ use crate::model::Snapshot;
 
 pub struct Document {
     pub version: i32,
+    /// Without a byte-order mark.
     pub text: Arc<str>,
+    /// 1 if the editor keeps such a mark as the first character, and else 0.
+    mark: u32,
     /// Its path in the model. `None` for any other file.
     pub file: Option<Name>,
     /// Why `text` does not load.
@@ -33,12 +37,36 @@ pub struct Document {
 #[derive(Default)]
 pub struct Documents(pub BTreeMap<Uri, Document>);
 
+impl Document {
+    /// The editor's position as one of `text`.
+    pub fn inward(&self, mut position: Position) -> Position {
+        position.character =
+            position
+                .character
+                .saturating_sub(if position.line == 0 { self.mark } else { 0 });
+        position
+    }
+}
+
 impl Documents {
+    /// A range of the model's text of `file` as the editor counts it.
+    pub fn outward(&self, file: Name, mut range: Range) -> Range {
+        let open = self.0.values().find(|document| document.file == Some(file));
+        for position in [&mut range.start, &mut range.end]
+            .into_iter()
+            .filter(|it| it.line == 0)
+        {
+            position.character += open.map_or(0, |document| document.mark);
+        }
+        range
+    }
+
     pub fn open(&mut self, params: DidOpenTextDocumentParams) -> Uri {
         let given = params.text_document;
         let document = Document {
             version: given.version,
             text: without_bom(&given.text).into(),
+            mark: given.text.starts_with('\u{feff}').into(),
             file: None,
             error: None,
             loaded: None,
@@ -51,13 +79,17 @@ impl Documents {
     pub fn change(&mut self, params: DidChangeTextDocumentParams) -> Uri {
         if let Some(document) = self.0.get_mut(&params.text_document.uri) {
             for change in params.content_changes {
-                let old = &document.text;
+                let old = &[
+                    "\u{feff}".repeat(document.mark as usize),
+                    document.text.to_string(),
+                ]
+                .concat();
                 let [start, end] = change.range.map_or([0, old.len()], |it| {
                     [it.start, it.end].map(|at| offset(old, at))
                 });
-                document.text =
-                    without_bom(&[&old[..start], &change.text, &old[end.max(start)..]].concat())
-                        .into();
+                let new = [&old[..start], &change.text, &old[end.max(start)..]].concat();
+                (document.text, document.mark) =
+                    (without_bom(&new).into(), new.starts_with('\u{feff}').into());
             }
             (document.version, document.is_fresh) = (params.text_document.version, true);
         }

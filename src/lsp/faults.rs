@@ -155,7 +155,7 @@ pub fn translated(
     lsp_types::Diagnostic {
         range: fault
             .span
-            .map(|span| range_of_span(text, span))
+            .map(|span| documents.outward(span.file, range_of_span(text, span)))
             .unwrap_or_default(),
         severity: Some(match fault.severity {
             Severity::Error => DiagnosticSeverity::ERROR,

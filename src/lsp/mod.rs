@@ -70,7 +70,13 @@ pub fn serve(open: Opener) -> Result<bool> {
             Event::Message(Message::Notification(told)) if told.method == news::Exit::METHOD => {
                 break;
             }
-            Event::Message(Message::Request(request)) => wire::send(server.answer(request))?,
+            Event::Message(Message::Request(request)) => {
+                // Edits are made by position, so they cannot wait for the watcher.
+                if request.method == "textDocument/rename" {
+                    server.follow_disk()?;
+                }
+                wire::send(server.answer(request))?
+            }
             Event::Message(Message::Notification(told)) if server.phase == Phase::Serving => {
                 server.hear(told)?
             }

@@ -15,7 +15,7 @@ use super::{Server, faults};
 use crate::check::advice::edits_for;
 use crate::edit::rename::Rename;
 use crate::engine::pillar::Subject;
-use crate::engine::source::{Diagnostic as Fault, words};
+use crate::engine::source::{Diagnostic as Fault, without_bom, words};
 use crate::model::mentions::{Mention, Named};
 use crate::model::{File, Progress, Snapshot};
 use crate::query::completion::{Offer, complete};
@@ -127,8 +127,14 @@ struct OpenFile<'a> {
 }
 
 impl OpenFile<'_> {
+    fn range(&self, bytes: &std::ops::Range<usize>) -> Range {
+        self.documents
+            .outward(self.file.path, range(&self.document.text, bytes))
+    }
+
     /// The innermost first. While the file does not load, the cursor's line is looked up in the text that last did.
-    fn mentions_at(&self, mut position: Position) -> Vec<Mention> {
+    fn mentions_at(&self, position: Position) -> Vec<Mention> {
+        let mut position = self.document.inward(position);
         let text = self.session.text(self.file.path);
         if self.document.error.is_some() {
             let line = self.document.text.lines().nth(position.line as usize);
@@ -208,7 +214,7 @@ impl OpenFile<'_> {
                 .document
                 .error
                 .is_none()
-                .then(|| range(&self.document.text, &mention.range)),
+                .then(|| self.range(&mention.range)),
         }))
     }
 
@@ -257,7 +263,7 @@ impl OpenFile<'_> {
 
     fn completion(&self, position: Position) -> Option<CompletionResponse> {
         let (text, mut nodes) = (&self.document.text, 0);
-        let cursor = offset(text, position);
+        let cursor = offset(text, self.document.inward(position));
         let found = complete(self.model, self.file, &text[..cursor], || {
             let known = self.session.users.get(&self.file.path).cloned();
             let users = known.or_else(|| {
@@ -270,7 +276,7 @@ impl OpenFile<'_> {
         })?;
         let (secrets, typed) = (
             self.session.secrets(),
-            range(text, &(cursor - found.typed..cursor)),
+            self.range(&(cursor - found.typed..cursor)),
         );
         let item = |(index, offer): (usize, &Offer)| {
             let (kind, detail) = match offer {
@@ -318,7 +324,7 @@ impl OpenFile<'_> {
             Named::SomeKey(_) | Named::SomeClass(_) => return None,
         };
         Some(PrepareRenameResponse::RangeWithPlaceholder {
-            range: range(&self.document.text, &mention.range),
+            range: self.range(&mention.range),
             placeholder,
         })
     }
@@ -343,6 +349,17 @@ impl OpenFile<'_> {
             edits.moved.is_none() || moves_files,
             "this editor cannot rename a file; use `reclass-explorer rename --class`"
         );
+        // Some editors make the edits, and then fail to move a file into a folder that does not exist.
+        if let Some((folder, _)) = edits
+            .moved
+            .and_then(|[_, new]| new.as_str().rsplit_once('/'))
+        {
+            let config = &self.model.config;
+            ensure!(
+                config.tree.exists(&config.path_on_disk(folder.into())),
+                "make the folder {folder} first"
+            );
+        }
         for remark in &proven.remarks {
             let more = match remark.more_places.len() {
                 0 => String::new(),
@@ -366,9 +383,12 @@ impl OpenFile<'_> {
         let mut changes = Vec::new();
         for (file, replacements) in edits.files.iter().filter(|(_, it)| !it.is_empty()) {
             let text = self.session.text(*file);
-            let edits = replacements
-                .values()
-                .map(|(bytes, new)| TextEdit::new(range(&text, bytes), new.clone()));
+            let edits = replacements.values().map(|(bytes, new)| {
+                TextEdit::new(
+                    self.documents.outward(*file, range(&text, bytes)),
+                    new.clone(),
+                )
+            });
             changes.push((uri(*file)?, Vec::from_iter(edits)));
         }
         let Some([old, new]) = edits.moved else {
@@ -415,12 +435,11 @@ impl OpenFile<'_> {
                 .is_some_and(|span| lines.contains(&range_of_span(text, span).start.line))
         }) {
             for (advice, cure) in edits_for(self.model, fault) {
-                if cure.file != self.file.path
-                    || crate::engine::source::without_bom(&cure.before) != &**text
-                {
+                if cure.file != self.file.path || without_bom(&cure.before) != &**text {
                     continue;
                 }
-                let edit = difference(text, crate::engine::source::without_bom(&cure.after));
+                let (bytes, new) = difference(text, without_bom(&cure.after));
+                let edit = TextEdit::new(self.range(&bytes), new.into());
                 actions.push(CodeActionOrCommand::CodeAction(CodeAction {
                     title: self
                         .session
@@ -447,7 +466,7 @@ impl OpenFile<'_> {
 }
 
 /// One edit from `old` to `new`, without what they share at either end.
-fn difference(old: &str, new: &str) -> TextEdit {
+fn difference<'t>(old: &str, new: &'t str) -> (std::ops::Range<usize>, &'t str) {
     let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
         pairs
             .take_while(|(a, b)| a == b)
@@ -461,8 +480,5 @@ fn difference(old: &str, new: &str) -> TextEdit {
         - usize::from(
             old[..old.len() - end].ends_with('\r') && old[old.len() - end..].starts_with('\n'),
         );
-    TextEdit::new(
-        range(old, &(start..old.len() - end)),
-        new[start..new.len() - end].into(),
-    )
+    (start..old.len() - end, &new[start..new.len() - end])
 }

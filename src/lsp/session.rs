@@ -129,7 +129,7 @@ impl Session {
         let uri = documents.uri_of(self.editing.model(), span.file)?;
         Some(Location::new(
             uri,
-            range_of_span(&self.text(span.file), span),
+            documents.outward(span.file, range_of_span(&self.text(span.file), span)),
         ))
     }
 }

@@ -75,3 +75,23 @@ pub fn pattern_of_placeholders(text: &str) -> Pattern {
             .collect(),
     )
 }
+
+/// Whether the reclass formula reads the key at `path`, or writes it into the files of nodes.
+pub fn is_of_the_generator(path: &[Name], has_masters: bool) -> bool {
+    const WRITTEN: [&str; 6] = [
+        "_param",
+        "salt:master",
+        "linux:system:name",
+        "linux:system:domain",
+        "linux:system:cluster",
+        "linux:system:environment",
+    ];
+    let path = KeyPath::of(&Vec::from_iter(path.iter().map(|key| key.as_str())));
+    let storage = KeyPath::split("reclass:storage");
+    path.starts_with(&storage)
+        || storage.starts_with(&path)
+        || has_masters
+            && WRITTEN
+                .iter()
+                .any(|key| KeyPath::split(key).starts_with(&path))
+}

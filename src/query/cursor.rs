@@ -13,6 +13,8 @@ use crate::model::mentions::{Mention, Named};
 pub struct Users {
     /// Sorted. For a class that no node merges, the class itself.
     pub nodes: Vec<Rendered>,
+    /// The paths that links give the file.
+    pub files: Vec<Name>,
     /// How many more there are.
     pub left_out: usize,
 }
@@ -70,8 +72,10 @@ impl Users {
                     true => winners.entry(span).or_default().push(name),
                     false => losers.push(span),
                 }
-                survives =
-                    survives.or((span.file == mention.file).then_some(written.fate.survives()));
+                survives = survives.or(self
+                    .files
+                    .contains(&span.file)
+                    .then_some(written.fate.survives()));
             }
             if mention.sets && !is_export {
                 own[usize::from(survives != Some(true))].push(name);

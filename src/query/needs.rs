@@ -53,8 +53,23 @@ pub fn needs(
     progress: &Progress,
 ) -> Result<Vec<Need>, Cancelled> {
     let mut places = BTreeMap::<KeyPath, Vec<Span>>::new();
-    for error in model.render(Subject::Class(class), Depth::Values).errors() {
-        if let Some(key) = missing_key(model, error) {
+    let preview = model.render(Subject::Class(class), Depth::Origins);
+    for error in preview.errors() {
+        let Some(key) = missing_key(model, error) else {
+            continue;
+        };
+        // The resolver gives up on a text at a nested reference, and says nothing of the others in it.
+        let written = error
+            .key
+            .iter()
+            .flat_map(|key| preview.contributions(&KeyPath::split(key)));
+        let links = written
+            .filter(|it| it.written.span == error.span)
+            .flat_map(|it| it.links);
+        let others = links.filter(|link| {
+            link.target.is_none() && !link.name.contains(model.reference_marks()[0])
+        });
+        for key in others.map(|link| KeyPath::split(&link.name)).chain([key]) {
             places
                 .entry(key)
                 .or_default()

@@ -111,6 +111,10 @@ pub fn verdict_rows(proposal: &Proposal) -> Vec<Row> {
     let mut rows = vec![
         Row::heading(format!("{}, tried on the fleet: ", proposal.id)).then(tone, effect.summary()),
     ];
+    rows.push(Row::new(
+        Tone::Dim,
+        "All but its name and addresses is copied: check such values as a priority or a role.",
+    ));
     rows.extend(proposal.gap.iter().flat_map(super::diagnostics::brief));
     for part in [effect].into_iter().chain(effect.regenerated.as_deref()) {
         rows.extend(problems::rows(&part.breakage, None, 0));

@@ -54,7 +54,7 @@ pub fn key_rows(mention: &Mention, users: &Users, standing: &Standing) -> Vec<Ro
         standing
             .winners
             .iter()
-            .filter(|(span, _)| !mention.sets || span.file != mention.file)
+            .filter(|(span, _)| !mention.sets || !users.files.contains(&span.file))
             .cloned(),
     );
     rows.extend(shortened(&others, 3, "line", |(span, nodes)| {

@@ -119,6 +119,8 @@ pub enum Action {
     /// The simulated events have been written to a file.
     EventsSaved,
     Trial(TrialAction),
+    /// A trial that shows only after regeneration. Undoing it switches back.
+    TryRegenerated(Edit),
     /// Asks for a node like this one, or else like the one on screen.
     AddNode(Option<Name>),
     /// Shows the model after regeneration, or the files as they are.

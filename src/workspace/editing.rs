@@ -13,7 +13,7 @@ use crate::edit::Files;
 use crate::engine::pillar::{Depth, Subject};
 use crate::engine::source::{Diagnostic, Name, Severity, Span};
 use crate::model::problems::{self, Cause};
-use crate::model::{Cancelled, File, Progress, Snapshot, Survey};
+use crate::model::{Aliases, Cancelled, File, Progress, Snapshot, Survey};
 use crate::query::cursor::Users;
 use crate::query::needs::missing_key;
 use crate::settings::Kind;
@@ -103,7 +103,14 @@ impl Editing {
         if file.kind == Kind::Node {
             return vec![file.name];
         }
-        let mut nodes = self.survey.nodes_with(file.name);
+        let aliases = Aliases::of(self.model()).of_file(file.path).into_iter();
+        let mut nodes = Vec::from_iter(
+            aliases
+                .filter_map(|it| self.model().file(it))
+                .flat_map(|it| self.survey.nodes_of(it)),
+        );
+        nodes.sort_unstable();
+        nodes.dedup();
         nodes.extend(self.model().nodes().iter().filter(|it| **it == file.name));
         if nodes.is_empty() {
             nodes = self.survey.reached_by(self.model());
@@ -129,7 +136,15 @@ impl Editing {
         let mut nodes = progress.map(taken, |name| {
             self.model().render(Subject::Node(*name), Depth::Origins)
         })?;
-        nodes.retain(|node| node.file == Some(file.path) || node.uses.classes.contains(&file.name));
+        let files = Aliases::of(self.model()).of_file(file.path);
+        let classes = Vec::from_iter(
+            files
+                .iter()
+                .filter_map(|it| Some(self.model().file(*it)?.name)),
+        );
+        nodes.retain(|node| {
+            node.file == Some(file.path) || classes.iter().any(|it| node.uses.classes.contains(it))
+        });
         nodes.sort_by_key(|node| node.subject);
         if nodes.is_empty() {
             nodes.push(
@@ -139,6 +154,7 @@ impl Editing {
         }
         let users = Arc::new(Users {
             nodes,
+            files,
             left_out: left_out.len(),
         });
         Ok(known.entry(file.path).or_insert(users).clone())

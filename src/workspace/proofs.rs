@@ -15,9 +15,11 @@ use crate::engine::pillar::Depth;
 use crate::engine::source::{
     Code, Diagnostic, Gap, Hidden, Name, Sources, Span, Stage, without_bom, words,
 };
+use crate::model::formula_keys::is_of_the_generator;
 use crate::model::mentions::{Mention, Named};
 use crate::model::{Aliases, Progress, Snapshot, Survey};
 use crate::salt::formulas;
+use crate::settings::Kind;
 
 /// A change after which every node is as before, apart from what it renames or removes.
 pub struct Proven {
@@ -46,6 +48,20 @@ impl Workspace {
         refuse_unseen(model, rename, &mentions)?;
 
         let [now, later] = base.both_surveys(progress)?;
+        match &rename.old {
+            Named::Parameter(path) if is_of_the_generator(path, !now.masters().is_empty()) => {
+                return refuse(refusal(format!(
+                    "the reclass formula knows {} by that name",
+                    rename.old
+                )));
+            }
+            Named::Class(class) if &**class == "cluster.overrides" && !now.masters().is_empty() => {
+                return refuse(refusal(format!(
+                    "classify events write to {class} by that name"
+                )));
+            }
+            _ => {}
+        }
         let idle = unused::unreached(&now, &Aliases::of(model), progress)?;
         let idle = FxHashSet::from_iter(idle.into_iter().map(|class| class.file));
         // Until a master writes its files anew, they must follow.
@@ -83,40 +99,51 @@ impl Workspace {
         });
         let pairs = Vec::from_iter(FxHashSet::from_iter(pairs));
         let change = edits.change(model, rename.title());
-        let mut proven = match base.prove(change, &Meant::Renamed(rename, pairs), progress)? {
-            Ok(proven) => proven,
-            Err((node, reason)) => {
-                let files = unused::files_of(
-                    &later.snapshot,
-                    node.and_then(|it| later.status(it))
-                        .map(Arc::as_ref)
-                        .into_iter(),
-                );
-                let mut assembled = mentions
-                    .iter()
-                    .filter(|it| it.named != rename.old && files.contains(&it.file));
-                let is_there = |it: &&Mention| {
-                    reason.span.is_some_and(|span| {
-                        (span.file, span.line) == (it.file, it.span(model).line)
-                    })
-                };
-                let is_elsewhere =
-                    |_: &&Mention| reason.span.is_none_or(|span| model.is_generated(span.file));
-                return refuse(
-                    match assembled
-                        .clone()
-                        .find(is_there)
-                        .or(assembled.find(is_elsewhere))
-                    {
-                        Some(mention) => rename
-                            .assembled(model, mention)
-                            .hint(&reason.message)
-                            .quoting_as(&reason),
-                        None => reason,
-                    },
-                );
-            }
-        };
+        // A rule may give these to the next machine.
+        let in_use = later.classes_in_use();
+        let offered = model.files().filter(|it| {
+            it.kind == Kind::Class && !in_use.contains(&it.name) && !idle.contains(&it.path)
+        });
+        let on_offer = Vec::from_iter(
+            offered
+                .map(|it| it.name)
+                .filter(|it| Named::Class(*it) != rename.old),
+        );
+        let mut proven =
+            match base.prove(change, &on_offer, &Meant::Renamed(rename, pairs), progress)? {
+                Ok(proven) => proven,
+                Err((node, reason)) => {
+                    let files = unused::files_of(
+                        &later.snapshot,
+                        node.and_then(|it| later.status(it))
+                            .map(Arc::as_ref)
+                            .into_iter(),
+                    );
+                    let mut assembled = mentions
+                        .iter()
+                        .filter(|it| it.named != rename.old && files.contains(&it.file));
+                    let is_there = |it: &&Mention| {
+                        reason.span.is_some_and(|span| {
+                            (span.file, span.line) == (it.file, it.span(model).line)
+                        })
+                    };
+                    let is_elsewhere =
+                        |_: &&Mention| reason.span.is_none_or(|span| model.is_generated(span.file));
+                    return refuse(
+                        match assembled
+                            .clone()
+                            .find(is_there)
+                            .or(assembled.find(is_elsewhere))
+                        {
+                            Some(mention) => rename
+                                .assembled(model, mention)
+                                .hint(&reason.message)
+                                .quoting_as(&reason),
+                            None => reason,
+                        },
+                    );
+                }
+            };
 
         let merged = [&now, &later]
             .map(|it| unused::files_of(&it.snapshot, it.statuses.iter().map(Arc::as_ref)));
@@ -163,10 +190,6 @@ impl Workspace {
             all.within(|file| !model.is_theirs(file)),
             Aliases::of(model),
         );
-        if found.len() == 0 {
-            let reason = refusal("nothing in your files can be shown to be unused".into());
-            return refuse(reason.maybe_hint(all.gaps.first().map(|gap| gap.message.clone())));
-        }
         let mut texts: BTreeMap<Name, Option<Arc<str>>> = BTreeMap::new();
         let mut done = FxHashSet::default();
         for key in found.parameters.iter().chain(&found.overrides) {
@@ -195,13 +218,18 @@ impl Workspace {
                 .filter(|names| !names.iter().copied().any(linked))
                 .map(|names| (names[0], None)),
         );
+        if texts.is_empty() {
+            let reason =
+                refusal("nothing in your files can be shown to be unused, links aside".into());
+            return refuse(reason.maybe_hint(all.gaps.first().map(|gap| gap.message.clone())));
+        }
         let file = |(path, after)| FileChange {
             path,
             before: model.text(path),
             after,
         };
         let change = Change {
-            title: format!("remove {}", words::count(found.len(), "unused thing")),
+            title: "remove what is unused".into(),
             files: texts.into_iter().map(file).collect(),
             moved: None,
         };
@@ -210,7 +238,7 @@ impl Workspace {
             .iter()
             .filter_map(|it| Some(it.key.last_key()?.name));
         let mut proven = base
-            .prove(change, &Meant::Removed(params.collect()), progress)?
+            .prove(change, &[], &Meant::Removed(params.collect()), progress)?
             .or_else(|(_, reason)| refuse(reason))?;
         proven.remarks.extend(
             all.gaps
@@ -233,13 +261,16 @@ impl Workspace {
     fn prove(
         &self,
         change: Change,
+        on_offer: &[Name],
         meant: &Meant,
         progress: &Progress,
     ) -> Result<Result<Proven, (Option<Name>, Diagnostic)>> {
         let [now, later] = self.both_surveys(progress)?;
         let tried = self.with_trial(Edit::Proposed(change.clone()))?;
-        if let Some((node, reason)) = first_difference(&now, tried.model(), meant, progress)? {
-            return Ok(Err((Some(node), reason)));
+        if let Some((node, reason)) =
+            first_difference(&now, tried.model(), on_offer, meant, progress)?
+        {
+            return Ok(Err((Some(node.name()), reason)));
         }
         let (was, is) = (self.regeneration(progress)?, tried.regeneration(progress)?);
         if is.model.nodes() != was.model.nodes() || is.gaps().len() > was.gaps().len() {
@@ -249,10 +280,11 @@ impl Workspace {
             )));
         }
         if !(was.nodes.is_empty() && is.nodes.is_empty())
-            && let Some((node, mut reason)) = first_difference(&later, &is.model, meant, progress)?
+            && let Some((node, mut reason)) =
+                first_difference(&later, &is.model, &[], meant, progress)?
         {
             reason.message = format!("after regeneration, {}", reason.message);
-            return Ok(Err((Some(node), reason)));
+            return Ok(Err((Some(node.name()), reason)));
         }
         let files = change
             .files
@@ -300,7 +332,9 @@ fn refuse_unseen(model: &Snapshot, rename: &Rename, mentions: &[Mention]) -> Res
     broken.sort_unstable();
     if let Some((file, place)) = broken.first() {
         return refuse(
-            refusal(format!("{file} does not load, and may name {}", rename.old)).at(*place),
+            refusal(format!("{file} does not load, and may name {}", rename.old))
+                .at(*place)
+                .hint("mend that file first, or delete it"),
         );
     }
     if matches!(rename.old, Named::Class(_)) || mentions.iter().any(|it| it.named == rename.old) {

@@ -65,7 +65,7 @@ classes: [a, '${_param:OLD}']",
         "rename _param:old _param:new",
     );
     renames(
-        "--- nodes/n.yml\nexports: {OLD: 1}\nparameters: {old: '$[ exports:OLD if exports:OLD == 1 ]'}",
+        "--- nodes/n.yml\n# \u{2028}\nexports: {OLD: 1}\nparameters: {old: '$[ exports:OLD if exports:OLD == 1 ]'}",
         "rename exports:old new",
     );
     renames(
@@ -199,6 +199,70 @@ fn a_refusal_says_why_and_where_and_prints_no_patch() {
         assert_eq!((run.status, &*run.out), (1, ""), "{files}");
         assert!(run.err.contains(reason), "{files}\n{}", run.err);
     }
+}
+
+#[test]
+fn what_would_break_a_later_event_is_refused() {
+    let scratch = model(&format!(
+        "{MASTER}
+      class_mapping:
+        all: {{expression: all, node_class: {{value: [joins]}}}}
+--- classes/joins.yml\nparameters: {{m: {{old: 1}}, copy: '${{m}}', x: '${{copy:old}}'}}
+--- classes/cluster/overrides.yml\n--- classes/linked.yml"
+    ));
+    scratch.shell("ln -s linked.yml classes/link.yml");
+    for (command, reason) in [
+        ("m:old new", "a node that joins with joins would fail"),
+        (
+            "--class cluster.overrides cluster.other",
+            "classify events write to",
+        ),
+        (
+            "reclass:storage:class_mapping:all:node_class other",
+            "the reclass formula knows",
+        ),
+        ("linux:system:name other", "no file sets"),
+        ("salt:master other", "the reclass formula knows"),
+        ("--class linked other", "classes/link.yml is a link"),
+    ] {
+        let run = scratch.run(&format!("rename {command}"));
+        assert!(
+            run.status == 1 && run.err.contains(reason),
+            "{command}: {}",
+            run.err
+        );
+    }
+    // Without a master, the rule still names its class.
+    scratch.shell("sed -i /salt:/d classes/cluster/lab/config.yml");
+    assert!(!scratch.run("unused -o json").out.contains("joins"));
+}
+
+#[test]
+fn a_new_node_goes_to_the_master_of_its_domain_and_not_to_a_copy_of_that() {
+    let master = format!(
+        "{MASTER}\n      node:\n        one:\n          name: a1\n          domain: lab\n          classes: []"
+    );
+    let copy = master
+        .replace("cfg.lab", "cfg.other")
+        .replace("cluster.lab", "cluster.other")
+        .replace("cluster/lab", "cluster/other");
+    let run = model(&format!("{master}\n{copy}")).run("add-node a2 --like a1");
+    assert!(
+        run.out
+            .starts_with("diff --git a/classes/cluster/lab/config.yml"),
+        "{}{}",
+        run.out,
+        run.err
+    );
+}
+
+#[test]
+fn a_nested_reference_hides_no_other_need() {
+    let scratch = model("--- classes/a.yml\nparameters: {a: '${x} ${t:${sel}}'}");
+    assert_eq!(
+        scratch.run("class a --needs").out,
+        "parameters:\n  sel: ${TODO}\n  x: ${TODO}\n"
+    );
 }
 
 #[test]

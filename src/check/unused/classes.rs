@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::UnusedClass;
 use crate::classify;
-use crate::engine::pillar::{Depth, Subject};
+use crate::engine::pillar::{Depth, Rendered, Subject};
 use crate::engine::reclass::{Pattern, Settings};
 use crate::engine::source::{Name, words};
 use crate::model::{Aliases, Cancelled, File, Progress, Snapshot, Survey};
@@ -26,6 +26,15 @@ pub fn unreached(
     };
     let offers = progress.map(&survey.masters(), on_offer)?;
     let mut patterns: FxHashSet<Pattern> = offers.into_iter().flatten().collect();
+    // Rules and definitions are meant for a master, even where no node says that it is one.
+    let has_masters = !survey.masters().is_empty();
+    for file in model.files().filter(|_| !has_masters) {
+        let parameters = file.written(&model.config);
+        patterns.extend(classify::classes_on_offer(&Rendered {
+            parameters,
+            ..Rendered::empty(Subject::Class(file.name))
+        }));
+    }
     // A class mapping can name a class that is missing, too.
     let in_use = survey.classes_in_use();
     patterns.extend(in_use.iter().map(|name| Pattern(vec![name.to_string()])));

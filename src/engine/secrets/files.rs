@@ -14,6 +14,10 @@ use crate::engine::yaml::{self, Data, Shape, WrittenScalar};
 static ASSIGNMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"([\w.~=-]+)["']?\s*[:=]\s*"#).expect("a valid pattern"));
 
+/// A comment that gives a password away in words.
+static TELLING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(?:pass(?:word|phrase|wd) +(?:is|was)\b +\S+ *$|(?:login|credentials):? +\S+ */ *\S)").expect("a valid pattern")
+});
 /// The start of a line that cannot be part of a value, unless it lies in a block of text.
 static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:(?:<{7}|={7}|>{7}).*|[\s-]*(?:[\w.~=-]+:(?:\s+|$))?)")
@@ -145,11 +149,18 @@ impl Secrets {
     fn in_comment(&self, line: &str, secrets: &[Range<usize>]) -> Option<Range<usize>> {
         let after = secrets.iter().map(|range| range.end).max().unwrap_or(0);
         let start = after + line[after..].find('#')? + 1;
-        if after > 0 {
-            return Some(start..line.len());
-        }
-        self.after_secret_key(&line[start..])
-            .map(|range| start + range.start..line.len())
+        let (before, comment) = line.split_at(start);
+        let is_telling = TELLING.is_match(comment) || !shapes::in_value(comment).is_empty();
+        let opens_a_secret = before
+            .trim_end_matches([' ', '#', '-', '+'])
+            .ends_with(['|', '>'])
+            && self.after_secret_key(before).is_some();
+        let is_hidden = after > 0 || opens_a_secret;
+        let value = self.after_secret_key(comment).filter(|_| !is_hidden);
+        let offset = value
+            .map(|range| range.start)
+            .or((is_hidden || is_telling).then_some(0))?;
+        Some(start + offset..line.len())
     }
 
     fn after_secret_key(&self, text: &str) -> Option<Range<usize>> {

@@ -226,9 +226,23 @@ impl<'a> Finder<'a> {
                     self.walk(item, earlier, inner, scalar);
                 }
             }
-            Data::List(items) => items
-                .iter()
-                .for_each(|item| self.walk(item, None, at, scalar)),
+            Data::List(items) => {
+                let mut is_announced = false;
+                for item in items.iter() {
+                    self.walk(
+                        item,
+                        None,
+                        Position {
+                            below_secret_key: at.below_secret_key || is_announced,
+                            ..at
+                        },
+                        scalar,
+                    );
+                    // The arguments of a command.
+                    is_announced =
+                        matches!(item.as_text(), Some("--password" | "--token" | "--secret"));
+                }
+            }
             // These give nothing away.
             Data::Null | Data::Bool(_) => {}
             Data::Text(text) if shapes::is_public(text) => {}

@@ -105,6 +105,11 @@ const IN_A_VALUE: &[Shape] = &[
             r#"|(?:_(?:pass|pwd?)|passphrase)=(?:"([^"]+)"|'([^']+)'|([^\s"'&;,]+))"#,
         ),
     },
+    // The connection string of Go's MySQL driver.
+    Shape {
+        signs: &["@tcp(", "@unix("],
+        pattern: r"[\w.-]+:(\S+)@(?:tcp|unix)\(",
+    },
     // The ways in which common programs take a password.
     Shape {
         signs: &[

@@ -97,7 +97,7 @@ codes! {
     BadQuery "bad-query" Error Sections
         "A `$[` query does not parse.",
     LimitExceeded "limit-exceeded" Error Sections
-        "One of the [limits](compatibility.md#limits) is passed.",
+        "One of the [limits](settings.md#limits) is passed.",
     InternalError "internal-error" Error Sections
         "A fault in reclass-explorer kept this node from rendering. It says nothing about the model.",
     NotFollowed "not-followed" Error Sections
@@ -201,7 +201,7 @@ codes! {
     NotAscii "not-ascii" Error References
         "Under Python 2, reclass crashes on text that is not ASCII in a key, or in a string with a reference.",
     ReferenceLeak "reference-leak" Warning References
-        "reclass reads a value before it is resolved; see [quirks](compatibility.md#quirks-that-are-kept).",
+        "reclass reads a value before it is resolved; see [quirks](contributing/compatibility.md#quirks-that-are-kept).",
     EventFails "event-fails" Error Events
         "An event given with `--after` would fail. A warning for a data dump.",
     UnfilledPlaceholder "unfilled-placeholder" Warning Events

@@ -29,7 +29,11 @@ pub enum Form {
 
 /// `None` for a text without a value. The text must be one that loads, and have no byte-order mark.
 pub fn layout(text: &str) -> Option<Layout> {
-    let breaks = text.match_indices('\n').map(|(index, _)| index + 1);
+    // The parser counts all of these as the end of a line.
+    let breaks = text.match_indices(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']);
+    let breaks = breaks
+        .filter(|(index, _)| !text[*index..].starts_with("\r\n"))
+        .map(|(index, end)| index + end.len());
     let mut reader = LayoutScanner {
         text,
         parser: Parser::new(text),

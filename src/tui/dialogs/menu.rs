@@ -39,6 +39,20 @@ fn object_of(action: &Binding) -> Needs {
     }
 }
 
+/// What people type for an action, besides the words of its help.
+fn other_words(command: Command) -> &'static str {
+    match command {
+        Command::Why => "explain origin",
+        Command::History => "blame log git author",
+        Command::Try => "change edit set value delete",
+        Command::Classify => "new join delete remove node minion",
+        Command::AddNode => "new machine compute",
+        Command::Undo => "revert discard reset",
+        Command::SavePatch => "save export",
+        _ => "",
+    }
+}
+
 fn is_about_the_screen(command: Command) -> bool {
     use Command::*;
     matches!(
@@ -101,7 +115,11 @@ impl Menu {
                 .into_iter()
                 .filter(|it| !self.is_here(it)),
         );
-        all.retain(|it| context.allows(it.needs) && it.command != Command::Menu);
+        // One who asks for "undo" is better told that there is nothing to undo.
+        let is_asked_for = |it: &Binding| it.needs == Needs::Steps && !typed.trim().is_empty();
+        all.retain(|it| {
+            (context.allows(it.needs) || is_asked_for(it)) && it.command != Command::Menu
+        });
         let typed = typed.to_lowercase();
         let words = Vec::from_iter(
             typed
@@ -141,8 +159,18 @@ impl Menu {
                 .count()
         };
         let wanted = words.iter().flat_map(|it| it.split('-')).count();
-        all.retain(|it| wanted > 0 && fits(&format!("{} {}", it.label, it.help)) == wanted);
-        all.sort_by_key(|it| std::cmp::Reverse(fits(it.label)));
+        all.retain(|it| {
+            wanted > 0
+                && fits(&format!(
+                    "{} {} {}",
+                    it.label,
+                    it.help,
+                    other_words(it.command)
+                )) == wanted
+        });
+        all.sort_by_key(|it| {
+            std::cmp::Reverse(fits(&format!("{} {}", it.label, other_words(it.command))))
+        });
         all
     }
 

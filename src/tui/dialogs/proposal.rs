@@ -172,13 +172,14 @@ impl Part for ProposalDialog {
         let Some((change, place)) = self.offer.take() else {
             return Vec::new();
         };
-        let mut actions = vec![
-            Action::Close,
-            Action::Trial(TrialAction::Try(Edit::Proposed(change))),
-        ];
-        actions.extend(matches!(self.wish, Wish::NodeLike(_)).then_some(Action::Regenerate(true)));
-        actions.extend(place.map(Action::GoTo));
-        actions
+        let trial = match self.wish {
+            Wish::NodeLike(_) => Action::TryRegenerated(Edit::Proposed(change)),
+            _ => Action::Trial(TrialAction::Try(Edit::Proposed(change))),
+        };
+        [Action::Close, trial]
+            .into_iter()
+            .chain(place.map(Action::GoTo))
+            .collect()
     }
 
     fn handle(&mut self, command: Command, _: &Context) -> Vec<Action> {

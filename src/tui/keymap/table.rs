@@ -69,7 +69,8 @@ pub const KEYMAP: &[Section] = &[
         "Ctrl-e" => EditCopy, "edit a copy", "edit a private copy of the file, and try the result";
         "R" => Trials, "trials", "the trials and their effect";
         "U" => Undo, "undo", "undo the last trial or event", Steps;
-        "W" => SaveEvents, "write", "save the events to a file; without events, save the patch", Steps;
+        "W" => SaveEvents, "write", "save the simulated events to a file, or else the trials", Steps;
+        "Ctrl-w" => SavePatch, "write patch", "save the trials as a patch for git apply", Steps;
         "O" => LoadEvents, "open events", "open an events file, and add its events", Events;
     },
     section! {"The running master", Browsing:

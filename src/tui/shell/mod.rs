@@ -45,11 +45,12 @@ use super::filter::Filter;
 use super::jobs::{Finished, Jobs};
 use super::keymap::{Command, Needs, Scope, key_named};
 use super::pages;
-use super::part::{Action, NewEvents, News};
+use super::part::{Action, NewEvents, News, TrialAction};
 use super::salt::{BusState, SaltAccess};
 use super::theme::Theme;
 use super::widgets::Direction;
 use crate::classify;
+use crate::edit::Edit;
 use crate::engine::pillar::Subject;
 use crate::report::{Row, Tone};
 use crate::system::drafts::{Drafts, PrivateCopy};
@@ -85,6 +86,8 @@ pub struct Shell {
     trail: Trail,
     /// Where the user was before opening the model at a commit.
     before_visit: Option<Location>,
+    /// The trial for whose sake the model is shown regenerated.
+    regenerated_for: Option<Edit>,
     /// Shown above the footer until the next key.
     message: Option<Row>,
     errands: Vec<Errand>,
@@ -110,6 +113,7 @@ impl Shell {
             surveyor: Surveyor::new(),
             trail: Trail::default(),
             before_visit: None,
+            regenerated_for: None,
             message: None,
             errands: Vec::new(),
             typed_ahead: VecDeque::new(),
@@ -325,6 +329,15 @@ impl Shell {
             Action::EventsSaved => self.live.mark_events_saved(),
             Action::Trial(action) => self.live.change_trials(action, &mut self.context),
             Action::Regenerate(is_wanted) => self.live.regenerate(is_wanted, &mut self.context),
+            Action::TryRegenerated(edit) => {
+                if !self.context.workspace.is_regenerated() {
+                    self.regenerated_for = Some(edit.clone());
+                }
+                self.perform_all([
+                    Action::Trial(TrialAction::Try(edit)),
+                    Action::Regenerate(true),
+                ]);
+            }
             Action::AddNode(like) => {
                 if self.has(Needs::Events) {
                     self.perform(dialogs::proposal::add_node(like, &self.context));
@@ -511,7 +524,10 @@ impl Shell {
     fn undo(&mut self) {
         let event = match self.live.undo(&mut self.context) {
             Some(Undoable::Event(event)) => event,
-            Some(Undoable::Trial(_)) => return,
+            Some(Undoable::Trial(edit)) => {
+                let switched = self.regenerated_for.take_if(|it| *it == edit);
+                return self.perform_all(switched.map(|_| Action::Regenerate(false)));
+            }
             None => return self.say(Tone::Plain, "There is no trial or event to undo."),
         };
         // The node on screen may be about to go.

@@ -83,6 +83,24 @@ fn after_an_event_the_form_is_ready_for_the_next_machine() {
 }
 
 #[test]
+fn a_new_node_is_saved_beside_an_event_and_undone_whole() {
+    let mut explorer = Explorer::lab("ctl01.lab.local");
+    shows(
+        &explorer.keys("? new Space machine Enter Enter"),
+        &["REGENERATED", "TRIAL"],
+    );
+    shows(
+        &explorer.keys("c Ctrl-g Enter ? export Enter"),
+        &["write the patch to file"],
+    );
+    let screen = explorer.keys("Esc U ? revert Enter");
+    assert!(
+        !screen.contains("REGENERATED") && !screen.contains("TRIAL"),
+        "{screen}"
+    );
+}
+
+#[test]
 fn a_search_lands_on_a_service_before_the_parameters() {
     shows(
         &Explorer::lab("cmp01.lab.local").keys("/ database Enter"),

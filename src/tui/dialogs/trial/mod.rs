@@ -203,10 +203,10 @@ impl TrialDialog {
                 // The node on screen would not show a change to its definition.
                 let is_of_definition =
                     matches!(self.next(), Some(Next::Set(layer)) if layer.is_of_master);
-                let actions = [Action::Close, Action::Trial(TrialAction::Try(edit))].into_iter();
-                actions
-                    .chain(is_of_definition.then_some(Action::Regenerate(true)))
-                    .collect()
+                match is_of_definition {
+                    true => vec![Action::Close, Action::TryRegenerated(edit)],
+                    false => vec![Action::Close, Action::Trial(TrialAction::Try(edit))],
+                }
             }
             Err(_) => Vec::new(),
         }

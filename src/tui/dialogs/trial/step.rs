@@ -95,8 +95,13 @@ impl<'a> Offer<'a> {
             Asking::Value(key) => {
                 let mut layers = layers_for(self.model, &self.node, key);
                 // A default that is overridden would be lost among the hundred files that say nothing.
-                layers
-                    .sort_by_cached_key(|layer| (!layer.is_set).then(|| self.unlikeliness(layer)));
+                layers.sort_by_cached_key(|layer| {
+                    (
+                        (!layer.is_set).then(|| self.unlikeliness(layer)),
+                        layer.would_lose,
+                        self.model.is_theirs(layer.file) && !self.model.is_generated(layer.file),
+                    )
+                });
                 let of_master = layers.iter().find_map(|layer| self.layers_on_master(layer));
                 layers.splice(..0, of_master.unwrap_or_default());
                 let choice = |layer| self.layer(layer, key);
