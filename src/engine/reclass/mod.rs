@@ -14,6 +14,8 @@ mod behaviour_tests;
 mod cache;
 mod class_mappings;
 mod class_names;
+#[cfg(test)]
+mod corner_tests;
 mod engine;
 mod entity;
 mod faults;

@@ -3,6 +3,8 @@
 //! While secrets are to be hidden, each render teaches a [`SecretStore`] the secrets of that node. All
 //! other code carries values as they are, and [`Secrets`] redacts them where text leaves the program.
 
+#[cfg(test)]
+mod corner_tests;
 mod files;
 mod finder;
 mod keys;

@@ -8,6 +8,8 @@
 //! it gives that first node exactly its full result. Nodes that are alike take the same way through the resolver,
 //! so it then holds for them all.
 
+#[cfg(test)]
+mod corner_tests;
 mod likeness;
 mod reach;
 #[cfg(test)]
