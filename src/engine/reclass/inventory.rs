@@ -81,6 +81,15 @@ pub fn gather(engine: &Engine, library: &dyn Library, needs: &Needs) -> Inventor
         if let Some(error) = assembled.diagnostics.into_iter().find(Diagnostic::is_error) {
             return Err((node, Box::new(error)));
         }
+        if (same_environment || needs.all_environments)
+            && engine.settings.has(Behaviour::MergedQueries)
+            && let Some(text) = assembled.merged.parameters.query_in_plain_text()
+        {
+            return Err((
+                node,
+                Box::new(super::resolve::no_inventory().at(text.written.span)),
+            ));
+        }
         let arenas = Arenas::default();
         let mut resolver = Resolver::new(
             &arenas,

@@ -27,6 +27,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub use cells::python_index;
+pub use queries::no_inventory;
 pub use spelling::python_text;
 
 use self::cells::{Cell, Trail};

@@ -224,7 +224,10 @@ impl<'a> Resolver<'a> {
 
     fn needed_nothing(&self, trail: &'a Trail<'a>) -> bool {
         trail.slot_term.is_some_and(|term| {
-            term.lone_template().is_some() && self.needed(term, false).paths.is_empty()
+            let is_stacked_alike =
+                self.settings.has(Behaviour::MergedQueries) && term.query_in_plain_text().is_some();
+            is_stacked_alike
+                || term.lone_template().is_some() && self.needed(term, false).paths.is_empty()
         })
     }
 

@@ -256,6 +256,38 @@ impl Term {
         }
     }
 
+    /// The first text with a query in it and no reference, as in `x$[ exports:a ]`, at a key that has no other kind
+    /// of value. reclass takes such a key for plain, and renders it before it has an inventory.
+    pub fn query_in_plain_text(&self) -> Option<&Template> {
+        match self {
+            Self::Scalar(_) => None,
+            Self::Template(template) => {
+                let is_plain = template.parts.len() > 1
+                    && template
+                        .parts
+                        .iter()
+                        .all(|part| !matches!(part, super::template::Part::Reference(_)));
+                is_plain.then_some(template)
+            }
+            Self::List(list) => list.items.iter().find_map(Self::query_in_plain_text),
+            Self::Map(map) => map
+                .entries
+                .values()
+                .iter()
+                .find_map(Self::query_in_plain_text),
+            Self::Layers(stack) => {
+                let mut texts = stack
+                    .layers
+                    .iter()
+                    .map(|layer| match (&layer.term, layer.mode) {
+                        (Self::Template(_), Mode::Merge) => layer.term.query_in_plain_text(),
+                        _ => None,
+                    });
+                texts.try_fold(None, |_, text| text.map(Some))?
+            }
+        }
+    }
+
     /// The templates that are rendered to give this very key.
     pub fn own_templates(&self) -> impl Iterator<Item = &Template> {
         let layers = if let Self::Layers(layers) = self {
