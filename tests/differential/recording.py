@@ -1,4 +1,4 @@
-"""Reads and writes the files of `tests/recorded`, whose form `docs/contributing/testing.md` describes."""
+"""Reads and writes the files of `tests/recorded`. The testing page describes their form."""
 
 import json
 import re

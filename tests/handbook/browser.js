@@ -6,10 +6,10 @@ const fs = require("node:fs");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 const { chromium } = require("playwright-core");
 
-const open = (page, path) => page.goto(pathToFileURL(path).href);
+const visit = (page, path) => page.goto(pathToFileURL(path).href);
 
 async function byKeyboard(page) {
-  await open(page, "lab/index.html");
+  await visit(page, "lab/index.html");
   await page.keyboard.press("/");
   await page.keyboard.type("nova:compute:database:host");
   await page.keyboard.press("Enter");
@@ -28,7 +28,7 @@ async function byKeyboard(page) {
 async function everyPage(page, book) {
   await page.setViewportSize({ width: 360, height: 700 });
   for (const file of fs.readdirSync(book, { recursive: true }).filter((name) => name.endsWith(".html"))) {
-    await open(page, `${book}/${file}`);
+    await visit(page, `${book}/${file}`);
     const seen = await page.evaluate(() => {
       for (let depth = 0; depth < 9; depth++) {
         document.querySelectorAll("details").forEach((details) => (details.fill(), (details.open = true)));
@@ -46,7 +46,7 @@ async function everyPage(page, book) {
 }
 
 async function textStaysText(page) {
-  await open(page, "hostile/search.html");
+  await visit(page, "hostile/search.html");
   await page.keyboard.type("</script>");
   await page.locator("#results a").click();
   assert.match(await page.locator(".value[open] > summary").innerText(), /^\.\.\/a#b: .*<\/script><img src=x/);

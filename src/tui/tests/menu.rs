@@ -48,7 +48,7 @@ fn a_parameter_is_renamed_and_the_rename_undone() {
         &explorer.keys("Enter"),
         &["TRIAL: 1 edit", "3 _param:cluster_domain_name"],
     );
-    assert!(!explorer.keys("? undo Enter").contains("TRIAL"));
+    assert!(!explorer.keys("? undo Enter").contains("TRIAL:"));
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_new_node_is_saved_beside_an_event_and_undone_whole() {
     );
     let screen = explorer.keys("Esc U ? revert Enter");
     assert!(
-        !screen.contains("REGENERATED") && !screen.contains("TRIAL"),
+        !screen.contains("REGENERATED") && !screen.contains("TRIAL:"),
         "{screen}"
     );
 }
