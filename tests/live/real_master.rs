@@ -74,7 +74,7 @@ impl Lab {
     fn shell(&self, line: &str) {
         let run = self
             .scratch
-            .shell(&format!("SALT_CONFIG_DIR=lab/master {line}"));
+            .shell(&format!("export SALT_CONFIG_DIR=lab/master; {line}"));
         assert_eq!(run.status, 0, "{line}: {}{}", run.out, run.err);
     }
 
