@@ -318,15 +318,25 @@ impl Workspace {
 fn refuse_unseen(model: &Snapshot, rename: &Rename, mentions: &[Mention]) -> Result<()> {
     let [old, _] = rename.words();
     let last_part = old.rsplit('.').next().unwrap_or(&old);
+    // A class is named in full, by a relative include, or with a reference or a template in its name.
+    let may_be_class = |word: &str| {
+        word.trim_end_matches('}') == old.as_str()
+            || word.contains(last_part)
+                && (word.starts_with('.') || word.contains(['$', '<', '\\']))
+    };
+    let may_name = |text: &str| match rename.old {
+        Named::Class(_) => text
+            .split(|c: char| c.is_whitespace() || ",[]'\"".contains(c))
+            .any(may_be_class),
+        _ => text.contains(last_part),
+    };
     let mut broken = Vec::from_iter(model.files().filter_map(|file| {
         let error = file
             .faults(&model.config)
             .0
             .iter()
             .find(|it| it.code.stage() == Stage::Loading)?;
-        let may_name_it = file
-            .text(&model.config)
-            .is_none_or(|text| text.contains(last_part));
+        let may_name_it = file.text(&model.config).is_none_or(|text| may_name(&text));
         may_name_it.then_some((file.path, error.span))
     }));
     broken.sort_unstable();

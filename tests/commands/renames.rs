@@ -202,6 +202,24 @@ fn a_refusal_says_why_and_where_and_prints_no_patch() {
 }
 
 #[test]
+fn a_broken_file_stops_the_rename_of_a_class_that_it_may_include() {
+    for (include, status) in [
+        ("x.old", 1),
+        (".old", 1),
+        ("'${which}.old'", 1),
+        ("y.old", 0),
+        ("x.old.more", 0),
+    ] {
+        let scratch = model(&format!(
+            "--- nodes/n.yml\nclasses: [x.old]\n--- classes/x/old.yml
+--- classes/x/broken.yml\nclasses: [{include}]\nparameters: ["
+        ));
+        let run = scratch.run("rename --class x.old x.new");
+        assert_eq!(run.status, status, "{include}: {}", run.err);
+    }
+}
+
+#[test]
 fn what_would_break_a_later_event_is_refused() {
     let scratch = model(&format!(
         "{MASTER}
