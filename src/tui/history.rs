@@ -33,10 +33,16 @@ impl History {
     pub fn record(&mut self, revision: Revision, impact: Arc<Impact>) {
         const MOST_LISTED: usize = 500;
         const MOST_OPENABLE: usize = 20;
+        /// A survey shares all but the changed nodes with the one before it.
+        const MOST_CHANGED_NODES: usize = 25_000;
         self.revisions.push_front(revision);
         self.revisions.truncate(MOST_LISTED);
-        if let Some(old) = self.revisions.get_mut(MOST_OPENABLE) {
-            (old.surveys, old.impact) = (None, None);
+        let mut changed = 0;
+        for (age, old) in self.revisions.iter_mut().enumerate() {
+            changed += old.impact.as_ref().map_or(0, |it| it.nodes.len());
+            if age >= MOST_OPENABLE || age > 0 && changed > MOST_CHANGED_NODES {
+                (old.surveys, old.impact) = (None, None);
+            }
         }
         for [before, _] in self.revisions.iter().flat_map(|revision| &revision.surveys) {
             before.snapshot.forget();
@@ -44,5 +50,36 @@ impl History {
         if !impact.nodes.is_empty() {
             self.impact = impact;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compare::fleet_diff::Shift;
+
+    /// How many of 30 changes stay open, if each reaches this many nodes.
+    fn kept(nodes: usize) -> usize {
+        let mut history = History::default();
+        let impact = Arc::new(Impact {
+            nodes: vec![("n".into(), Shift::Changed); nodes],
+            partial: 0,
+        });
+        for _ in 0..30 {
+            let revision = Revision {
+                time: String::new(),
+                summary: Row::default(),
+                is_simulated: false,
+                surveys: None,
+                impact: Some(impact.clone()),
+            };
+            history.record(revision, impact.clone());
+        }
+        history.revisions.iter().flat_map(|it| &it.impact).count()
+    }
+
+    #[test]
+    fn fewer_changes_stay_open_the_more_nodes_they_reach() {
+        assert_eq!([300, 10_000, 100_000].map(kept), [20, 2, 1]);
     }
 }

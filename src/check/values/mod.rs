@@ -62,7 +62,7 @@ pub fn of_files(
     files: &[&File],
     progress: &Progress,
 ) -> Result<Vec<Diagnostic>, Cancelled> {
-    let company = model.company();
+    let company = &model.company();
     let found = progress.map(files, |file| judge(model, file, company, Standing::Counted))?;
     Ok(found.into_iter().flatten().collect())
 }
@@ -78,7 +78,7 @@ pub fn since(
     if edited.is_empty() {
         return Ok(Vec::new());
     }
-    let company = before.company();
+    let company = &before.company();
     let found = progress.map(&edited, |path| {
         let old = before.file(*path);
         let old_root = old.map(|file| file.written(&before.config));
@@ -102,7 +102,7 @@ pub fn since(
 /// All findings about one file of `after`, held against the model as it was `before`. It spares the new company.
 pub fn of_edited(before: &Snapshot, after: &Snapshot, file: &File) -> Vec<Diagnostic> {
     let old = before.file(file.path).map(|it| it.written(&before.config));
-    judge(after, file, before.company(), Standing::New(old.as_ref()))
+    judge(after, file, &before.company(), Standing::New(old.as_ref()))
 }
 
 /// How a file stands to the company that it is judged by.

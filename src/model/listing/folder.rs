@@ -31,7 +31,9 @@ pub fn list(config: &Config, kind: Kind, folder: &Path) -> Found {
     {
         Found::default()
     } else {
-        walk.read(top)
+        let parts = walk.read(top);
+        let files = Vec::with_capacity(parts.iter().map(|part| part.0.len()).sum());
+        parts.into_iter().fold((files, Default::default()), joined)
     };
     found.1.watched.push(folder.into());
     found
@@ -65,7 +67,8 @@ struct Folder {
 }
 
 impl Walk<'_> {
-    fn read(&self, folder: Folder) -> Found {
+    /// One part for each folder. Joining them on the way up would copy each file once for each level.
+    fn read(&self, folder: Folder) -> Vec<Found> {
         let (mut found, mut inner) = (Found::default(), Vec::new());
         match self.config.tree.entries(&folder.path) {
             Ok(entries) => inner.extend(
@@ -75,7 +78,7 @@ impl Walk<'_> {
             ),
             // It vanished during the walk.
             Err(error) if error.kind() == ErrorKind::NotFound && !folder.below.is_empty() => {
-                return found;
+                return Vec::new();
             }
             Err(error) => {
                 let message = format!("cannot read this folder, and then no node renders: {error}");
@@ -86,12 +89,8 @@ impl Walk<'_> {
             }
         }
         found.1.folders.push(folder.path);
-        inner
-            .into_par_iter()
-            .map(|inner| self.read(inner))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .fold(found, joined)
+        let inner: Vec<_> = inner.into_par_iter().map(|it| self.read(it)).collect();
+        Vec::from_iter([found].into_iter().chain(inner.into_iter().flatten()))
     }
 
     /// Notes a file or a link, and returns a folder that is to be entered.

@@ -281,6 +281,7 @@ impl Snapshot {
         self.engine.iter().for_each(Engine::forget);
         self.secrets.iter().for_each(SecretWatch::forget);
         self.other_engines.forget();
+        self.usage.forget();
     }
 }
 

@@ -6,7 +6,7 @@ pub mod company;
 pub mod mentions;
 mod params;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -25,7 +25,18 @@ pub(super) struct Usage {
     in_classes: OnceLock<Inclusions>,
     in_nodes: OnceLock<Inclusions>,
     params: OnceLock<Params>,
-    company: OnceLock<Company>,
+    company: Mutex<Option<Arc<Company>>>,
+}
+
+impl Usage {
+    /// Frees the largest part. It is gathered again if it is needed.
+    pub fn forget(&self) {
+        self.company().take();
+    }
+
+    fn company(&self) -> MutexGuard<'_, Option<Arc<Company>>> {
+        self.company.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// A line that names a class.
@@ -47,11 +58,12 @@ impl Snapshot {
         all.get(&class).map_or(&[], Vec::as_slice)
     }
 
-    pub fn company(&self) -> &Company {
+    pub fn company(&self) -> Arc<Company> {
         // Made outside the lock: a thread that waits for the files may take on a task that asks again.
-        self.usage.company.get().unwrap_or_else(|| {
-            let company = Company::of(self);
-            self.usage.company.get_or_init(|| company)
+        let known = self.usage.company().clone();
+        known.unwrap_or_else(|| {
+            let company = Arc::new(Company::of(self));
+            self.usage.company().get_or_insert(company).clone()
         })
     }
 
