@@ -85,3 +85,19 @@ fn input_past_a_limit_is_refused_with_its_cause() {
         );
     }
 }
+
+#[test]
+fn broken_json_is_blamed_at_its_own_fault() {
+    let scratch = Scratch::with_samples();
+    let event = r#"{"tag": "reclass/minion/classify", "id": "a", "data": {"a": "\ud83d\ude80"}}"#;
+    for (text, cause) in [
+        (format!("{event}\n{event}\n{{\"tag\":\n"), "the file ends"),
+        (format!("[{event},\n{event},\n]"), "trailing comma"),
+    ] {
+        scratch.write("events.json", &text);
+        let run = scratch.run("-b openstack-lab classify --events events.json");
+        assert_ne!(run.status, 0);
+        let is_named = run.err.contains(&format!("invalid JSON: {cause}"));
+        assert!(is_named && run.err.contains("json:3:"), "{}", run.err);
+    }
+}

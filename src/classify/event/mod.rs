@@ -98,7 +98,21 @@ impl Event {
                 .flat_map(|it| it.as_list().unwrap_or(std::slice::from_ref(it)));
             return events.map(Self::read).collect();
         }
-        let document = yaml::load(file, text)?;
+        // The reading that gets further is the one that was meant.
+        let document = yaml::load(file, text).map_err(|error| {
+            let reach = |span: Span| (span.line, span.column);
+            match json::fault(file, text) {
+                Some((place, message))
+                    if error
+                        .diagnostic
+                        .span
+                        .is_some_and(|it| reach(it) < reach(place)) =>
+                {
+                    Box::new(bad(Some(place), message))
+                }
+                _ => error.into(),
+            }
+        })?;
         if let Some(duplicate) = document
             .warnings
             .into_iter()

@@ -141,3 +141,20 @@ fn a_shared_source_may_lie_just_as_deep_as_the_limit() {
         assert_eq!(errors(&shared(limits::NESTING + 1)), ["limit-exceeded"]);
     });
 }
+
+#[test]
+fn a_text_with_an_escape_merges_late_with_a_plain_one() {
+    for (below, printed) in [
+        ("2", "<reclass.values.valuelist.ValueList object>"),
+        (r"'\${y}'", "'${x}'"),
+    ] {
+        let fixture = Fixture::new(&format!(
+            "--- classes/c.yml\nparameters: {{u: 'v${{m}}', m: {{b: {below}}}}}
+--- nodes/n.yml\nclasses: [c]\nparameters: {{m: {{b: '\\${{x}}'}}}}"
+        ));
+        let model = fixture.load();
+        let node = model.render(Subject::Node("n".into()), Depth::Values);
+        let text = node.parameters.get("u").and_then(Value::as_text);
+        assert_eq!(text, Some(&*format!("v{{'b': {printed}}}")));
+    }
+}

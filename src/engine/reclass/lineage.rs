@@ -308,7 +308,7 @@ impl<'a> Walk<'a> {
             return Some(name);
         }
         match Template::parse(&name.into(), self.settings).ok()? {
-            Parsed::Literal(value) => value.as_text().map(|text| {
+            Parsed::Literal(value) | Parsed::Composite(value) => value.as_text().map(|text| {
                 if text == &*name {
                     name
                 } else {

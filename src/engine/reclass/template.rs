@@ -39,10 +39,17 @@ pub struct Reference {
 pub enum Parsed {
     /// Nothing to resolve. Escapes are already applied.
     Literal(Value),
+    /// The same, but reclass holds it in pieces around an escape.
+    Composite(Value),
     Template(Template),
 }
 
 impl Settings {
+    /// Whether a text with an escape counts as another kind of value than a plain one. reclass-rs has one kind.
+    fn keeps_composites(&self) -> bool {
+        self.has(Behaviour::LateMerge) && !self.has(Behaviour::JsonInStrings)
+    }
+
     /// Whether `text` holds the start of a reference or a query, escaped or not.
     pub fn has_sentinel(&self, text: &str) -> bool {
         text.contains(&self.reference.open)
@@ -143,6 +150,9 @@ impl Template {
                 if parts.len() > 1 && settings.converts_literal_parts() && !text.is_ascii() =>
             {
                 return not_ascii::in_string().at(written.span).fail();
+            }
+            Some(text) if parts.len() > 1 && settings.keeps_composites() => {
+                Parsed::Composite(Value::from(text).at(written.span))
             }
             Some(text) => Parsed::Literal(Value::from(text).at(written.span)),
             None => Parsed::Template(Self {

@@ -479,7 +479,7 @@ proptest! {
         let (settings, written) = (Settings::read_for(&Value::NULL, Profile::default()).unwrap(), Value::from(text.as_str()).at(value("x").span));
         match Template::parse(&written, &settings) {
             Ok(Parsed::Template(template)) => prop_assert!(template.python_repr(&settings).contains("Item(")),
-            Ok(Parsed::Literal(literal)) => prop_assert!(literal == written || text.contains("\\$")),
+            Ok(Parsed::Literal(literal) | Parsed::Composite(literal)) => prop_assert!(literal == written || text.contains("\\$")),
             Err(error) => prop_assert_eq!(error.span, written.span),
         }
     }

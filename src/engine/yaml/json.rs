@@ -41,6 +41,20 @@ pub fn read_all(file: Name, text: &str) -> Option<Vec<Value>> {
         .collect()
 }
 
+/// The first fault of `text`, if it is read as JSON or JSON Lines.
+pub fn fault(file: Name, text: &str) -> Option<(Span, String)> {
+    let text = without_bom(text).trim_end();
+    let documents = serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>();
+    let error = documents.filter_map(Result::err).next()?;
+    let message = error.to_string();
+    let cause = match error.is_eof() {
+        true => "the file ends in the middle of a value",
+        false => message.split(" at line ").next()?,
+    };
+    let place = Span::new(file, error.line(), error.column().max(1), 0);
+    Some((place, format!("invalid JSON: {cause}")))
+}
+
 fn placed(value: &Value, span: Option<Span>) -> Value {
     match &value.data {
         Data::List(items) => Value::list(items.iter().map(|item| placed(item, span))),

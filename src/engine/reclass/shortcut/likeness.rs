@@ -31,7 +31,7 @@ fn add(term: &Term, hasher: &mut DefaultHasher) {
         Term::Layers(stack) => {
             stack.layers.len().hash(hasher);
             for layer in &stack.layers {
-                (discriminant(&layer.mode), layer.is_lost).hash(hasher);
+                (discriminant(&layer.mode), layer.is_lost, layer.is_composite).hash(hasher);
                 add(&layer.term, hasher);
             }
         }

@@ -8,7 +8,7 @@ use crate::engine::reclass::fold::{Fold, Meeting};
 use crate::engine::reclass::legacy::early_merge;
 use crate::engine::reclass::{Behaviour, Settings};
 
-/// The values that meet at one key, weakest first. A lone layer is a value with a `~` or `=` prefix.
+/// The values that meet at one key, weakest first. A lone layer is a value with a `~` or `=` prefix, or with an escape.
 #[derive(Clone, Debug)]
 pub struct Layers {
     pub layers: Vec<Layer>,
@@ -22,6 +22,8 @@ pub struct Layer {
     pub mode: Mode,
     /// Replaced already. Only an engine that merges before it resolves references knows that.
     pub is_lost: bool,
+    /// A text with an escape. reclass merges it with a plain scalar as late as it does a reference.
+    pub is_composite: bool,
     /// Only for a list.
     pub list_id: Option<ListId>,
 }
@@ -38,6 +40,7 @@ impl Layer {
             term,
             mode: Mode::Merge,
             is_lost: false,
+            is_composite: false,
         }
     }
 }
@@ -82,6 +85,10 @@ impl Layers {
         };
         matches!(&self.layers[..], [only] if only.term.shape().is_some())
             || all_are(|term| matches!(term, Term::Scalar(_)))
+                && self
+                    .layers
+                    .windows(2)
+                    .all(|pair| pair[0].is_composite == pair[1].is_composite)
             || all_are(|term| matches!(term, Term::List(_)))
     }
 

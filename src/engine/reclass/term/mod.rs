@@ -78,6 +78,10 @@ impl Term {
             settings,
             &mut |scalar| match Template::parse(scalar, settings) {
                 Ok(Parsed::Literal(value)) => Self::Scalar(value),
+                Ok(Parsed::Composite(value)) => Self::layers(vec![Layer {
+                    is_composite: true,
+                    ..Layer::plain(Self::Scalar(value))
+                }]),
                 Ok(Parsed::Template(template)) => Self::Template(Arc::new(template)),
                 Err(error) => {
                     errors.push(*error);
