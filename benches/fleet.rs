@@ -150,7 +150,7 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 }
 
 fn commit(model: &Path) {
-    let script = "git init -q; git add -A; git -c user.name=a -c user.email=a commit -qm first";
+    let script = "git init -q; git add -A; git -c maintenance.auto=false -c user.name=a -c user.email=a commit -qm first";
     assert!(
         Command::new("sh")
             .args(["-ec", script])
@@ -366,7 +366,7 @@ fn with_history(fleet: &Path, class_file: &str, folder: PathBuf, commits: usize)
         );
     }
     write(model.join("stream"), stream).unwrap();
-    let script = "git init -qb main; git add classes nodes; git -c user.name=a -c user.email=a commit -qm first
+    let script = "git init -qb main; git config maintenance.auto false; git add classes nodes; git -c user.name=a -c user.email=a commit -qm first
         git fast-import --quiet < stream; rm stream; git reset -q --hard; git gc -q";
     assert!(
         Command::new("sh")
