@@ -113,7 +113,14 @@ fn record(fleet: &str, folder: &Path, stale_every: usize, key: &str) -> usize {
     )
     .unwrap();
     for name in ["salt-key", "salt-run"] {
-        std::fs::write(folder.join(name), "#!/bin/sh\nexec cat \"$0.json\"\n").unwrap();
+        // It has no jobs, and no minion with a `pillarenv`.
+        let script = r#"#!/bin/sh
+case "$*" in
+*cache.list*) echo '[]' ;;
+*jobs.list_jobs*) echo '{}' ;;
+*) exec cat "$0.json" ;;
+esac"#;
+        std::fs::write(folder.join(name), script).unwrap();
         std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o755)).unwrap();
     }
     ids.len()

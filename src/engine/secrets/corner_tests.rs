@@ -96,7 +96,7 @@ fn a_file_that_is_one_scalar_is_masked_and_one_with_a_single_value_is_not() {
 #[test]
 fn one_line_is_masked_as_in_its_file() {
     let secrets = store_of(&Value::NULL).secrets();
-    let line = |index| secrets.line("f".into(), "tokens:\n- ab\nport: 80", index);
+    let line = |index| secrets.line("f".into(), &"tokens:\n- ab\nport: 80".into(), index);
     assert_eq!(line(1), Some(format!("- {MASK}")));
     assert_eq!(line(2), Some("port: 80".into()));
     assert_eq!(line(3), None);

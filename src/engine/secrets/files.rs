@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, PoisonError};
 
 use regex::Regex;
 
@@ -24,42 +24,32 @@ static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+/// A file that a report quotes. It is masked once, however many of its lines are shown.
+pub(super) struct Quoted {
+    text: Arc<str>,
+    lines: Vec<String>,
+}
+
 impl Secrets {
     /// The lines of a YAML file. The parser says where each value stands, so a secret is found in any style.
     pub fn lines(&self, file: Name, text: &str) -> Vec<String> {
-        self.lines_in(file, text, 0..usize::MAX)
-    }
-
-    fn lines_in(&self, file: Name, text: &str, wanted: Range<usize>) -> Vec<String> {
-        let (skipped, taken) = (wanted.start, wanted.len());
         let text = without_bom(text);
         let Some(known) = &self.0 else {
-            return text
-                .lines()
-                .skip(skipped)
-                .take(taken)
-                .map(String::from)
-                .collect();
+            return text.lines().map(String::from).collect();
         };
         // A patch or a CSV file can pass for one long scalar, in which no key says what is secret.
         let is_one_scalar =
             || yaml::load(file, text).is_ok_and(|it| it.root.shape() == Shape::Scalar);
         let has_keys = |scalars: &Vec<WrittenScalar>| scalars.len() > 1 || !is_one_scalar();
         let Some(scalars) = yaml::written_scalars(file, text).filter(has_keys) else {
-            return text
-                .lines()
-                .skip(skipped)
-                .take(taken)
-                .map(|line| self.keys_only(line))
-                .collect();
+            return text.lines().map(|line| self.keys_only(line)).collect();
         };
         let mut hidden: Vec<Vec<Range<usize>>> = vec![Vec::new(); text.lines().count()];
         let lines: Vec<&str> = text.lines().collect();
-        for scalar in scalars.iter().filter(|scalar| {
-            scalar.end.line >= wanted.start
-                && scalar.start.line < wanted.end
-                && self.hides_written(known, scalar)
-        }) {
+        for scalar in scalars
+            .iter()
+            .filter(|scalar| self.hides_written(known, scalar))
+        {
             for (index, line) in lines
                 .iter()
                 .enumerate()
@@ -94,13 +84,7 @@ impl Secrets {
             ranges.extend(self.in_comment(line, &ranges));
             masked(line, ranges).into_owned()
         };
-        lines
-            .into_iter()
-            .zip(hidden)
-            .skip(skipped)
-            .take(taken)
-            .map(redact)
-            .collect()
+        lines.into_iter().zip(hidden).map(redact).collect()
     }
 
     /// The whole text. If nothing is to be hidden, it is the same to the byte.
@@ -116,8 +100,17 @@ impl Secrets {
     }
 
     /// One of [`Self::lines`], by its index.
-    pub fn line(&self, file: Name, text: &str, index: usize) -> Option<String> {
-        self.lines_in(file, text, index..index + 1).pop()
+    pub fn line(&self, file: Name, text: &Arc<str>, index: usize) -> Option<String> {
+        let Some(known) = &self.0 else {
+            return without_bom(text).lines().nth(index).map(String::from);
+        };
+        let mut quoted = known.quoted.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_current = |it: &Quoted| Arc::ptr_eq(&it.text, text) || it.text == *text;
+        if !quoted.get(&file).is_some_and(is_current) {
+            let (lines, text) = (self.lines(file, text), text.clone());
+            quoted.insert(file, Quoted { text, lines });
+        }
+        quoted[&file].lines.get(index).cloned()
     }
 
     /// A payload as it is being typed: all that follows a secret key is masked.

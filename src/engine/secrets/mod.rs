@@ -16,9 +16,10 @@ mod tests;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashMap;
 
 pub use finder::{ClassSecrets, FileSecrets, NodeValues};
 pub use keys::KeyRules;
@@ -45,6 +46,7 @@ struct Known {
     findings: Findings,
     /// Finds the secrets that are unlike any other text, in each way in which they get printed.
     copies: AhoCorasick,
+    quoted: Mutex<FxHashMap<Name, files::Quoted>>,
 }
 
 /// Of `texts`, those that are unusual enough that any copy of one is the secret, and no coincidence.
@@ -116,6 +118,7 @@ impl Secrets {
             syntax,
             findings,
             copies,
+            quoted: Mutex::default(),
         }))
     }
 
