@@ -320,9 +320,10 @@ fn refuse_unseen(model: &Snapshot, rename: &Rename, mentions: &[Mention]) -> Res
     let last_part = old.rsplit('.').next().unwrap_or(&old);
     // A class is named in full, by a relative include, or with a reference or a template in its name.
     let may_be_class = |word: &str| {
-        word.trim_end_matches('}') == old.as_str()
-            || word.contains(last_part)
-                && (word.starts_with('.') || word.contains(['$', '<', '\\']))
+        let word = word.trim_end_matches('}');
+        let ends_alike = word.rsplit('.').next() == Some(last_part);
+        word == old.as_str()
+            || ends_alike && (word.starts_with('.') || word.contains(['$', '<', '\\']))
     };
     let may_name = |text: &str| match rename.old {
         Named::Class(_) => text

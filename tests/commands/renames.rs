@@ -208,6 +208,7 @@ fn a_broken_file_stops_the_rename_of_a_class_that_it_may_include() {
         (".old", 1),
         ("'${which}.old'", 1),
         ("y.old", 0),
+        ("'${old_port}'", 0),
         ("x.old.more", 0),
     ] {
         let scratch = model(&format!(
