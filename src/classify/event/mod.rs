@@ -23,6 +23,17 @@ pub struct Event {
     pub master: Option<Name>,
 }
 
+/// Of a file that is neither YAML nor JSON. The reading that gets further is the one that was meant.
+fn furthest_fault(file: Name, text: &str, as_yaml: Box<Diagnostic>) -> Box<Diagnostic> {
+    let reach = |span: Span| (span.line, span.column);
+    match (as_yaml.span, json::fault(file, text)) {
+        (Some(stop), Some((place, message))) if reach(stop) < reach(place) => {
+            Box::new(bad(Some(place), message))
+        }
+        _ => as_yaml,
+    }
+}
+
 pub fn bad(span: Option<Span>, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::BadEvent, message).at(span)
 }
@@ -98,21 +109,8 @@ impl Event {
                 .flat_map(|it| it.as_list().unwrap_or(std::slice::from_ref(it)));
             return events.map(Self::read).collect();
         }
-        // The reading that gets further is the one that was meant.
-        let document = yaml::load(file, text).map_err(|error| {
-            let reach = |span: Span| (span.line, span.column);
-            match json::fault(file, text) {
-                Some((place, message))
-                    if error
-                        .diagnostic
-                        .span
-                        .is_some_and(|it| reach(it) < reach(place)) =>
-                {
-                    Box::new(bad(Some(place), message))
-                }
-                _ => error.into(),
-            }
-        })?;
+        let document =
+            yaml::load(file, text).map_err(|error| furthest_fault(file, text, error.into()))?;
         if let Some(duplicate) = document
             .warnings
             .into_iter()
