@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::entity::ClassName;
 use super::lineage::{self, AUTOMATIC, Lineage, Merged};
 use super::merge::Merger;
@@ -42,12 +44,8 @@ impl Engine {
 
         let listed = wildcards::classes_of(entity, library, &self.settings).into_owned();
 
-        // A missing class adds nothing, so nodes that differ only in those can share a lineage.
-        let is_missing = |class: &ClassName| {
-            library.class(class.name).is_none() && !self.settings.has_sentinel(&class.name)
-        };
-        let (missing, present): (Vec<_>, Vec<_>) = listed.iter().copied().partition(is_missing);
-        let lineage = self.lineage(library, &base, &present, request.steps);
+        let (missing, present) = self.missing_and_present(library, &listed);
+        let lineage = self.lineage(library, &base, &present, request);
         let mut looked_up = lineage.looked_up.clone();
         if !missing.is_empty() {
             for class in &missing {
@@ -130,13 +128,36 @@ impl Engine {
         }
     }
 
+    /// A missing class adds nothing, so nodes that differ only in those can share a lineage.
+    fn missing_and_present(
+        &self,
+        library: &dyn Library,
+        listed: &[ClassName],
+    ) -> (Vec<ClassName>, Vec<ClassName>) {
+        listed.iter().copied().partition(|class| {
+            library.class(class.name).is_none() && !self.settings.has_sentinel(&class.name)
+        })
+    }
+
+    /// Frees the cached merge of the classes that the file `node` lists. It is worked out again if it is needed.
+    pub fn forget_classes_of(&self, library: &dyn Library, node: &Entity) {
+        let listed = wildcards::classes_of(node, library, &self.settings);
+        let names = names_of(&self.missing_and_present(library, &listed).1);
+        for engine in [self]
+            .into_iter()
+            .chain(self.in_own_order.get().map(Box::as_ref))
+        {
+            engine.lineages.remove_where(|(_, [_, own])| *own == names);
+        }
+    }
+
     /// The merge of `base` and `classes`, shared with other nodes where that is possible.
     fn lineage(
         &self,
         library: &dyn Library,
         base: &Entity,
         classes: &[ClassName],
-        steps: Option<usize>,
+        RenderRequest { steps, depth, .. }: RenderRequest,
     ) -> Arc<Lineage> {
         let trace = || {
             Arc::new(lineage::trace(
@@ -150,11 +171,13 @@ impl Engine {
         if steps.is_some() || self.settings.scalar_parameters.is_some() {
             return trace();
         }
-        let names = |classes: &[ClassName]| classes.iter().map(|class| class.name).collect();
-        let shared = self.lineages.get(
-            (library.class_set(), [names(&base.classes), names(classes)]),
-            trace,
-        );
+        let key = (library.class_set(), [&base.classes, classes].map(names_of));
+        // Origins are asked of single nodes, whose merges would fill the cache and never be used again.
+        let shared = match depth < Depth::Origins {
+            true => self.lineages.get(key, trace),
+            false if let Some(known) = self.lineages.peek(&key) => known,
+            false => return trace(),
+        };
         if shared.personal { trace() } else { shared }
     }
 
@@ -177,12 +200,11 @@ impl Engine {
             } else {
                 name.to_string()
             };
+            let mut known = FxHashSet::default();
             for (_, mapping) in settings.class_mappings.matching(&matched) {
                 for class in mapping.classes_for(&matched) {
-                    base.add_class(ClassName {
-                        name: Name::new(&class),
-                        span: mapping.span,
-                    });
+                    let (name, span) = (Name::new(&class), mapping.span);
+                    base.add_class(ClassName { name, span }, &mut known);
                 }
             }
         }
@@ -223,6 +245,10 @@ impl Engine {
         base.parameters = Term::map(entries, None, settings);
         base
     }
+}
+
+fn names_of(classes: &[ClassName]) -> Vec<Name> {
+    classes.iter().map(|class| class.name).collect()
 }
 
 /// Salt's earlier pillar as a file with those parameters.

@@ -32,6 +32,16 @@ impl<K: Hash + Eq + Clone, V: Clone> Cache<K, V> {
         entry.get_or_init(compute).clone()
     }
 
+    /// The entry of `key`, if it is finished.
+    pub(crate) fn peek(&self, key: &K) -> Option<V> {
+        self.entries().get(key)?.get().cloned()
+    }
+
+    pub(crate) fn remove_where(&self, is_meant: impl Fn(&K) -> bool) {
+        // They are freed after the lock is given up, as that takes a while.
+        let _removed = Vec::from_iter(self.entries().extract_if(|key, _| is_meant(key)));
+    }
+
     /// A new cache with the finished entries that pass `keep`.
     pub(crate) fn retaining(&self, keep: impl Fn(&V) -> bool) -> Self {
         let mut entries = self.entries().clone();

@@ -73,7 +73,7 @@ pub struct Engine {
     inventories: Cache<(Option<Name>, Needs), Arc<Inventory>>,
     setters: Setters,
     /// The same engine, for the few nodes whose pillar can depend on its own order.
-    in_own_order: OnceLock<Box<Engine>>,
+    pub(super) in_own_order: OnceLock<Box<Engine>>,
 }
 
 impl Engine {
@@ -113,14 +113,6 @@ impl Engine {
         if let Some(engine) = self.in_own_order.get() {
             engine.forget();
         }
-    }
-
-    /// Frees the cached merges of class lists, and keeps the cached exports.
-    pub fn forget_lineages(&self) {
-        self.lineages.clear();
-        self.in_own_order
-            .get()
-            .inspect(|engine| engine.forget_lineages());
     }
 
     pub(super) fn in_own_order(&self) -> &Self {

@@ -36,13 +36,12 @@ pub struct Entity {
     pub file: Option<Name>,
     /// The classes that the file itself lists, in order and without repeats.
     pub classes: Vec<ClassName>,
-    class_set: FxHashSet<Name>,
     pub(super) applications: Applications,
     pub(super) parameters: Term,
     pub(super) exports: Term,
     /// The parameters and exports as PyYAML gives them, kept for an engine with an order of its own.
-    loaded: [Option<Value>; 2],
-    in_hash_order: OnceLock<[Term; 2]>,
+    loaded: [Option<Box<Value>>; 2],
+    in_hash_order: OnceLock<Box<[Term; 2]>>,
     /// A reference stands below a key that the engine notes under another name.
     pub(super) displaces_references: bool,
     pub(super) environment: Option<Value>,
@@ -104,7 +103,7 @@ impl Entity {
             return [&self.parameters, &self.exports];
         }
         // The errors are known from the first reading.
-        let read = |loaded: &Option<Value>, term: &Term| {
+        let read = |loaded: &Option<Box<Value>>, term: &Term| {
             let Some(section) = loaded else {
                 return term.clone();
             };
@@ -117,10 +116,10 @@ impl Entity {
             }
         };
         let both = || {
-            [
+            Box::new([
                 read(&self.loaded[0], &self.parameters),
                 read(&self.loaded[1], &self.exports),
-            ]
+            ])
         };
         self.in_hash_order.get_or_init(both).each_ref()
     }
@@ -156,13 +155,16 @@ impl Entity {
                 }
                 known if section.is_null() && SECTIONS.contains(&known) => {}
                 "classes" => {
-                    for class in self.names("classes", section, settings) {
+                    let listed = self.names("classes", section, settings);
+                    let mut known = FxHashSet::default();
+                    self.classes.reserve_exact(listed.len());
+                    for class in listed {
                         let name = settings.class_named(name, class.name);
-                        if self.class_set.contains(&name) && section.as_list().is_some() {
+                        if known.contains(&name) && section.as_list().is_some() {
                             self.warnings
                                 .push(no_effect::class_listed_again(name, class.span));
                         }
-                        self.add_class(ClassName { name, ..class });
+                        self.add_class(ClassName { name, ..class }, &mut known);
                     }
                 }
                 "applications" if section.members().len() > limits::NAMES => {
@@ -221,14 +223,15 @@ impl Entity {
             .push(Diagnostic::new(Code::BadSection, message).at(span));
     }
 
-    pub(super) fn add_class(&mut self, class: ClassName) {
+    /// Lists `class`, unless it is among `known`, the names that are listed already.
+    pub(super) fn add_class(&mut self, class: ClassName, known: &mut FxHashSet<Name>) {
         if class.name.is_empty() || class.name.contains([' ', '/']) {
             let message = format!(
                 "{:?} is no class name: a name is not empty, and holds neither space nor slash",
                 class.name
             );
             self.refuse(class.span, message);
-        } else if self.class_set.insert(class.name) {
+        } else if known.insert(class.name) {
             self.classes.push(class);
         }
     }
@@ -284,7 +287,7 @@ impl Entity {
         section_name: &str,
         section: &Value,
         settings: &Settings,
-    ) -> (Term, Option<Value>) {
+    ) -> (Term, Option<Box<Value>>) {
         if section.shape() != Shape::Map {
             self.refuse(
                 section.span,
@@ -308,7 +311,7 @@ impl Entity {
         }
         self.check_paths(&normal, settings);
         zoned_times::warn(section, settings, &mut self.warnings);
-        (normal, Some(section.clone()))
+        (normal, Some(section.clone().into()))
     }
 
     /// reclass files each reference under its path as text, which some keys upset.

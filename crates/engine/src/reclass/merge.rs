@@ -191,11 +191,7 @@ impl<'a> Merger<'a> {
                 .unwrap_or_else(|| term.clone())
         };
         let lower = latest(below);
-        let mut layers = layers_of(&lower);
-        match latest(above) {
-            Term::Layers(upper) => layers.extend_from_slice(&upper.layers),
-            term => layers.push(Layer::plain(term)),
-        }
+        let layers = joined_layers([&lower, &latest(above)]);
         self.stacked += layers.len();
         if !self.settings.has(Behaviour::MergedQueries) {
             let error = merged_query(&layers).filter(|error| !self.errors.contains(error));
@@ -219,6 +215,22 @@ pub(crate) fn layers_of(term: &Term) -> Vec<Layer> {
         Term::Layers(layers) => layers.layers.clone(),
         _ => vec![Layer::plain(term.clone())],
     }
+}
+
+/// The layers of both terms, in a list without spare room, as a class list holds thousands of these.
+fn joined_layers(terms: [&Term; 2]) -> Vec<Layer> {
+    let count = |term: &Term| match term {
+        Term::Layers(stack) => stack.layers.len(),
+        _ => 1,
+    };
+    let mut layers = Vec::with_capacity(terms.map(count).iter().sum());
+    for term in terms {
+        match term {
+            Term::Layers(stack) => layers.extend_from_slice(&stack.layers),
+            _ => layers.push(Layer::plain(term.clone())),
+        }
+    }
+    layers
 }
 
 fn with_mode(term: &Term, mode: Mode) -> Term {

@@ -7,6 +7,9 @@ use super::template::{Part, Reference, literal_text};
 use super::{Behaviour, Settings};
 use crate::source::{Code, Diagnostic, Fallible, Name, limits};
 
+/// The blanks that reclass's full parser skips at the start of a path.
+const SKIPPED_BLANKS: [char; 3] = [' ', '\n', '\r'];
+
 pub(crate) fn parse(text: &str, settings: &Settings) -> Fallible<Vec<Part>> {
     if !settings.has(Behaviour::ReferenceGrammar) {
         return split_at_references(text, settings);
@@ -21,7 +24,7 @@ pub(crate) fn parse(text: &str, settings: &Settings) -> Fallible<Vec<Part>> {
         rest: &text,
         length: text.len(),
         settings,
-        skips_blanks: !is_plain && !is_simple(&text, settings),
+        skips_blanks: !is_plain && text.contains(SKIPPED_BLANKS) && !is_simple(&text, settings),
     };
     parser.parts()
 }
@@ -74,7 +77,7 @@ fn reference_of(parts: Vec<Part>, place: Range<usize>, settings: &Settings) -> P
     };
     let fixed = literal_text(&parts).map(split);
     Part::Reference(Reference {
-        parts,
+        parts: parts.into(),
         fixed,
         place: place.start as u32..place.end as u32,
     })
@@ -139,7 +142,7 @@ impl<'a> Parser<'a> {
         let Settings {
             reference, query, ..
         } = self.settings;
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(1);
         while !self.rest.is_empty() {
             parts.push(if self.eat(&reference.open) {
                 self.reference(0)?
@@ -191,7 +194,10 @@ impl<'a> Parser<'a> {
                 .take(3)
                 .any(|text| stops.iter().any(|stop| text.starts_with(stop)))
         };
-        let mut ends = self.rest.char_indices().skip(1).map(|(index, _)| index);
+        let first_bytes = [escape, stops[0], stops[1]].map(|mark| mark.bytes().next());
+        let may_stop = |byte| first_bytes.iter().any(|it| it.is_none_or(|it| it == byte));
+        let mut ends = (1..self.rest.len())
+            .filter(|at| may_stop(self.rest.as_bytes()[*at]) && self.rest.is_char_boundary(*at));
         let (text, rest) = self.rest.split_at(
             ends.find(|index| stops_here(&self.rest[*index..]))
                 .unwrap_or(self.rest.len()),
@@ -209,11 +215,14 @@ impl<'a> Parser<'a> {
             )
             .fail();
         }
-        let (mut parts, start) = (Vec::new(), self.length - self.rest.len() - marks.open.len());
+        let (mut parts, start) = (
+            Vec::with_capacity(1),
+            self.length - self.rest.len() - marks.open.len(),
+        );
         loop {
             let before_blanks = self.rest;
             if self.skips_blanks {
-                self.rest = self.rest.trim_start_matches([' ', '\n', '\r']);
+                self.rest = self.rest.trim_start_matches(SKIPPED_BLANKS);
             }
             if self.eat(&marks.open) {
                 parts.push(self.reference(depth + 1)?);

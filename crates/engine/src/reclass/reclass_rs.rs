@@ -121,7 +121,8 @@ fn as_json(value: &Value) -> Option<String> {
         Data::Bool(flag) => Some(flag.to_string()),
         Data::Int(whole) => number(*whole as f64),
         Data::Float(float) => number(*float),
-        Data::Text(inner) | Data::Hole(inner) => text(inner),
+        Data::Text(inner) => text(inner),
+        Data::Hole(inner) => text(inner),
         Data::List(items) => {
             let items: Option<Vec<_>> = items.iter().map(as_json).collect();
             Some(format!("[{}]", items?.join(",")))

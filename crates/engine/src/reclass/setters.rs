@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Library;
-use super::merge::layers_of;
 use super::term::Term;
 use crate::source::{Name, Span};
 
@@ -55,16 +54,21 @@ impl KeyIndex {
 }
 
 fn for_each_key(term: &Term, path: &mut Vec<Name>, visit: &mut dyn FnMut(&[Name], Option<Span>)) {
-    for layer in layers_of(term) {
-        let Term::Map(map) = &layer.term else {
-            continue;
-        };
-        for (key, inner) in map.entries.iter() {
-            path.push(key.name);
-            visit(path, inner.span());
-            for_each_key(inner, path, visit);
-            path.pop();
+    match term {
+        Term::Layers(stack) => {
+            for layer in &stack.layers {
+                for_each_key(&layer.term, path, visit);
+            }
         }
+        Term::Map(map) => {
+            for (key, inner) in map.entries.iter() {
+                path.push(key.name);
+                visit(path, inner.span());
+                for_each_key(inner, path, visit);
+                path.pop();
+            }
+        }
+        _ => {}
     }
 }
 

@@ -13,7 +13,7 @@ use crate::yaml::{Value, python};
 /// A string with at least one reference or query in it.
 #[derive(Debug)]
 pub(crate) struct Template {
-    pub(crate) parts: Vec<Part>,
+    pub(crate) parts: Box<[Part]>,
     pub(crate) written: Value,
 }
 
@@ -28,7 +28,7 @@ pub(crate) enum Part {
 /// `${a:b}`. Its parts spell the path.
 #[derive(Debug)]
 pub(crate) struct Reference {
-    pub(crate) parts: Vec<Part>,
+    pub(crate) parts: Box<[Part]>,
     /// Split once here, unless inner references make it differ from node to node.
     pub(crate) fixed: Option<Box<[Name]>>,
     /// In bytes of the text that was parsed, with its marks. A file is far too small to overflow it.
@@ -52,8 +52,12 @@ impl Settings {
 
     /// Whether `text` holds the start of a reference or a query, escaped or not.
     pub fn has_sentinel(&self, text: &str) -> bool {
-        text.contains(&self.reference.open)
-            || text.contains(&self.query.open) && self.has(Behaviour::ReferenceGrammar)
+        // Most texts lack even a mark's first byte, which is much quicker to look for.
+        let has = |mark: &str| {
+            let first = mark.as_bytes().first();
+            first.is_none_or(|it| text.as_bytes().contains(it)) && text.contains(mark)
+        };
+        has(&self.reference.open) || has(&self.query.open) && self.has(Behaviour::ReferenceGrammar)
     }
 
     /// Every reference in `text`, an outer one before those inside it. Empty if the text does not parse.
@@ -158,7 +162,7 @@ impl Template {
             }
             Some(text) => Parsed::Literal(Value::from(text).at(written.span)),
             None => Parsed::Template(Self {
-                parts,
+                parts: parts.into(),
                 written: written.clone(),
             }),
         })

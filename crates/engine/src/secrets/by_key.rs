@@ -9,8 +9,8 @@ use super::references::KeyId;
 pub(super) struct ByKey<T> {
     /// The index of each key's newest item.
     newest: FxHashMap<KeyId, u32>,
-    /// Every item, with the index of the previous item that has the same key.
-    items: Vec<(T, Option<u32>)>,
+    /// Every item, with the index of the previous item that has the same key. The first of a key has its own index.
+    items: Vec<(T, u32)>,
 }
 
 impl<T> Default for ByKey<T> {
@@ -25,9 +25,15 @@ impl<T> Default for ByKey<T> {
 impl<T: Clone> ByKey<T> {
     /// Adds `item` under `key`, and returns whether it is the first item of that key.
     pub(crate) fn add(&mut self, key: KeyId, item: T) -> bool {
-        let earlier = self.newest.insert(key, self.items.len() as u32);
-        self.items.push((item, earlier));
+        let own = self.items.len() as u32;
+        let earlier = self.newest.insert(key, own);
+        self.items.push((item, earlier.unwrap_or(own)));
         earlier.is_none()
+    }
+
+    /// Makes room for `more` items at once.
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.items.reserve(more);
     }
 
     pub(crate) fn has(&self, key: KeyId) -> bool {
@@ -37,10 +43,9 @@ impl<T: Clone> ByKey<T> {
     /// The items of `key`, oldest first. They are copies, so that the caller may add to the table while it goes through
     /// them.
     pub(crate) fn at(&self, key: KeyId) -> Vec<T> {
-        let item = |index: u32| &self.items[index as usize];
-        let newest = self.newest.get(&key).copied().map(item);
-        let chain = std::iter::successors(newest, |(_, earlier)| earlier.map(item));
-        let mut items = Vec::from_iter(chain.map(|(item, _)| item.clone()));
+        let earlier = |index: &u32| Some(self.items[*index as usize].1).filter(|it| it != index);
+        let chain = std::iter::successors(self.newest.get(&key).copied(), earlier);
+        let mut items = Vec::from_iter(chain.map(|index| self.items[index as usize].0.clone()));
         items.reverse();
         items
     }

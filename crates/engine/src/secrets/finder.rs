@@ -23,6 +23,9 @@ use crate::yaml::{Data, Value, python, record};
 /// A key or a list item of a file.
 pub(super) type Entry = (Arc<FileSecrets>, usize);
 
+/// An entry as the tables keep it: the position of its file in `Finder::files`, and its number there.
+type EntryId = (u32, u32);
+
 /// What is known of the value at a key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
@@ -51,13 +54,13 @@ pub(super) struct Finder {
     pub(crate) rules: KeyRules,
     pub(crate) found: Arc<Findings>,
     /// The files that have been added, by their addresses in memory.
-    pub(crate) files: FxHashMap<usize, Arc<FileSecrets>>,
+    pub(crate) files: IndexMap<usize, Arc<FileSecrets>, FxBuildHasher>,
     /// How many entries the added files have together.
     pub(crate) size: usize,
-    pub(crate) setters: ByKey<Entry>,
+    pub(crate) setters: ByKey<EntryId>,
     /// The entries whose value is one reference and nothing else, by the key that they set.
-    aliases: ByKey<Entry>,
-    readers: ByKey<Entry>,
+    aliases: ByKey<EntryId>,
+    readers: ByKey<EntryId>,
     /// For the digest of each word, how many names of keys, classes and nodes contain that word.
     words: FxHashMap<u64, u32>,
     roles: FxHashSet<(KeyId, Role)>,
@@ -90,7 +93,11 @@ impl Finder {
                     .insert(Arc::as_ptr(file).addr(), file.clone())
                     .is_none()
             });
-            files.iter().for_each(|file| self.index(file));
+            self.setters
+                .reserve(files.iter().map(|it| it.keys.len() + it.pasted.len()).sum());
+            for (file, position) in files.iter().zip(self.files.len() - files.len()..) {
+                self.index(file, position as u32);
+            }
             for file in &files {
                 self.examine(file);
                 self.take_steps();
@@ -110,7 +117,14 @@ impl Finder {
         Arc::make_mut(&mut self.found)
     }
 
-    fn index(&mut self, file: &Arc<FileSecrets>) {
+    /// The entries that `table` has for `key`.
+    pub(super) fn entries_at(&self, table: &ByKey<EntryId>, key: KeyId) -> Vec<Entry> {
+        let entry = |(file, entry): EntryId| (self.files[file as usize].clone(), entry as usize);
+        table.at(key).into_iter().map(entry).collect()
+    }
+
+    /// `position` is that of `file` in `files`.
+    fn index(&mut self, file: &Arc<FileSecrets>, position: u32) {
         self.size += file.keys.len();
         self.note_name(&file.name);
         self.found().names.insert(digest(&file.written.file));
@@ -121,7 +135,7 @@ impl Finder {
             .enumerate()
             .chain(file.pasted.iter().copied())
         {
-            let is_first = self.setters.add(key, (file.clone(), entry));
+            let is_first = self.setters.add(key, (position, entry as u32));
             // The keys in an answer of Salt are no names of the model, and may be made from a secret.
             if is_first
                 && !file.name.is_empty()
@@ -142,13 +156,13 @@ impl Finder {
         }
         for read in &file.reads {
             let entry = || (file.clone(), read.entry);
-            self.readers.add(read.key, entry());
+            self.readers.add(read.key, (position, read.entry as u32));
             for (rest, role) in self.roles_below.at(read.key) {
                 self.hand_on(&entry(), &rest, role);
             }
             if read.is_lone {
                 let own = file.keys[read.entry];
-                self.aliases.add(own, entry());
+                self.aliases.add(own, (position, read.entry as u32));
                 for (rest, role) in self.roles_below.at(own) {
                     self.follow_alias(&entry(), &rest, role);
                 }
@@ -300,18 +314,15 @@ impl Finder {
             let key = KeyId::of(above);
             self.roles_below.add(key, (rest.into(), role));
             if role == Role::Unsearchable {
-                self.readers
-                    .at(key)
+                self.entries_at(&self.readers, key)
                     .iter()
                     .for_each(|it| self.hand_on(it, rest, role));
             } else if rest.is_empty() {
-                self.setters
-                    .at(key)
+                self.entries_at(&self.setters, key)
                     .iter()
                     .for_each(|(file, it)| self.mark(file, *it, it + 1, role));
             } else {
-                self.aliases
-                    .at(key)
+                self.entries_at(&self.aliases, key)
                     .iter()
                     .for_each(|it| self.follow_alias(it, rest, role));
             }

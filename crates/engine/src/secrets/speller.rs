@@ -72,7 +72,7 @@ impl<'a> Speller<'a> {
             }
             source = key.then("environment");
         }
-        let setters = self.finder.setters.at(source);
+        let setters = self.finder.entries_at(&self.finder.setters, source);
         let scalars = setters
             .iter()
             .map(|(file, entry)| (file.written.scalar(*entry), (file, *entry)));

@@ -1,9 +1,10 @@
 //! Knows of every file that an answer can come from, and works out their secrets when text is about to leave.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::facts::FileSecrets;
 use super::finder::Finder;
@@ -23,7 +24,8 @@ type FileText = (Name, Arc<str>, u64);
 #[derive(Default)]
 pub struct SecretStore {
     state: Mutex<State>,
-    by_text: Mutex<FxHashMap<FileText, Weak<FileSecrets>>>,
+    /// By the hash of each `FileText`, so that no text is hashed while the lock is held.
+    by_text: Mutex<FxHashMap<u64, (FileText, Weak<FileSecrets>)>>,
 }
 
 #[derive(Default)]
@@ -100,10 +102,14 @@ impl SecretStore {
     /// The `FileSecrets` for a file's path, text and digest of settings. `make` is called only if no result for those
     /// three is still in use.
     pub fn facts_of(&self, text: FileText, make: impl FnOnce() -> FileSecrets) -> Arc<FileSecrets> {
-        let known = lock(&self.by_text).get(&text).and_then(Weak::upgrade);
+        let hash = FxBuildHasher.hash_one(&text);
+        let known = lock(&self.by_text).get(&hash).cloned();
+        let known = known
+            .filter(|it| it.0 == text)
+            .and_then(|it| it.1.upgrade());
         known.unwrap_or_else(|| {
             let facts = Arc::new(make());
-            lock(&self.by_text).insert(text, Arc::downgrade(&facts));
+            lock(&self.by_text).insert(hash, (text, Arc::downgrade(&facts)));
             facts
         })
     }
@@ -179,7 +185,7 @@ impl SecretStore {
     pub fn forget_dropped_files(&self) {
         let state = &mut *lock(&self.state);
         state.start_again(state.finder.rules.clone());
-        lock(&self.by_text).retain(|_, facts| facts.strong_count() > 0);
+        lock(&self.by_text).retain(|_, (_, facts)| facts.strong_count() > 0);
     }
 }
 

@@ -13,6 +13,15 @@ pub struct TypoIndex {
     shortenings: Vec<u64>,
 }
 
+/// Whether adding, dropping or changing one letter of `a`, or swapping two adjacent ones, gives `b`.
+pub fn is_one_typo_from(a: &str, b: &str) -> bool {
+    // A typo leaves an end of a word as it was. That rules out most pairs, and is much quicker to see than the distance.
+    let ends = |word: &str| [word.chars().next(), word.chars().next_back()];
+    let [ours, theirs] = [a, b].map(ends);
+    (ours[0] == theirs[0] || ours[1] == theirs[1] || a.chars().count() <= 2)
+        && strsim::osa_distance(a, b) == 1
+}
+
 /// Digests of `name`, and of it without each of its letters.
 fn shortenings(name: &str) -> impl Iterator<Item = u64> {
     const LONGEST: usize = 80;
@@ -58,9 +67,7 @@ impl TypoIndex {
         let mut found = Vec::from_iter(alike.filter(|other| *other != name));
         found.sort_unstable();
         found.dedup();
-        found.retain(|other| {
-            letters(other) != letters(name) && strsim::osa_distance(name, other) == 1
-        });
+        found.retain(|other| is_one_typo_from(name, other) && letters(other) != letters(name));
         found
     }
 }

@@ -1,7 +1,7 @@
 //! Reads JSON, and writes values as JSON that Python reads back as it would read reclass's own.
 
+use std::collections::hash_map::Entry;
 use std::io::{self, Write};
-
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -93,28 +93,64 @@ impl SharingWriter {
     }
 
     fn write(&mut self, value: &Value, out: &mut Vec<u8>) {
-        let Data::Map(mapping) = &value.data else {
-            return write_to(out, &Json(value), CompactFormatter);
-        };
-        if Arc::strong_count(mapping) > 1 {
-            let (_, text) = self
-                .spelled
-                .entry(Arc::as_ptr(mapping).addr())
-                .or_insert_with(|| {
-                    let text = compact(value).into_bytes().into_boxed_slice();
-                    self.bytes += text.len();
-                    (value.clone(), text)
-                });
-            return out.extend_from_slice(text);
+        match &value.data {
+            Data::Map(mapping) if Arc::strong_count(mapping) > 1 => {
+                match self.spelled.entry(Arc::as_ptr(mapping).addr()) {
+                    Entry::Occupied(known) => out.extend_from_slice(&known.get().1),
+                    Entry::Vacant(place) => {
+                        let start = out.len();
+                        write_compact(value, out);
+                        self.bytes += out.len() - start;
+                        place.insert((value.clone(), out[start..].into()));
+                    }
+                }
+            }
+            _ => write_members(value, out, |member, out| self.write(member, out)),
         }
-        out.push(b'{');
-        for (index, (key, item)) in mapping.iter().enumerate() {
-            out.extend((index > 0).then_some(b','));
-            write_to(out, &key.spelling(), CompactFormatter);
-            out.push(b':');
-            self.write(item, out);
+    }
+}
+
+fn write_compact(value: &Value, out: &mut Vec<u8>) {
+    write_members(value, out, write_compact);
+}
+
+/// Writes `value` on one line, with `write` for each value inside it.
+fn write_members(value: &Value, out: &mut Vec<u8>, mut write: impl FnMut(&Value, &mut Vec<u8>)) {
+    match &value.data {
+        Data::Text(text) => write_text(text, out),
+        Data::List(items) => {
+            out.push(b'[');
+            for (index, item) in items.iter().enumerate() {
+                out.extend((index > 0).then_some(b','));
+                write(item, out);
+            }
+            out.push(b']');
         }
-        out.push(b'}');
+        Data::Map(mapping) => {
+            out.push(b'{');
+            for (index, (key, item)) in mapping.iter().enumerate() {
+                out.extend((index > 0).then_some(b','));
+                write_text(key.spelling(), out);
+                out.push(b':');
+                write(item, out);
+            }
+            out.push(b'}');
+        }
+        _ => write_to(out, &Json(value), CompactFormatter),
+    }
+}
+
+/// Nearly every text needs no escape, and is simply copied.
+fn write_text(text: &str, out: &mut Vec<u8>) {
+    if text
+        .bytes()
+        .all(|it| matches!(it, b' '..=b'~') && it != b'"' && it != b'\\')
+    {
+        out.push(b'"');
+        out.extend_from_slice(text.as_bytes());
+        out.push(b'"');
+    } else {
+        write_to(out, &text, CompactFormatter);
     }
 }
 
@@ -147,7 +183,7 @@ impl Serialize for Json<'_> {
             Data::Float(number) if number.is_finite() => out.serialize_f64(*number),
             Data::Text(text) => out.serialize_str(text),
             Data::Object(object) => out.serialize_str(&object.str),
-            Data::Hole(written) => out.collect_map([("!unresolved", written.as_str())]),
+            Data::Hole(written) => out.collect_map([("!unresolved", &**written)]),
             Data::List(items) => out.collect_seq(items.iter().map(Json)),
             Data::Map(mapping) => out.collect_map(
                 mapping

@@ -125,6 +125,8 @@ struct Loader<'text> {
     warnings: Vec<Diagnostic>,
     /// The keys above the value that is being read.
     keys: Vec<Name>,
+    /// The emptied lists of the mappings that have been read, for those that follow.
+    spare_entries: Vec<Entries>,
     /// Kept only when asked for.
     scalars: Option<Vec<WrittenScalar>>,
     merges: Option<Vec<MergeKey>>,
@@ -170,6 +172,7 @@ impl<'text> Loader<'text> {
             size: 0,
             warnings: Vec::new(),
             keys: Vec::new(),
+            spare_entries: Vec::new(),
             scalars: None,
             merges: None,
         }
@@ -402,7 +405,7 @@ impl<'text> Loader<'text> {
     }
 
     fn mapping(&mut self, depth: usize) -> Loaded<Data> {
-        let (mut own, mut inherited) = (Entries::new(), Vec::new());
+        let (mut own, mut inherited) = (self.spare_entries.pop().unwrap_or_default(), Vec::new());
         // Python takes 1, 1.0 and true for one key.
         let mut numeric_keys = FxHashMap::default();
         loop {
@@ -462,7 +465,8 @@ impl<'text> Loader<'text> {
                 });
             }
         }
-        let mut own = own.finish();
+        let (mut own, emptied) = (own.take(), own);
+        self.spare_entries.push(emptied);
         if !inherited.is_empty() {
             self.note_merges(&inherited, &own);
             let entries = inherited

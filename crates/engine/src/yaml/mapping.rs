@@ -5,95 +5,12 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
-use super::{Data, python};
-use crate::source::Name;
+use super::Value;
+use super::key::{Key, KeySet, push_sparingly};
 
-/// A mapping key. `80` and `"80"` are different keys until reclass turns both into text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Key {
-    /// The key as Python's `str` spells it, such as `80`, `True` or `None`.
-    pub name: Name,
-    /// Whether the key is a string. False for a number, a boolean, null or a date.
-    pub is_text: bool,
-    style: Style,
-}
-
-/// Whether `true` and `false` are spelled with a capital, as in Python 2's JSON. It tells no keys apart.
-#[derive(Clone, Copy, Debug, Default, Eq)]
-struct Style {
-    has_capital: bool,
-}
-
-impl PartialEq for Style {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl std::hash::Hash for Style {
-    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
-}
-
-impl Ord for Style {
-    fn cmp(&self, _: &Self) -> std::cmp::Ordering {
-        std::cmp::Ordering::Equal
-    }
-}
-
-impl PartialOrd for Style {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Key {
-    pub fn new(name: Name, is_text: bool) -> Self {
-        let style = Style::default();
-        Self {
-            name,
-            is_text,
-            style,
-        }
-    }
-
-    /// The key that is the string `name`.
-    pub fn text(name: Name) -> Self {
-        Self::new(name, true)
-    }
-
-    pub(crate) fn of(data: &Data) -> Self {
-        Self::new(Name::new(&python::str(data)), matches!(data, Data::Text(_)))
-    }
-
-    /// The same key, spelled `True` or `False` if it is one of those.
-    pub(crate) fn with_capital(self) -> Self {
-        let style = Style { has_capital: true };
-        Self { style, ..self }
-    }
-
-    /// The key as JSON and YAML spell it: `true`, `false` and `null` where `name` has Python's `True`, `False` and
-    /// `None`. A boolean key of a model under Python 2 keeps its capital.
-    pub fn spelling(self) -> &'static str {
-        match (self.is_text, self.name.as_str()) {
-            (false, name @ ("True" | "False")) if self.style.has_capital => name,
-            (false, "True") => "true",
-            (false, "False") => "false",
-            (false, "None") => "null",
-            (_, text) => text,
-        }
-    }
-}
-
-impl From<&str> for Key {
-    fn from(text: &str) -> Self {
-        Self::text(Name::new(text))
-    }
-}
-
-pub(crate) type Keys = Arc<IndexSet<Key, FxBuildHasher>>;
+pub(crate) type Keys = Arc<KeySet>;
 
 /// A mapping that keeps its keys in the order of insertion. Copies share the keys, so that rendering a mapping for
 /// another node copies only the values.
@@ -116,7 +33,8 @@ impl Clone for KnownDigest {
 
 impl<V> Default for Mapping<V> {
     fn default() -> Self {
-        Self::from_parts(Keys::default(), Vec::new())
+        thread_local!(static NO_KEYS: Keys = Keys::default());
+        Self::from_parts(NO_KEYS.with(Keys::clone), Vec::new())
     }
 }
 
@@ -142,22 +60,7 @@ impl<V> Mapping<V> {
 
     /// Whether the mapping has exactly these keys, in this order.
     pub fn has_keys(&self, keys: &Keys) -> bool {
-        Arc::ptr_eq(&self.keys, keys) || self.keys.iter().eq(keys.iter())
-    }
-
-    /// The mapping of `keys`, which are distinct, to `values`. It takes the key set of an earlier mapping that has the
-    /// same keys, as the files of a fleet's nodes mostly do.
-    pub(crate) fn sharing_keys(keys: &[Key], values: Vec<V>) -> Self {
-        const PLACES: usize = 2048;
-        thread_local!(static RECENT: RefCell<Vec<Option<Keys>>> = RefCell::new(vec![None; PLACES]));
-        let place = FxBuildHasher.hash_one(keys) as usize % PLACES;
-        let keys = RECENT.with_borrow_mut(|recent| match &recent[place] {
-            Some(known) if known.iter().eq(keys) => known.clone(),
-            _ => recent[place]
-                .insert(Arc::new(keys.iter().copied().collect()))
-                .clone(),
-        });
-        Self::from_parts(keys, values)
+        Arc::ptr_eq(&self.keys, keys) || self.keys[..] == keys[..]
     }
 
     pub fn len(&self) -> usize {
@@ -178,15 +81,10 @@ impl<V> Mapping<V> {
 
     #[inline]
     pub(crate) fn position(&self, key: Key) -> Option<usize> {
-        // Most mappings are tiny, and comparing a few pointers beats hashing.
-        const FEW: usize = 8;
-        if self.len() <= FEW {
-            self.keys.iter().position(|known| *known == key)
-        } else {
-            self.keys.get_index_of(&key)
-        }
+        self.keys.position(key)
     }
 
+    #[inline]
     pub fn get(&self, key: Key) -> Option<&V> {
         self.position(key).map(|index| &self.values[index])
     }
@@ -201,8 +99,8 @@ impl<V> Mapping<V> {
         if let Some(slot) = self.get_mut(key) {
             return Some(std::mem::replace(slot, value));
         }
-        Arc::make_mut(&mut self.keys).insert(key);
-        self.values.push(value);
+        Arc::make_mut(&mut self.keys).push(key);
+        push_sparingly(&mut self.values, value);
         None
     }
 
@@ -218,7 +116,7 @@ impl<V> Mapping<V> {
         // Mappings that are compared mostly have their keys in one order, so the next one is tried first.
         let mut next = 0;
         self.iter().map(move |(key, value)| {
-            let found = if other.keys.get_index(next) == Some(&key) {
+            let found = if other.keys.get(next) == Some(&key) {
                 Some(next)
             } else {
                 other.position(key)
@@ -250,37 +148,18 @@ impl<V> FromIterator<(Key, V)> for Mapping<V> {
     }
 }
 
-/// The entries of a mapping that is being read. It needs no hash table while it is small, as most are.
-pub(super) struct Entries<V> {
-    keys: Vec<Key>,
-    values: Vec<V>,
-    /// Empty until there are too many keys to go through.
-    positions: FxHashMap<Key, usize>,
+/// The entries of a mapping that is being read. One of these serves many mappings in turn, so that each of those is
+/// allocated only once, at its final size.
+#[derive(Default)]
+pub(super) struct Entries {
+    keys: KeySet,
+    values: Vec<Value>,
 }
 
-impl<V> Entries<V> {
-    const FEW: usize = 24;
-
-    pub(super) fn new() -> Self {
-        Self {
-            keys: Vec::with_capacity(8),
-            values: Vec::with_capacity(8),
-            positions: FxHashMap::default(),
-        }
-    }
-
+impl Entries {
     /// As `Mapping::insert`, but it returns the new value too if there was one before.
-    pub(super) fn insert(&mut self, key: Key, value: V) -> Option<(V, &V)> {
-        let position = match self.keys.len() <= Self::FEW {
-            true => self.keys.iter().position(|known| *known == key),
-            false => {
-                let known = self.positions.len();
-                self.positions
-                    .extend(self.keys[known..].iter().copied().zip(known..));
-                self.positions.get(&key).copied()
-            }
-        };
-        let Some(position) = position else {
+    pub(super) fn insert(&mut self, key: Key, value: Value) -> Option<(Value, &Value)> {
+        let Some(position) = self.keys.position(key) else {
             self.keys.push(key);
             self.values.push(value);
             return None;
@@ -291,7 +170,19 @@ impl<V> Entries<V> {
         ))
     }
 
-    pub(super) fn finish(self) -> Mapping<V> {
-        Mapping::sharing_keys(&self.keys, self.values.into_boxed_slice().into())
+    /// Moves the entries into a mapping. That takes the key set of an earlier mapping with the same keys, as the files
+    /// of a fleet's nodes mostly have.
+    pub(super) fn take(&mut self) -> Mapping<Value> {
+        const PLACES: usize = 2048;
+        thread_local!(static RECENT: RefCell<Vec<Option<Keys>>> = RefCell::new(vec![None; PLACES]));
+        let place = FxBuildHasher.hash_one(&self.keys[..]) as usize % PLACES;
+        let keys = RECENT.with_borrow_mut(|recent| match &recent[place] {
+            Some(known) if known[..] == self.keys[..] => known.clone(),
+            _ => recent[place].insert(Arc::new(self.keys.clone())).clone(),
+        });
+        self.keys.clear();
+        let mut values = Vec::with_capacity(keys.len());
+        values.append(&mut self.values);
+        Mapping::from_parts(keys, values)
     }
 }

@@ -9,7 +9,8 @@ use crate::source::words::is_unprintable;
 /// What Python 3's `str` gives for the value: a string as it is, `True`, `None`, or `['a', 1]` for a list.
 pub fn str(data: &Data) -> Cow<'_, str> {
     match data {
-        Data::Text(text) | Data::Hole(text) | Data::BigInt(text) => text.as_str().into(),
+        Data::Text(text) => text.as_str().into(),
+        Data::Hole(text) | Data::BigInt(text) => (**text).into(),
         Data::Object(object) => object.str.as_str().into(),
         _ => repr(data).into(),
     }
@@ -22,7 +23,8 @@ pub(crate) fn repr(data: &Data) -> String {
         Data::Int(number) => number.to_string(),
         Data::BigInt(digits) => digits.to_string(),
         Data::Float(number) => float(*number),
-        Data::Text(text) | Data::Hole(text) => quote(text),
+        Data::Text(text) => quote(text),
+        Data::Hole(text) => quote(text),
         Data::Object(object) => object.repr.clone(),
         Data::List(items) => list(items.iter().map(|item| repr(&item.data))),
         Data::Map(mapping) => dict(mapping.iter().map(|(key, item)| (key, repr(&item.data)))),

@@ -147,6 +147,9 @@ fn is_float(text: &str) -> bool {
 
 fn int(text: &str) -> Option<Data> {
     let (negative, digits) = split_sign(text);
+    if let Some(number) = text.parse().ok().filter(|_| !digits.starts_with('0')) {
+        return Some(Data::Int(number));
+    }
     if digits.len() > limits::INTEGER_DIGITS {
         return None;
     }

@@ -20,6 +20,8 @@ pub struct Skimmed {
     text: Arc<str>,
     is_yaml_1_2: bool,
     entries: Vec<Entry>,
+    /// The keys and scalars that come from the parser.
+    loaded: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -30,14 +32,14 @@ struct Entry {
     scalar: Word,
 }
 
-/// The key or the scalar of an entry: a range of bytes in the text, without quotes, or a value from the parser.
+/// The key or the scalar of an entry: a range of bytes in the text, without quotes, or a position in `loaded`.
 #[derive(Default)]
 enum Word {
     #[default]
     None,
     Plain(Range<u32>),
     Quoted(Range<u32>),
-    Loaded(Box<Value>),
+    Loaded(u32),
 }
 
 impl Skimmed {
@@ -52,6 +54,7 @@ impl Skimmed {
                 text,
                 is_yaml_1_2,
                 entries,
+                loaded: Vec::new(),
             };
         };
         let mut all = Self {
@@ -80,15 +83,18 @@ impl Skimmed {
             text: "".into(),
             is_yaml_1_2: false,
             entries: Vec::new(),
+            loaded: Vec::new(),
         };
         all.add(0, Word::None, root);
+        all.entries.shrink_to_fit();
+        all.loaded.shrink_to_fit();
         all
     }
 
     fn add(&mut self, parent: usize, key: Word, value: &Value) {
         let scalar = match value.shape().is_collection() {
             true => Word::None,
-            false => Word::Loaded(value.clone().into()),
+            false => self.keep(value.clone()),
         };
         let (parent, line) = (parent as u32, value.span.map_or(0, |span| span.line));
         self.entries.push(Entry {
@@ -100,9 +106,15 @@ impl Skimmed {
         self.add_members(self.entries.len() - 1, value);
     }
 
+    fn keep(&mut self, value: Value) -> Word {
+        self.loaded.push(value);
+        Word::Loaded(self.loaded.len() as u32 - 1)
+    }
+
     fn add_members(&mut self, parent: usize, value: &Value) {
         for (key, item) in value.entries() {
-            self.add(parent, Word::Loaded(Box::new(key.name.into())), item);
+            let key = self.keep(key.name.into());
+            self.add(parent, key, item);
         }
         for item in value.items() {
             self.add(parent, Word::None, item);
@@ -148,7 +160,7 @@ impl Skimmed {
         match word {
             Word::None => None,
             Word::Plain(at) | Word::Quoted(at) => self.text.get(at.start as usize..at.end as usize),
-            Word::Loaded(value) => value.as_text(),
+            Word::Loaded(at) => self.loaded[*at as usize].as_text(),
         }
     }
 
@@ -157,7 +169,7 @@ impl Skimmed {
         let text = self.text(entry).unwrap_or_default().into();
         let (at, quotes, typed) = match &self.entries[entry].scalar {
             Word::None => return Value::NULL,
-            Word::Loaded(value) => return Value::clone(value),
+            Word::Loaded(at) => return self.loaded[*at as usize].clone(),
             Word::Quoted(at) => (at, 1, None),
             Word::Plain(at) if self.is_yaml_1_2 => (at, 0, scalar::of_yaml_1_2(&text)),
             Word::Plain(at) => (at, 0, Type::of_plain(&text).construct(&text)),
@@ -179,7 +191,10 @@ fn split_lines(text: &str) -> (Vec<Entry>, bool) {
     let mut is_simple = true;
     let has_odd_blanks = !text.is_ascii() || text.contains('\t') || text.contains('\r');
     // The entries around the line that is being read, each with its column.
-    let (mut entries, mut open) = (vec![Entry::default()], Vec::<(usize, usize)>::new());
+    let (mut entries, mut open) = (Vec::new(), Vec::<(usize, usize)>::with_capacity(16));
+    // Most lines give one entry.
+    entries.reserve_exact(text.bytes().filter(|it| *it == b'\n').count() + 1);
+    entries.push(Entry::default());
     for (whole, line) in without_bom(text).lines().zip(1..) {
         let (whole, mut rest) = (whole.trim_ascii_end(), whole.trim_ascii());
         is_simple &=
@@ -196,7 +211,8 @@ fn split_lines(text: &str) -> (Vec<Entry>, bool) {
             let last = entries.len() - 1;
             let is_value = last >= on_earlier_lines && !matches!(entries[last].key, Word::None);
             is_simple &= is_quoted
-                || !word.starts_with(|c| "[{|>&*!?'\"".contains(c)) && word != "<<"
+                || !word.starts_with(['[', '{', '|', '>', '&', '*', '!', '?', '\'', '"'])
+                    && word != "<<"
                 || word == "[]"
                 || word == "{}";
             if is_value || !is_item && key.is_none() {

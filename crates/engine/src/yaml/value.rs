@@ -18,7 +18,8 @@ pub struct Value {
     pub span: Option<Span>,
 }
 
-/// The content of a `Value`, without its place.
+/// The content of a `Value`, without its place. Only `Text` holds a `SmolStr`, as a second one would make every value
+/// larger.
 #[derive(Clone, Debug, Default)]
 pub enum Data {
     #[default]
@@ -26,13 +27,13 @@ pub enum Data {
     Bool(bool),
     Int(i64),
     /// The decimal digits of an integer past 64 bits.
-    BigInt(SmolStr),
+    BigInt(Arc<str>),
     Float(f64),
     Text(SmolStr),
     /// A date, a time, bytes or a set, which PyYAML loads as a Python object.
     Object(Arc<Object>),
     /// A value that could not be computed, such as an undefined reference, with the text that was written for it.
-    Hole(SmolStr),
+    Hole(Arc<str>),
     List(Arc<[Value]>),
     Map(Arc<Mapping<Value>>),
 }
@@ -275,11 +276,13 @@ impl Value {
     /// Returns the value's size and its depth of nesting. The size is what counts towards `limits::VALUES`: one for
     /// each value, and more for a long text. A scalar has the depth 0.
     pub fn extent(&self) -> (usize, usize) {
-        if let Data::Text(text) | Data::Hole(text) | Data::BigInt(text) = &self.data {
-            return (1 + text.len() / limits::BYTES_PER_VALUE, 0);
-        }
+        let bytes = match &self.data {
+            Data::Text(text) => text.len(),
+            Data::Hole(text) | Data::BigInt(text) => text.len(),
+            _ => 0,
+        };
         self.members().iter().map(Self::extent).fold(
-            (1, 0),
+            (1 + bytes / limits::BYTES_PER_VALUE, 0),
             |(size, depth), (inner_size, inner_depth)| {
                 (size + inner_size, depth.max(inner_depth + 1))
             },
@@ -344,9 +347,8 @@ impl PartialEq for Value {
             (Data::Bool(a), Data::Bool(b)) => a == b,
             (Data::Int(a), Data::Int(b)) => a == b,
             (Data::Float(a), Data::Float(b)) => a.to_bits() == b.to_bits(),
-            (Data::BigInt(a), Data::BigInt(b))
-            | (Data::Text(a), Data::Text(b))
-            | (Data::Hole(a), Data::Hole(b)) => a == b,
+            (Data::Text(a), Data::Text(b)) => a == b,
+            (Data::BigInt(a), Data::BigInt(b)) | (Data::Hole(a), Data::Hole(b)) => a == b,
             (Data::Object(a), Data::Object(b)) => a.repr == b.repr,
             (Data::List(a), Data::List(b)) => Arc::ptr_eq(a, b) || a == b,
             (Data::Map(a), Data::Map(b)) => {

@@ -21,7 +21,7 @@ pub use overlay::Overlay;
 pub use repository::Repository;
 pub(crate) use revision::{Local, Point, Revision};
 pub(crate) use sparse::Sparse;
-pub(crate) use text::read_text_after;
+pub(crate) use text::read_text_with_metadata;
 pub use text::{Disk, read_text, text_of};
 pub use tree::{Entry, FileTree, follow_links};
 pub(crate) use tree::{EntryKind, OnDisk, is_empty_folder};

@@ -1,6 +1,8 @@
 //! Reads a file as text, or says why that cannot be done.
 
+use std::fs::{Metadata, OpenOptions};
 use std::io::Read;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,15 +11,11 @@ use engine::source::{Code, Diagnostic, Fallible, Name, Sources, Span, limits};
 /// Reads a regular file from the disk. Fails if it is unreadable, too large or not UTF-8. `file` is its name in
 /// diagnostics.
 pub fn read_text(path: &Path, file: Name) -> Fallible<Arc<str>> {
-    read_text_after(path.metadata(), path, file)
+    read_text_with_metadata(path, file).map(|(text, _)| text)
 }
 
-/// The same for a caller that has just asked for the file's metadata, which costs as much as opening it.
-pub(crate) fn read_text_after(
-    meta: std::io::Result<std::fs::Metadata>,
-    path: &Path,
-    file: Name,
-) -> Fallible<Arc<str>> {
+/// The same, with the metadata that the file had before it was read.
+pub(crate) fn read_text_with_metadata(path: &Path, file: Name) -> Fallible<(Arc<str>, Metadata)> {
     let refuse =
         |code, message: String| Box::new(Diagnostic::new(code, message).at(Span::start_of(file)));
     let unreadable = |error: std::io::Error| match path.read_link() {
@@ -30,8 +28,13 @@ pub(crate) fn read_text_after(
         ),
         Err(_) => refuse(Code::Unreadable, format!("cannot read the file: {error}")),
     };
-    // Opening a FIFO would wait for a writer.
-    let meta = meta.map_err(unreadable)?;
+    // Without the first flag, opening a FIFO would wait for a writer.
+    let open = OpenOptions::new()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
+        .open(path)
+        .map_err(unreadable)?;
+    let meta = open.metadata().map_err(unreadable)?;
     if !meta.is_file() {
         return Err(refuse(
             Code::Unreadable,
@@ -39,10 +42,10 @@ pub(crate) fn read_text_after(
         ));
     }
     let mut bytes = Vec::with_capacity(meta.len().min(limits::FILE_BYTES) as usize + 1);
-    std::fs::File::open(path)
-        .and_then(|open| open.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
+    open.take(limits::FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
         .map_err(unreadable)?;
-    text_of(&bytes, file)
+    Ok((text_of(&bytes, file)?, meta))
 }
 
 /// Turns the content of a file into text. Fails if it is too large or not UTF-8. `file` is its name in diagnostics.

@@ -51,7 +51,7 @@ pub(super) fn name_of(config: &Config, kind: Kind, below: &str) -> Name {
     match stem {
         _ if folder.is_empty() || !uses_folder => Name::new(stem),
         "init" if kind == Kind::Class => Name::new(&folder.replace('/', ".")),
-        _ => Name::new(&format!("{}.{stem}", folder.replace('/', "."))),
+        _ => Name::new(&below[..folder.len() + 1 + stem.len()].replace('/', ".")),
     }
 }
 

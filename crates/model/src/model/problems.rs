@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{SharedFaults, Snapshot, Survey, hints};
 use crate::settings::Kind;
-use engine::bulk::Sort;
+use engine::bulk::{Sort, map_on_all_cores};
 use engine::pillar::{Depth, Subject};
 use engine::source::{Code, Diagnostic, Name};
 
@@ -227,24 +227,28 @@ fn add_hints(model: &Snapshot, causes: &mut [Cause]) {
     {
         by_node.entry(cause.nodes[0]).or_default().push(cause);
     }
-    for (node, causes) in by_node.into_iter().take(MOST_RENDERS) {
-        let rendered = model.render(Subject::Node(node), Depth::Everything);
+    let by_node = Vec::from_iter(by_node.into_iter().take(MOST_RENDERS));
+    let hinted = map_on_all_cores(&by_node, |(node, causes)| {
+        let rendered = model.render(Subject::Node(*node), Depth::Everything);
         let mut by_place = FxHashMap::<_, Vec<&Diagnostic>>::default();
         for full in &rendered.diagnostics {
             by_place.entry(full.span).or_default().push(full);
         }
-        for cause in causes {
-            let mut there = by_place.get(&cause.diagnostic.span).into_iter().flatten();
-            let full = there
-                .find(|full| full.cause() == cause.diagnostic.cause())
-                .map(|full| (*full).clone());
-            if let Some(full) = full {
-                cause.diagnostic = Diagnostic {
-                    more_places: std::mem::take(&mut cause.diagnostic.more_places),
-                    ..full
-                };
-                hints::add_spoilt_definition(model, &rendered, &mut cause.diagnostic);
-            }
+        let with_hint = |brief: &Diagnostic| {
+            let mut there = by_place.get(&brief.span).into_iter().flatten();
+            let mut full = Diagnostic {
+                more_places: brief.more_places.clone(),
+                ..(*there.find(|full| full.cause() == brief.cause())?).clone()
+            };
+            hints::add_spoilt_definition(model, &rendered, &mut full);
+            Some(full)
+        };
+        Vec::from_iter(causes.iter().map(|cause| with_hint(&cause.diagnostic)))
+    });
+    let causes = by_node.into_iter().flat_map(|(_, causes)| causes);
+    for (cause, hinted) in causes.zip(hinted.into_iter().flatten()) {
+        if let Some(hinted) = hinted {
+            cause.diagnostic = hinted;
         }
     }
 }

@@ -51,6 +51,11 @@ impl Progress {
         self.total.store(total, Relaxed);
     }
 
+    /// Counts `more` items as done.
+    pub(crate) fn advance(&self, more: usize) {
+        self.done.fetch_add(more, Relaxed);
+    }
+
     /// Runs `work` for each item on all cores, and returns the results in the order of `items`. Counts the progress
     /// anew from 0, and fails if the job is cancelled.
     pub fn map<T: Sync, R: Send>(
@@ -58,28 +63,15 @@ impl Progress {
         items: &[T],
         work: impl Fn(&T) -> R + Sync,
     ) -> Result<Vec<R>, Cancelled> {
-        self.map_in_batches(items, work, || {})
-    }
-
-    /// Works as `map` does, and calls `between` after each batch but the last.
-    pub(crate) fn map_in_batches<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&T) -> R + Sync,
-        between: impl Fn(),
-    ) -> Result<Vec<R>, Cancelled> {
         // Jobs share one pool. Batches let a short job in between those of a long one.
         let batch = 192 * rayon::current_num_threads();
         self.set_position(0, items.len());
         let mut results = Vec::with_capacity(items.len());
         for items in items.chunks(batch) {
-            if !results.is_empty() {
-                between();
-            }
             for result in map_on_all_cores(items, |item| self.check().map(|()| work(item))) {
                 results.push(result?);
             }
-            self.done.fetch_add(items.len(), Relaxed);
+            self.advance(items.len());
         }
         Ok(results)
     }

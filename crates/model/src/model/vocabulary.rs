@@ -105,12 +105,12 @@ pub fn ends_in(key: &str, words: &[&str]) -> bool {
         .iter()
         .rposition(|it| !it.is_ascii_digit())
         .map_or(0, |at| at + 1);
-    let last = key[..end]
-        .rsplit(|it| matches!(it, b'_' | b'-' | b'.'))
-        .next();
     words.iter().any(|word| {
-        word.as_bytes()
-            .eq_ignore_ascii_case(last.unwrap_or_default())
+        let Some(start) = end.checked_sub(word.len()) else {
+            return false;
+        };
+        matches!(key[..start].last(), None | Some(b'_' | b'-' | b'.'))
+            && key[start..end].eq_ignore_ascii_case(word.as_bytes())
     })
 }
 

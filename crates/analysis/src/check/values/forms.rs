@@ -21,7 +21,9 @@ pub(crate) fn stray_reference(case: &WrittenKey) -> Option<Diagnostic> {
         .own_key()
         .filter(|_| case.written.value.is_null());
     let text = as_key.map(Name::as_str).or(case.text())?;
-    let mut places = text.match_indices("_param");
+    let mut places = text
+        .contains("_param")
+        .then(|| text.match_indices("_param"))?;
     let start = places
         .any(|(at, _)| !text[..at].ends_with(&settings.reference.open))
         .then(|| format!("_param{}", settings.delimiter))?;

@@ -9,7 +9,7 @@ use jsonschema::{ReferencingError, Validator};
 use rustc_hash::FxHashMap;
 
 use engine::bulk::Sort;
-use engine::pillar::{Depth, Subject};
+use engine::pillar::Depth;
 use engine::source::{Code, Diagnostic, Fallible, Name, Severity, Span, limits};
 use engine::yaml::{self, Data, KeyPath, Step, Value, json};
 use model::key_stats::PathPattern;
@@ -53,15 +53,13 @@ pub(crate) fn check(
         return Ok(causes);
     }
 
-    let nodes = model.in_render_order(nodes, progress)?;
     let found = Mutex::new(IndexMap::<Diagnostic, Vec<Name>>::new());
-    progress.map(&nodes, |name| {
-        let node = model.render(Subject::Node(*name), Depth::Values);
+    model.render_each(nodes, Depth::Values, None, progress, |node| {
         let usable = schemas.iter().filter(|_| !node.fails());
         let own = Vec::from_iter(usable.flat_map(|schema| schema.findings(&node.parameters)));
         let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);
         own.into_iter()
-            .for_each(|finding| found.entry(finding).or_default().push(*name));
+            .for_each(|finding| found.entry(finding).or_default().push(node.subject.name()));
     })?;
     let mut found = Vec::from_iter(found.into_inner().unwrap_or_else(PoisonError::into_inner));
     found.sort_with(|(a, _), (b, _)| (a.span, &a.message).cmp(&(b.span, &b.message)));

@@ -1,6 +1,7 @@
 //! A rare word beside a common one: in a key, a path, a host or an image name, anywhere in the model.
 
 use super::WrittenKey;
+use engine::source::typos::is_one_typo_from;
 use engine::source::{Code, Diagnostic};
 use engine::yaml::python;
 use model::key_stats::{Dictionary, Line, Reference, ValueKind, short_text, words_in};
@@ -124,7 +125,7 @@ fn typo<'a>(
     };
     let is_near = |other: &&str| {
         other.len().abs_diff(word.len()) <= 1
-            && (word.len() > 5 && is_anagram(other, word) || strsim::osa_distance(other, word) == 1)
+            && (word.len() > 5 && is_anagram(other, word) || is_one_typo_from(other, word))
     };
     let others = suspect.replaces.into_iter();
     let others = others.chain(WELL_KNOWN.iter().copied().filter(|_| suspect.is_unknown));
@@ -218,10 +219,6 @@ impl Slip {
 
 /// Whether two words have the same letters in another order.
 fn is_anagram(a: &str, b: &str) -> bool {
-    let sorted = |word: &str| {
-        let mut letters = Vec::from(word);
-        letters.sort_unstable();
-        letters
-    };
-    a != b && a.len() == b.len() && sorted(a) == sorted(b)
+    let count = |word: &str, letter| word.bytes().filter(|it| *it == letter).count();
+    a != b && a.len() == b.len() && a.bytes().all(|it| count(a, it) == count(b, it))
 }

@@ -84,46 +84,46 @@ impl FleetDiff {
         let exists = |model: &Snapshot, name: &Name| model.nodes().binary_search(name).is_ok();
         let (present, removed): (Vec<Name>, Vec<Name>) =
             nodes.iter().partition(|name| exists(after, name));
-        let present = after.in_render_order(&present, progress)?;
         let edited = after.differences_from(before);
         let (groups, faults) = (Groups::default(), SharedFaults::default());
-        let compared = progress.map(&present, |&name| {
-            let new = after.render(Subject::Node(name), Depth::Values);
-            let is_reached = edited
-                .as_ref()
-                .is_none_or(|edited| edited.reaches(name, &new.uses));
-            let old = exists(before, &name).then(|| {
-                if is_reached {
-                    before.render(new.subject, Depth::Values)
-                } else {
-                    new.clone()
+        let compared =
+            after.render_each(&present, Depth::Values, Some(before), progress, |new| {
+                let name = new.subject.name();
+                let is_reached = edited
+                    .as_ref()
+                    .is_none_or(|edited| edited.reaches(name, &new.uses));
+                let old = exists(before, &name).then(|| {
+                    if is_reached {
+                        before.render(new.subject, Depth::Values)
+                    } else {
+                        new.clone()
+                    }
+                });
+                let changes = match &old {
+                    // A node that breaks loses its whole pillar, and its errors say why.
+                    Some(old) if is_reached && (old.fails() || !new.fails()) => {
+                        diff::changes(&before.pillar(old), &after.pillar(&new))
+                    }
+                    _ => Vec::new(),
+                };
+                let other_errors = |old: &Rendered| {
+                    is_reached && errors_digest(before, old) != errors_digest(after, &new)
+                };
+                let differs = || !changes.is_empty() || old.as_ref().is_some_and(other_errors);
+                let shift =
+                    Transition::between(old.as_ref().map(Rendered::fails), new.fails(), differs);
+                let own_file_differs = edited
+                    .as_ref()
+                    .is_none_or(|edited| edited.has_file_of(name));
+                let old = old.unwrap_or_else(|| Rendered::empty(new.subject));
+                groups.add(&old, &new, own_file_differs, changes);
+                Compared {
+                    shift,
+                    fails: new.fails(),
+                    new_errors: faults.share(errors_only_in(&new, &old)),
+                    gone_errors: faults.share(errors_only_in(&old, &new)),
                 }
-            });
-            let changes = match &old {
-                // A node that breaks loses its whole pillar, and its errors say why.
-                Some(old) if is_reached && (old.fails() || !new.fails()) => {
-                    diff::changes(&before.pillar(old), &after.pillar(&new))
-                }
-                _ => Vec::new(),
-            };
-            let other_errors = |old: &Rendered| {
-                is_reached && errors_digest(before, old) != errors_digest(after, &new)
-            };
-            let differs = || !changes.is_empty() || old.as_ref().is_some_and(other_errors);
-            let shift =
-                Transition::between(old.as_ref().map(Rendered::fails), new.fails(), differs);
-            let own_file_differs = edited
-                .as_ref()
-                .is_none_or(|edited| edited.has_file_of(name));
-            let old = old.unwrap_or_else(|| Rendered::empty(new.subject));
-            groups.add(&old, &new, own_file_differs, changes);
-            Compared {
-                shift,
-                fails: new.fails(),
-                new_errors: faults.share(errors_only_in(&new, &old)),
-                gone_errors: faults.share(errors_only_in(&old, &new)),
-            }
-        })?;
+            })?;
         let mut by_name: Vec<(Name, &Compared)> = present.iter().copied().zip(&compared).collect();
         by_name.sort_on(|(name, _)| *name);
         let shifted = by_name

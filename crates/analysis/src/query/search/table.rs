@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use engine::bulk::Sort;
-use engine::pillar::{Depth, Subject};
+use engine::pillar::Depth;
 use engine::source::Name;
 use engine::yaml::{KeyPath, Value};
 use model::{Cancelled, Progress, Snapshot};
@@ -34,8 +34,7 @@ pub(crate) fn table(
     keys: &[String],
     progress: &Progress,
 ) -> Result<Table, Cancelled> {
-    let mut found = progress.map(&model.in_render_order(nodes, progress)?, |&name| {
-        let node = model.render(Subject::Node(name), Depth::Values);
+    let mut found = model.render_each(nodes, Depth::Values, None, progress, |node| {
         let pillar = model.pillar(&node);
         let values_of = |key: &String| {
             KeyPath::expand(&pillar, key)
@@ -44,7 +43,7 @@ pub(crate) fn table(
                 .collect::<Vec<_>>()
         };
         (
-            name,
+            node.subject.name(),
             node.fails(),
             keys.iter().map(values_of).collect::<Vec<_>>(),
         )

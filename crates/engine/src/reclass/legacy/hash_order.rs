@@ -65,10 +65,8 @@ fn rebuild(term: &Term, stacks: Stacks, is_loaded: bool, settings: &Settings) ->
         Term::List(list) => Term::list(list.items.iter().map(again).collect(), list.span),
         Term::Map(map) => {
             let entries = map.ordered(map.is_copy || is_loaded, settings);
-            let keys = entries.iter().map(|(key, _)| *key).collect();
-            let values = entries.iter().map(|(_, item)| again(item)).collect();
             Term::Map(Arc::new(Map {
-                entries: Mapping::from_parts(Arc::new(keys), values),
+                entries: Mapping::from_iter(entries.iter().map(|(key, item)| (*key, again(item)))),
                 span: map.span,
                 earlier_spans: map.earlier_spans.clone(),
                 normal: map.normal,

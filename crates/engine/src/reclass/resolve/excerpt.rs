@@ -1,11 +1,13 @@
 //! The few parameters that say what a node is, so that a check of a fleet builds no pillar.
 
+use std::sync::Arc;
+
 use super::Resolver;
 use crate::pillar::Conventions;
 use crate::reclass::merge::layers_of;
 use crate::reclass::term::Term;
 use crate::source::Name;
-use crate::yaml::{Key, Mapping, Value};
+use crate::yaml::{Data, Key, Mapping, Value};
 
 impl Resolver<'_> {
     /// The keys that `conventions` names. `own` is the node's own parameters.
@@ -32,22 +34,29 @@ impl Resolver<'_> {
         let is_master = self.lookup(master).is_ok();
         if is_master {
             // Only its presence counts, and it is large.
-            found = with_path(&found, master, Value::NULL);
+            set_path(&mut found, master, Value::NULL);
         }
         for path in always.iter().chain(is_master.then_some(rules)) {
             if let Some(value) = value_at(path) {
-                found = with_path(&found, path, value);
+                set_path(&mut found, path, value);
             }
         }
         found
     }
 }
 
-fn with_path(mapping: &Value, path: &[Name], value: Value) -> Value {
+/// Puts `value` at `path` below `place`. Anything but a mapping on the way counts as an empty one.
+fn set_path(place: &mut Value, path: &[Name], value: Value) {
     let Some((first, rest)) = path.split_first() else {
-        return value;
+        return *place = value;
     };
-    let key = Key::text(*first);
-    let inner = mapping.as_map().and_then(|mapping| mapping.get(key));
-    mapping.with(key, with_path(inner.unwrap_or(&Value::NULL), rest, value))
+    if place.as_map().is_none() {
+        *place = Value::empty_map().at(place.span);
+    }
+    if let Data::Map(mapping) = &mut place.data {
+        let (mapping, key) = (Arc::make_mut(mapping), Key::text(*first));
+        let mut inner = mapping.get_mut(key).map(std::mem::take).unwrap_or_default();
+        set_path(&mut inner, rest, value);
+        mapping.insert(key, inner);
+    }
 }

@@ -54,11 +54,11 @@ pub(crate) struct Arenas {
 }
 
 impl Default for Arenas {
-    /// Room for a large real node, which saves growing step by step.
+    /// Room for a node that takes a shortcut, as most do.
     fn default() -> Self {
         Self {
-            cells: bumpalo::Bump::with_capacity(1 << 17),
-            values: typed_arena::Arena::with_capacity(256),
+            cells: bumpalo::Bump::with_capacity(1 << 13),
+            values: typed_arena::Arena::with_capacity(32),
             terms: typed_arena::Arena::new(),
         }
     }
@@ -140,7 +140,7 @@ impl<'a> Resolver<'a> {
             settings,
             purpose,
             root: Cell::NULL,
-            slots: Vec::with_capacity(1024),
+            slots: Vec::with_capacity(128),
             active: Vec::new(),
             agenda: Dict::default(),
             order_matters: false.into(),

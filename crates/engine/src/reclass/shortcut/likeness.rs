@@ -41,9 +41,9 @@ fn add(term: &Term, hasher: &mut impl Hasher) {
 }
 
 /// A plain scalar counts by its type and its rough length, which bounds what references can make of it. Some
-/// engines fail on other scalars, so those count in full.
+/// engines fail on a text that is not ASCII, or read the marks of references in a result, so such a text counts in full.
 fn add_scalar(value: &Value, hasher: &mut impl Hasher) {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" .:/_-@,".contains(&byte);
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~' | b'\n') && !br"$\{}[]".contains(&byte);
     discriminant(&value.data).hash(hasher);
     match &value.data {
         Data::Text(text) if text.bytes().all(is_plain) => text.len().checked_ilog(32).hash(hasher),

@@ -26,15 +26,16 @@ use super::term::Term;
 use super::{Engine, Entity, Library};
 use crate::pillar::{Depth, RenderRequest, Rendered};
 
-/// Making a shortcut costs about two renders, so the first few nodes go without.
-const NODES_WITHOUT: usize = 2;
+/// Making a shortcut costs about three renders. So the first few nodes go without, unless many are known to follow.
+const NODES_WITHOUT: usize = 4;
 
 /// The shortcuts of one lineage.
 #[derive(Default)]
 pub(crate) struct Shortcuts {
     nodes: AtomicUsize,
-    /// By likeness and depth, how many nodes have asked, and the parameters that stand in for the lineage's.
+    /// By likeness and depth, how many nodes have asked.
     asked: Cache<(u64, bool), Arc<AtomicUsize>>,
+    /// By likeness and depth, the parameters that stand in for the lineage's.
     made: Cache<(u64, bool), Option<Term>>,
 }
 
@@ -53,14 +54,24 @@ impl Engine {
             && !lineage.merged.has_query
             && !own.has_query
             && lineage.filled_names.is_empty();
-        if !is_plain || shortcuts.nodes.fetch_add(1, Relaxed) == 0 {
+        let is_first = shortcuts.nodes.fetch_add(1, Relaxed) == 0;
+        if !is_plain || is_first && !request.has_many_siblings {
             return None;
         }
         let key = (
             likeness::of([&base.parameters, &own.parameters, &own.exports]),
             request.depth == Depth::Health,
         );
-        if shortcuts.asked.get(key, Arc::default).fetch_add(1, Relaxed) + 1 < NODES_WITHOUT {
+        if let Some(made) = shortcuts.made.peek(&key) {
+            return made;
+        }
+        // Siblings need not be alike, so only the first is taken on trust. Any other waits for a second of its kind.
+        let asked = shortcuts.asked.get(key, Arc::default).fetch_add(1, Relaxed) + 1;
+        let is_worth_it = match request.has_many_siblings {
+            true => is_first || asked > 1,
+            false => asked >= NODES_WITHOUT,
+        };
+        if !is_worth_it {
             return None;
         }
         shortcuts.made.get(key, || {

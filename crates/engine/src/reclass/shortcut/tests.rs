@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::is_identical;
 use crate::fixture::seeded;
-use crate::pillar::{Depth, Subject};
+use crate::pillar::{Depth, RenderRequest, Subject};
 use crate::reclass::test_model::TestModel;
 use crate::reclass::{Library, Profile};
 use crate::source::Name;
@@ -61,7 +61,8 @@ proptest! {
     fn nodes_that_are_alike_render_as_each_does_alone(
         [lower, upper, edited, own] in prop::array::uniform4(any_mapping(2)),
         exports in any_mapping(0),
-        texts in prop::collection::vec(prop::sample::select(&["a", "b", "c", "10.0.0.1", "é", "7", "null", "[x]"][..]), 2),
+        texts in prop::collection::vec(prop::sample::select(&["a", "b", "c", "10.0.0.1", "é", "7", "null", "[x]", "a+b=c", "a;#%&", "~a", "a|<b>"][..]), 2),
+        has_many_siblings: bool,
     ) {
         const SOUND: &str = "parameters: {a: null, b: null, c: 3, d: a, e: '${c}', _param: {a: 5, c: '${_param:a}'}, linux: {system: {name: 'n${_param:c}'}}}";
         let class = |values: &str| format!("parameters: {}", values.replace("OWN", "shared"));
@@ -81,8 +82,12 @@ proptest! {
             for model in [stored, later] {
                 for depth in [Depth::Health, Depth::Values] {
                     let render = |name: &Name| model.render_node(name, depth);
+                    let among_others = |name: &Name| {
+                        let request = RenderRequest { has_many_siblings, ..RenderRequest::new(Subject::Node(*name), depth) };
+                        model.engine.render(&model, model.node(*name).unwrap(), request)
+                    };
                     model.engine.forget();
-                    let together = Vec::from_iter(model.node_names().iter().map(render));
+                    let together = Vec::from_iter(model.node_names().iter().map(among_others));
                     for (name, short) in model.node_names().iter().zip(together) {
                         model.engine.forget();
                         let full = render(name);
@@ -98,7 +103,7 @@ proptest! {
 fn a_health_check_resolves_only_what_says_who_the_node_is() {
     let class = "parameters: {_param: {site: lab, host: none}, motd: 'on ${_param:host}', fixed: '${_param:site}', linux: {system: {name: '${_param:host}'}}}";
     let fixture = TestModel::new(&format!("--- classes/base.yml\n{class}"));
-    for number in 0..4 {
+    for number in 0..5 {
         fixture.write(
             &format!("nodes/n{number}.yml"),
             format!("classes: [base]\nparameters: {{_param: {{host: h{number}}}}}"),
@@ -110,7 +115,7 @@ fn a_health_check_resolves_only_what_says_who_the_node_is() {
         let last = std::cell::RefCell::new(None);
         for node in model.node_names() {
             let own = model.node(node).unwrap();
-            let request = crate::pillar::RenderRequest::new(Subject::Node(node), depth);
+            let request = RenderRequest::new(Subject::Node(node), depth);
             engine.resolve(&model, own, request, &|lineage, base| {
                 last.replace(engine.shortcut(&model, [base, own], lineage, request));
                 None

@@ -1,5 +1,6 @@
 //! The values that meet at one key, and what they amount to without references.
 
+use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{Memo, Term};
@@ -30,13 +31,16 @@ pub(crate) struct Layer {
 
 /// Stays with a list from the moment at which it is stacked. reclass then wraps it, and may change it later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ListId(u64);
+pub(crate) struct ListId(NonZeroU64);
 
 impl Layer {
     pub(crate) fn plain(term: Term) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         Self {
-            list_id: matches!(term, Term::List(_)).then(|| ListId(NEXT.fetch_add(1, Relaxed))),
+            list_id: match term {
+                Term::List(_) => NonZeroU64::new(NEXT.fetch_add(1, Relaxed)).map(ListId),
+                _ => None,
+            },
             term,
             mode: Mode::Merge,
             is_lost: false,

@@ -44,7 +44,7 @@ impl<T> Clone for Memo<T> {
 pub(crate) struct List {
     pub(crate) items: Vec<Term>,
     pub(crate) span: Option<Span>,
-    settled: Memo<Option<Value>>,
+    settled: Memo<Option<Box<Value>>>,
 }
 
 /// A mapping of terms, into which several files may be merged.
@@ -58,7 +58,7 @@ pub(crate) struct Map {
     pub(crate) normal: bool,
     /// Made by Python's `dict.copy`, which matters for its hash order.
     pub(crate) is_copy: bool,
-    pub(crate) settled: Memo<Option<Value>>,
+    pub(crate) settled: Memo<Option<Box<Value>>>,
 }
 
 impl Default for Term {
@@ -210,11 +210,8 @@ impl Term {
         let settle = |terms: &[Term]| {
             let all_settled = terms.iter().all(|term| term.settled(settings).is_some());
             all_settled.then(|| {
-                terms
-                    .iter()
-                    .filter_map(|term| term.settled(settings))
-                    .cloned()
-                    .collect::<Vec<_>>()
+                let value = |term: &Term| term.settled(settings).cloned().unwrap_or_default();
+                Vec::from_iter(terms.iter().map(value))
             })
         };
         match self {
@@ -224,8 +221,8 @@ impl Term {
             Self::List(list) => list
                 .settled
                 .0
-                .get_or_init(|| Some(Value::list(settle(&list.items)?).at(list.span)))
-                .as_ref(),
+                .get_or_init(|| Some(Value::list(settle(&list.items)?).at(list.span).into()))
+                .as_deref(),
             Self::Map(map) => {
                 let value = |values| {
                     Value::from(Mapping::from_parts(map.entries.keys().clone(), values))
@@ -233,8 +230,8 @@ impl Term {
                 };
                 map.settled
                     .0
-                    .get_or_init(|| settle(map.entries.values()).map(value))
-                    .as_ref()
+                    .get_or_init(|| settle(map.entries.values()).map(value).map(Box::new))
+                    .as_deref()
             }
         }
     }

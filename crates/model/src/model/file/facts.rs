@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{File, Parsed, has};
 use crate::settings::{Config, Dialect, Kind};
-use engine::reclass::{Behaviour, Pattern};
+use engine::reclass::Behaviour;
 use engine::secrets::{FileSecrets, KeyId, SecretStore, Syntax};
 use engine::source::{Code, Name, Span};
 use engine::yaml::{self, MergeKey, Skimmed, Value};
@@ -17,7 +17,6 @@ use engine::yaml::{self, MergeKey, Skimmed, Value};
 #[derive(Default)]
 pub(super) struct Facts {
     written: OnceLock<Value>,
-    reads: OnceLock<Box<[Pattern]>>,
     merge_keys: OnceLock<Box<[MergeKey]>>,
     secrets: OnceLock<Arc<FileSecrets>>,
 }
@@ -31,16 +30,6 @@ impl File {
             Parsed::PillarFile(pillar_file) => pillar_file.root.clone(),
         };
         self.facts.written.get_or_init(make).clone()
-    }
-
-    /// The key paths that the references in this file's values and class names refer to.
-    pub(crate) fn reads(&self, config: &Config) -> &[Pattern] {
-        self.facts.reads.get_or_init(|| {
-            let read = self.entity(config).zip(config.reclass());
-            read.map_or_else(Box::default, |(entity, settings)| {
-                entity.references(settings).into()
-            })
-        })
     }
 
     /// The uses of YAML's `<<` in this file's parameters. Few files have any, and the rest are not parsed again.

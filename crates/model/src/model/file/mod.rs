@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use self::facts::Facts;
 use super::listing::{Blob, Source};
 use super::paths::name_of;
-use crate::files::read_text_after;
+use crate::files::read_text_with_metadata;
 use crate::settings::{Config, Dialect, Kind};
 use engine::hierarchy::PillarFile;
 use engine::reclass::{Behaviour, Entity};
@@ -127,12 +127,17 @@ impl File {
             let (stamp, text) = match &self.source {
                 Source::Folder => {
                     let path = config.path_on_disk(self.path);
-                    let meta = path.metadata();
-                    let stamp = meta.as_ref().ok().and_then(Stamp::of);
-                    // A file that the disk lacks may still be in git, as in a sparse checkout.
-                    match config.tree.is_the_disk() && meta.is_ok() {
-                        true => (stamp, read_text_after(meta, &path, self.path)),
-                        false => (stamp, config.tree.text(&path, self.path)),
+                    let on_disk = config
+                        .tree
+                        .is_the_disk()
+                        .then(|| read_text_with_metadata(&path, self.path));
+                    match on_disk {
+                        Some(Ok((text, meta))) => (Stamp::of(&meta), Ok(text)),
+                        // A file that the disk lacks may still be in git, as in a sparse checkout.
+                        _ => {
+                            let stamp = path.metadata().ok().as_ref().and_then(Stamp::of);
+                            (stamp, config.tree.text(&path, self.path))
+                        }
                     }
                 }
                 Source::Git(blob) => (None, blob.text.clone()),

@@ -41,7 +41,7 @@ pub(super) fn list(branch: &Branch, config: &Config, kind: Kind) -> Found {
 }
 
 /// `None` if there is no such branch.
-fn files(branch: &Branch, config: &Config, kind: Kind) -> Result<Option<Vec<File>>> {
+fn files(branch: &Branch, config: &Config, kind: Kind) -> Result<Option<Vec<Arc<File>>>> {
     let Some(commit) = config.commit_of(branch)? else {
         return Ok(None);
     };
@@ -71,7 +71,7 @@ fn files(branch: &Branch, config: &Config, kind: Kind) -> Result<Option<Vec<File
             uri: format!("git_fs://{} {} {inside}", branch.address, branch.name),
             path: inside.into(),
         };
-        File::named(kind, path, name, Source::Git(Box::new(blob)))
+        File::named(kind, path, name, Source::Git(Box::new(blob))).into()
     };
     Ok(Some(by_name.iter().zip(contents).map(file).collect()))
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -45,7 +46,7 @@ pub(crate) fn list_formula(config: &Config, name: &str, folder: &Path) -> Found 
     let prefix = config.path_in_model(folder);
     for file in &mut files {
         let below = format!("service/{name}{}", &file.path[prefix.len()..]);
-        *file = File::new(config, Kind::Class, file.path, &below);
+        *file = File::new(config, Kind::Class, file.path, &below).into();
     }
     (files, listing)
 }
@@ -115,12 +116,12 @@ impl Walk<'_> {
                     &name,
                 ]
                 .concat();
-                files.push(File::new(
+                files.push(Arc::new(File::new(
                     self.config,
                     self.kind,
                     path.as_str().into(),
                     &path[path.len() - folder.below.len() - name.len()..],
-                ));
+                )));
             } else if let Some(link) = link.filter(|link| !tree.exists(link)) {
                 let message = format!(
                     "this link points to {}, which cannot be reached",

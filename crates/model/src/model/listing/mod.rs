@@ -41,7 +41,7 @@ pub struct Listing {
     pub(crate) faults: Vec<Diagnostic>,
 }
 
-type Found = (Vec<File>, Listing);
+type Found = (Vec<Arc<File>>, Listing);
 
 fn list(store: &Store, config: &Config, kind: Kind) -> Found {
     match store {
@@ -63,7 +63,7 @@ pub(crate) fn scan_with(config: &Config, has_nodes: bool) -> Found {
     };
     if config.has_class_sets() {
         let nodes = nodes();
-        let classes = class_sets(config, nodes.0.par_iter(), |_| false);
+        let classes = class_sets(config, nodes.0.par_iter().map(Arc::as_ref), |_| false);
         return joined(classes, nodes);
     }
     let classes = || list(&config.class_store(&Value::NULL), config, Kind::Class);
@@ -97,7 +97,8 @@ pub(crate) fn class_sets<'a>(
     sets.retain(|set, _| !is_known(*set));
     let of_set = |(set, store): (Name, Store)| {
         let (mut files, listing) = list(&store, config, Kind::Class);
-        for file in &mut files {
+        // Nothing else holds the files yet.
+        for file in files.iter_mut().filter_map(Arc::get_mut) {
             file.class_set = Some(set);
         }
         (files, listing)

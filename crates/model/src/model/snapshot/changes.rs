@@ -75,7 +75,7 @@ impl Snapshot {
                 known
                     .filter(|_| current == Some(true))
                     .cloned()
-                    .unwrap_or_else(|| Arc::new(file)),
+                    .unwrap_or(file),
             );
         }
         if !changed {
@@ -108,7 +108,7 @@ impl Snapshot {
     pub fn load_sharing(&self, config: Config) -> Arc<Self> {
         let (files, listing) = listing::scan(&config);
         let parses_alike = self.config.renders_like(&config);
-        let shared = |theirs: File| {
+        let shared = |theirs: Arc<File>| {
             let is_same = |ours: &&Arc<File>| {
                 parses_alike
                     && (ours.kind, ours.name) == (theirs.kind, theirs.name)
@@ -120,7 +120,7 @@ impl Snapshot {
                 .get(&theirs.path)
                 .filter(is_same)
                 .cloned();
-            ours.unwrap_or_else(|| Arc::new(theirs))
+            ours.unwrap_or(theirs)
         };
         let files = files.into_par_iter().map(shared).collect();
         Self::of_files(config, files, listing, self.secret_store().cloned())
@@ -156,12 +156,7 @@ impl Snapshot {
             let nodes = nodes.filter(|file| file.kind == Kind::Node);
             let (classes, more) =
                 listing::class_sets(&self.config, nodes, |set| self.has_listed(set));
-            files.splice(
-                ..0,
-                classes
-                    .into_iter()
-                    .map(|file| (file.path, Some(Arc::new(file)))),
-            );
+            files.splice(..0, classes.into_iter().map(|file| (file.path, Some(file))));
             Arc::make_mut(&mut listing).extend(more);
         }
         let new = Vec::from_iter(files.iter().filter_map(|(_, file)| file.clone()));
@@ -296,10 +291,6 @@ impl Snapshot {
                 self.secret_store().cloned(),
             )
         }
-    }
-
-    pub(in crate::model) fn forget_class_lists(&self) {
-        self.engine.iter().for_each(Engine::forget_lineages);
     }
 
     /// Frees the caches of a snapshot that is kept only for comparison.

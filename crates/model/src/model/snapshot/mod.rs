@@ -1,5 +1,6 @@
 //! A model at one moment. A reload or a simulation makes a new snapshot that shares what has not changed.
 
+mod by_class_list;
 mod changes;
 mod class_sets;
 mod containment;
@@ -83,12 +84,7 @@ impl Snapshot {
 
     fn of_config(config: Config, secrets: Option<Arc<SecretStore>>) -> Arc<Self> {
         let (files, listing) = listing::scan(&config);
-        Self::of_files(
-            config,
-            files.into_iter().map(Arc::new).collect(),
-            listing,
-            secrets,
-        )
+        Self::of_files(config, files, listing, secrets)
     }
 
     fn of_files(

@@ -114,12 +114,7 @@ impl Snapshot {
             // Nothing that they render is shown, so they need not look for secrets.
             let load = |config| {
                 let (files, listing) = listing::scan_with(&config, has_nodes);
-                Self::of_files(
-                    config,
-                    files.into_iter().map(Arc::new).collect(),
-                    listing,
-                    None,
-                )
+                Self::of_files(config, files, listing, None)
             };
             configs.map(load).collect()
         };

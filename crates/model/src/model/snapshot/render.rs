@@ -1,13 +1,11 @@
 //! Renders the nodes of a snapshot with the engine that its model needs.
 
-use std::hash::BuildHasher;
-
 use engine::bulk::{Sort, map_on_all_cores};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Snapshot;
 use super::containment::contained;
-use crate::model::{Cancelled, Progress, hints};
+use crate::model::hints;
 use crate::settings::Dialect;
 use engine::hierarchy;
 use engine::pillar::{Depth, RenderRequest, Rendered, Subject};
@@ -57,24 +55,6 @@ impl Snapshot {
         Diagnostic::new(Code::NodeNotFound, format!("there is no node {name}"))
             .hint(hint)
             .listing(if longer.len() > 1 { longer } else { Vec::new() })
-    }
-
-    /// Reorders `nodes` so that those with the same class list are together, which keeps their shared merge in the
-    /// processor's cache while they are rendered.
-    pub fn in_render_order(
-        &self,
-        nodes: &[Name],
-        progress: &Progress,
-    ) -> Result<Vec<Name>, Cancelled> {
-        let class_list = |name: &Name| {
-            let classes = self
-                .file_of(Subject::Node(*name))
-                .map(|file| file.includes(&self.config));
-            (FxBuildHasher.hash_one(classes), *name)
-        };
-        let mut keyed = progress.map(nodes, class_list)?;
-        keyed.sort_on(|(class_list, _)| *class_list);
-        Ok(keyed.into_iter().map(|(_, name)| name).collect())
     }
 
     /// Parses the file of `subject` and the classes that it includes, however indirectly, on all cores. This only

@@ -37,8 +37,7 @@ impl Snapshot {
                 .and_then(|_| Config::find(wanted.clone(), host.clone()).ok());
             let mut all = Vec::new();
             for other in config.other_entries.iter().map(|(it, _)| it).chain(&today) {
-                let files = listing::scan(other).0.into_iter().map(Arc::new);
-                all.extend(read(&Vec::from_iter(files), other, store));
+                all.extend(read(&listing::scan(other).0, other, store));
             }
             let earlier = config.reclass().and_then(|it| it.earlier_pillar.as_ref());
             let earlier = earlier.map(|pillar| record! {"parameters" => pillar});

@@ -12,7 +12,7 @@ use super::index::Changed;
 use super::{Cancelled, File, Progress, Snapshot};
 use crate::settings::Kind;
 use engine::bulk::Sort;
-use engine::pillar::{ClassList, Depth, Subject};
+use engine::pillar::{ClassList, Depth};
 use engine::source::Name;
 
 /// The health and role of all or some nodes of one snapshot. It keeps no pillars, only a digest of each.
@@ -89,15 +89,11 @@ impl Survey {
             }
         }
         let faults = SharedFaults::default();
-        statuses.extend(progress.map_in_batches(
-            &snapshot.in_render_order(&affected, progress)?,
-            |&name| {
-                let node = snapshot.render(Subject::Node(name), depth);
+        statuses.extend(
+            snapshot.render_each(&affected, depth, None, progress, |node| {
                 Arc::new(Status::of(snapshot, node, depth >= Depth::Values, &faults))
-            },
-            // The nodes are ordered by class list, so the cached merges of finished lists would only take up memory.
-            || snapshot.forget_class_lists(),
-        )?);
+            })?,
+        );
         statuses.sort_on(|status| status.name);
         Ok(Self {
             snapshot: snapshot.clone(),

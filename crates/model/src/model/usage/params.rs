@@ -33,16 +33,21 @@ impl Params {
                 definitions.map_or_else(Vec::new, |it| deferred_references(it, settings));
             let set = written.child(param).into_iter().flat_map(Value::entries);
             let set = set.filter_map(|(key, value)| Some((key.name, value.span?)));
-            let paths = file.reads(&model.config).iter().cloned().chain(deferred);
+            let entity = file.entity(&model.config).into_iter();
+            let paths = entity
+                .flat_map(|it| it.references(settings))
+                .chain(deferred);
             let read = paths.filter_map(|path| param_name(path, settings));
             (Vec::from_iter(set), Vec::from_iter(read))
         };
-        let of_files = map_on_all_cores(&Vec::from_iter(model.files()), |file| of_file(file));
-        for (set, read) in of_files {
-            for (name, span) in set {
-                params.set.entry(name).or_default().push(span);
+        // A batch at a time, as the files repeat the same few names many times over.
+        for files in Vec::from_iter(model.files()).chunks(512) {
+            for (set, read) in map_on_all_cores(files, |file| of_file(file)) {
+                for (name, span) in set {
+                    params.set.entry(name).or_default().push(span);
+                }
+                params.count_as_read(read);
             }
-            params.count_as_read(read);
         }
         params
     }

@@ -35,10 +35,17 @@ pub struct Line<'a> {
 
 /// The runs of letters and the runs of digits in `text`: `node01_ip` has `node`, `01` and `ip`.
 pub fn words_in(text: &str) -> impl Iterator<Item = &str> {
-    let kind = |byte: &u8| (byte.is_ascii_alphabetic(), byte.is_ascii_digit());
-    let runs = text.as_bytes().chunk_by(move |a, b| kind(a) == kind(b));
-    let words = runs.filter(|run| run[0].is_ascii_alphanumeric());
-    words.filter_map(|run| str::from_utf8(run).ok())
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = &rest[rest.bytes().position(|it| it.is_ascii_alphanumeric())?..];
+        let length = match rest.as_bytes()[0].is_ascii_digit() {
+            true => rest.bytes().take_while(u8::is_ascii_digit).count(),
+            false => rest.bytes().take_while(u8::is_ascii_alphabetic).count(),
+        };
+        let (word, after) = rest.split_at(length);
+        rest = after;
+        Some(word)
+    })
 }
 
 /// The text of `value` if it is short enough to be a name, a path or a command, and no prose or key material.
@@ -48,8 +55,8 @@ pub fn short_text(value: &Value) -> Option<&str> {
     let Data::Text(text) = &value.data else {
         return None;
     };
-    let is_short = text.len() <= LONGEST && text.matches(' ').count() <= MOST_BLANKS;
-    (is_short && !text.contains('\n')).then_some(text)
+    let count = |byte| text.bytes().filter(|it| *it == byte).count();
+    (text.len() <= LONGEST && count(b' ') <= MOST_BLANKS && count(b'\n') == 0).then_some(text)
 }
 
 impl<'a> Line<'a> {
@@ -80,12 +87,17 @@ impl Dictionary {
     /// Counts the words of `written`. `file` is the number of its file, from 1, and all lines of a file come together.
     pub(super) fn add(&mut self, written: &Written, file: u32) {
         for pair in Line::of(written).words.windows(2) {
+            let digest = FxBuildHasher.hash_one((pair[0], pair[1]));
+            let of_pair = self.pairs.entry(digest).or_default();
+            // A file that has had the pair has had its second word too.
+            if of_pair.last == file {
+                continue;
+            }
+            of_pair.add(file);
             match self.words.get_mut(pair[1]) {
                 Some(files) => files.add(file),
                 None => self.words.entry(pair[1].into()).or_default().add(file),
             }
-            let digest = FxBuildHasher.hash_one((pair[0], pair[1]));
-            self.pairs.entry(digest).or_default().add(file);
         }
     }
 

@@ -98,18 +98,22 @@ impl ValueKind {
 
     /// The kind of `value`. `settings` say how references are marked, and are `None` for a model without references.
     pub fn of(value: &Value, settings: Option<&Settings>) -> Self {
+        // Values are short, so that this beats a search that has to be set up.
+        fn has<const N: usize>(text: &str, marks: &[u8; N]) -> bool {
+            text.as_bytes().array_windows().any(|it| it == marks)
+        }
         match &value.data {
             Data::Bool(_) => Self::Boolean,
             Data::Int(_) | Data::BigInt(_) | Data::Float(_) => Self::Number,
             Data::List(_) => Self::List,
             Data::Map(_) => Self::Mapping,
-            Data::Text(text) if text.contains("://") && !text.contains([' ', '\n']) => Self::Url,
+            Data::Text(text) if has(text, b"://") && !text.contains([' ', '\n']) => Self::Url,
             Data::Text(text)
                 if text.is_empty() || settings.is_some_and(|it| it.has_sentinel(text)) =>
             {
                 Self::Open
             }
-            Data::Text(text) if text.contains("<<") || text.contains("{{") => Self::Open,
+            Data::Text(text) if has(text, b"<<") || has(text, b"{{") => Self::Open,
             Data::Text(text)
                 if text.starts_with(|c: char| c.is_ascii_alphabetic()) && !text.contains(':') =>
             {
@@ -353,7 +357,7 @@ impl KeyStats {
             let site = cluster.unwrap_or(file.path);
             self.holders
                 .entry((site, address))
-                .or_default()
+                .or_insert_with(|| Vec::with_capacity(1))
                 .push((key, span));
         }
     }

@@ -56,7 +56,11 @@ impl<'a> Reference<'a> {
     /// The references in `text`. It only looks for the marks, which is many times quicker than the engine's parser.
     pub fn all_in(text: &'a str, settings: &'a Settings) -> impl Iterator<Item = Self> {
         let (open, close) = (&*settings.reference.open, &*settings.reference.close);
-        text.match_indices(open).filter_map(move |(start, _)| {
+        // Most texts have no reference, and a search costs more to set up than to run.
+        let starts = settings
+            .has_sentinel(text)
+            .then(|| text.match_indices(open));
+        starts.into_iter().flatten().filter_map(move |(start, _)| {
             let (name, _) = text[start + open.len()..].split_once(close)?;
             let is_plain = !name.contains(open) && !text[..start].ends_with('\\');
             is_plain.then(|| Self {
