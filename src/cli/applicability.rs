@@ -2,14 +2,18 @@
 //! absence from the answer could pass for its effect.
 
 use anyhow::{Result, bail};
+use clap::ArgMatches;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory};
 
 use super::args::{Args, Command, Demo, Format};
 
-pub(crate) fn refuse_idle_options(args: &Args, matches: &ArgMatches) -> Result<()> {
+pub(crate) fn refuse_idle_options(
+    program: &clap::Command,
+    args: &Args,
+    matches: &ArgMatches,
+) -> Result<()> {
     let name = matches.subcommand_name().unwrap_or("the explorer");
-    for option in Args::command().get_arguments() {
+    for option in program.get_arguments() {
         let id = option.get_id().as_str();
         if option.is_global_set()
             && matches.value_source(id) == Some(ValueSource::CommandLine)

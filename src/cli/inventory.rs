@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::args::Format;
@@ -14,10 +13,14 @@ use super::output::with_progress;
 use crate::report::documents::Diagnostic;
 use crate::report::documents::fleet::{InventoryEnd, InventoryStart, Timestamp};
 use crate::report::documents::node::NodeInfo;
-use engine::bulk::Sort;
+use engine::bulk::{Sort, map_on_all_cores};
 use engine::pillar::{Depth, Rendered, Subject};
 use engine::source::{Name, words};
 use engine::yaml::{self, Key, Value, json, record};
+use model::Progress;
+
+/// The nodes of a batch are rendered by class list, and their texts wait until they can be written in order.
+const NODES_IN_A_BATCH: usize = 1024;
 
 thread_local!(static WRITER: RefCell<json::SharingWriter> = RefCell::default());
 
@@ -75,10 +78,12 @@ pub(crate) fn inventory(call: &Invocation) -> Result<()> {
     })?;
     let (mut classes, mut applications, mut errors, mut written) =
         (Members::default(), Members::default(), BTreeMap::new(), 0);
-    for batch in with_progress(|progress| call.workspace.nodes(progress))?
-        .chunks(64 * rayon::current_num_threads())
+    for batch in with_progress(|progress| call.workspace.nodes(progress))?.chunks(NODES_IN_A_BATCH)
     {
-        for (node, text) in batch.par_iter().map(entry).collect::<Vec<_>>() {
+        let ordered = model.in_render_order(batch, &Progress::default())?;
+        let mut entries = map_on_all_cores(&ordered, entry);
+        entries.sort_on(|(node, _)| node.subject);
+        for (node, text) in entries {
             let name = node.subject.name();
             node.diagnostics
                 .iter()

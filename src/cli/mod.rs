@@ -40,7 +40,8 @@ use model::settings::BadSetting;
 
 /// Runs the program on the process's arguments.
 pub(crate) fn run() -> ExitCode {
-    let matches = match Args::command().try_get_matches() {
+    let mut program = Args::command();
+    let matches = match program.try_get_matches_from_mut(std::env::args_os()) {
         Ok(matches) if matches.get_flag("help_all") => return help::print_all(),
         Ok(matches) => matches,
         Err(error) if error.kind() == ErrorKind::DisplayHelp => return help::print(),
@@ -48,8 +49,8 @@ pub(crate) fn run() -> ExitCode {
     };
     let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let output = Output::new(&args);
-    let done =
-        applicability::refuse_idle_options(&args, &matches).and_then(|()| dispatch(args, &output));
+    let done = applicability::refuse_idle_options(&program, &args, &matches)
+        .and_then(|()| dispatch(args, &output));
     let Err(error) = done else {
         return output.finish();
     };

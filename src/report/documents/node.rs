@@ -18,7 +18,7 @@ pub(crate) struct NodeInfo<'a> {
     #[serde(rename = "__reclass__")]
     about: About<'a>,
     applications: &'a [Name],
-    classes: &'a [Name],
+    classes: Value,
     environment: &'a Value,
     exports: &'a Value,
     parameters: &'a Value,
@@ -49,7 +49,7 @@ impl<'a> NodeInfo<'a> {
                 uri: node.file.and_then(uri),
             },
             applications: &node.applications,
-            classes: &node.classes,
+            classes: Value::list(&node.classes),
             environment,
             exports: &node.exports,
             parameters: &node.parameters,

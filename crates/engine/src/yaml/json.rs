@@ -142,10 +142,9 @@ fn write_members(value: &Value, out: &mut Vec<u8>, mut write: impl FnMut(&Value,
 
 /// Nearly every text needs no escape, and is simply copied.
 fn write_text(text: &str, out: &mut Vec<u8>) {
-    if text
-        .bytes()
-        .all(|it| matches!(it, b' '..=b'~') && it != b'"' && it != b'\\')
-    {
+    // No early exit, so that it compiles to vector instructions.
+    let needs_escape = |it: u8| !(b' '..=b'~').contains(&it) | (it == b'"') | (it == b'\\');
+    if !text.bytes().fold(false, |any, it| any | needs_escape(it)) {
         out.push(b'"');
         out.extend_from_slice(text.as_bytes());
         out.push(b'"');

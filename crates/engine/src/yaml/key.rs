@@ -124,6 +124,10 @@ impl KeySet {
         }
     }
 
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.keys.reserve_exact(more);
+    }
+
     pub(super) fn clear(&mut self) {
         self.keys.clear();
         self.positions = HashTable::new();

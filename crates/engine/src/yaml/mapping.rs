@@ -140,7 +140,13 @@ impl<V> Mapping<V> {
 
 impl<V> FromIterator<(Key, V)> for Mapping<V> {
     fn from_iter<I: IntoIterator<Item = (Key, V)>>(entries: I) -> Self {
-        let mut mapping = Self::default();
+        let (entries, mut keys) = (entries.into_iter(), KeySet::default());
+        keys.reserve(entries.size_hint().0);
+        let mut mapping = Self {
+            keys: Arc::new(keys),
+            values: Vec::with_capacity(entries.size_hint().0),
+            digest: KnownDigest::default(),
+        };
         for (key, value) in entries {
             mapping.insert(key, value);
         }

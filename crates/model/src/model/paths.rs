@@ -10,7 +10,7 @@ use engine::source::{Name, path_to_text};
 
 impl Config {
     /// The endings of the files that the engine reads, the usual one first.
-    fn endings(&self) -> &'static [&'static str] {
+    pub(super) fn endings(&self) -> &'static [&'static str] {
         match self.reclass() {
             Some(settings) if settings.has(Behaviour::YamlExtension) => &[".yml", ".yaml"],
             Some(_) => &[".yml"],

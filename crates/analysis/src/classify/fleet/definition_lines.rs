@@ -1,10 +1,11 @@
 //! Leads from a line in the file of a defined node to the line that a person wrote for it.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Definition;
 use crate::classify::entry_path;
+use engine::bulk::map_on_all_cores;
 use engine::pillar::{Depth, Rendered, Subject, winner};
 use engine::source::{Code, Diagnostic, Name, Span, Stage};
 use engine::yaml::{KeyPath, Step};
@@ -19,8 +20,10 @@ pub struct DefinitionLines<'a> {
     definitions: &'a FxHashMap<Name, Definition>,
     /// The nodes whose files are mapped. Sorted.
     nodes: &'a [Name],
-    /// Each master that has been rendered, with its origins.
+    /// The masters that have been rendered, with their origins.
     masters: FxHashMap<Name, Rendered>,
+    /// For the places that `look_up` was given: the line of the definition, and that of the value behind it.
+    known: FxHashMap<Span, [Option<Span>; 2]>,
 }
 
 impl<'a> DefinitionLines<'a> {
@@ -34,6 +37,7 @@ impl<'a> DefinitionLines<'a> {
             definitions,
             nodes,
             masters: FxHashMap::default(),
+            known: FxHashMap::default(),
         }
     }
 
@@ -43,6 +47,16 @@ impl<'a> DefinitionLines<'a> {
         if self.nodes.is_empty() {
             return;
         }
+        self.look_up(causes.iter().flat_map(|cause| {
+            let fault = &cause.diagnostic;
+            let related = fault.related.iter().map(|(span, _)| span);
+            fault
+                .span
+                .iter()
+                .chain(related)
+                .chain(&fault.more_places)
+                .copied()
+        }));
         let mut moved = IndexMap::<_, Cause>::new();
         let is_in_a_file = |it: &mut Cause| {
             let span = it.diagnostic.span;
@@ -53,7 +67,7 @@ impl<'a> DefinitionLines<'a> {
             // A wrong value is wrong where it is written, which may be a `_param` that the definition refers to.
             let is_of_value = fault.code.stage() == Stage::Values;
             let value = fault.span.filter(|_| is_of_value);
-            let value = value.and_then(|span| self.value_behind(span));
+            let value = value.and_then(|span| self.known.get(&span)?[1]);
             self.move_places(fault);
             fault.span = value.or(fault.span);
             // One line can give many nodes one fault. Two addresses that are taken are two faults.
@@ -77,6 +91,25 @@ impl<'a> DefinitionLines<'a> {
         }
     }
 
+    /// Fills in `known` for `places`, one master at a time on each core, as a master with its origins is large.
+    fn look_up(&mut self, places: impl Iterator<Item = Span>) {
+        let mut by_master = FxHashMap::<Name, FxHashSet<Span>>::default();
+        for place in places {
+            if let Some(definition) = self.node_at(place).and_then(|it| self.definitions.get(&it)) {
+                by_master
+                    .entry(definition.master)
+                    .or_default()
+                    .insert(place);
+            }
+        }
+        let found = map_on_all_cores(&Vec::from_iter(by_master.into_values()), |places| {
+            let mut lines = Self::new(self.model, self.definitions, self.nodes);
+            let both = |it: &Span| (*it, [lines.source_of(*it), lines.value_behind(*it)]);
+            Vec::from_iter(places.iter().map(both))
+        });
+        self.known.extend(found.into_iter().flatten());
+    }
+
     /// Moves each place of `fault` that lies in a mapped file to the definition. Returns whether its main place moved.
     pub(crate) fn move_places(&mut self, fault: &mut Diagnostic) -> bool {
         let source = fault.span.and_then(|span| self.source_of(span));
@@ -93,6 +126,9 @@ impl<'a> DefinitionLines<'a> {
     /// The line of the node definition from which the master writes the line at `span`. `None` if `span` is not in the
     /// generated file of one of the nodes that this lookup covers.
     pub fn source_of(&mut self, span: Span) -> Option<Span> {
+        if let Some([source, _]) = self.known.get(&span) {
+            return *source;
+        }
         let (master, path) = self.key_behind(span)?;
         winner(&master.contributions(&path))?.written.span
     }

@@ -168,22 +168,25 @@ impl<'a> Payloads<'a> {
         let Ok(pattern) = Regex::new(&format!("^{pattern}$")) else {
             return Vec::new();
         };
-        let found = self.model.class_names().iter().filter_map(|class| {
-            let parts = pattern.captures(class)?;
-            let values = parts
-                .iter()
-                .skip(1)
-                .flatten()
-                .map(|it| it.as_str().to_string());
-            let mut choice = chosen.clone();
-            choice.extend(filled.missing.iter().copied().zip(values));
-            Some(choice)
-        });
-
         let (before, _) = filled
             .text
             .split_once(&placeholder(first))
             .unwrap_or_default();
+        let candidates = self.model.class_names().iter();
+        let found = candidates
+            .filter(|it| it.starts_with(before) && pattern.is_match(it))
+            .filter_map(|class| {
+                let parts = pattern.captures(class)?;
+                let values = parts
+                    .iter()
+                    .skip(1)
+                    .flatten()
+                    .map(|it| it.as_str().to_string());
+                let mut choice = chosen.clone();
+                choice.extend(filled.missing.iter().copied().zip(values));
+                Some(choice)
+            });
+
         let folder = |value: &str| format!("{before}{value}.");
         let own = cluster_folder(self.model, self.master);
         let own = own

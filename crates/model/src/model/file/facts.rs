@@ -16,7 +16,7 @@ use engine::yaml::{self, MergeKey, Skimmed, Value};
 
 #[derive(Default)]
 pub(super) struct Facts {
-    written: OnceLock<Value>,
+    written: OnceLock<Box<Value>>,
     merge_keys: OnceLock<Box<[MergeKey]>>,
     secrets: OnceLock<Arc<FileSecrets>>,
 }
@@ -29,7 +29,12 @@ impl File {
             Parsed::Entity(entity) => entity.written_parameters(),
             Parsed::PillarFile(pillar_file) => pillar_file.root.clone(),
         };
-        self.facts.written.get_or_init(make).clone()
+        // A fleet has thousands of small files. Making this anew for each of those costs less than the memory to keep it.
+        const SMALL_BYTES: usize = 1024;
+        match &self.content(config).text {
+            Ok(text) if text.len() <= SMALL_BYTES => make(),
+            _ => Value::clone(self.facts.written.get_or_init(|| make().into())),
+        }
     }
 
     /// The uses of YAML's `<<` in this file's parameters. Few files have any, and the rest are not parsed again.

@@ -28,7 +28,8 @@ pub struct File {
     /// The folder of the class set that this file belongs to. `None` unless environments have classes of their own.
     pub(super) class_set: Option<Name>,
     source: Source,
-    content: OnceLock<Content>,
+    // These are boxed, as an answer about one node lists thousands of files and reads few.
+    content: OnceLock<Box<Content>>,
     parsed: OnceLock<Parsed>,
     facts: Facts,
 }
@@ -106,6 +107,11 @@ impl File {
         file
     }
 
+    /// This file of a folder, not read yet, for a model with other settings.
+    pub(super) fn unread(&self) -> Self {
+        Self::named(self.kind, self.path, self.name, Source::Folder)
+    }
+
     /// The file's blob, if it comes from a git branch.
     pub(super) fn blob(&self) -> Option<&Blob> {
         match &self.source {
@@ -143,10 +149,10 @@ impl File {
                 Source::Git(blob) => (None, blob.text.clone()),
                 Source::Overlay(text) => (None, Ok(text.clone())),
             };
-            Content {
+            Box::new(Content {
                 text,
                 stamp: Mutex::new(stamp),
-            }
+            })
         })
     }
 

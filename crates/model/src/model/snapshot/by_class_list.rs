@@ -94,7 +94,8 @@ impl Snapshot {
         Ok(keyed)
     }
 
-    fn forget_classes_of(&self, node: Name) {
+    /// Frees the cached merge of the classes of `node`, for a caller that will render no node like it.
+    pub fn forget_classes_of(&self, node: Name) {
         let file = self.file_of(Subject::Node(node));
         let entity = file.and_then(|file| file.entity(&self.config));
         if let Some((engine, entity)) = self.engine.as_ref().zip(entity) {

@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rustc_hash::FxHashMap;
+
 use super::Snapshot;
 use crate::model::listing;
+use crate::settings::Config;
 use engine::pillar::{Depth, Rendered, Subject};
 use engine::reclass::{Behaviour, Profile};
 use engine::source::{Code, Diagnostic, Stage};
@@ -112,8 +115,22 @@ impl Snapshot {
             let others = Profile::all().filter(|profile| *profile != own && is_open(profile));
             let configs = others.filter_map(|profile| self.config.with_profile(profile).ok());
             // Nothing that they render is shown, so they need not look for secrets.
-            let load = |config| {
-                let (files, listing) = listing::scan_with(&config, has_nodes);
+            let mut by_endings = FxHashMap::default();
+            let load = |config: Config| {
+                let scan = || listing::scan_with(&config, has_nodes);
+                // Engines differ in how they name nodes. Of the classes in a folder, those with the same endings
+                // list the same.
+                let (files, listing) = match has_nodes || config.has_class_sets() {
+                    true => scan(),
+                    false => {
+                        let (files, listing) =
+                            by_endings.entry(config.endings()).or_insert_with(scan);
+                        (
+                            files.iter().map(|it| it.unread().into()).collect(),
+                            listing.clone(),
+                        )
+                    }
+                };
                 Self::of_files(config, files, listing, None)
             };
             configs.map(load).collect()

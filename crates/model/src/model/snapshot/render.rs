@@ -1,11 +1,14 @@
 //! Renders the nodes of a snapshot with the engine that its model needs.
 
-use engine::bulk::{Sort, map_on_all_cores};
+use std::sync::{Mutex, PoisonError};
+
+use engine::bulk::Sort;
+use rayon::Scope;
 use rustc_hash::FxHashSet;
 
 use super::Snapshot;
 use super::containment::contained;
-use crate::model::hints;
+use crate::model::{File, hints};
 use crate::settings::Dialect;
 use engine::hierarchy;
 use engine::pillar::{Depth, RenderRequest, Rendered, Subject};
@@ -60,14 +63,27 @@ impl Snapshot {
     /// Parses the file of `subject` and the classes that it includes, however indirectly, on all cores. This only
     /// speeds up a render that follows.
     pub fn read_ahead(&self, subject: Subject) {
-        let (mut level, mut seen) = (Vec::from_iter(self.file_of(subject)), FxHashSet::default());
-        while !level.is_empty() {
-            let included = map_on_all_cores(&level, |file| file.includes(&self.config)).concat();
-            level = included
-                .into_iter()
-                .filter(|name| seen.insert(*name))
-                .filter_map(|name| self.file_of(Subject::Class(name)))
-                .collect();
+        let seen = Mutex::default();
+        if let Some(file) = self.file_of(subject) {
+            rayon::scope(|scope| self.read_includes(file, &seen, scope));
+        }
+    }
+
+    fn read_includes<'a>(
+        &'a self,
+        file: &File,
+        seen: &'a Mutex<FxHashSet<Name>>,
+        scope: &Scope<'a>,
+    ) {
+        let mut classes = file.includes(&self.config);
+        let mut known = seen.lock().unwrap_or_else(PoisonError::into_inner);
+        classes.retain(|class| known.insert(*class));
+        drop(known);
+        for file in classes
+            .into_iter()
+            .filter_map(|it| self.file_of(Subject::Class(it)))
+        {
+            scope.spawn(move |scope| self.read_includes(file, seen, scope));
         }
     }
 

@@ -9,7 +9,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 pub use self::clusters::{Clusters, is_same_cluster};
 pub use self::dictionary::{Dictionary, Line, short_text, words_in};
@@ -152,7 +152,7 @@ impl PathPattern {
     }
 
     fn then_key(self, key: &str) -> Self {
-        let mut hasher = FxBuildHasher.build_hasher();
+        let mut hasher = FxHasher::default();
         hasher.write_u64(self.0 ^ 2);
         let letters = key.bytes().filter(|it| !it.is_ascii_digit());
         letters.for_each(|it| hasher.write_u8(it));
@@ -266,7 +266,7 @@ impl KeyStats {
         // Parsed on all cores.
         files
             .par_iter()
-            .for_each(|file| _ = file.written(&model.config));
+            .for_each(|file| _ = file.faults(&model.config));
         Self::of_files(model, &files, Clusters::of(model, &files))
     }
 
