@@ -14,7 +14,7 @@ use crate::report::documents::Diagnostic;
 use crate::report::documents::fleet::{InventoryEnd, InventoryStart, Timestamp};
 use crate::report::documents::node::NodeInfo;
 use engine::bulk::{Sort, map_on_all_cores};
-use engine::pillar::{Depth, Rendered, Subject};
+use engine::pillar::{Depth, RenderRequest, Rendered, Subject};
 use engine::source::{Name, words};
 use engine::yaml::{self, Key, Value, json, record};
 use model::Progress;
@@ -29,7 +29,10 @@ pub(crate) fn inventory(call: &Invocation) -> Result<()> {
     let is_json = output.format == Format::Json;
     let secrets = output.secrets();
     let entry = |&name: &Name| {
-        let node = model.render(Subject::Node(name), Depth::Values);
+        let node = model.answer(RenderRequest {
+            siblings: 1,
+            ..RenderRequest::new(Subject::Node(name), Depth::Values)
+        });
         if node.fails() {
             return (model.render(node.subject, Depth::Everything), None);
         }

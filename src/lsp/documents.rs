@@ -19,6 +19,7 @@ use engine::source::{Diagnostic, Name, without_bom};
 use engine::yaml;
 use model::Snapshot;
 
+#[derive(Clone)]
 pub(crate) struct Document {
     pub(crate) version: i32,
     /// Without a byte-order mark.
@@ -35,7 +36,7 @@ pub(crate) struct Document {
     is_fresh: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Documents(pub BTreeMap<Uri, Document>);
 
 impl Document {

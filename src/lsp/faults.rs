@@ -43,6 +43,7 @@ pub(crate) struct Found {
 }
 
 /// Two threads, so that a first look never waits for a whole check to notice that it is cancelled.
+#[derive(Clone)]
 pub(crate) struct Finders {
     lanes: [Sender<Job>; 2],
     number: u64,

@@ -15,15 +15,19 @@ mod wire;
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
+use std::thread::JoinHandle;
 
 use anyhow::Result;
-use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::{self as news, Notification as _};
 use lsp_types::{MessageType, ShowMessageParams, Uri};
 use serde_json::Value as Json;
 
 use self::served::{ModelEvent, Served};
 use analysis::workspace::Workspace;
+use engine::source::limits;
+
+const RENAME: &str = "textDocument/rename";
 
 /// Opens the model that the options name, or else the one in this folder.
 pub(crate) type Opener<'a> = &'a dyn Fn(Option<&Path>) -> Result<Workspace>;
@@ -54,6 +58,8 @@ struct Server<'a> {
     models: Vec<Served>,
     /// The messages that have not been dealt with. The first waits for its model to load, and the others keep their order.
     waiting: VecDeque<Message>,
+    /// The threads that prove and answer renames.
+    renames: Vec<JoinHandle<Result<()>>>,
 }
 
 /// Serves until the client says so. False if it has left without a `shutdown`.
@@ -67,6 +73,7 @@ pub(crate) fn serve(open: Opener) -> Result<bool> {
         moves_files: false,
         models: Vec::new(),
         waiting: VecDeque::new(),
+        renames: Vec::new(),
     };
     let mut has_input_ended = false;
     for event in inbox {
@@ -91,7 +98,7 @@ pub(crate) fn serve(open: Opener) -> Result<bool> {
                 Message::Notification(told) if told.method == news::Exit::METHOD => {
                     return Ok(server.phase == Phase::ShutDown);
                 }
-                Message::Request(request) => wire::send(server.answer(request))?,
+                Message::Request(request) => server.answer(request)?,
                 Message::Notification(told) if server.phase == Phase::Serving => {
                     server.hear(told)?
                 }
@@ -102,11 +109,19 @@ pub(crate) fn serve(open: Opener) -> Result<bool> {
             break;
         }
     }
+    server.finish_renames()?;
     Ok(server.phase == Phase::ShutDown)
 }
 
+fn respond(id: RequestId, outcome: requests::Outcome) -> Result<()> {
+    wire::send(match outcome {
+        Ok(result) => Response::new_ok(id, result),
+        Err((code, message)) => Response::new_err(id, code as i32, message),
+    })
+}
+
 fn is_rename(message: &Message) -> bool {
-    matches!(message, Message::Request(request) if request.method == "textDocument/rename")
+    matches!(message, Message::Request(request) if request.method == RENAME)
 }
 
 fn uri_in(params: &Json) -> Option<Uri> {
@@ -135,7 +150,7 @@ impl Server<'_> {
         self.waiting.pop_front()
     }
 
-    fn answer(&mut self, Request { id, method, params }: Request) -> Response {
+    fn answer(&mut self, Request { id, method, params }: Request) -> Result<()> {
         let outcome = match (&self.phase, method.as_str()) {
             (Phase::Starting, "initialize") => {
                 let operations =
@@ -151,6 +166,7 @@ impl Server<'_> {
                 "`initialize` comes first".into(),
             )),
             (Phase::Serving, "shutdown") => {
+                self.finish_renames()?;
                 (self.phase, self.models) = (Phase::ShutDown, Vec::new());
                 Ok(Json::Null)
             }
@@ -159,14 +175,30 @@ impl Server<'_> {
                 format!("it is too late for {method}"),
             )),
             _ => {
-                let model = self.model_of(&params).map(|it| &self.models[it]);
-                requests::answer(&method, params, model, self.moves_files)
+                let state = self
+                    .model_of(&params)
+                    .and_then(|it| self.models[it].state());
+                let moves_files = self.moves_files;
+                // Its proof renders every node that it reaches, and the editor must be answered meanwhile.
+                if let Some((session, documents)) = state.filter(|_| method == RENAME) {
+                    let (session, documents) = (session.clone(), documents.clone());
+                    let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+                    self.renames.push(thread.spawn(move || {
+                        let state = Some((&session, &documents));
+                        respond(id, requests::answer(&method, params, state, moves_files))
+                    })?);
+                    return Ok(());
+                }
+                requests::answer(&method, params, state, moves_files)
             }
         };
-        match outcome {
-            Ok(result) => Response::new_ok(id, result),
-            Err((code, message)) => Response::new_err(id, code as i32, message),
-        }
+        respond(id, outcome)
+    }
+
+    /// Waits until every rename has been answered.
+    fn finish_renames(&mut self) -> Result<()> {
+        let mut ends = self.renames.drain(..).map(JoinHandle::join);
+        ends.try_for_each(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 
     /// The protocol has no answer to a notification, so a malformed one is only logged.

@@ -10,7 +10,6 @@ use serde_json::{Value as Json, json};
 
 use super::documents::{Document, Documents};
 use super::positions::{offset, range, range_of_span};
-use super::served::Served;
 use super::session::Session;
 use super::{faults, uri_in};
 use crate::report::{Row, Tone, hover};
@@ -24,7 +23,7 @@ use engine::source::{Diagnostic as Fault, without_bom, words};
 use model::mentions::{Mention, Named};
 use model::{File, Progress, Snapshot};
 
-type Outcome = Result<Json, (ErrorCode, String)>;
+pub(super) type Outcome = Result<Json, (ErrorCode, String)>;
 
 pub(crate) fn capabilities() -> Json {
     json!({
@@ -44,7 +43,7 @@ pub(crate) fn capabilities() -> Json {
 pub(super) fn answer(
     method: &str,
     params: Json,
-    served: Option<&Served>,
+    served: Option<(&Session, &Documents)>,
     moves_files: bool,
 ) -> Outcome {
     match method {
@@ -82,21 +81,19 @@ pub(super) fn answer(
 /// The answer about a file that is no open node or class is null.
 fn ask<R: Request>(
     params: Json,
-    served: Option<&Served>,
+    served: Option<(&Session, &Documents)>,
     answer: impl FnOnce(&OpenFile, R::Params) -> Result<R::Result>,
 ) -> Outcome {
     let uri = uri_in(&params);
     let params = serde_json::from_value(params)
         .map_err(|error| (ErrorCode::InvalidParams, error.to_string()))?;
     let open_file = || {
-        let (session, document) = (
-            served?.session.as_ref()?,
-            served?.documents.0.get(uri.as_ref()?)?,
-        );
+        let (session, documents) = served?;
+        let document = documents.0.get(uri.as_ref()?)?;
         let model = session.editing.model();
         Some(OpenFile {
             session,
-            documents: &served?.documents,
+            documents,
             document,
             model,
             file: model.file(document.file?)?,

@@ -98,6 +98,11 @@ impl Served {
         served
     }
 
+    /// What an answer is made from. `None` until the model has loaded.
+    pub(super) fn state(&self) -> Option<(&Session, &Documents)> {
+        Some((self.session.as_ref()?, &self.documents))
+    }
+
     pub(super) fn has(&self, path: &Path) -> bool {
         file_in(&self.disk, path).is_some()
     }

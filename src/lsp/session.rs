@@ -15,6 +15,7 @@ use analysis::workspace::EditorState;
 use engine::secrets::Secrets;
 use engine::source::{Diagnostic, Name, Sources, Span, without_bom};
 
+#[derive(Clone)]
 pub(crate) struct Session {
     pub(crate) editing: EditorState,
     /// What was last published for each file.

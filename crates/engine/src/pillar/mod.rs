@@ -65,8 +65,8 @@ pub struct RenderRequest {
     pub depth: Depth,
     /// Stops the merge after this many files of the merge order. `None` merges all files.
     pub steps: Option<usize>,
-    /// Whether the caller is about to render many more nodes with the same classes. It changes only the speed.
-    pub has_many_siblings: bool,
+    /// How many other nodes with the same classes the caller expects to render. It changes only the speed.
+    pub siblings: usize,
 }
 
 impl RenderRequest {
@@ -76,7 +76,7 @@ impl RenderRequest {
             subject,
             depth,
             steps: None,
-            has_many_siblings: false,
+            siblings: 0,
         }
     }
 }

@@ -157,7 +157,12 @@ impl Engine {
         library: &dyn Library,
         base: &Entity,
         classes: &[ClassName],
-        RenderRequest { steps, depth, .. }: RenderRequest,
+        RenderRequest {
+            steps,
+            depth,
+            siblings,
+            ..
+        }: RenderRequest,
     ) -> Arc<Lineage> {
         let trace = || {
             Arc::new(lineage::trace(
@@ -172,11 +177,12 @@ impl Engine {
             return trace();
         }
         let key = (library.class_set(), [&base.classes, classes].map(names_of));
-        // Origins are asked of single nodes, whose merges would fill the cache and never be used again.
+        // A merge is large, and many questions render just one node of each class list. Those about origins nearly
+        // always do.
         let shared = match depth < Depth::Origins {
-            true => self.lineages.get(key, trace),
-            false if let Some(known) = self.lineages.peek(&key) => known,
-            false => return trace(),
+            true if siblings > 0 => self.lineages.get(key, trace),
+            true => self.lineages.get_and_keep_if_repeated(key, trace),
+            false => self.lineages.peek(&key).unwrap_or_else(trace),
         };
         if shared.personal { trace() } else { shared }
     }

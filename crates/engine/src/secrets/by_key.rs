@@ -31,9 +31,12 @@ impl<T: Clone> ByKey<T> {
         earlier.is_none()
     }
 
-    /// Makes room for `more` items at once.
+    /// Makes room for `more` items at once, and a few besides. A list that doubled for one edited file would waste much.
     pub(crate) fn reserve(&mut self, more: usize) {
-        self.items.reserve(more);
+        if self.items.capacity() < self.items.len() + more {
+            self.items
+                .reserve_exact(more + (self.items.len() + more) / 8);
+        }
     }
 
     pub(crate) fn has(&self, key: KeyId) -> bool {

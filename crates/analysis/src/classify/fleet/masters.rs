@@ -99,7 +99,6 @@ impl Masters {
 
 fn look_at(model: &Snapshot, name: Name, was_master: bool) -> (Uses, Option<Arc<DefiningMaster>>) {
     let node = model.render(Subject::Node(name), Depth::Values);
-    model.forget_classes_of(name);
     let has = |key| storage(&node, key).is_some();
     let has_storage = has("node") || has("class_mapping") || has("enabled");
     // A missing or broken class may be the one that makes it a master.

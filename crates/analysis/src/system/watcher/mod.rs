@@ -18,7 +18,7 @@ use notify_debouncer_mini::{
 use model::Snapshot;
 
 /// Long enough for an editor's write-and-rename to arrive as one change.
-const DEBOUNCE: Duration = Duration::from_millis(60);
+const DEBOUNCE: Duration = Duration::from_millis(30);
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// A watch can die unnoticed, so the files are compared this often even while inotify is silent.
 const COMPARISON_INTERVAL: Duration = Duration::from_secs(15);

@@ -54,8 +54,9 @@ impl Engine {
             && !lineage.merged.has_query
             && !own.has_query
             && lineage.filled_names.is_empty();
+        let has_many_siblings = request.siblings >= 2 * NODES_WITHOUT;
         let is_first = shortcuts.nodes.fetch_add(1, Relaxed) == 0;
-        if !is_plain || is_first && !request.has_many_siblings {
+        if !is_plain || is_first && !has_many_siblings {
             return None;
         }
         let key = (
@@ -67,7 +68,7 @@ impl Engine {
         }
         // Siblings need not be alike, so only the first is taken on trust. Any other waits for a second of its kind.
         let asked = shortcuts.asked.get(key, Arc::default).fetch_add(1, Relaxed) + 1;
-        let is_worth_it = match request.has_many_siblings {
+        let is_worth_it = match has_many_siblings {
             true => is_first || asked > 1,
             false => asked >= NODES_WITHOUT,
         };

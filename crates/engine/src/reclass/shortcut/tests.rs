@@ -62,7 +62,7 @@ proptest! {
         [lower, upper, edited, own] in prop::array::uniform4(any_mapping(2)),
         exports in any_mapping(0),
         texts in prop::collection::vec(prop::sample::select(&["a", "b", "c", "10.0.0.1", "é", "7", "null", "[x]", "a+b=c", "a;#%&", "~a", "a|<b>"][..]), 2),
-        has_many_siblings: bool,
+        siblings in prop::sample::select(&[0, 100][..]),
     ) {
         const SOUND: &str = "parameters: {a: null, b: null, c: 3, d: a, e: '${c}', _param: {a: 5, c: '${_param:a}'}, linux: {system: {name: 'n${_param:c}'}}}";
         let class = |values: &str| format!("parameters: {}", values.replace("OWN", "shared"));
@@ -83,7 +83,7 @@ proptest! {
                 for depth in [Depth::Health, Depth::Values] {
                     let render = |name: &Name| model.render_node(name, depth);
                     let among_others = |name: &Name| {
-                        let request = RenderRequest { has_many_siblings, ..RenderRequest::new(Subject::Node(*name), depth) };
+                        let request = RenderRequest { siblings, ..RenderRequest::new(Subject::Node(*name), depth) };
                         model.engine.render(&model, model.node(*name).unwrap(), request)
                     };
                     model.engine.forget();
@@ -103,7 +103,7 @@ proptest! {
 fn a_health_check_resolves_only_what_says_who_the_node_is() {
     let class = "parameters: {_param: {site: lab, host: none}, motd: 'on ${_param:host}', fixed: '${_param:site}', linux: {system: {name: '${_param:host}'}}}";
     let fixture = TestModel::new(&format!("--- classes/base.yml\n{class}"));
-    for number in 0..5 {
+    for number in 0..6 {
         fixture.write(
             &format!("nodes/n{number}.yml"),
             format!("classes: [base]\nparameters: {{_param: {{host: h{number}}}}}"),

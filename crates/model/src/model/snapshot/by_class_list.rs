@@ -24,19 +24,19 @@ impl Snapshot {
     ) -> Result<Vec<R>, Cancelled> {
         /// The nodes of a longer list are shared out among the cores.
         const MOST_IN_A_RUN: usize = 96;
-        const MANY: usize = 8;
         // Jobs share one pool. Batches let a short job in between those of a long one.
         let runs_in_a_batch = 16 * rayon::current_num_threads();
 
         let keyed = self.with_class_lists(nodes, progress)?;
         let lists = keyed.chunk_by(|a, b| a.0 == b.0);
         let lists = Vec::from_iter(lists.map(|list| (list, AtomicUsize::new(list.len()))));
-        let runs = lists
-            .iter()
-            .flat_map(|(list, left)| list.chunks(MOST_IN_A_RUN).map(move |run| (run, left)));
-        let of_run = |(run, left): &(&[(u64, usize)], &AtomicUsize)| {
+        let runs = lists.iter().flat_map(|(list, left)| {
+            list.chunks(MOST_IN_A_RUN)
+                .map(move |run| (run, list.len(), left))
+        });
+        let of_run = |&(run, list_length, left): &(&[(u64, usize)], usize, &AtomicUsize)| {
             let request = |node: Name| RenderRequest {
-                has_many_siblings: run.len() >= MANY,
+                siblings: list_length - 1,
                 ..RenderRequest::new(Subject::Node(node), depth)
             };
             let results = run.iter().map(|&(_, at)| {
@@ -94,8 +94,7 @@ impl Snapshot {
         Ok(keyed)
     }
 
-    /// Frees the cached merge of the classes of `node`, for a caller that will render no node like it.
-    pub fn forget_classes_of(&self, node: Name) {
+    fn forget_classes_of(&self, node: Name) {
         let file = self.file_of(Subject::Node(node));
         let entity = file.and_then(|file| file.entity(&self.config));
         if let Some((engine, entity)) = self.engine.as_ref().zip(entity) {
