@@ -58,6 +58,17 @@ pub fn load(file: Name, text: &str) -> Loaded<Document> {
 /// Parses `text` as PyYAML does or, with `is_yaml_1_2`, as serde_yaml does for reclass-rs. `file` is only the name for
 /// spans, and is not read.
 pub fn load_as(file: Name, text: &str, is_yaml_1_2: bool) -> Loaded<Document> {
+    match super::simple::load(file, text, is_yaml_1_2) {
+        Some(root) => Ok(Document {
+            root,
+            warnings: Vec::new(),
+            loose_tab: None,
+        }),
+        None => load_with_parser(file, text, is_yaml_1_2),
+    }
+}
+
+pub(super) fn load_with_parser(file: Name, text: &str, is_yaml_1_2: bool) -> Loaded<Document> {
     let mut loader = Loader {
         is_yaml_1_2,
         ..Loader::new(file, text)

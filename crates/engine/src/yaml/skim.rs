@@ -1,17 +1,15 @@
 //! The keys and scalars of a file as one flat list, for a look at thousands of files.
 //!
-//! Nearly every file of a model has one key or item on each line. Such lines are split here, which is many times faster
-//! than the parser. Any other file goes to the parser, and one that does not load still gives the lines that can be read.
+//! A file of simple lines is only split. Any other goes to the parser, and one that does not load still gives the lines
+//! that can be read.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::lines::{Entry, Word, split_lines};
 use super::scalar::{self, Type};
 use super::{Data, Value, WrittenScalar, load_as, written_scalars};
-use crate::source::{Code, Name, Span, limits, without_bom};
-
-/// The characters that libyaml counts as the end of a line.
-pub(crate) const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+use crate::source::{Code, Name, Span, without_bom};
 
 /// The keys and scalars of one YAML file as a flat list, which is much quicker to make than a full parse. The entries
 /// are numbered in reading order: number 0 is the root, and each other is a key or a list item.
@@ -22,24 +20,6 @@ pub struct Skimmed {
     entries: Vec<Entry>,
     /// The keys and scalars that come from the parser.
     loaded: Vec<Value>,
-}
-
-#[derive(Default)]
-struct Entry {
-    parent: u32,
-    line: u32,
-    key: Word,
-    scalar: Word,
-}
-
-/// The key or the scalar of an entry: a range of bytes in the text, without quotes, or a position in `loaded`.
-#[derive(Default)]
-enum Word {
-    #[default]
-    None,
-    Plain(Range<u32>),
-    Quoted(Range<u32>),
-    Loaded(u32),
 }
 
 impl Skimmed {
@@ -158,7 +138,7 @@ impl Skimmed {
 
     fn spelling<'a>(&'a self, word: &'a Word) -> Option<&'a str> {
         match word {
-            Word::None => None,
+            Word::None | Word::Empty(_) => None,
             Word::Plain(at) | Word::Quoted(at) => self.text.get(at.start as usize..at.end as usize),
             Word::Loaded(at) => self.loaded[*at as usize].as_text(),
         }
@@ -168,7 +148,7 @@ impl Skimmed {
     pub(crate) fn scalar(&self, entry: usize) -> Value {
         let text = self.text(entry).unwrap_or_default().into();
         let (at, quotes, typed) = match &self.entries[entry].scalar {
-            Word::None => return Value::NULL,
+            Word::None | Word::Empty(_) => return Value::NULL,
             Word::Loaded(at) => return self.loaded[*at as usize].clone(),
             Word::Quoted(at) => (at, 1, None),
             Word::Plain(at) if self.is_yaml_1_2 => (at, 0, scalar::of_yaml_1_2(&text)),
@@ -180,102 +160,4 @@ impl Skimmed {
         let span = Span::new(self.file, self.line(entry) as usize, column, width);
         Value::new(typed.unwrap_or(Data::Text(text)), Some(span))
     }
-}
-
-/// The entries that the lines give, and whether the parser is sure to read them in the same way.
-fn split_lines(text: &str) -> (Vec<Entry>, bool) {
-    let range = |part: &str| {
-        let start = part.as_ptr().addr() - text.as_ptr().addr();
-        start as u32..(start + part.len()) as u32
-    };
-    let mut is_simple = true;
-    let has_odd_blanks = !text.is_ascii() || text.contains('\t') || text.contains('\r');
-    // The entries around the line that is being read, each with its column.
-    let (mut entries, mut open) = (Vec::new(), Vec::<(usize, usize)>::with_capacity(16));
-    // Most lines give one entry.
-    entries.reserve_exact(text.bytes().filter(|it| *it == b'\n').count() + 1);
-    entries.push(Entry::default());
-    for (whole, line) in without_bom(text).lines().zip(1..) {
-        let (whole, mut rest) = (whole.trim_ascii_end(), whole.trim_ascii());
-        is_simple &=
-            !(has_odd_blanks && (whole.contains(LINE_ENDS) || whole.contains(['\t', '\u{feff}'])));
-        let on_earlier_lines = entries.len();
-        while !rest.is_empty() && !rest.starts_with('#') && whole != "---" {
-            let (column, is_item) = (
-                whole.len() - rest.len(),
-                rest == "-" || rest.starts_with("- "),
-            );
-            let (word, is_quoted, after) = first_word(if is_item { &rest[..1] } else { rest });
-            let key = after.strip_prefix(':');
-            let spelled = if is_quoted { Word::Quoted } else { Word::Plain };
-            let last = entries.len() - 1;
-            let is_value = last >= on_earlier_lines && !matches!(entries[last].key, Word::None);
-            is_simple &= is_quoted
-                || !word.starts_with(['[', '{', '|', '>', '&', '*', '!', '?', '\'', '"'])
-                    && word != "<<"
-                || word == "[]"
-                || word == "{}";
-            if is_value || !is_item && key.is_none() {
-                // A scalar on a line of its own may continue an earlier scalar, which only the parser can tell.
-                is_simple &= last >= on_earlier_lines && key.is_none();
-                if last < on_earlier_lines {
-                    let Some((_, parent)) = open.iter().rfind(|(at, _)| *at < column) else {
-                        break;
-                    };
-                    entries.push(Entry {
-                        parent: *parent as u32,
-                        line,
-                        ..Entry::default()
-                    });
-                }
-                if let Some(entry) = entries
-                    .last_mut()
-                    .filter(|_| is_quoted || word != "[]" && word != "{}")
-                {
-                    entry.scalar = spelled(range(word));
-                }
-                break;
-            }
-            // The dashes of a list may stand in the column of its key.
-            let holds = |(at, entry): &(usize, usize)| {
-                *at < column
-                    || *at == column && is_item && !matches!(entries[*entry].key, Word::None)
-            };
-            open.truncate(open.iter().rposition(holds).map_or(0, |index| index + 1));
-            let parent = open.last().map_or(0, |(_, entry)| *entry);
-            is_simple &= matches!(entries[parent].scalar, Word::None);
-            if open.len() < limits::NESTING {
-                open.push((column, entries.len()));
-            }
-            rest = key.unwrap_or_else(|| &rest[1..]).trim_ascii_start();
-            let key = key.map_or(Word::None, |_| spelled(range(word)));
-            entries.push(Entry {
-                parent: parent as u32,
-                line,
-                key,
-                scalar: Word::None,
-            });
-        }
-    }
-    entries.shrink_to_fit();
-    (entries, is_simple)
-}
-
-/// The key or scalar at the start of `text`, whether it is in quotes that escape nothing, and what follows it.
-fn first_word(text: &str) -> (&str, bool, &str) {
-    if let Some(quote) = text.chars().next().filter(|c| matches!(c, '"' | '\''))
-        && let Some((inside, after)) = text[1..].split_once(quote)
-        && !after.starts_with(quote)
-        && !(quote == '"' && inside.contains('\\'))
-    {
-        return (inside, true, after.trim_ascii_start());
-    }
-    let bytes = text.as_bytes();
-    let ends_word = |at: &usize| match bytes[*at] {
-        b':' => bytes.get(at + 1).is_none_or(u8::is_ascii_whitespace),
-        b' ' => bytes.get(at + 1) == Some(&b'#'),
-        _ => false,
-    };
-    let (word, after) = text.split_at((0..bytes.len()).find(ends_word).unwrap_or(bytes.len()));
-    (word.trim_ascii_end(), false, after)
 }
