@@ -13,8 +13,8 @@ use super::output::with_progress;
 use crate::report::documents::Diagnostic;
 use crate::report::documents::fleet::{InventoryEnd, InventoryStart, Timestamp};
 use crate::report::documents::node::NodeInfo;
-use engine::bulk::{Sort, map_on_all_cores};
-use engine::pillar::{Depth, RenderRequest, Rendered, Subject};
+use engine::bulk::Sort;
+use engine::pillar::{Depth, Rendered};
 use engine::source::{Name, words};
 use engine::yaml::{self, Key, Value, json, record};
 use model::Progress;
@@ -28,11 +28,8 @@ pub(crate) fn inventory(call: &Invocation) -> Result<()> {
     let (model, output, timestamp) = (call.model(), call.output, node::timestamp());
     let is_json = output.format == Format::Json;
     let secrets = output.secrets();
-    let entry = |&name: &Name| {
-        let node = model.answer(RenderRequest {
-            siblings: 1,
-            ..RenderRequest::new(Subject::Node(name), Depth::Values)
-        });
+    let entry = |node: Rendered| {
+        let name = node.subject.name();
         if node.fails() {
             return (model.render(node.subject, Depth::Everything), None);
         }
@@ -81,11 +78,16 @@ pub(crate) fn inventory(call: &Invocation) -> Result<()> {
     })?;
     let (mut classes, mut applications, mut errors, mut written) =
         (Members::default(), Members::default(), BTreeMap::new(), 0);
-    for batch in with_progress(|progress| call.workspace.nodes(progress))?.chunks(NODES_IN_A_BATCH)
-    {
-        let ordered = model.in_render_order(batch, &Progress::default())?;
-        let mut entries = map_on_all_cores(&ordered, entry);
-        entries.sort_on(|(node, _)| node.subject);
+    let nodes = with_progress(|progress| call.workspace.nodes(progress))?;
+    let (mut batches, progress) = (nodes.chunks(NODES_IN_A_BATCH), &Progress::default());
+    while let Some(batch) = batches.next() {
+        // The merges of class lists are kept for as long as a later batch may need them.
+        let spent = if batches.len() == 0 {
+            &[&**model][..]
+        } else {
+            &[]
+        };
+        let entries = model.render_each(batch, Depth::Values, spent, progress, entry)?;
         for (node, text) in entries {
             let name = node.subject.name();
             node.diagnostics

@@ -23,7 +23,7 @@ pub(crate) struct Nodes {
     /// The subject that the cursor has last been brought to.
     followed: Option<Subject>,
     task: Task<Items<Line>>,
-    inputs: Inputs<(Listing, u64, u64)>,
+    inputs: Inputs<(Listing, Option<u64>, u64)>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -61,9 +61,11 @@ impl Nodes {
             (false, true) => Listing::Flat,
             (false, false) => Listing::Grouped,
         };
+        // The groups come from the map alone, so they need not be made again until that has followed an edit.
+        let reads_the_model = listing != Listing::Grouped || context.workspace.is_regenerated();
         if !self.inputs.change_to((
             listing.clone(),
-            context.versions.model,
+            reads_the_model.then_some(context.versions.model),
             context.versions.fleet,
         )) {
             return;

@@ -31,10 +31,13 @@ impl Subject {
 }
 
 /// How much of a render the caller needs. Each level includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Depth {
     /// Enough to tell whether the node renders: the diagnostics, and only those parameters that `Conventions` names.
     Health,
+    /// Enough to tell whether the pillar has changed, by `Rendered::digest`. Other parameters than those of `Health` may
+    /// be left out.
+    Digest,
     /// The diagnostics and the whole pillar.
     Values,
     /// The diagnostics, the whole pillar, and where each value comes from.
@@ -149,6 +152,8 @@ pub struct Rendered {
     pub applications: Vec<Name>,
     /// The pillar: the merged parameters, with their references resolved.
     pub parameters: Value,
+    /// Only at `Depth::Digest`: the whole pillar of a node that is alike, which has all that `parameters` leaves out.
+    pub rest: Option<Value>,
     /// The node's resolved `exports`, which the inventory queries of other nodes read.
     pub exports: Value,
     pub tree: IncludeTree,
@@ -170,12 +175,21 @@ impl Rendered {
             classes: Vec::new(),
             applications: Vec::new(),
             parameters: Value::empty_map(),
+            rest: None,
             exports: Value::empty_map(),
             tree: IncludeTree::default(),
             diagnostics: Vec::new(),
             uses: Uses::default(),
             origins: None,
             may_be_overridden: false,
+        }
+    }
+
+    /// The `Value::digest` of the whole pillar. It means nothing at `Depth::Health`.
+    pub fn digest(&self) -> u64 {
+        match &self.rest {
+            Some(rest) => rest.digest_under(&self.parameters),
+            None => self.parameters.digest(),
         }
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::entity::ClassName;
 use super::lineage::{self, AUTOMATIC, Lineage, Merged};
 use super::merge::Merger;
+use super::shortcut::Shortcut;
 use super::term::{Memo, Term};
 use super::{Behaviour, Engine, Entity, Library, Settings, class_names, faults, wildcards};
 use crate::pillar::ClassList;
@@ -25,10 +26,12 @@ pub(crate) struct Assembled {
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) looked_up: Arc<ClassList>,
     pub(crate) lineage: Arc<Lineage>,
+    /// See [`Shortcut::rest`].
+    pub(crate) rest: Option<Value>,
 }
 
 /// Given a lineage and what lies underneath the node, it may give parameters to take in place of the lineage's.
-pub(crate) type StandIn<'a> = &'a dyn Fn(&Lineage, &Entity) -> Option<Term>;
+pub(crate) type StandIn<'a> = &'a dyn Fn(&Lineage, &Entity) -> Option<Shortcut>;
 
 impl Engine {
     /// `entity` is the file of the request's subject.
@@ -96,8 +99,9 @@ impl Engine {
 
         let mut diagnostics = [&entity.errors[..], &base.errors, &lineage.diagnostics].concat();
         let mut merged = lineage.merged.clone();
-        if let Some(parameters) = stand_in(&lineage, &base) {
-            merged.parameters = parameters;
+        let mut rest = None;
+        if let Some(shortcut) = stand_in(&lineage, &base) {
+            (merged.parameters, rest) = (shortcut.parameters, shortcut.rest);
         }
         if !lineage.personal {
             replace_automatic(&mut merged.parameters, &base);
@@ -125,6 +129,7 @@ impl Engine {
             diagnostics,
             looked_up,
             lineage,
+            rest,
         }
     }
 

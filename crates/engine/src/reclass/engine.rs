@@ -164,6 +164,7 @@ impl Engine {
             mut diagnostics,
             looked_up,
             lineage,
+            rest,
         } = self.assemble(seen, entity, asked.clone(), request, stand_in);
         if merged.displaces_references && self.settings.has_own_order() {
             return None;
@@ -206,6 +207,7 @@ impl Engine {
         }
         let parameters = match request.depth {
             Depth::Health => resolver.excerpt(&entity.parameters, library.conventions()),
+            _ if rest.is_some() => resolver.parameters(None),
             _ => {
                 let parameters = resolver.parameters(lineage.first_pillar.get());
                 lineage.first_pillar.get_or_init(|| parameters.clone());
@@ -247,6 +249,7 @@ impl Engine {
             },
             applications: merged.applications.names,
             parameters,
+            rest,
             exports,
             tree,
             diagnostics,

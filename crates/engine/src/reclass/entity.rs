@@ -97,6 +97,11 @@ impl Entity {
         self.parameters.written()
     }
 
+    /// The part of `written_parameters` at one top-level key.
+    pub fn written_parameter(&self, key: Key) -> Option<Value> {
+        self.parameters.get(key).map(Term::written)
+    }
+
     /// Its parameters and its exports, to be merged.
     pub(super) fn values(&self, settings: &Settings) -> [&Term; 2] {
         if !settings.follows_hash_order {

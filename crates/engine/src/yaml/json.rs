@@ -80,7 +80,7 @@ pub struct SharingWriter {
 
 impl SharingWriter {
     /// Bounds memory on a fleet that shares little.
-    const MOST_BYTES: usize = 8 << 20;
+    const MOST_BYTES: usize = 2 << 20;
 
     /// Writes `value` as JSON on one line, and reuses the text of any shared mapping that this writer has met before.
     pub fn compact(&mut self, value: &Value) -> String {

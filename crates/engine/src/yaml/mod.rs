@@ -1,6 +1,7 @@
 //! Text to positioned values as PyYAML reads them, and back. Knows nothing of reclass.
 
 mod causes;
+mod digest;
 mod document;
 mod emit;
 mod events;

@@ -1,9 +1,7 @@
 //! Values that remember where they were written.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use super::{Key, Mapping, Step};
@@ -306,36 +304,6 @@ impl Value {
                 (Data::Object(a), Data::Object(b)) => a == b,
                 _ => self == other,
             }
-    }
-
-    /// A hash that is the same for equal values: spans and the order of keys do not count. It holds only within one run
-    /// of the program.
-    pub fn digest(&self) -> u64 {
-        // Fx alone is too linear to be summed: swapped values would cancel.
-        let stir = |hash: u64| {
-            (hash ^ hash >> 31)
-                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-                .rotate_left(29)
-        };
-        let hasher = FxBuildHasher;
-        stir(match &self.data {
-            Data::Null => 1,
-            Data::Bool(flag) => hasher.hash_one((2, flag)),
-            Data::Int(number) => hasher.hash_one((3, number)),
-            Data::BigInt(digits) => hasher.hash_one((4, digits)),
-            Data::Float(number) => hasher.hash_one((5, number.to_bits())),
-            Data::Text(text) => hasher.hash_one((6, text)),
-            Data::Object(object) => hasher.hash_one((7, &object.repr)),
-            Data::Hole(text) => hasher.hash_one((8, text)),
-            Data::List(items) => items
-                .iter()
-                .fold(9, |hash, item| stir(hash ^ item.digest())),
-            Data::Map(mapping) => mapping.digest_with(|| {
-                mapping.iter().fold(10, |sum: u64, (key, item)| {
-                    sum.wrapping_add(stir(hasher.hash_one((key, item.digest()))))
-                })
-            }),
-        })
     }
 }
 

@@ -54,7 +54,7 @@ pub(crate) fn check(
     }
 
     let found = Mutex::new(IndexMap::<Diagnostic, Vec<Name>>::new());
-    model.render_each(nodes, Depth::Values, None, progress, |node| {
+    model.render_each(nodes, Depth::Values, &[model], progress, |node| {
         let usable = schemas.iter().filter(|_| !node.fails());
         let own = Vec::from_iter(usable.flat_map(|schema| schema.findings(&node.parameters)));
         let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);

@@ -87,7 +87,7 @@ impl FleetDiff {
         let edited = after.differences_from(before);
         let (groups, faults) = (Groups::default(), SharedFaults::default());
         let compared =
-            after.render_each(&present, Depth::Values, Some(before), progress, |new| {
+            after.render_each(&present, Depth::Values, &[before, after], progress, |new| {
                 let name = new.subject.name();
                 let is_reached = edited
                     .as_ref()

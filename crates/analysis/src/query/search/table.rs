@@ -34,7 +34,7 @@ pub(crate) fn table(
     keys: &[String],
     progress: &Progress,
 ) -> Result<Table, Cancelled> {
-    let mut found = model.render_each(nodes, Depth::Values, None, progress, |node| {
+    let mut found = model.render_each(nodes, Depth::Values, &[model], progress, |node| {
         let pillar = model.pillar(&node);
         let values_of = |key: &String| {
             KeyPath::expand(&pillar, key)

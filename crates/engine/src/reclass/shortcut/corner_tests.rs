@@ -2,9 +2,10 @@
 
 use super::is_identical;
 use crate::fixture::{codes, value};
-use crate::pillar::{Depth, Rendered};
+use crate::pillar::{Depth, RenderRequest, Rendered, Subject};
 use crate::reclass::test_model::TestModel;
 use crate::reclass::{Library, Version};
+use crate::source::Name;
 
 /// One node for each of `values`, which it has as `own`. They include `class` and are rendered in order.
 fn render_all(version: Version, depth: Depth, class: &str, values: &[&str]) -> Vec<Rendered> {
@@ -14,11 +15,25 @@ fn render_all(version: Version, depth: Depth, class: &str, values: &[&str]) -> V
         fixture.write(&format!("nodes/n{number}.yml"), file);
     }
     let model = fixture.load_for(version.into());
-    model
-        .node_names()
-        .iter()
-        .map(|name| model.render_node(name, depth))
-        .collect()
+    let render = |name: Name| {
+        let request = RenderRequest {
+            siblings: 100,
+            ..RenderRequest::new(Subject::Node(name), depth)
+        };
+        model
+            .engine
+            .render(&model, model.node(name).unwrap(), request)
+    };
+    model.node_names().into_iter().map(render).collect()
+}
+
+#[test]
+fn a_digest_follows_a_reference_below_a_key_that_is_a_number() {
+    let class = "parameters: {ports: {80: 'on ${own}'}, same: 1}";
+    let [short, whole] = [Depth::Digest, Depth::Values]
+        .map(|depth| render_all(Version::V1_4_1, depth, class, &["a", "b"]).remove(1));
+    assert!(short.parameters.get("same").is_none());
+    assert_eq!(short.digest(), whole.parameters.digest());
 }
 
 #[test]

@@ -2,7 +2,8 @@
 //!
 //! Nodes are alike if they share a lineage, and their own files differ only in plain scalars. One of them is
 //! rendered in full. All that cannot depend on a node's own file is then put into the lineage as finished values,
-//! and the usual resolver works on that for the others. For a node's health, all that no answer reads is left out too.
+//! and the usual resolver works on that for the others. For a node's health, all that no answer reads is left out too,
+//! and for its digest all that is finished.
 //!
 //! reclass's results depend on order in corners, and a finished value can hide one. So a shortcut is kept only if
 //! it gives that first node exactly its full result. Nodes that are alike take the same way through the resolver,
@@ -25,6 +26,7 @@ use super::lineage::Lineage;
 use super::term::Term;
 use super::{Engine, Entity, Library};
 use crate::pillar::{Depth, RenderRequest, Rendered};
+use crate::yaml::Value;
 
 /// Making a shortcut costs about three renders. So the first few nodes go without, unless many are known to follow.
 const NODES_WITHOUT: usize = 4;
@@ -34,9 +36,25 @@ const NODES_WITHOUT: usize = 4;
 pub(crate) struct Shortcuts {
     nodes: AtomicUsize,
     /// By likeness and depth, how many nodes have asked.
-    asked: Cache<(u64, bool), Arc<AtomicUsize>>,
-    /// By likeness and depth, the parameters that stand in for the lineage's.
-    made: Cache<(u64, bool), Option<Term>>,
+    asked: Cache<(u64, Depth), Arc<AtomicUsize>>,
+    made: Cache<(u64, Depth), Option<Shortcut>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Shortcut {
+    /// What stands in for the lineage's parameters.
+    pub(crate) parameters: Term,
+    /// The first node's pillar, if a node's result lacks what it has in common with that.
+    pub(crate) rest: Option<Value>,
+}
+
+impl From<Term> for Shortcut {
+    fn from(parameters: Term) -> Self {
+        Self {
+            parameters,
+            rest: None,
+        }
+    }
 }
 
 impl Engine {
@@ -47,7 +65,7 @@ impl Engine {
         [base, own]: [&Entity; 2],
         lineage: &Lineage,
         request: RenderRequest,
-    ) -> Option<Term> {
+    ) -> Option<Shortcut> {
         let shortcuts = &lineage.shortcuts;
         let is_plain = !self.settings.follows_hash_order
             && request.depth <= Depth::Values
@@ -61,7 +79,7 @@ impl Engine {
         }
         let key = (
             likeness::of([&base.parameters, &own.parameters, &own.exports]),
-            request.depth == Depth::Health,
+            request.depth,
         );
         if let Some(made) = shortcuts.made.peek(&key) {
             return made;
@@ -86,8 +104,8 @@ impl Engine {
         [base, own]: [&Entity; 2],
         lineage: &Lineage,
         request: RenderRequest,
-    ) -> Option<Term> {
-        let resolve = |depth, start: Option<&Term>| {
+    ) -> Option<Shortcut> {
+        let resolve = |depth, start: Option<&Shortcut>| {
             self.resolve(library, own, RenderRequest { depth, ..request }, &|_, _| {
                 start.cloned()
             })
@@ -105,21 +123,48 @@ impl Engine {
             [base, own],
             &full.parameters,
         )?;
-        let gives = |start: &Term, depth, wanted: &Rendered| {
+        let (finished, conventions) = (reach.finished(), library.conventions());
+        if request.depth == Depth::Digest {
+            let shortcut = Shortcut {
+                parameters: reach.pruned(&finished, conventions, Depth::Digest),
+                rest: Some(full.parameters.clone()),
+            };
+            let short = resolve(Depth::Digest, Some(&shortcut))?.node;
+            return agrees_with(&short, &full).then_some(shortcut);
+        }
+        let gives = |start: &Shortcut, depth, wanted: &Rendered| {
             resolve(depth, Some(start)).is_some_and(|it| is_identical(&it.node, wanted))
         };
-        let finished = Some(reach.finished()).filter(|start| gives(start, Depth::Values, &full))?;
+        let finished = Some(finished.into()).filter(|start| gives(start, Depth::Values, &full))?;
         if request.depth == Depth::Values {
             return Some(finished);
         }
         let health = resolve(Depth::Health, Some(&finished))?.node;
-        let pruned = reach.pruned(&finished, library.conventions());
+        let pruned = reach
+            .pruned(&finished.parameters, conventions, Depth::Health)
+            .into();
         Some(if gives(&pruned, Depth::Health, &health) {
             pruned
         } else {
             finished
         })
     }
+}
+
+/// Whether `short` is identical to `full`, but for the keys that it leaves out.
+fn agrees_with(short: &Rendered, full: &Rendered) -> bool {
+    fn is_part(part: &Value, whole: &Value) -> bool {
+        let Some((ours, theirs)) = part.as_map().zip(whole.as_map()) else {
+            return part.is_identical(whole);
+        };
+        part.span == whole.span
+            && ours
+                .beside(theirs)
+                .all(|(_, ours, theirs)| theirs.is_some_and(|it| is_part(ours, it)))
+    }
+    is_part(&short.parameters, &full.parameters)
+        && short.exports.is_identical(&full.exports)
+        && short.diagnostics == full.diagnostics
 }
 
 fn is_identical(ours: &Rendered, theirs: &Rendered) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::pillar::Conventions;
+use crate::pillar::{Conventions, Depth};
 use crate::reclass::lineage::Merged;
 use crate::reclass::template::{Part, Reference};
 use crate::reclass::term::{List, Map, Term};
@@ -197,13 +197,19 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// `finished` with only what says who the node is, what it exports, and what can give a diagnostic.
-    pub(crate) fn pruned(&mut self, finished: &Term, conventions: &Conventions) -> Term {
-        let mut wanted: Vec<Vec<Name>> = conventions
+    /// `finished` with only what says who the node is, what it exports, and what can give a diagnostic. For a
+    /// digest, all that is not finished stays too.
+    pub(crate) fn pruned(
+        &mut self,
+        finished: &Term,
+        conventions: &Conventions,
+        depth: Depth,
+    ) -> Term {
+        let mut wanted: Vec<Vec<Key>> = conventions
             .identifying
             .iter()
             .chain([&conventions.master, &conventions.rules])
-            .cloned()
+            .map(|path| keys_of(path))
             .collect();
         let mut path = Vec::new();
         self.own.iter().for_each(|entity| {
@@ -219,19 +225,26 @@ impl<'a> Reach<'a> {
         ] {
             self.want_targets(term, &mut wanted);
         }
-        leaves(&self.lineage.parameters, &mut path, &mut |path, term| {
-            let mut is_sound = true;
-            each_reference(term, &mut |it| {
-                is_sound &= self
-                    .path_of(it)
-                    .is_some_and(|path| self.value_at(&path).is_some())
+        if depth == Depth::Digest {
+            // An undefined reference is never finished, so it is among these.
+            leaves(finished, &mut path, &mut |path, term| {
+                wanted.extend((!matches!(term, Term::Scalar(_))).then(|| path.into()));
             });
-            wanted.extend((!is_sound).then(|| path.into()));
-        });
+        } else {
+            leaves(&self.lineage.parameters, &mut path, &mut |path, term| {
+                let mut is_sound = true;
+                each_reference(term, &mut |it| {
+                    is_sound &= self
+                        .path_of(it)
+                        .is_some_and(|path| self.value_at(&path).is_some())
+                });
+                wanted.extend((!is_sound).then(|| path.into()));
+            });
+        }
         let (mut whole, mut passed) = (FxHashSet::default(), FxHashSet::default());
         while let Some(path) = wanted.pop() {
             let (mut ours, mut original) = (finished, &self.lineage.parameters);
-            let mut keys = path.iter().map(|name| Key::text(*name));
+            let mut keys = path.into_iter();
             let is_there = loop {
                 let (Term::Map(_), Some(key)) = (ours, keys.next()) else {
                     break true;
@@ -252,22 +265,26 @@ impl<'a> Reach<'a> {
         keep(finished, &whole, &passed).unwrap_or_default()
     }
 
-    fn want_targets(&mut self, term: &'a Term, wanted: &mut Vec<Vec<Name>>) {
+    fn want_targets(&mut self, term: &'a Term, wanted: &mut Vec<Vec<Key>>) {
         let mut references = Vec::new();
         each_reference(term, &mut |reference| references.push(reference));
         while let Some(reference) = references.pop() {
-            wanted.extend(self.path_of(reference).map(Cow::into_owned));
+            wanted.extend(self.path_of(reference).as_deref().map(keys_of));
             references.extend(references_in(&reference.parts));
         }
     }
 }
 
+fn keys_of(path: &[Name]) -> Vec<Key> {
+    path.iter().copied().map(Key::text).collect()
+}
+
 /// Visits what stands below mappings and is no mapping with entries itself.
-fn leaves<'a>(term: &'a Term, path: &mut Vec<Name>, visit: &mut dyn FnMut(&[Name], &'a Term)) {
+fn leaves<'a>(term: &'a Term, path: &mut Vec<Key>, visit: &mut dyn FnMut(&[Key], &'a Term)) {
     match term {
         Term::Map(map) if !map.entries.is_empty() || path.is_empty() => {
             for (key, item) in map.entries.iter() {
-                path.push(key.name);
+                path.push(key);
                 leaves(item, path, visit);
                 path.pop();
             }

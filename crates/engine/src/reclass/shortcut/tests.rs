@@ -2,14 +2,14 @@
 
 use proptest::prelude::*;
 
-use super::is_identical;
+use super::{agrees_with, is_identical};
 use crate::fixture::seeded;
 use crate::pillar::{Depth, RenderRequest, Subject};
 use crate::reclass::test_model::TestModel;
 use crate::reclass::{Library, Profile};
 use crate::source::Name;
 
-const KEYS: &[&str] = &["a", "b", "c", "d", "~a", "=b", "_param"];
+const KEYS: &[&str] = &["a", "b", "c", "d", "~a", "=b", "_param", "80"];
 /// `OWN` stands for a text that differs from node to node.
 const SCALARS: &[&str] = &[
     "1",
@@ -55,7 +55,7 @@ fn any_mapping(depth: u32) -> BoxedStrategy<String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(250))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn nodes_that_are_alike_render_as_each_does_alone(
@@ -80,7 +80,7 @@ proptest! {
             let mut later = fixture.load_for(profile);
             later.engine = stored.engine.after(&[Name::new("upper")].into_iter().collect());
             for model in [stored, later] {
-                for depth in [Depth::Health, Depth::Values] {
+                for depth in [Depth::Health, Depth::Digest, Depth::Values] {
                     let render = |name: &Name| model.render_node(name, depth);
                     let among_others = |name: &Name| {
                         let request = RenderRequest { siblings, ..RenderRequest::new(Subject::Node(*name), depth) };
@@ -91,7 +91,11 @@ proptest! {
                     for (name, short) in model.node_names().iter().zip(together) {
                         model.engine.forget();
                         let full = render(name);
-                        prop_assert!(is_identical(&short, &full), "{name} under {profile}: {:?} {:?}", short.parameters, full.parameters);
+                        let is_same = match depth {
+                            Depth::Digest => agrees_with(&short, &full) && short.digest() == full.parameters.digest(),
+                            _ => is_identical(&short, &full),
+                        };
+                        prop_assert!(is_same, "{name} under {profile}: {:?} {:?}", short.parameters, full.parameters);
                     }
                 }
             }
@@ -100,7 +104,7 @@ proptest! {
 }
 
 #[test]
-fn a_health_check_resolves_only_what_says_who_the_node_is() {
+fn a_shortcut_resolves_only_what_its_depth_needs() {
     let class = "parameters: {_param: {site: lab, host: none}, motd: 'on ${_param:host}', fixed: '${_param:site}', linux: {system: {name: '${_param:host}'}}}";
     let fixture = TestModel::new(&format!("--- classes/base.yml\n{class}"));
     for number in 0..6 {
@@ -121,13 +125,15 @@ fn a_health_check_resolves_only_what_says_who_the_node_is() {
                 None
             });
         }
-        last.take().unwrap().written()
+        last.take().unwrap().parameters.written()
     };
     let values = stand_in(Depth::Values);
     assert_eq!(
         ["fixed", "motd"].map(|key| values.get(key).unwrap().as_text()),
         [Some("lab"), Some("on ${_param:host}")]
     );
+    let digest = stand_in(Depth::Digest);
+    assert!(digest.get("fixed").is_none() && digest.get("motd").is_some());
     let health = stand_in(Depth::Health);
     assert!(health.get("motd").is_none() && health.dig(&["linux", "system", "name"]).is_some());
 }

@@ -12,7 +12,7 @@ use crate::settings::{Config, Dialect, Kind};
 use engine::reclass::Behaviour;
 use engine::secrets::{FileSecrets, KeyId, SecretStore, Syntax};
 use engine::source::{Code, Name, Span};
-use engine::yaml::{self, MergeKey, Skimmed, Value};
+use engine::yaml::{self, Key, MergeKey, Skimmed, Step, Value};
 
 #[derive(Default)]
 pub(super) struct Facts {
@@ -34,6 +34,14 @@ impl File {
         match &self.content(config).text {
             Ok(text) if text.len() <= SMALL_BYTES => make(),
             _ => Value::clone(self.facts.written.get_or_init(|| make().into())),
+        }
+    }
+
+    /// The part of `written` at one top-level key, which is quicker to get than the whole.
+    pub(crate) fn written_at(&self, config: &Config, key: Key) -> Option<Value> {
+        match self.parsed(config) {
+            Parsed::Entity(entity) => entity.written_parameter(key),
+            Parsed::PillarFile(pillar_file) => pillar_file.root.child(Step::Key(key)).cloned(),
         }
     }
 

@@ -12,13 +12,14 @@ use engine::pillar::{Depth, RenderRequest, Rendered, Subject};
 use engine::source::Name;
 
 impl Snapshot {
-    /// Renders each of `nodes` on all cores, and returns what `work` makes of them, in the same order. The merge of a
-    /// class list is freed once its last node is done, here and in `beside`, another model that `work` renders.
+    /// Renders each of `nodes` on all cores, and returns what `work` makes of them, in the same order. Once the last
+    /// node of a class list is done, its merge is freed in the `spent` models: usually this one, and any that `work`
+    /// renders too.
     pub fn render_each<R: Send>(
         &self,
         nodes: &[Name],
         depth: Depth,
-        beside: Option<&Self>,
+        spent: &[&Self],
         progress: &Progress,
         work: impl Fn(Rendered) -> R + Sync,
     ) -> Result<Vec<R>, Cancelled> {
@@ -45,10 +46,9 @@ impl Snapshot {
             });
             let results: Result<Vec<_>, Cancelled> = results.collect();
             if left.fetch_sub(run.len(), Relaxed) == run.len() {
-                beside
-                    .iter()
-                    .chain([&self])
-                    .for_each(|it| it.forget_classes_of(nodes[run[0].1]));
+                for model in spent {
+                    model.forget_classes_of(nodes[run[0].1]);
+                }
             }
             progress.advance(run.len());
             results

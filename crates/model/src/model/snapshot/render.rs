@@ -95,7 +95,11 @@ impl Snapshot {
 
     /// Renders the node or class of `request`, which can also stop the merge after some files. For a whole node, the
     /// pillars of the master's other `reclass` entries are merged in. Errors are in the result's diagnostics.
-    pub fn answer(&self, request: RenderRequest) -> Rendered {
+    pub fn answer(&self, mut request: RenderRequest) -> Rendered {
+        // Only whole pillars can be merged.
+        if request.depth == Depth::Digest && !self.config.other_entries.is_empty() {
+            request.depth = Depth::Values;
+        }
         self.with_other_sources(self.answer_alone(request), request)
     }
 

@@ -88,10 +88,11 @@ impl Survey {
                 None => affected.push(name),
             }
         }
-        let faults = SharedFaults::default();
+        // A status keeps only the digest of a pillar.
+        let (faults, depth) = (SharedFaults::default(), depth.min(Depth::Digest));
         statuses.extend(
-            snapshot.render_each(&affected, depth, None, progress, |node| {
-                Arc::new(Status::of(snapshot, node, depth >= Depth::Values, &faults))
+            snapshot.render_each(&affected, depth, &[snapshot], progress, |node| {
+                Arc::new(Status::of(snapshot, node, depth == Depth::Digest, &faults))
             })?,
         );
         statuses.sort_on(|status| status.name);

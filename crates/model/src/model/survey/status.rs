@@ -86,7 +86,7 @@ impl Status {
     ) -> Self {
         let digest = || {
             let pillar = (
-                node.parameters.digest(),
+                node.digest(),
                 &node.classes,
                 &node.applications,
                 node.environment.digest(),
@@ -214,13 +214,11 @@ impl Identity {
                 .filter(|text| !model.has_reference(text));
             whole.map(Name::new)
         };
-        let own_file = model
-            .file_of(node.subject)
-            .map(|file| file.written(&model.config))
-            .unwrap_or_default();
-        let own_params = own_file
-            .descend(&KEYS.params)
-            .into_iter()
+        let own_file = model.file_of(node.subject);
+        let own_params =
+            own_file.and_then(|file| file.written_at(&model.config, KEYS.params.last_key()?));
+        let own_params = own_params
+            .iter()
             .flat_map(Value::entries)
             .map(|(key, _)| key);
         let mut keys: Vec<_> = own_params

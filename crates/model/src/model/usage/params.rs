@@ -7,7 +7,7 @@ use crate::model::formula_keys::pattern_of_placeholders;
 use crate::model::{File, Snapshot};
 use engine::reclass::{Pattern, Settings};
 use engine::source::{Name, Span};
-use engine::yaml::{Step, Value};
+use engine::yaml::{Key, Value};
 
 /// Which `_param`s the files of a model set, and which their references read. Empty for a hierarchy_pillar tree.
 #[derive(Clone, Default)]
@@ -25,13 +25,13 @@ impl Params {
         let Some(settings) = model.config.reclass() else {
             return params;
         };
-        let (param, storage) = (Step::Key("_param".into()), Step::Key("reclass".into()));
+        let (param, storage) = (Key::from("_param"), Key::from("reclass"));
         let of_file = |file: &File| {
-            let written = file.written(&model.config);
-            let definitions = written.child(storage);
+            let [own, definitions] =
+                [param, storage].map(|key| file.written_at(&model.config, key));
             let deferred =
-                definitions.map_or_else(Vec::new, |it| deferred_references(it, settings));
-            let set = written.child(param).into_iter().flat_map(Value::entries);
+                definitions.map_or_else(Vec::new, |it| deferred_references(&it, settings));
+            let set = own.iter().flat_map(Value::entries);
             let set = set.filter_map(|(key, value)| Some((key.name, value.span?)));
             let entity = file.entity(&model.config).into_iter();
             let paths = entity
