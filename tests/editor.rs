@@ -222,6 +222,19 @@ fn a_rename_covers_the_buffers_and_a_refusal_says_why() {
 }
 
 #[test]
+fn a_rename_is_answered_before_a_shutdown_that_follows_at_once() {
+    let mut editor = Editor::new();
+    let params = json!({"textDocument": {"uri": uri(&editor.path)}, "position": {"line": 4, "character": 5}, "newName": "server"});
+    for (method, params) in [("textDocument/rename", params), ("shutdown", json!(null))] {
+        let request = json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params});
+        editor.client.send(&request.to_string());
+    }
+    let first = editor.client.wait_for(|it| it["id"].is_string());
+    assert_eq!(first["result"]["changes"].as_object().unwrap().len(), 3);
+    editor.client.wait_for(|it| it["id"] == "shutdown");
+}
+
+#[test]
 fn a_rename_is_right_after_a_byte_order_mark_and_a_fresh_write() {
     let mut editor = Editor::new();
     editor

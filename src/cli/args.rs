@@ -182,9 +182,7 @@ pub(crate) struct Which {
     pub(crate) step: Option<usize>,
 }
 
-// Only the command that is given has its options built, which saves a twentieth of a short run.
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub(crate) enum Command {
     /// Open the explorer on a scratch copy of a built-in sample
     #[command(after_help = example!("demo", "demo mistakes --copy ."))]

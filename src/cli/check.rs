@@ -25,7 +25,7 @@ pub(crate) struct Check {
 
 pub(crate) fn check(common: &Common, output: &Output, args: &Check) -> Result<()> {
     const WARNINGS_OF_A_KIND: usize = 5;
-    // Huge pages make a short run quicker. In a check they save little time, and a fifth of its memory would be their empty parts.
+    // Huge pages make a short run quicker. They save a check little time, and their empty parts would add 20 MB to it.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
     let mut config = find_config(common)?;

@@ -96,6 +96,7 @@ pub(crate) fn serve(open: Opener) -> Result<bool> {
         while let Some(message) = server.next_message() {
             match message {
                 Message::Notification(told) if told.method == news::Exit::METHOD => {
+                    server.finish_renames()?;
                     return Ok(server.phase == Phase::ShutDown);
                 }
                 Message::Request(request) => server.answer(request)?,

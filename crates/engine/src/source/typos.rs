@@ -13,13 +13,34 @@ pub struct TypoIndex {
     shortenings: Vec<u64>,
 }
 
-/// Whether adding, dropping or changing one letter of `a`, or swapping two adjacent ones, gives `b`.
+/// How many typos lie between `a` and `b`. A typo adds, drops or changes one letter, or swaps two adjacent ones.
+pub fn distance(a: &str, b: &str) -> usize {
+    // The work grows with the product of the lengths, and the names of a model share long starts and ends.
+    let is_shared = |(ours, theirs): &(char, char)| ours == theirs;
+    let length = |(letter, _): (char, char)| letter.len_utf8();
+    let start: usize = a
+        .chars()
+        .zip(b.chars())
+        .take_while(is_shared)
+        .map(length)
+        .sum();
+    let (a, b) = (&a[start..], &b[start..]);
+    let end: usize = a
+        .chars()
+        .rev()
+        .zip(b.chars().rev())
+        .take_while(is_shared)
+        .map(length)
+        .sum();
+    strsim::osa_distance(&a[..a.len() - end], &b[..b.len() - end])
+}
+
+/// Whether the `distance` of `a` and `b` is 1.
 pub fn is_one_typo_from(a: &str, b: &str) -> bool {
-    // A typo leaves an end of a word as it was. That rules out most pairs, and is much quicker to see than the distance.
+    // A typo leaves an end of a word as it was, unless the word is tiny. That rules out most pairs at once.
     let ends = |word: &str| [word.chars().next(), word.chars().next_back()];
     let [ours, theirs] = [a, b].map(ends);
-    (ours[0] == theirs[0] || ours[1] == theirs[1] || a.chars().count() <= 2)
-        && strsim::osa_distance(a, b) == 1
+    (ours[0] == theirs[0] || ours[1] == theirs[1] || a.chars().count() <= 2) && distance(a, b) == 1
 }
 
 /// Digests of `name`, and of it without each of its letters.
@@ -69,5 +90,23 @@ impl TypoIndex {
         found.dedup();
         found.retain(|other| is_one_typo_from(name, other) && letters(other) != letters(name));
         found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::{distance, is_one_typo_from};
+    use crate::fixture::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn the_short_ways_give_the_distance_of_the_whole_words(a in "[abé]{0,5}", b in "[abé]{0,5}") {
+            let wanted = strsim::osa_distance(&a, &b);
+            prop_assert_eq!((distance(&a, &b), is_one_typo_from(&a, &b)), (wanted, wanted == 1));
+        }
     }
 }

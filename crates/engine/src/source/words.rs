@@ -39,7 +39,7 @@ pub fn near<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> 
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(wanted.len()) <= allowed)
-        .map(|candidate| (strsim::osa_distance(wanted, candidate), candidate))
+        .map(|candidate| (super::typos::distance(wanted, candidate), candidate))
         .filter(|(distance, _)| *distance <= allowed && *distance < wanted.len())
         .min()
         .map(|(_, candidate)| candidate)

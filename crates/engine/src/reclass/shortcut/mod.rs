@@ -72,9 +72,9 @@ impl Engine {
             && !lineage.merged.has_query
             && !own.has_query
             && lineage.filled_names.is_empty();
-        let has_many_siblings = request.siblings >= 2 * NODES_WITHOUT;
-        let is_first = shortcuts.nodes.fetch_add(1, Relaxed) == 0;
-        if !is_plain || is_first && !has_many_siblings {
+        // Only a second node shows that the lineage is shared: class mappings and some settings give each node its own.
+        let earlier_nodes = shortcuts.nodes.fetch_add(1, Relaxed);
+        if !is_plain || earlier_nodes == 0 {
             return None;
         }
         let key = (
@@ -84,10 +84,10 @@ impl Engine {
         if let Some(made) = shortcuts.made.peek(&key) {
             return made;
         }
-        // Siblings need not be alike, so only the first is taken on trust. Any other waits for a second of its kind.
+        // Siblings need not be alike, so only one is taken on trust. Any other waits for a second of its kind.
         let asked = shortcuts.asked.get(key, Arc::default).fetch_add(1, Relaxed) + 1;
-        let is_worth_it = match has_many_siblings {
-            true => is_first || asked > 1,
+        let is_worth_it = match request.siblings >= 2 * NODES_WITHOUT {
+            true => earlier_nodes == 1 || asked > 1,
             false => asked >= NODES_WITHOUT,
         };
         if !is_worth_it {

@@ -37,9 +37,12 @@ pub struct Changed {
 }
 
 impl Index {
-    pub(crate) fn new(config: &Config, files: impl Iterator<Item = Arc<File>>) -> Self {
+    pub(crate) fn new(config: &Config, files: Vec<Arc<File>>) -> Self {
         let [mut by_path, mut nodes, mut classes] = <[FxHashMap<Name, Arc<File>>; 3]>::default();
-        by_path.reserve(files.size_hint().0);
+        let node_count = files.iter().filter(|file| file.kind == Kind::Node).count();
+        by_path.reserve(files.len());
+        nodes.reserve(node_count);
+        classes.reserve(files.len() - node_count);
         let mut sets: BTreeMap<Name, FxHashMap<Name, Arc<File>>> = BTreeMap::new();
         let mut losers = Vec::new();
         for file in files {
@@ -141,7 +144,7 @@ impl Index {
         }
         // Which of two files keeps a name takes a look at them all.
         if has_duplicates || config.has_class_sets() {
-            Self::new(config, index.by_path.values().cloned())
+            Self::new(config, index.by_path.values().cloned().collect())
         } else {
             index
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::{Found, joined};
+use super::{Found, Listing, joined};
 use crate::files::EntryKind;
 use crate::model::File;
 use crate::model::paths::is_entered;
@@ -34,7 +34,11 @@ pub(crate) fn list(config: &Config, kind: Kind, folder: &Path) -> Found {
     } else {
         let parts = walk.read(top);
         let files = Vec::with_capacity(parts.iter().map(|part| part.0.len()).sum());
-        parts.into_iter().fold((files, Default::default()), joined)
+        let listing = Listing {
+            folders: Vec::with_capacity(parts.len()),
+            ..Listing::default()
+        };
+        parts.into_iter().fold((files, listing), joined)
     };
     found.1.watched.push(folder.into());
     found

@@ -81,7 +81,7 @@ impl Snapshot {
         if !changed {
             return self.clone();
         }
-        let index = Index::new(&self.config, files.iter().cloned());
+        let index = Index::new(&self.config, files.clone());
         let next = self.successor(Arc::new(listing), index);
         let is_new = |file: &Arc<File>| {
             !self

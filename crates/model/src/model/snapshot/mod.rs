@@ -96,7 +96,7 @@ impl Snapshot {
         secrets
             .iter()
             .for_each(|store| config.register_secrets(store));
-        let index = Index::new(&config, files.into_iter());
+        let index = Index::new(&config, files);
         let engine = if let Dialect::Reclass(settings) = &config.dialect {
             Some(Engine::new(settings.clone()))
         } else {
