@@ -134,7 +134,7 @@ impl Served {
         self.load(move || {
             let Some(fresh) = known
                 .reloaded(&|| tell(ModelEvent::Outdated))?
-                .map(|it| it.with_buffers(buffers.clone()))
+                .map(|it| it.with_buffers(buffers.clone()).with_renders_of(&known))
             else {
                 return Ok(None);
             };
@@ -181,7 +181,7 @@ impl Served {
                 self.disk = editing.disk().clone();
                 let edited = self.edited.as_ref().filter(|_| self.session.is_none());
                 let session = match self.session.take() {
-                    Some(session) => session.with_state(*editing),
+                    Some(session) => session.with_state(*editing, &mut self.documents),
                     None => Session::new(*editing, &self.tell)?,
                 };
                 self.session

@@ -38,7 +38,9 @@ impl Session {
         })
     }
 
-    pub(super) fn with_state(self, editing: EditorState) -> Self {
+    pub(super) fn with_state(self, editing: EditorState, documents: &mut Documents) -> Self {
+        let buffers = documents.buffers(editing.disk());
+        let editing = editing.with_buffers(buffers).with_renders_of(&self.editing);
         Self { editing, ..self }
     }
 

@@ -80,6 +80,30 @@ impl EditorState {
         }
     }
 
+    /// This state with the nodes that `earlier` has rendered, if they still hold. They do after most saves, which only
+    /// move a text from a buffer to the disk.
+    pub fn with_renders_of(self, earlier: &Self) -> Self {
+        // It is locked while nodes are rendered, and waiting for that would save nothing.
+        let known = earlier.users.try_lock().map(|it| it.clone());
+        let (ours, theirs) = (self.model(), earlier.model());
+        let changed =
+            Arc::ptr_eq(&ours.config, &theirs.config).then(|| ours.differences_from(theirs));
+        if changed
+            .flatten()
+            .is_some_and(|it| it.nodes.is_empty() && it.classes.is_empty())
+        {
+            let mut known = known.unwrap_or_default();
+            known.retain(|path, _| {
+                let [ours, theirs] =
+                    [&self, earlier].map(|it| Some(it.candidates(it.model().file(*path)?)));
+                ours == theirs
+            });
+            let mut own = self.users.lock().unwrap_or_else(PoisonError::into_inner);
+            own.extend(known);
+        }
+        self
+    }
+
     /// The saved files, without the buffers and without the nodes that are only defined.
     pub fn disk(&self) -> &Arc<Snapshot> {
         self.saved.disk()
@@ -229,5 +253,52 @@ impl EditorState {
         causes.extend(own.into_iter().map(Cause::of_file));
         causes.retain(|cause| !values::is_accepted(model, &cause.diagnostic));
         in_file(model, file, &causes, &users, &self.survey)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workspace::Options;
+    use model::fixture::Fixture;
+    use model::settings::Config;
+
+    #[test]
+    fn rendered_nodes_outlast_only_a_save_that_changes_nothing_for_them() {
+        let fixture = Fixture::new(
+            "--- classes/a.yml\nparameters: {x: 1}\n--- nodes/n.yml\nclasses: [a]\n--- nodes/other.yml",
+        );
+        let users = |state: &EditorState| {
+            let file = state.model().file("classes/a.yml".into()).unwrap();
+            state.users(file, &Progress::default()).unwrap()
+        };
+        let workspace = Workspace::open(Config::clone(&fixture.load().config), Options::default());
+        let mut state = EditorState::new(workspace).unwrap();
+        let mut keeps_them = |path: &str, typed: &str, saved: &str| {
+            let before = state.with_buffers([(path.into(), Some(typed.into()))].into());
+            let known = users(&before);
+            fixture.write(path, saved);
+            state = before
+                .reloaded(&|| {})
+                .unwrap()
+                .unwrap()
+                .with_renders_of(&before);
+            Arc::ptr_eq(&known, &users(&state))
+        };
+        assert!(keeps_them(
+            "classes/a.yml",
+            "parameters: {x: 2}",
+            "parameters: {x: 2}"
+        ));
+        assert!(!keeps_them(
+            "classes/a.yml",
+            "parameters: {x: 3}",
+            "parameters: {x: 4}"
+        ));
+        assert!(!keeps_them(
+            "nodes/other.yml",
+            "classes: [a]",
+            "classes: [a]"
+        ));
     }
 }
