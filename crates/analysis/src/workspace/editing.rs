@@ -141,12 +141,21 @@ impl EditorState {
                 .filter_map(|it| self.model().file(it))
                 .flat_map(|it| self.survey.nodes_of(it)),
         );
-        nodes.sort_unstable();
-        nodes.dedup();
         nodes.extend(self.model().nodes().iter().filter(|it| **it == file.name));
         if nodes.is_empty() {
             nodes = self.survey.reached_by(self.model());
         }
+        for buffered in self.buffers.keys().filter_map(|it| self.model().file(*it)) {
+            let saved = self.whole.model().file(buffered.path);
+            let includes = |file: &File| file.includes(&self.model().config);
+            match buffered.kind {
+                _ if saved.map(includes) == Some(includes(buffered)) => {}
+                Kind::Node => nodes.push(buffered.name),
+                Kind::Class => nodes.extend(self.survey.nodes_of(buffered)),
+            }
+        }
+        nodes.sort_unstable();
+        nodes.dedup();
         let mut lists = FxHashSet::default();
         let (first, rest): (Vec<Name>, Vec<Name>) = nodes.into_iter().partition(|node| {
             lists.insert(self.survey.status(*node).map(|it| it.uses.classes.id()))
@@ -263,17 +272,22 @@ mod tests {
     use model::fixture::Fixture;
     use model::settings::Config;
 
+    fn open(fixture: &Fixture) -> EditorState {
+        let config = Config::clone(&fixture.load().config);
+        EditorState::new(Workspace::open(config, Options::default())).unwrap()
+    }
+
+    fn users(state: &EditorState) -> Arc<NodesOfFile> {
+        let file = state.model().file("classes/a.yml".into()).unwrap();
+        state.users(file, &Progress::default()).unwrap()
+    }
+
     #[test]
     fn rendered_nodes_outlast_only_a_save_that_changes_nothing_for_them() {
         let fixture = Fixture::new(
-            "--- classes/a.yml\nparameters: {x: 1}\n--- nodes/n.yml\nclasses: [a]\n--- nodes/other.yml",
+            "--- classes/a.yml\nparameters: {x: 1}\n--- nodes/n.yml\nclasses: [a]\n--- nodes/other.yml\nclasses: [a]",
         );
-        let users = |state: &EditorState| {
-            let file = state.model().file("classes/a.yml".into()).unwrap();
-            state.users(file, &Progress::default()).unwrap()
-        };
-        let workspace = Workspace::open(Config::clone(&fixture.load().config), Options::default());
-        let mut state = EditorState::new(workspace).unwrap();
+        let mut state = open(&fixture);
         let mut keeps_them = |path: &str, typed: &str, saved: &str| {
             let before = state.with_buffers([(path.into(), Some(typed.into()))].into());
             let known = users(&before);
@@ -295,10 +309,18 @@ mod tests {
             "parameters: {x: 3}",
             "parameters: {x: 4}"
         ));
-        assert!(!keeps_them(
-            "nodes/other.yml",
-            "classes: [a]",
-            "classes: [a]"
-        ));
+        assert!(!keeps_them("nodes/n.yml", "classes: []", "classes: []"));
+    }
+
+    #[test]
+    fn a_node_uses_a_class_as_soon_as_a_buffer_includes_that() {
+        let fixture = Fixture::new(
+            "--- classes/a.yml\n--- classes/b.yml\n--- nodes/old.yml\nclasses: [a]\n--- nodes/of_b.yml\nclasses: [b]\n--- nodes/broken.yml\na: [",
+        );
+        let buffers = ["classes/b.yml", "nodes/broken.yml", "nodes/new.yml"]
+            .map(|path| (path.into(), Some("classes: [a]".into())));
+        let nodes = users(&open(&fixture).with_buffers(buffers.into()));
+        let names = Vec::from_iter(nodes.nodes.iter().map(|it| it.subject.name().as_str()));
+        assert_eq!(names, ["broken", "new", "of_b", "old"]);
     }
 }
