@@ -13,7 +13,9 @@ const CLASSES: &str = "classes_uri: {repo: 'file://@/repo', root: classes}";
 /// A repository whose branches `master` and `dev` differ in the class `c`, and only `dev` has `new`.
 fn repository() -> Scratch {
     let scratch = Scratch::new();
-    let git = |line: &str| assert_eq!(scratch.shell(&format!("cd repo && {line}")).status, 0);
+    // At a commit, other branches are read as they were at its date, so the clock must not tick between these two.
+    let start = "cd repo && export GIT_COMMITTER_DATE=2020-01-01T00:00:00Z";
+    let git = |line: &str| assert_eq!(scratch.shell(&format!("{start} && {line}")).status, 0);
     scratch.write(
         "repo/classes/c.yml",
         "parameters: {from: master}\nexports: {from: '${from}'}",
