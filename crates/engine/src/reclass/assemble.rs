@@ -187,7 +187,10 @@ impl Engine {
         let shared = match depth < Depth::Origins {
             true if siblings > 0 => self.lineages.get(key, trace),
             true => self.lineages.get_and_keep_if_repeated(key, trace),
-            false => self.lineages.peek(&key).unwrap_or_else(trace),
+            false => match self.lineages.peek(&key) {
+                Some(kept) => kept,
+                None => return trace(),
+            },
         };
         if shared.personal { trace() } else { shared }
     }

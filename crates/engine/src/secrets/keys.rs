@@ -6,6 +6,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::findings::digest;
+use crate::source::typos::is_one_typo_from;
 
 /// What a key's name says about its value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -150,6 +151,5 @@ fn snake_case(key: &str) -> String {
 /// Whether `word` is one typo away from "password". Such a key must count as secret, since a misspelt key is just what
 /// makes a report show its line.
 fn misspells_password(word: &str) -> bool {
-    let keeps_an_end = word.starts_with('p') || word.ends_with('d');
-    keeps_an_end && (7..=9).contains(&word.len()) && strsim::osa_distance(word, "password") == 1
+    (7..=9).contains(&word.len()) && is_one_typo_from(word, "password")
 }

@@ -66,7 +66,9 @@ fn placed(value: &Value, span: Option<Span>) -> Value {
 
 /// Writes `value` as JSON on one line, without spaces.
 pub fn compact(value: &Value) -> String {
-    write(value, CompactFormatter)
+    let mut out = Vec::new();
+    write_compact(value, &mut out);
+    String::from_utf8(out).expect("JSON is UTF-8")
 }
 
 /// Writes many values as compact JSON. A mapping that several of them share is serialized once, and its text is then
@@ -155,12 +157,8 @@ fn write_text(text: &str, out: &mut Vec<u8>) {
 
 /// Writes `value` as indented JSON.
 pub fn pretty(value: &Value) -> String {
-    write(value, PrettyFormatter::new())
-}
-
-fn write(value: &Value, layout: impl Formatter) -> String {
     let mut out = Vec::new();
-    write_to(&mut out, &Json(value), layout);
+    write_to(&mut out, &Json(value), PrettyFormatter::new());
     String::from_utf8(out).expect("JSON is UTF-8")
 }
 

@@ -7,8 +7,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::lines::{Entry, Word, split_lines};
+use super::load::load_with_parser;
 use super::scalar::{self, Type};
-use super::{Data, Value, WrittenScalar, load_as, written_scalars};
+use super::{Data, Value, WrittenScalar, written_scalars};
 use crate::source::{Code, Name, Span, without_bom};
 
 /// The keys and scalars of one YAML file as a flat list, which is much quicker to make than a full parse. The entries
@@ -27,7 +28,7 @@ impl Skimmed {
     /// that does not load still gives the lines that can be read.
     pub fn of_text(file: Name, text: Arc<str>, is_yaml_1_2: bool) -> Self {
         let (entries, is_simple) = split_lines(&text);
-        let loaded = (!is_simple).then(|| load_as(file, &text, is_yaml_1_2));
+        let loaded = (!is_simple).then(|| load_with_parser(file, &text, is_yaml_1_2));
         let Some(Ok(document)) = loaded else {
             return Self {
                 file,

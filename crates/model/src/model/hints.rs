@@ -8,6 +8,7 @@ use super::formula_keys::CONVENTIONS;
 use crate::settings::Config;
 use engine::pillar::{Conventions, Rendered};
 use engine::reclass::{Behaviour, Catalog};
+use engine::source::typos::is_one_typo_from;
 use engine::source::{Code, Diagnostic, Name, Sources, Span, words};
 use engine::yaml::KeyPath;
 
@@ -93,8 +94,7 @@ pub fn missing_from_checkout(snapshot: &Snapshot, class: Name) -> Option<Missing
         || config.formulas.contains_key(&Name::new(formula));
     // Different formulas have classes with similar names. So only a typo of one letter is more likely than a missing
     // link.
-    let is_slip =
-        || near_class(snapshot, class).is_some_and(|near| strsim::osa_distance(near, &class) == 1);
+    let is_slip = || near_class(snapshot, class).is_some_and(|near| is_one_typo_from(near, &class));
     (!is_at_hand && !is_slip()).then(|| MissingFromCheckout::Formula(formula.into()))
 }
 

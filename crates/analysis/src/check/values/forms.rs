@@ -7,6 +7,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::ipv4_mask_to_prefix;
 
 use super::WrittenKey;
+use engine::source::typos::is_one_typo_from;
 use engine::source::{Code, Diagnostic, Name, Severity};
 use engine::yaml::{Value, python};
 use model::key_stats::{Reference, ValueKind, usual_subnet};
@@ -357,7 +358,7 @@ pub(crate) fn url(case: &WrittenKey) -> Option<Diagnostic> {
     };
     let near = ["http", "https"]
         .into_iter()
-        .find(|it| scheme.starts_with(['h', 't']) && strsim::osa_distance(scheme, it) == 1);
+        .find(|it| scheme.starts_with(['h', 't']) && is_one_typo_from(scheme, it));
     if let Some(near) = near.filter(|_| !is_web && !["httpd", "tftp"].contains(&scheme)) {
         let finding = case.about_value(Code::BadUrl, "whose scheme is unknown");
         return Some(

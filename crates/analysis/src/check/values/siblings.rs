@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::classify::{Assignment, Event, Outcome, host_and_domain};
 use crate::query::addresses::{Site, address_of};
 use engine::pillar::{Depth, Subject};
+use engine::source::typos::is_one_typo_from;
 use engine::source::{Code, Diagnostic, Name, Severity, words};
 use engine::yaml::Value;
 use model::{Status, Survey, is_own_address};
@@ -362,7 +363,7 @@ fn shared_value_near<'v>(text: &str, usual: &[&'v Value]) -> Option<&'v Value> {
             || is_shared
                 && (other.eq_ignore_ascii_case(text)
                     || words::near(text, [other]).is_some()
-                        && (!is_counted || strsim::osa_distance(text, other) == 1))
+                        && (!is_counted || is_one_typo_from(text, other)))
     })
 }
 

@@ -81,7 +81,7 @@ fn swapped_digits(case: &WrittenKey) -> Option<Diagnostic> {
         .value
         .as_int()
         .filter(|number| *number > 1000 && number % 10 != 0)?;
-    (is_anagram(&old, &new) && strsim::osa_distance(&old, &new) == 1).then(|| {
+    (is_anagram(&old, &new) && is_one_typo_from(&old, &new)).then(|| {
         let finding = case.about_value(
             Code::MisspeltValue,
             "which is its old value with two digits swapped",

@@ -118,9 +118,7 @@ impl Substitution {
             let is_comment = line.trim_start().starts_with('#');
             !is_comment && self.places_in(&line.replace(&self.new, "\n")).count() > 0
         };
-        let uses = progress.map(nodes, |&node| {
-            after.render(Subject::Node(node), Depth::Health).uses
-        })?;
+        let uses = after.render_each(nodes, Depth::Health, &[after], progress, |it| it.uses)?;
         let mut class_lists = FxHashSet::default();
         let distinct = uses.iter().filter(|it| class_lists.insert(it.classes.id()));
         let classes = distinct.flat_map(|it| it.classes.iter().copied().map(Subject::Class));

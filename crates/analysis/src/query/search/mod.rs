@@ -22,7 +22,7 @@ use self::node_set::Order;
 use self::sweep::{Run, Sweep};
 use engine::bulk::Sort;
 use engine::pillar::{Depth, Subject};
-use engine::source::{Code, Diagnostic, Gap, HiddenByFailure, Name, Span};
+use engine::source::{Code, Diagnostic, Gap, HiddenByFailure, Name, Span, typos};
 use engine::yaml::{KeyPath, Value};
 use model::{Cancelled, Progress, Snapshot};
 
@@ -188,7 +188,7 @@ pub(crate) fn no_such_key(
     let hint = match guesses
         .into_iter()
         .flatten()
-        .max_by_key(|(right, meant)| (*right, Reverse(strsim::osa_distance(meant, key))))
+        .max_by_key(|(right, meant)| (*right, Reverse(typos::distance(meant, key))))
     {
         Some((_, meant)) => format!("did you mean {meant}?"),
         None => format!(
